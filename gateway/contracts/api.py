@@ -66,6 +66,8 @@ class MessageEvent(Value):
     conversation: str
     card: Card
     cause: str = ""
+    session: str = ""
+    """The session that it is from, which need not be the conversation's own."""
 
 
 class ConversationState(Value):

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from gateway.contracts.errors import Refused
 from gateway.contracts.requests import Ask, Question
 from gateway.requests.request import Request
+from gateway.toolkit.markdown import code
 from gateway.toolkit.wording import count, unquote
 
 _YES = {"yes", "y", "👍"}
@@ -43,15 +44,19 @@ def is_numbers(text: str) -> bool:
 
 
 def answer_in_words(request: Request, text: str, *, one: bool = False) -> Request:
-    """Answer the next question, or several separated by `;` or new lines."""
+    """Answer the next question, or several separated by `;` or new lines.
+
+    With `one` it is all the person's own words, as under Other…, where a number is not an option's.
+    """
     open_questions = request.ask.questions[len(request.answers) :]
     pieces = [text] if one or len(open_questions) == 1 else list(filter(None, _NEXT_QUESTION.split(text)))
     if not text.strip() or not pieces:
         raise Refused("Add your answer: `!answer 1` or `!answer your words`.")
     if len(pieces) > len(open_questions):
         raise Refused(f"That is {count(len(pieces), 'answer')} for {len(open_questions)} questions. Give one each.")
-    answers = [_read(question, piece) for question, piece in zip(open_questions, pieces, strict=False)]
-    return request.but(answers=(*request.answers, *answers), ticked=())
+    first, *others = map(_as_written if one else _read, open_questions, pieces)
+    ticked = (_label(open_questions[0], number) for number in request.ticked)
+    return request.but(answers=(*request.answers, tuple(dict.fromkeys((*ticked, *first))), *others), ticked=())
 
 
 def press_option(request: Request, option: str) -> Request:
@@ -85,21 +90,38 @@ def _listed(text: str, labels: Collection[str]) -> list[str]:
     return next((names for names in readings if all(name in labels for name in names)), [])
 
 
+def _as_written(question: Question, text: str) -> tuple[str, ...]:
+    named = (option.label for option in question.options if _bare(option.label) == _bare(text))
+    return (next(named, text.strip()),)
+
+
 def _read(question: Question, text: str) -> tuple[str, ...]:
     typed = unquote(text)
     labels = {_bare(option.label): option.label for option in question.options}
-    if question.options and _NUMBERS.fullmatch(typed):
-        numbers = list(dict.fromkeys(int(number) for number in re.findall("[0-9]+", typed)))
-        if typed in labels and max(numbers) > len(labels):  # an option that is itself a number, such as 8080
-            return (labels[typed],)
-        if len(numbers) > 1 and not question.multiple:
-            raise Refused("This question takes one option. Choose one with `!answer 1`.")
-        return tuple(_label(question, number) for number in numbers)
+    is_quoted = typed != text.strip()
+    if question.options and _NUMBERS.fullmatch(typed) and not is_quoted:
+        return _numbered(question, typed)
     if _bare(typed) in labels:
         return (labels[_bare(typed)],)
     if question.multiple and (named := _listed(typed, labels)):
         return tuple(labels[name] for name in named)
-    return (text.strip(),)
+    return (typed if _NUMBERS.fullmatch(typed) else text.strip(),)
+
+
+def _numbered(question: Question, typed: str) -> tuple[str, ...]:
+    numbers = list(dict.fromkeys(re.findall("[0-9]+", typed)))
+    if len(numbers) > 1 and not question.multiple:
+        raise Refused("This question takes one option. Choose one with `!answer 1`.")
+    labels = [option.label for option in question.options]
+    if not all(number in labels for number in numbers):
+        return tuple(_label(question, int(number)) for number in numbers)
+    # The options are themselves numbers, such as ports.
+    if all(1 <= int(number) <= len(labels) for number in numbers):
+        placed = [labels[int(number) - 1] for number in numbers]
+        if set(placed) != set(numbers):
+            written, counted = (code(f'!answer "{", ".join(each)}"') for each in (numbers, placed))
+            raise Refused(f"That is both an option and the number of another. Use {written} or {counted}.")
+    return tuple(numbers)
 
 
 def _label(question: Question, number: int) -> str:

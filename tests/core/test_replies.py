@@ -94,3 +94,25 @@ def test_buttons_tick_and_untick_until_done():
     for option in ("3", "2", "1", "2", "done"):
         asked = press_option(asked, option)
     assert (asked.answers, asked.ticked) == ((("lint", "tests"),), ())
+
+
+RETRIES = question("1", "5", "10", multiple=True)
+
+
+@pytest.mark.parametrize(("text", "answer"), [("2", ("10", "2")), ("1, 3", ("10", "1, 3")), ("10", ("10",))])
+def test_words_under_other_are_sent_as_written_beside_what_is_ticked(text, answer):
+    assert answer_in_words(press_option(request(RETRIES), "3"), text, one=True).answers == (answer,)
+
+
+@pytest.mark.parametrize(
+    ("text", "answer"), [("2", ("10", "5")), ("“2”", ("10", "2")), ("1 and 5", ("10", "1", "5")), ("x", ("10", "x"))]
+)
+def test_a_typed_answer_keeps_what_is_ticked(text, answer):
+    assert answer_in_words(press_option(request(RETRIES), "3"), text).answers == (answer,)
+
+
+def test_a_number_that_could_mean_two_options_is_refused_with_a_way_to_say_each():
+    workers = request(question("2", "4", "8"))
+    with pytest.raises(Refused, match='`!answer "2"` or `!answer "4"`'):
+        answer_in_words(workers, "2")
+    assert [answer_in_words(workers, text).answers for text in ('"2"', '"4"')] == [(("2",),), (("4",),)]
