@@ -19,6 +19,8 @@ class Binding(Record):
     """An owner's binding opens the session to the members and viewers in that conversation."""
     level: Level = "normal"
     trigger: Trigger = "all"
+    by: str = ""
+    """The id of whoever made it, since it ends with their right to."""
 
 
 class Bindings:

@@ -18,6 +18,7 @@ class Session(Record):
     folder: str
     title: Text = ""
     started_by: str = ""
+    """A person's id."""
     remote_id: str = ""
     """The agent's id for it; empty until the first prompt creates it there."""
     cursor: str = ""

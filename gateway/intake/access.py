@@ -34,6 +34,9 @@ class Access:
         """The first is whoever uses this machine's terminal."""
         return [person for person in self.people.values() if person.role == "owner"]
 
+    def name_of(self, id: str) -> str:
+        return self.people[id].name if id in self.people else f"{id.partition('~')[0]}, who has left"
+
     def learn_identities(self) -> None:
         """Call it once the channels are there, since each knows how its own ids are written."""
         for name, settings in self._settings.people.items():

@@ -12,6 +12,9 @@ from gateway.tokens import Grant, new_token
 from gateway.toolkit.files import write_private
 from gateway.web.dashboard.guard import KEY_HEADER, cookie_name, require_our_page
 
+CREDENTIAL = web.RequestKey("credential", str)
+"""The id of the token or sign-in that a request came with."""
+
 
 class Auth:
     def __init__(self, core: Core) -> None:
@@ -37,7 +40,10 @@ class Auth:
     async def person(self, request: web.Request) -> Person | None:
         """For the API, which no agent's token opens."""
         grant = await (self.browser(request) if KEY_HEADER in request.headers else self.grant(request))
-        return self._core.access.people.get(grant.person) if grant and grant.scope != "mcp" else None
+        if not grant or grant.scope == "mcp":
+            return None
+        request[CREDENTIAL] = grant.id
+        return self._core.access.people.get(grant.person)
 
 
 def _local_token(path: Path) -> str:
