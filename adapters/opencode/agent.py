@@ -27,7 +27,10 @@ class OpenCode(Agent):
     name = "opencode"
     label = "OpenCode"
 
-    def __init__(self, client: Client, runtime: Runtime, settings: Server, server: str = "") -> None:
+    def __init__(
+        self, client: Client, runtime: Runtime, settings: Server, server: str = "", *, search: bool = False
+    ) -> None:
+        """With `search`, assistants may search the web."""
         if server:
             self.name, self.label = f"{self.name}.{server}", f"{self.label} {server}"
         self._client = client
@@ -35,7 +38,7 @@ class OpenCode(Agent):
         self._reader = Reader(client, self._stream)
         self._catalog = Catalog(client, runtime)
         self.workspace = OpenCodeWorkspace(client)
-        self._tools = Tools(client, settings.callback_url)
+        self._tools = Tools(client, settings.callback_url, search=search)
         self._long_calls: set[asyncio.Task[None]] = set()
         self._loaded: set[str] = set()
         """The folders that were seen to work since the stream opened, and since anything last failed."""
@@ -73,6 +76,8 @@ class OpenCode(Agent):
             self._loaded.add(session.folder)
             if await self._reader.has(session, prompt):  # that can take long enough for another gateway to send it
                 return
+        if session.kind == "assistant":
+            await self._tools.enforce_rules(session)
         body: Json = {"messageID": message_id(prompt)} | ({"agent": session.mode} if session.mode else {})
         parts = [attachments.as_part(file) for file in files]
         if prompt.kind == "compact":

@@ -104,6 +104,9 @@ class Timing(Section):
     interrupted_after: float = Field(
         6, gt=0, description="Seconds that the agent may be idle with no ending before the turn counts as interrupted."
     )
+    stop_within: float = Field(
+        10, gt=0, description="Seconds after which a stopped turn ends, though the agent has not confirmed the stop."
+    )
     lease: float = Field(10, ge=1, description="Seconds until another gateway takes over from one that died.")
     stale_after: float = Field(
         24 * 3600,
@@ -164,6 +167,9 @@ class Assistant(Section):
         True, description="With `false`, a direct message gets a coding session at the workspace root."
     )
     model: str = Field("", description="Such as `anthropic/claude-haiku-4-5`. Without it, OpenCode's default.")
+    search: bool = Field(
+        False, description="Lets it search the web without asking. Its queries go to Exa, through OpenCode."
+    )
     compact_at: int = Field(
         50_000,
         gt=0,
