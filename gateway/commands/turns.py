@@ -10,7 +10,7 @@ from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.wording import count, first_argument
-from gateway.turns.stopping import drop, stop_all
+from gateway.turns.stopping import drop, dropped_by, stop_all
 
 GO_ON = "Check what has been done already, then continue from there."
 CONTINUE = f"Your last turn did not finish. {GO_ON}"
@@ -46,7 +46,7 @@ class TurnCommands(Group):
             return Card(kind="error", text="That has already ended.") if turn_id else Card(text="Nothing is running.")
 
         if position:  # the button of a queued prompt cancels only that one
-            drop(self.core, call.tx, session, position, turns[position], call.person.name)
+            await drop(self.core, call.tx, session, position, turns[position], dropped_by(call.person.name))
             return None
         dropped = await stop_all(self.core, call.tx, session, turns, call.person.name)
         if turns[0].state == "queued":

@@ -69,6 +69,15 @@ class Row(Value):
     """The session that an editor opens from this row."""
 
 
+class Draft(Value):
+    """A prompt that did not run. Sending `text` again in the same conversation asks for the same thing."""
+
+    text: Text
+    """Whole, and not Markdown. It starts with its command if one queued it, such as `!to 14`."""
+    files: tuple[Text, ...] = ()
+    """The names of those that came with it, which must be attached again."""
+
+
 class Card(Value):
     text: Text = ""
     """Markdown."""
@@ -84,6 +93,8 @@ class Card(Value):
     """A status that is still running, or a request that is still open: an edit will follow."""
     news: bool = False
     """A status that people must see, even where that takes a new message."""
+    draft: Draft | None = None
+    """For a client to put back where it was typed. Only the conversation that it came from gets it."""
 
 
 def row_lines(rows: Iterable[Row], depth: int = 0) -> Iterator[str]:

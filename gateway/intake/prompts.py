@@ -171,6 +171,7 @@ class Prompts:
             steers=steers and _may_steer(call, session, ahead),
         )
         core.queue.add(tx, session, turn, files)
+        core.queue.keep_message(tx, turn, call.message)
         core.bindings.touch(tx, binding)
         if not session.title:
             title = shorten(core.mask(text), TITLE_LENGTH) or posixpath.basename(session.folder)

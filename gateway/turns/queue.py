@@ -6,6 +6,7 @@ from bindings.records import Record
 from bindings.sessions import Session
 from bindings.store import Store, Transaction
 from gateway.contracts.cards import File
+from gateway.contracts.channel import Inbound
 from gateway.turns.turn import Stop, Turn
 from gateway.work.queues import KEEP_UNTOUCHED, Queue
 from gateway.work.wakeups import wake
@@ -13,6 +14,14 @@ from gateway.work.wakeups import wake
 
 class _Files(Record):
     files: tuple[File, ...]
+
+
+class Source(Record):
+    """The message that queued a turn, kept until that has ended."""
+
+    session: str
+    turn: str
+    message: Inbound
 
 
 class TurnQueue:
@@ -29,6 +38,13 @@ class TurnQueue:
         stored = await self._store.get(_Files, f"files:{turn.id}") if turn.files else None
         return stored.files if stored else ()
 
+    async def source(self, channel: str, message_id: str) -> Source | None:
+        return await self._store.get(Source, _source_key(channel, message_id))
+
+    async def message_of(self, turn: Turn) -> Inbound | None:
+        source = await self.source(turn.origin.channel, turn.cause) if turn.origin else None
+        return source.message if source and source.turn == turn.id else None
+
     async def stop_of(self, turn: Turn) -> Stop | None:
         return await self._store.get(Stop, f"stop:{turn.id}")
 
@@ -40,6 +56,10 @@ class TurnQueue:
         if files:
             tx.put(f"files:{turn.id}", _Files(files=tuple(files)), KEEP_UNTOUCHED)
         self.of_agent(session.agent).push(tx, session.key, turn.to_json(), first=turn.state == "running")
+
+    def keep_message(self, tx: Transaction, turn: Turn, message: Inbound) -> None:
+        source = Source(session=turn.session, turn=turn.id, message=message)
+        tx.put(_source_key(message.conversation.channel, message.id), source, KEEP_UNTOUCHED)
 
     def expect_at(self, tx: Transaction, session: Session, position: int, turn: Turn | None) -> None:
         tx.expect("LINDEX", self._key(session), position, equals=turn.stored if turn else "")
@@ -56,6 +76,8 @@ class TurnQueue:
     def remove(self, tx: Transaction, session: Session, turn: Turn) -> None:
         self.of_agent(session.agent).remove(tx, session.key, turn.stored)
         tx.do("DEL", f"files:{turn.id}", f"stop:{turn.id}", f"unended:{turn.id}")
+        if turn.origin:
+            tx.do("DEL", _source_key(turn.origin.channel, turn.cause))
         self.wake(tx, session)
 
     def ask_to_stop(self, tx: Transaction, session: Session, turn: Turn, stop: Stop) -> None:
@@ -71,6 +93,10 @@ class TurnQueue:
 
     def _key(self, session: Session) -> str:
         return self.of_agent(session.agent).key(session.key)
+
+
+def _source_key(channel: str, message_id: str) -> str:
+    return f"source:{channel}:{message_id}"
 
 
 def outside_topic(agent: str) -> str:

@@ -7,6 +7,7 @@ from bindings.store import Transaction
 from gateway.contracts.cards import Card
 from gateway.core import Core
 from gateway.toolkit.markdown import plain
+from gateway.turns.drafts import given_back
 from gateway.turns.turn import Stop, Turn
 
 
@@ -14,7 +15,7 @@ async def stop_all(core: Core, tx: Transaction, session: Session, turns: Sequenc
     """`turns` is the whole queue as it was just read. Returns how many were dropped before they ran."""
     queued = [(position, turn) for position, turn in enumerate(turns) if turn.state == "queued"]
     for position, turn in queued:
-        drop(core, tx, session, position, turn, by)
+        await drop(core, tx, session, position, turn, dropped_by(by))
     if turns and turns[0].state != "queued":
         core.queue.expect_at(tx, session, 0, turns[0])
         earlier = await core.queue.stop_of(turns[0])
@@ -23,9 +24,13 @@ async def stop_all(core: Core, tx: Transaction, session: Session, turns: Sequenc
     return len(queued)
 
 
-def drop(core: Core, tx: Transaction, session: Session, position: int, turn: Turn, by: str) -> None:
+def dropped_by(name: str) -> Card:
+    return Card(kind="error", text=f"⏹ Dropped by {plain(name)} before it ran.")
+
+
+async def drop(core: Core, tx: Transaction, session: Session, position: int, turn: Turn, card: Card) -> None:
     core.queue.expect_at(tx, session, position, turn)
     core.queue.remove(tx, session, turn)
-    card = Card(kind="error", text=f"⏹ Dropped by {plain(by)} before it ran.")
     for place in filter(None, {*turn.places, turn.origin}):
-        core.outbox.show(tx, turn.envelope("status", place), card)
+        shown = await given_back(core, turn, card) if place == turn.origin else card
+        core.outbox.show(tx, turn.envelope("status", place), shown)
