@@ -1,11 +1,12 @@
 """The core's settings. Each adapter brings the model of its own section."""
 
+import dataclasses
 import os
 import re
 import shlex
 from datetime import time
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import (
@@ -14,6 +15,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PrivateAttr,
     SecretStr,
     WrapValidator,
     field_validator,
@@ -214,6 +216,17 @@ class OpenClaw(Section):
     )
 
 
+@dataclasses.dataclass(frozen=True)
+class Protected:
+    """What the sandbox keeps from agents. It is gathered from all sections when the settings are read."""
+
+    paths: tuple[Path, ...] = ()
+    secrets: frozenset[str] = dataclasses.field(default=frozenset(), repr=False)
+    code: tuple[Path, ...] = ()
+    """What the gateway runs outside the sandbox, and so no agent may change."""
+    has_chat: bool = False
+
+
 class Settings(Section):
     workspace: str = Field(
         "", description="The folder where sessions start, as the agent sees it. The first run asks for it."
@@ -251,3 +264,14 @@ class Settings(Section):
     )
     transcription: Transcription | None = Field(None, description="The service that turns voice notes into prompts.")
     openclaw: OpenClaw = Field(OpenClaw(), description="Keeping OpenClaw beside Patchbay.")
+
+    _protected: Protected = PrivateAttr(Protected())
+
+    @property
+    def protected(self) -> Protected:
+        return self._protected
+
+    def protecting(self, protected: Protected) -> Self:
+        copy = self.model_copy()
+        copy._protected = protected
+        return copy

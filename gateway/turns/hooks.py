@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from bindings.sessions import Session
 from bindings.store import Transaction
+from gateway.contracts.agent import Snapshot
 from gateway.turns.history import PastTurn
 from gateway.turns.turn import Turn
 
@@ -15,8 +16,12 @@ class Hooks:
     """Why a queued prompt must go on waiting, in Markdown, if it must."""
     before_turn: list[Callable[[Session, Turn], Awaitable[None]]] = field(default_factory=list)
     """Before a prompt is sent, and again if it is resent. Refused fails the turn, and Unavailable delays it."""
+    before_send: list[Callable[[Session, Turn], Awaitable[None]]] = field(default_factory=list)
+    """Just before the agent gets a prompt, when its session exists."""
     on_spending: list[Callable[[Transaction, Session, Turn, float], Awaitable[None]]] = field(default_factory=list)
     """With what the running turn has cost so far."""
+    on_ending: list[Callable[[Session, Turn, Snapshot], Awaitable[Snapshot]]] = field(default_factory=list)
+    """Each may correct what the agent reported, before that is shown and kept."""
     after_turn: list[Callable[[Transaction, Session, Turn, PastTurn], Awaitable[None]]] = field(default_factory=list)
     """What they add is committed together with the ending."""
     on_pull: list[Callable[[Transaction, str, str, str], Awaitable[None]]] = field(default_factory=list)

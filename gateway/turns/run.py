@@ -135,6 +135,8 @@ class Run:
             self.session = self._core.sessions.update(tx, self.session, folder=folder, remote_id=remote_id)
             await self._core.store.commit(tx)
             on_created(remote_id)
+        for note in self._core.hooks.before_send:
+            await note(self.session, turn)
         if self._nudged and await self._core.queue.stop_of(turn):
             return  # starting the agent took long enough for someone to think again
 
@@ -234,6 +236,8 @@ class Run:
 
     async def _finish(self, ending: Ending, snapshot: Snapshot) -> None:
         core, turn = self._core, self._turn
+        for correct in core.hooks.on_ending:
+            snapshot = await correct(self.session, turn, snapshot)
         ending, snapshot = core.mask(ending), core.mask(snapshot)
         if self._nudged:
             await self._stage.gather(turn)

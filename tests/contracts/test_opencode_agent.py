@@ -1,8 +1,10 @@
+from types import SimpleNamespace
 from uuid import uuid4
 
 import pytest
 
 from adapters.opencode.offer import adapter
+from gateway.contracts.settings import Settings
 from tests.contracts.agent import AgentContract, Rig
 from tests.support.gateway import eventually
 from tests.support.model import bash, script
@@ -30,7 +32,7 @@ class OpenCodeRig(Rig):
         return script({"tools": [bash("rm -f junk")]}, {"text": "Removed"})
 
     def restarted(self):
-        self._offers.append(adapter.offer(self._settings, None))
+        self._offers.append(adapter.offer(self._settings, SimpleNamespace(settings=Settings())))
         return self._offers[-1].agents[0]
 
     async def close(self):

@@ -1,16 +1,21 @@
 """OpenCode stores a message and then its parts, and can die in between."""
 
+from types import SimpleNamespace
+
 from adapters.opencode.offer import adapter
 from adapters.opencode.transcript import message_id
 from bindings.sessions import Session
 from gateway.contracts.agent import Prompt
+from gateway.contracts.settings import Settings
 from tests.support.gateway import eventually
 
 
 async def test_a_prompt_stored_without_its_words_counts_as_absent_and_runs_once(
     opencode, opencode_api, workspace, model
 ):
-    offer = adapter.offer(adapter.settings(url=opencode.url, password=opencode.password), None)
+    offer = adapter.offer(
+        adapter.settings(url=opencode.url, password=opencode.password), SimpleNamespace(settings=Settings())
+    )
     agent, prompt = offer.agents[0], Prompt(id="halfstored", at=1, text="stored by halves")
     session = Session(key="half", agent=agent.name, folder=str(workspace))
 
