@@ -1,6 +1,5 @@
-#!lua
 -- Applies one Transaction: every expectation is checked before anything is written.
--- The shebang makes Redis refuse the whole script when it is out of memory, instead of stopping halfway.
+-- Store adds the shebang, which decides what a full Redis does with it.
 local expectations, steps = unpack(cjson.decode(ARGV[1]))
 
 -- On every write, so that an old gateway also stops when a newer one upgrades the data beneath it.
@@ -28,7 +27,7 @@ local function apply(list)
 end
 
 for index, expectation in ipairs(expectations) do
-  if not holds(expectation) then return index end
+  if holds(expectation) ~= expectation.wanted then return index end
 end
 apply(steps)
 return 0

@@ -30,6 +30,8 @@ class Transaction:
     def __init__(self) -> None:
         self.expectations: list[dict[str, Any]] = []
         self.steps: list[Any] = []
+        self.needs_room = False
+        """Set it for new input, which a full Redis refuses. All else goes on, since ending work is what frees room."""
 
     def sibling(self) -> "Transaction":
         """An empty one under the same expectations, for a step that must be stored before this one is."""
@@ -37,8 +39,8 @@ class Transaction:
         other.expectations = list(self.expectations)
         return other
 
-    def expect(self, *command: Argument, equals: Argument) -> None:
-        self.expectations.append(_check(command, equals))
+    def expect(self, *command: Argument, equals: Argument, wanted: bool = True) -> None:
+        self.expectations.append(_check(command, equals, wanted))
 
     def do(self, *command: Argument) -> None:
         self.steps.append([str(argument) for argument in command])
@@ -61,7 +63,7 @@ class Transaction:
         outer, self.steps = self.steps, []
         try:
             yield
-            outer.append({**_check(command, equals), "wanted": wanted, "steps": self.steps})
+            outer.append({**_check(command, equals, wanted), "steps": self.steps})
         finally:
             self.steps = outer
 
@@ -78,19 +80,28 @@ class Transaction:
             yield
 
 
-def _check(command: Iterable[Argument], equals: Argument) -> dict[str, Any]:
-    return {"command": [str(argument) for argument in command], "equals": str(equals)}
+def _check(command: Iterable[Argument], equals: Argument, wanted: bool) -> dict[str, Any]:
+    return {"command": [str(argument) for argument in command], "equals": str(equals), "wanted": wanted}
 
 
 class Store:
     def __init__(self, redis: "Redis") -> None:
         """`redis` must decode responses and must not retry: a repeated write could apply twice."""
         self.redis: Any = redis  # redis-py types each reply as a union of every mode's shapes
-        self._commit = redis.register_script(files("bindings").joinpath("commit.lua").read_text())
+        script = files("bindings").joinpath("commit.lua").read_text()
+        # With either shebang, a full Redis never stops a script halfway.
+        self._commit_if_room = redis.register_script(f"#!lua\n{script}")
+        self._commit = redis.register_script(f"#!lua flags=allow-oom\n{script}")
+        self._write = redis.register_script("#!lua flags=allow-oom\nreturn redis.call(unpack(ARGV))")
 
     async def commit(self, tx: Transaction) -> None:
-        if failed := await self._commit(args=[json.dumps([tx.expectations, tx.steps], ensure_ascii=False), FORMAT]):
+        script = self._commit_if_room if tx.needs_room else self._commit
+        if failed := await script(args=[json.dumps([tx.expectations, tx.steps], ensure_ascii=False), FORMAT]):
             raise Conflict(" ".join(tx.expectations[failed - 1]["command"]))
+
+    async def write(self, *command: Argument) -> Any:
+        """One command whose reply is needed. Like a transaction, it goes on when Redis is full."""
+        return await self._write(args=command)
 
     async def get(self, model: type[V], key: str) -> V | None:
         raw = await self.redis.get(key)

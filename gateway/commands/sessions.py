@@ -128,7 +128,7 @@ class SessionCommands(Group):
         return posixpath.normpath(posixpath.join(self.core.workspace, typed))
 
     async def _own_sessions(self, call: Call, bound: Session | None) -> Card:
-        sessions = await self.core.sessions.recent(MAX_LISTED, started_by=call.person.name)
+        sessions = await self.core.sessions.recent(MAX_LISTED, started_by=call.person.id)
         if bound and bound not in sessions and await self.core.access.may_see(call.person, bound, call.conversation):
             sessions.insert(0, bound)
         rows = [

@@ -45,12 +45,17 @@ class Document(Value):
     """A `hidden` command whose card has the content as its one file. None for a file that was deleted."""
     before: str | None = None
     """The same for the old side, which makes it a diff. Empty for a file that is new."""
+    patch: str = ""
+    """A `hidden` command whose card has the difference as its one file, for `git apply`. Without it, the sides are
+    compared."""
     save: str = ""
     """If it can be edited: the command to which a line break and the new content are added."""
     review: str = ""
     """If it takes comments: the command to which those of all documents with the same `review` are added, as one
     text that `toolkit.editing.read_review` reads."""
     remarks: tuple[Remark, ...] = ()
+    session: str = ""
+    """The session whose work it is. What is asked about it in an editor goes there."""
 
 
 class Row(Value):

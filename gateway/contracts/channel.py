@@ -5,6 +5,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from pydantic import Field
 
@@ -47,6 +48,15 @@ class Inbound(Value):
     """A tap with no words. It may answer the yes-or-no request that it is on, and is never a prompt or a command."""
     at: float = Field(default_factory=time.time)
     """Set it only for a message that arrives late, so that it cannot answer a request raised since."""
+    for_others: bool = False
+    """In a group, it speaks to someone else and not to Patchbay. See `toolkit.addressing`."""
+    change: Literal["", "edited", "deleted"] = ""
+    """It reports what became of the message with this `id`, at the time `at`. An edit has the whole new message.
+
+    It applies only while that message has not run, and starts nothing by itself.
+    """
+    credential: str = ""
+    """For Patchbay's own API: the id of the token or sign-in that it came with."""
 
 
 class Outgoing(Value):
@@ -60,6 +70,8 @@ class Outgoing(Value):
     """The id of the inbound message that this responds to, if that came from this conversation."""
     only_for: str = ""
     """The sender who alone should see it, where the platform can do that."""
+    session: str = ""
+    """The session that it is from, if any."""
 
 
 @dataclass(frozen=True)
@@ -112,6 +124,12 @@ class Channel(ABC):
         """After an uncertain post: its reference if it arrived, None if it did not."""
         raise CannotTell
 
+    async def remove_copies(self, message: Outgoing, ref: str, since: float) -> None:  # noqa: B027 - optional
+        """Delete each post of this message other than `ref`. A frozen gateway's can land after the next one's."""
+
+    async def look_for_changes(self, message: Inbound) -> None:  # noqa: B027 - optional
+        """It is about to run. Submit any edit or deletion of it that an outage may have hidden."""
+
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
         raise Refused(f"Files cannot be read from {self.name}. Paste the text instead.")
 
@@ -124,4 +142,8 @@ class Channel(ABC):
 
     def identity(self, written: str) -> str:
         """The `Inbound.sender` that an identity in the settings stands for, however it was typed."""
+        return written.strip()
+
+    def place(self, written: str) -> str:
+        """The same for a `Conversation.place`. Both raise Refused for what cannot be one."""
         return written.strip()

@@ -8,6 +8,7 @@ from bindings.store import DAY, Store, Transaction
 from gateway.contracts.channel import Inbound
 from gateway.contracts.requests import Decision
 from gateway.contracts.settings import Limits
+from gateway.toolkit.urgency import may_be_urgent
 from gateway.work.queues import Queue
 
 log = structlog.get_logger()
@@ -46,6 +47,7 @@ class Inbox:
         # One character past the limit is enough to refuse it by.
         entry = Entry(id=id, message=message.but(text=message.text[: self._limits.message_chars + 1]))
         tx = Transaction()
+        tx.needs_room = not may_be_urgent(message)
         self.add(tx, entry)
         await self._store.commit(tx)
         log.info("received", trace=id, conversation=message.conversation.key, message=message.id)

@@ -12,6 +12,7 @@ from gateway.contracts.agent import Prompt
 from gateway.contracts.channel import Inbound
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
+from gateway.contracts.people import Person
 from gateway.core import Core
 from gateway.intake.access import require_role
 from gateway.intake.attachments import fetch
@@ -103,7 +104,7 @@ class Prompts:
             key=derive_id(call.id, "session"),
             agent=agent,
             folder=await self.folder(call),
-            started_by=call.person.name,
+            started_by=call.person.id,
             name=name,
             options=options,
         )
@@ -117,7 +118,7 @@ class Prompts:
             key=derive_id(call.id, "session"),
             agent=self._core.default_agent.name,
             folder=folder,
-            started_by=call.person.name,
+            started_by=call.person.id,
         )
         self._core.sessions.add(call.tx, session)
         return self.bind(call, session, previous), session
@@ -130,6 +131,7 @@ class Prompts:
         binding = Binding(
             conversation=call.conversation,
             session=session.key,
+            by=call.person.id,
             by_owner=call.person.role == "owner",
             level=previous.level if previous else "normal",
             trigger="mention" if whole_channel else "all",
@@ -149,12 +151,9 @@ class Prompts:
         """Without `to`, it is for the conversation's session. With it, the caller has checked the person's rights."""
         core, tx = self._core, call.tx
         binding, session = (self.visit(call, to), to) if to else await self.bound_or_new(call)
-        if session.closed:
-            raise Refused(session.closed)
-        ahead = [turn for turn in await core.queue.turns(session) if not turn.unseen]
-        if len(ahead) > self._limits.queue:
-            raise Refused(f"The queue is full at {self._limits.queue} prompts. Wait for it, or clear it with `!stop`.")
-        await self._count_against_rate(call)
+        ahead = await self.require_room(call.person, session, call.message.at)
+        tx.do("INCR", rate := _rate_key(call.person, call.message.at))
+        tx.do("EXPIRE", rate, 120)
         files = [core.agent_of(session).accept(file) for file in await fetch(core, call.message)]
 
         turn = Turn(
@@ -183,12 +182,23 @@ class Prompts:
                 card = cards.queued_card(turn, len(ahead), _advice(waiting[0], call) if waiting else "")
             core.outbox.show(tx, turn.envelope("status", call.conversation), card)
 
-    async def _count_against_rate(self, call: Call) -> None:
-        key, limit = f"rate:{call.person.name}:{int(call.message.at // 60)}", self._limits.prompts_per_minute
-        if int(await self._core.store.redis.get(key) or 0) >= limit:
-            raise Refused(f"The limit is {limit} prompts a minute. Wait a moment and send it again.")
-        call.tx.do("INCR", key)
-        call.tx.do("EXPIRE", key, 120)
+    async def require_room(self, person: Person, session: Session | None, at: float) -> list[Turn]:
+        """Raises Refused unless a prompt written then would be taken. Returns the turns that would be ahead of it."""
+        core, limits = self._core, self._limits
+        if session and session.closed:
+            raise Refused(session.closed)
+        ahead = [turn for turn in await core.queue.turns(session) if not turn.unseen] if session else []
+        if len(ahead) > limits.queue:
+            raise Refused(f"The queue is full at {limits.queue} prompts. Wait for it, or clear it with `!stop`.")
+        if int(await core.store.redis.get(_rate_key(person, at)) or 0) >= limits.prompts_per_minute:
+            raise Refused(
+                f"The limit is {limits.prompts_per_minute} prompts a minute. Wait a moment and send it again."
+            )
+        return ahead
+
+
+def _rate_key(person: Person, at: float) -> str:
+    return f"rate:{person.id}:{int(at // 60)}"
 
 
 def _advice(request: Request, call: Call) -> str:

@@ -95,7 +95,7 @@ class Router:
 
     async def _respond(self, entry: Entry, person: Person) -> Transaction:
         message = entry.message
-        errand = entry.errand or Errand(person=person.name)
+        errand = entry.errand or Errand(person=person.id)
         call = Call(
             entry.id,
             person,
@@ -126,7 +126,7 @@ class Router:
             call, reply = replace(call, tx=await self._begin(entry)), Card(kind="error", text=str(error))
         if reply:
             reply = reply.but(footer=dotted(reply.footer, errand.occasion)) if reply != Card() else reply
-            told = f"viewer:{message.conversation.parent.key}:{person.name}"
+            told = f"viewer:{message.conversation.parent.key}:{person.id}"
             with call.tx.once(told, DAY) if _is_onlooking(entry, person) and reply.kind == "error" else nullcontext():
                 self._reply(call.tx, entry, reply, private=message.pressed and reply.kind == "error")
         return call.tx

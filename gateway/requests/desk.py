@@ -127,7 +127,7 @@ class Desk:
     async def _free_code(self) -> str:
         """A code stays taken for a day after its request, so that a late answer cannot hit a newer one."""
         for longest in (99, 99, 99, 9_999, 9_999, 999_999):
-            number, letter = divmod(await self._store.redis.incr("codes"), len(CODE_LETTERS))
+            number, letter = divmod(await self._store.write("INCR", "codes"), len(CODE_LETTERS))
             code = f"{CODE_LETTERS[letter]}{number % longest + 1}"
             if not await self._store.redis.exists(f"code:{code}"):
                 break

@@ -33,7 +33,7 @@ class PausedCommands:
         assert request.paused and request.outcome and request.outcome.person
         errand = request.paused.errand or Errand()
         errand = errand.but(
-            person=errand.person or request.outcome.person.name, replies=errand.replies | {request.ask.id: decision}
+            person=errand.person or request.outcome.person.id, replies=errand.replies | {request.ask.id: decision}
         )
         tx = Transaction()
         self._inbox.add(
