@@ -34,7 +34,7 @@ async def assistant_for(core: Core, call: Call) -> Session | None:
     if not core.settings.assistant.enabled or place.channel == API_CHANNEL:
         return None
     if call.message.direct:
-        owner, whose = call.person.name, f"{call.person.name}'s"
+        owner, whose = call.person.id, f"{call.person.name}'s"
     elif (seat := await core.seats.at(place)) and seat.category:
         owner, whose = "", f"the {seat.category} projects'"
     else:

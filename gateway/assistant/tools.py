@@ -69,7 +69,7 @@ class Tools:
             # Its transaction is never committed.
             card = await resolved[0].run(Call(id, caller.person, message, resolved[1], Transaction(), by_agent=True))
         except Pause as pause:
-            entry = Entry(id=id, message=message, errand=Errand(person=caller.person.name, by_agent=True))
+            entry = Entry(id=id, message=message, errand=Errand(person=caller.person.id, by_agent=True))
             async with self._asking:
                 return await self._ask(caller, entry, pause)
         return _as_text(core.mask(card)) if card else "There is nothing to show."
@@ -87,7 +87,7 @@ class Tools:
     async def _open(self, caller: _Caller, entry: Entry, pause: Pause) -> Request:
         """One change has one open confirmation, however often and in whatever words it is called for."""
         core, tx, turn_id = self._core, Transaction(), caller.working_on[1].id if caller.working_on else ""
-        waiting = [request for request in await core.desk.waiting() if request.person == caller.person.name]
+        waiting = [request for request in await core.desk.waiting() if request.person == caller.person.id]
         same = next((request for request in waiting if _is_same(request, entry, pause)), None)
         if same and same.turn == turn_id:
             return same
@@ -110,7 +110,7 @@ class Tools:
             return _Caller(person, home, await is_alone_in(core, person, home))
         session = await core.sessions.get(grant.session)
         for turn in (await core.queue.turns(session))[:1] if session else ():
-            if session and turn.origin and turn.state != "queued" and (person := core.access.people.get(turn.author)):
+            if session and turn.origin and turn.state != "queued" and (person := core.access.people.get(turn.person)):
                 return _Caller(person, turn.origin, bool(session.started_by), (session, turn))
         raise Refused("These tools work only while you are answering a prompt that came through Patchbay.")
 

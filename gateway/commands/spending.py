@@ -68,7 +68,7 @@ class SpendingCommands(WorkshopGroup):
         if call.person.role == "owner":
             spent = {day: await history.cost_by_project(day) for day in days}
         else:
-            theirs = [session.key for session in await self.core.sessions.recent(MAX_LISTED, call.person.name)]
+            theirs = [session.key for session in await self.core.sessions.recent(MAX_LISTED, call.person.id)]
             by_session = {day: await history.cost_by_session(day) for day in days}
             spent = {day: {"": sum(costs.get(key, 0) for key in theirs)} for day, costs in by_session.items()}
         totals = {day: sum(costs.values()) for day, costs in spent.items()}

@@ -72,7 +72,7 @@ class Guard:
         stop = await self._core.queue.stop_of(turn)
         reached = next((meter for meter in meters if stop and meter.kind == stop.cap), None)
         if reached and past.ending.kind == "stopped":
-            capped = Capped(session=session.key, turn=turn.id, origin=turn.origin, author=turn.author)
+            capped = Capped(session=session.key, turn=turn.id, origin=turn.origin, author=turn.person)
             tx.append(capped_key(reached.kind, reached.subject), capped, newest=MAX_CAPPED, keep=30 * DAY)
             await self._ask(tx, reached, turn)
         else:

@@ -3,7 +3,7 @@
 from enum import Enum, auto
 from typing import Literal
 
-from pydantic import ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from bindings.ids import Conversation, derive_id
 from bindings.records import Guarded, Record, Text, Value
@@ -16,6 +16,8 @@ MAX_SENDS = 3
 class Turn(Guarded):
     session: str
     author: str
+    person: str = Field(default_factory=lambda fields: fields["author"])
+    """The author's id."""
     by_owner: bool = False
     prompt: Prompt
     origin: Conversation | None = None
@@ -66,6 +68,8 @@ class Stop(Record):
     dropped: int = 0
     cap: str = ""
     """The kind of spending cap, if it was one."""
+    withdrawn: bool = False
+    """Its message was deleted or changed before the agent had it."""
 
 
 class Ending(Value):
