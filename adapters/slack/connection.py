@@ -89,5 +89,5 @@ class Connection:
 def _decode(frame: aiohttp.WSMessage) -> Any:
     try:
         return frame.json() if frame.type is aiohttp.WSMsgType.TEXT else None
-    except ValueError:
+    except (ValueError, RecursionError):
         return None

@@ -1,0 +1,1 @@
+"""What reaches the adapters from outside and is not what it should be."""
