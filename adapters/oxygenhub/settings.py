@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
 from gateway.contracts.settings import Section, Token, Url
 
-REPO_PATH = r"\w[\w.-]*/[\w.-]*\w[\w.-]*"
+REPO_PATH = r"\w[\w.-]*/[.-]*\w[\w.-]*"
 
 
 class HubSettings(Section):
