@@ -99,7 +99,8 @@ class Api:
         try:
             # The SDK's method of the same name knows whether Slack wants JSON, a form or a query.
             response = await getattr(self._client, method.replace(".", "_"))(**arguments)
-        except (SlackApiError, AttributeError) as error:  # the SDK trips over a reply that is not a JSON object
+        except (SlackApiError, AttributeError, ValueError, RecursionError) as error:
+            # The SDK trips over a reply that is not a JSON object.
             response = getattr(error, "response", None)
             if not isinstance(response, AsyncSlackResponse):
                 raise Uncertain("Slack's reply could not be read. Check api_url and any proxy.") from error

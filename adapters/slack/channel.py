@@ -1,6 +1,7 @@
 """Sending to Slack."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from adapters.slack.api import Api, Json
 from adapters.slack.blocks import render
@@ -64,6 +65,8 @@ class SlackChannel(Channel):
 
     async def find(self, message: Outgoing, since: float) -> str | None:
         if message.only_for and not message.card.files:
+            with suppress(Refused):  # the few blind repeats are kept for when Slack itself answers
+                await self._api.bot_user(check=True)
             raise CannotTell("Slack keeps no record of a message that only one person sees.")
         where = message.conversation
         try:

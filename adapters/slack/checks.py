@@ -72,7 +72,7 @@ async def _call(section: SlackSettings, method: str, token: SecretStr) -> tuple[
     try:
         with network_errors():
             async with api.http.post(url, headers=headers) as response:
-                with suppress(ValueError):
+                with suppress(ValueError, RecursionError):
                     body = await response.json(content_type=None)
     finally:
         await api.close()

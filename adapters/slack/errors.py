@@ -1,5 +1,6 @@
 """Slack's failures, sorted by what the core should do about them."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -16,6 +17,10 @@ class BadToken(Refused):
 
 class NotThere(Refused):
     """The bot is not in that channel."""
+
+
+class Expired(Refused):
+    """A slash command's address takes no more replies."""
 
 
 class Already(Refused):
@@ -37,6 +42,7 @@ _BAD_TOKEN = {
 _BAD_BLOCKS = {"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_blocks_too_many", "msg_too_long"}
 _NOT_DONE = {"ratelimited", "rate_limited", "request_timeout", "service_unavailable"}
 _PERHAPS_DONE = {"fatal_error", "internal_error"}
+_CODE = re.compile(r'([a-z]+(?:_[a-z]+)+)|\{\s*"ok":\s*false,\s*"error":\s*"(\w+)".*', re.DOTALL)
 _ADVICE = {
     "is_archived": "Unarchive the channel, or use another.",
     "restricted_action": "Ask a Slack admin to let Patchbay do that.",
@@ -44,12 +50,16 @@ _ADVICE = {
 
 
 def failure(method: str, status: int, headers: Mapping[str, str], body: Mapping[str, Any]) -> PatchbayError:
-    code = body.get("error") or f"HTTP {status}"
+    """Only Slack's own words can refuse for good. Whatever else answered may have passed the call on, or will later."""
+    said = body.get("error") if body.get("ok") is False else None
+    code = said if isinstance(said, str) else f"HTTP {status}"
     if status == 429 or code in _NOT_DONE:
         wait = _seconds(headers.get("Retry-After", ""), default=5 if status == 429 else 0)
         return Unavailable(f"Slack is busy ({code}). Try again shortly.", wait)
-    if status >= 500 or code in _PERHAPS_DONE or (status == 200 and "error" not in body):
+    if status >= 500 or code in _PERHAPS_DONE:
         return Uncertain(f"Slack had a fault ({code}). Try again shortly.")
+    if code != said:
+        return Uncertain(f"Something other than Slack answered ({code}). Check `api_url` and any proxy.")
     if method == "apps.connections.open" and (code in _BAD_TOKEN or code == "missing_scope"):
         return Refused(f"Slack refused app_token ({code}). Set it to {APP_TOKEN_SOURCE}, then restart.")
     if code in _BAD_TOKEN:
@@ -60,10 +70,20 @@ def failure(method: str, status: int, headers: Mapping[str, str], body: Mapping[
         return NotThere(f"Patchbay is not in that Slack channel ({code}). Run `/invite @Patchbay` there.")
     if code in ("name_taken", "already_in_channel"):
         return Already(f"Slack has that already ({code}).")
+    if code in ("used_url", "expired_url"):
+        return Expired("That slash command is too old to answer. Send it again.")
     if code == "message_not_found":
         return Gone("That Slack message was deleted.")
     advice = _ADVICE.get(code, "Check the Slack app against `patchbay slack manifest`.")
     return (BadBlocks if code in _BAD_BLOCKS else Refused)(f"Slack refused {method} ({code}). {advice}")
+
+
+async def check_reply(what: str, response: aiohttp.ClientResponse) -> None:
+    """For Slack's hosts outside the Web API, which answer in a bare word or in JSON, and never with a page."""
+    text = (await response.text(errors="replace")).strip()
+    if response.status != 200 or text.startswith("<"):
+        code = _CODE.fullmatch(text)
+        raise failure(what, response.status, response.headers, {"ok": False, "error": code and (code[1] or code[2])})
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import time
 import aiohttp
 
 from adapters.slack.api import Api, Json
-from adapters.slack.errors import failure, network_errors, repeatable
+from adapters.slack.errors import check_reply, failure, network_errors, repeatable
 from adapters.slack.markup import to_mrkdwn
 from bindings.store import DAY
 from gateway.contracts.adapter import Host
@@ -28,8 +28,7 @@ class Files:
         slot = await self._api.call("files.getUploadURLExternal", filename=file.name, length=len(file.content))
         with repeatable(), network_errors():
             async with self._api.http.post(slot["upload_url"], data=file.content, timeout=_TIMEOUT) as response:
-                if response.status != 200:
-                    raise failure("the upload", response.status, response.headers, {})
+                await check_reply("the upload", response)
         # An upload carries no metadata, so its id is all that `find` can go by.
         await self._host.remember(f"upload:{message.id}", json.dumps([slot["file_id"], time.time()]), _KEEP_SECONDS)
         await self._api.call(
@@ -60,11 +59,11 @@ class Files:
             async with self._api.http.get(attachment.ref, headers=headers, timeout=_TIMEOUT) as response:
                 if response.status in (404, 410):
                     raise Refused("That file is no longer in Slack. Upload it again.")
-                if response.status == 429 or response.status >= 500:
+                if response.status != 200:
                     raise failure("the download", response.status, response.headers, {})
                 content = await _read(response, max_bytes)
         # Without the scope, Slack sends its sign-in page. The size tells that from an HTML file that was shared.
-        if response.status != 200 or (response.content_type == "text/html" and len(content) != attachment.size):
+        if response.content_type == "text/html" and len(content) != attachment.size:
             raise Refused("Slack would not hand over the file. Give the app the `files:read` scope and reinstall it.")
         return content
 

@@ -1,7 +1,9 @@
 """Answering a slash command that came from a place where the bot cannot post."""
 
+from contextlib import suppress
+
 from adapters.slack.api import Api, Json
-from adapters.slack.errors import failure, network_errors
+from adapters.slack.errors import Expired, check_reply, network_errors
 from gateway.contracts.adapter import Host
 
 _VALID_SECONDS = 30 * 60
@@ -20,12 +22,9 @@ class ResponseUrls:
         url = await self._host.recall(f"response:{command_id}")
         if not url:
             return False
-        with network_errors():
+        with suppress(Expired), network_errors():
             body = {"response_type": "ephemeral", **content}
             async with self._api.http.post(url, json=body, allow_redirects=False) as response:
-                if response.status == 404:
-                    return False
-                if response.status != 200:
-                    code = (await response.text(errors="replace"))[:40]
-                    raise failure("the reply", response.status, response.headers, {"error": code})
-        return True
+                await check_reply("the reply", response)
+                return True
+        return False

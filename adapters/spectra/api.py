@@ -72,7 +72,7 @@ class Api:
             response = await service.http.send(request, stream=True)
             if not response.is_success:
                 await response.aread()
-                raise service.rejection(response)
+                raise service.failure(response)
         except httpx.RequestError as error:
             raise Unavailable("Spectra's event stream cannot be reached. Check that Spectra is running.") from error
         try:

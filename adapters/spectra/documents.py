@@ -65,7 +65,7 @@ class Documents:
         if text.strip() == brief.text.strip():
             return Card(text=f"Nothing has changed in {name}.")
         # An editor that stays open goes on naming the version that it opened.
-        last_save = f"saved:{derive_id(call.conversation.key, call.person.name, brief.name, words[1])}"
+        last_save = f"saved:{derive_id(call.conversation.key, call.person.id, brief.name, words[1])}"
         is_current = str(brief.version) in (words[1], await self._host.recall(last_save))
 
         async def save() -> Card:

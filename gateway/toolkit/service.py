@@ -10,7 +10,7 @@ import httpx
 import structlog
 from pydantic import TypeAdapter, ValidationError
 
-from gateway.contracts.errors import Gone, Refused, Unavailable, Uncertain
+from gateway.contracts.errors import Gone, PatchbayError, Refused, Unavailable, Uncertain
 from gateway.toolkit.markdown import code, plain
 
 log = structlog.get_logger()
@@ -69,6 +69,8 @@ class Service:
         try:
             checked: T = self._mask(_adapter(shape).validate_json(response.content))  # type: ignore[arg-type]
         except ValidationError as error:
+            if _is_a_page(response):
+                raise self.failure(response) from None
             problem = error.errors()[0]
             field = ".".join(map(str, problem["loc"])) or "the body"
             advice = "" if method == "GET" else "It took the request, so look before you repeat it. "
@@ -80,14 +82,13 @@ class Service:
 
     async def call(self, method: str, path: str, body: object = None, **query: Any) -> httpx.Response:
         """Anything but a GET raises Uncertain if it may have been done."""
-        in_doubt = Unavailable if method == "GET" else Uncertain
         try:
             params = {name: value for name, value in query.items() if value is not None}
             response = await self.http.request(method, path, json=body, params=params)
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout) as error:
             raise Unavailable(f"{self.label} cannot be reached. Try again shortly.") from error
         except httpx.RequestError as error:
-            raise in_doubt(f"{self.label} stopped answering. Look at what it shows before you try again.") from error
+            raise _in_doubt(method, f"{self.label} stopped answering.") from error
         status = response.status_code
         log.debug(
             "call",
@@ -96,20 +97,23 @@ class Service:
             status=status,
             seconds=response.elapsed.total_seconds(),
         )
-        if status == 429:
-            wait = response.headers.get("Retry-After", "")
-            raise Unavailable(f"{self.label} is busy. Try again shortly.", int(wait) if wait.isdecimal() else 0)
-        if status >= 500:
-            words = plain(self._mask(_words(response)), 300).rstrip(".")
-            advice = "Try again shortly." if method == "GET" else "Look at what it shows before you try again."
-            raise in_doubt(f"{self.label} had a fault (HTTP {status}): {words}. {advice}")
-        if status >= 300:
-            raise self.rejection(response)
+        if status >= 300 or (method != "GET" and _is_a_page(response)):  # a file that is read may be a page
+            raise self.failure(response)
         return response
 
-    def rejection(self, response: httpx.Response) -> Rejected:
-        text = f"{self.label} says: {plain(self._mask(_words(response)), 1000)}"
-        return (Missing if response.status_code == 404 else Rejected)(text, response)
+    def failure(self, response: httpx.Response) -> PatchbayError:
+        """Only the service's own words can refuse for good: a proxy's say nothing about the call."""
+        status, method, words = response.status_code, response.request.method, self._mask(_words(response))
+        if status == 429:
+            wait = response.headers.get("Retry-After", "")
+            return Unavailable(f"{self.label} is busy. Try again shortly.", int(wait) if wait.isdecimal() else 0)
+        said = f"HTTP {status}: {plain(words, 300).rstrip('.')}" if words else f"HTTP {status}"
+        if status >= 500 or status == 408:
+            return _in_doubt(method, f"{self.label} had a fault ({said}).")
+        if not _is_its_own(response):
+            text = f"Something other than {self.label} answered ({said}). Check its address and any proxy."
+            return _in_doubt(method, text) if response.is_success else Unavailable(text)
+        return (Missing if status == 404 else Rejected)(f"{self.label} says: {plain(words, 1000) or said}", response)
 
 
 @cache
@@ -117,12 +121,28 @@ def _adapter(shape: type[Any]) -> TypeAdapter[Any]:
     return TypeAdapter(shape)
 
 
+def _in_doubt(method: str, cause: str) -> Unavailable:
+    if method == "GET":
+        return Unavailable(f"{cause} Try again shortly.")
+    return Uncertain(f"{cause} Look at what it shows before you try again.")
+
+
+def _is_a_page(response: httpx.Response) -> bool:
+    return "html" in response.headers.get("content-type", "") and response.content.lstrip().startswith(b"<")
+
+
+def _is_its_own(response: httpx.Response) -> bool:
+    """JSON, or plain words with a status that judges what the call means, which nothing in between can do."""
+    kind, status = response.headers.get("content-type", ""), response.status_code
+    return status != 407 and ("json" in kind or ("text/plain" in kind and status in (400, 409, 422)))
+
+
 def _words(response: httpx.Response) -> str:
-    with suppress(ValueError, AttributeError):
+    with suppress(ValueError, AttributeError, RecursionError):
         said = response.json()
         said = said["error"] if isinstance(said.get("error"), dict) else said
         return next(
             (said[key] for key in ("error", "message", "detail", "title") if isinstance(said.get(key), str)),
             response.text,
         )
-    return response.text if "text/plain" in response.headers.get("content-type", "") else f"HTTP {response.status_code}"
+    return response.text if "text/plain" in response.headers.get("content-type", "") else ""

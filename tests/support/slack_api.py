@@ -18,7 +18,9 @@ from tests.support.slack_workspace import BOT_ID, BOT_USER, TEAM, SharedFile
 BOT_TOKEN = "xoxb-1000-2000-standInBotToken"
 APP_TOKEN = "xapp-1-A1-3000-standInAppToken"
 SIGN_IN_PAGE = "<!DOCTYPE html><html><title>Sign in | Slack</title></html>"
-KINDS = ("delay", "drop", "429", "500", "error")
+PAGES = ("200", "403", "404", "407", "408", "500")
+"""Faults that answer with a web page of that status, as a proxy does."""
+KINDS = ("delay", "drop", "429", "error", *PAGES)
 
 
 @dataclass
@@ -92,8 +94,8 @@ class WebApi:
 
         fault = self._fault_for(method, args)
         kind = fault and fault.kind
-        if kind == "500":
-            return web.Response(status=500, text="<h1>Server error</h1>", content_type="text/html")
+        if kind in PAGES:
+            return _page(kind)
         if kind == "error":
             return web.json_response({"ok": False, "error": fault.error})
         if wait := fault.seconds if kind == "429" else self._rates.retry_after(method, args):
@@ -206,6 +208,8 @@ class WebApi:
         return {"files": [entry]}
 
     async def _upload(self, request):
+        if fault := self._fault_for("upload", {}):
+            return _page(fault.kind)
         file_id = request.match_info["id"]
         self._uploads[file_id] = self._uploads[file_id]._replace(content=await request.read())
         return web.Response(text="OK")
@@ -219,6 +223,8 @@ class WebApi:
         return web.Response(body=content, content_type=mime)
 
     async def _respond(self, request):
+        if fault := self._fault_for("respond", {}):
+            return _page(fault.kind)
         args, uses = await request.json(), self._response_urls[request.match_info["id"]]
         if not uses:
             return web.Response(status=404, text="used_url")
@@ -244,6 +250,10 @@ class WebApi:
         end = start + min(int(args.get("limit", 100)), self.page_size)
         more = end < len(items)
         return {name: items[start:end], "has_more": more, "response_metadata": {"next_cursor": str(end) * more}}
+
+
+def _page(status):
+    return web.Response(status=int(status), text=f"<h1>Error {status}</h1>", content_type="text/html")
 
 
 def _content(args):

@@ -69,6 +69,8 @@ class CloudChannel(WhatsAppChannel):
     async def find(self, message: Outgoing, since: float) -> str | None:
         if ref := await self.statuses.ref_of(message.id):
             return ref
+        with suppress(Refused):  # the few blind repeats are kept for when Meta itself answers
+            await self.graph.check()
         raise CannotTell("No status has come for it, but one may be on its way.")
 
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:

@@ -52,6 +52,12 @@ _ADVICE = {
 }
 
 
+def foreign(status: int) -> Unavailable:
+    """For an answer that is not in Meta's words, as from a proxy. It says nothing about the message or the token."""
+    text = f"Something other than WhatsApp answered (HTTP {status}). Check `api_url` and any proxy."
+    return Unavailable(text) if 300 <= status < 500 else Uncertain(text)
+
+
 def failure(problem: Problem, status: int = 400) -> PatchbayError:
     code = problem.code
     name = f"error {code}" if code >= 0 else f"HTTP {status}"
@@ -63,7 +69,7 @@ def failure(problem: Problem, status: int = 400) -> PatchbayError:
         return Throttled(f"WhatsApp's rate limit is reached ({name}). Try again shortly.")
     if code in _NOT_DONE:
         return Unavailable(f"WhatsApp is unavailable ({name}). Try again shortly.")
-    if status >= 500 or status == 200:
+    if status >= 500:
         return Uncertain(f"WhatsApp had a fault ({name}). Try again shortly.")
     cause = plain(problem.error_data.details or problem.message)
     return Refused(f"{_ADVICE[code]} ({name})" if code in _ADVICE else f"WhatsApp refused it ({name}). {cause}".strip())

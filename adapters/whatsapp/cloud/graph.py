@@ -7,7 +7,7 @@ from typing import Any
 
 import httpx
 
-from adapters.whatsapp.cloud.errors import Problem, failure
+from adapters.whatsapp.cloud.errors import Problem, failure, foreign
 from adapters.whatsapp.settings import CloudSettings
 from gateway.contracts.cards import File
 from gateway.contracts.errors import PatchbayError, Refused, Unavailable, Uncertain
@@ -47,7 +47,7 @@ class Graph:
         match await self._call("POST", f"{self._number}/messages", json=body):
             case {"messages": [{"id": str(id)}]}:
                 return id
-        raise failure(Problem(), 200)
+        raise foreign(200)
 
     async def show_typing(self, message_id: str) -> None:
         body = _PRODUCT | {"status": "read", "message_id": message_id, "typing_indicator": {"type": "text"}}
@@ -59,7 +59,7 @@ class Graph:
             match await self._call("POST", f"{self._number}/media", **form):
                 case {"id": str(id)}:
                     return id
-            raise failure(Problem(), 200)
+            raise foreign(200)
 
     async def download(self, media_id: str, max_bytes: int) -> bytes:
         with _harmless_to_repeat(), _network_errors():
@@ -84,11 +84,13 @@ class Graph:
     async def _call(self, method: str, path: str, **options: Any) -> Json:
         with _network_errors():
             response = await self._http.request(method, path, **options)
-        with suppress(ValueError, LookupError, TypeError):
-            if isinstance(body := response.json(), dict) and response.is_success:
-                return body
-            raise failure(Problem.model_validate(body["error"]), response.status_code)
-        raise failure(Problem(), response.status_code)
+        with suppress(ValueError, RecursionError):
+            match response.json():
+                case dict(body) if response.is_success:
+                    return body
+                case {"error": {"code": int(code)} as problem} if code != response.status_code:  # or a proxy's JSON
+                    raise failure(Problem.model_validate(problem), response.status_code)
+        raise foreign(response.status_code)
 
 
 @contextmanager
