@@ -1,4 +1,4 @@
-"""Starting a gateway, and stopping all that it started."""
+"""Starting a gateway and stopping it. An agent that is at work goes on, for the next gateway to adopt."""
 
 import asyncio
 import gc
@@ -9,6 +9,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
 from urllib.parse import unquote, urlsplit
 
+import psutil
 import structlog
 from aiohttp import web
 from redis.asyncio import Redis
@@ -24,9 +25,10 @@ from gateway.contracts.settings import Settings
 from gateway.core import Core
 from gateway.logs import configure_logs
 from gateway.redis_server import PrivateRedis, check_format, connect
-from gateway.state_dir import claim
+from gateway.state_dir import claim, gateway_in, until_removed
 from gateway.toolkit.files import write_private
 from gateway.toolkit.masking import Masker
+from gateway.toolkit.processes import daemons_in, stop_all
 from gateway.toolkit.tasks import cancel
 from gateway.work.tasks import keep_alive
 
@@ -38,11 +40,19 @@ async def run(config: Config) -> None:
     configure_logs(mask)
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+    state_dir = config.settings.state_dir
     async with serving(config, mask):
+        gateway_in(state_dir).note(os.getpid())
         gc.freeze()  # or each full collection would walk every module, and delay an acknowledgement
         gc.enable()
-        await stopping.wait()
+        asked, removed = asyncio.create_task(stopping.wait()), asyncio.create_task(until_removed(state_dir))
+        done, pending = await asyncio.wait([asked, removed], return_when=asyncio.FIRST_COMPLETED)
+        await cancel(pending)
         log.info("stopping")
+    if removed in done:
+        for agent in psutil.Process().children():  # nobody could find it again
+            agent.terminate()
+        raise Refused(f"{state_dir} was removed or replaced, so nothing could be stored. Start Patchbay again.")
 
 
 @asynccontextmanager
@@ -56,6 +66,7 @@ async def serving(config: Config, mask: Masker) -> AsyncIterator[Core]:
         assembly = Assembly(core, config)
         with suppress(RedisError):  # then a job does it, once Redis is back
             await core.access.refresh()
+        stack.push_async_callback(_stop_idle_agents, core)
         for close in assembly.closers:
             stack.push_async_callback(close)
 
@@ -65,6 +76,16 @@ async def serving(config: Config, mask: Masker) -> AsyncIterator[Core]:
         write_private(settings.state_dir / ADDRESS_FILE, url)
         log.info("serving", url=url, workspace=core.workspace, channels=list(core.channels))
         yield core
+
+
+async def _stop_idle_agents(core: Core) -> None:
+    if not (agents := [daemon for daemon in daemons_in(core.settings.state_dir) if daemon.name != PrivateRedis.NAME]):
+        return
+    with suppress(RedisError):
+        if not any([await core.queue.of_agent(name).lanes() for name in core.agents]):
+            await stop_all(agents)
+            return
+    log.info("agents go on working; the next start adopts them, and `patchbay stop` ends them")
 
 
 @asynccontextmanager
@@ -78,7 +99,7 @@ async def _redis(settings: Settings, mask: Masker) -> AsyncIterator[Redis]:
     server = PrivateRedis(settings.state_dir)
     async with AsyncExitStack() as stack:
         stack.push_async_callback(server.stop)
-        redis = await stack.enter_async_context(connect(server.url))
+        redis = await stack.enter_async_context(connect(server.url, before_write=server.require_files))
         await server.start(redis)
         stack.push_async_callback(
             cancel, [asyncio.create_task(keep_alive("redis", partial(server.keep_running, redis)))]

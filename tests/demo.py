@@ -54,7 +54,7 @@ def run_patchbay(folder, model):
     # Outlive it, whatever ends it, so that the folder is removed only once nothing writes there.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     for number in (signal.SIGHUP, signal.SIGTERM):
-        signal.signal(number, lambda *_: patchbay.terminate())
+        signal.signal(number, lambda *_: patchbay.send_signal(signal.SIGHUP))
     return patchbay.wait()
 
 

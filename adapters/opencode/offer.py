@@ -26,7 +26,11 @@ def _offer(settings: OpenCodeSettings, host: Host) -> Offer:
         for client in clients.values():
             await client.close()
 
-    agents = [OpenCode(clients[name], runtimes[name], settings.servers.get(name, settings), name) for name in runtimes]
+    search = host.settings.assistant.search
+    agents = [
+        OpenCode(clients[name], runtimes[name], settings.servers.get(name, settings), name, search=search)
+        for name in runtimes
+    ]
     return Offer(agents=agents, close=close)
 
 

@@ -48,8 +48,8 @@ class Runtime(ABC):
     async def wanted(self) -> None:
         """Wait until there is a server worth listening to."""
 
-    @abstractmethod
-    async def stop(self) -> None: ...
+    async def stop(self) -> None:  # noqa: B027
+        """A server outlives its client."""
 
 
 class Attached(Runtime):
@@ -65,9 +65,6 @@ class Attached(Runtime):
     async def wanted(self) -> None:
         """It always is."""
 
-    async def stop(self) -> None:
-        """It is not ours to stop."""
-
 
 class Started(Runtime):
     is_local = True
@@ -80,7 +77,7 @@ class Started(Runtime):
         self._password_file = self._folder / "password"
         self._address: Address | None = None
         self._starting, self._needed = asyncio.Lock(), asyncio.Event()
-        if self._daemon.process():  # left running by a gateway that was killed
+        if self._daemon.process():  # left running by an earlier gateway
             self._needed.set()
 
     async def address(self) -> Address:
@@ -99,7 +96,7 @@ class Started(Runtime):
     async def wanted(self) -> None:
         await self._needed.wait()
 
-    async def stop(self) -> None:
+    async def end(self) -> None:
         await self._daemon.stop()
 
     async def _start(self) -> None:
@@ -110,7 +107,9 @@ class Started(Runtime):
         }
         environment["PATH"] = os.pathsep.join([os.environ.get("PATH", os.defpath), str(require(RIPGREP).parent)])
         environment[f"{prefix}_DISABLE_AUTOUPDATE"] = "1"
-        if self._general.assistant.enabled:  # else most providers' models get no web search
+        if (
+            self._general.assistant.enabled and self._general.assistant.search
+        ):  # else most providers' models get no web search
             environment.setdefault(f"{prefix}_ENABLE_EXA", "1")
 
         additions: dict[str, Any] = {"plugin": [Path(__file__).with_name("hide_password.js").as_uri()]}

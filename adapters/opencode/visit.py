@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import AsyncIterator
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,11 +25,12 @@ class Visit:
 @asynccontextmanager
 async def visit(server: Server, settings: Settings) -> AsyncIterator[Visit]:
     """With no url, to a throwaway server that is started as the gateway would start its own."""
-    with ExitStack() as stack:
+    async with AsyncExitStack() as stack:
         runtime: Runtime
         if isinstance(server, OpenCodeSettings) and not server.url:
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="patchbay-")))
             runtime = Started(server, settings.model_copy(update={"state_dir": scratch}), conceal=lambda _: None)
+            stack.push_async_callback(runtime.end)
         else:
             runtime = Attached(server)
         client = Client(runtime)

@@ -1,7 +1,6 @@
-"""Local runs: one `oz agent run` for each prompt. It prints to a file, so it outlives a killed gateway."""
+"""Local runs: one `oz agent run` for each prompt. It prints to a file, so it outlives the gateway."""
 
 import os
-import signal
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -77,7 +76,7 @@ class Local(Way):
                     exit_code = self._exit_code(attempt.id)
                     return printout.so_far("unfinished") if exit_code is None else printout.ending(exit_code)
                 if (overrun := self._overrun(work, os.fstat(log.fileno()))) or work.stopping:
-                    await self._kill(attempt.id)
+                    await daemon.stop()
                     stopped = printout.so_far("stopped").but(after_stop=advice.CANCELLED)
                     return printout.so_far("failed", overrun) if overrun else stopped
                 await work.rest(READ_EVERY)
@@ -87,11 +86,6 @@ class Local(Way):
         for file in self._folder.glob(f"{attempt.id}.*"):
             file.unlink(missing_ok=True)
 
-    async def close(self) -> None:
-        """Nothing would hold a run to its limits once the gateway is gone."""
-        for id in list(self._daemons):
-            await self._kill(id)
-
     def _overrun(self, work: Work, log: os.stat_result) -> str:
         if work.age > self._settings.time_limit:
             return advice.timed_out(self._settings.time_limit)
@@ -100,14 +94,6 @@ class Local(Way):
         if log.st_size > MAX_OUTPUT_MB * 2**20:
             return f"Oz was stopped at its limit of {MAX_OUTPUT_MB} MB of output. Ask for something that prints less."
         return ""
-
-    async def _kill(self, id: str) -> None:
-        daemon = self._daemon(id)
-        leader = daemon.process()
-        await daemon.stop()
-        if leader:
-            with suppress(OSError):  # what it put in the background is nobody's child, but is still in its group
-                os.killpg(leader.pid, signal.SIGKILL)
 
     def _daemon(self, id: str) -> Daemon:
         return self._daemons.setdefault(id, Daemon(self._folder, id))

@@ -58,7 +58,6 @@ def offer(settings: OzSettings, host: Host) -> Offer:
 
     async def close() -> None:
         await agent.close()
-        await local.close()
         await api.aclose()
 
     return Offer(agents=[agent], commands=commands, digest=runs.digest, close=close)

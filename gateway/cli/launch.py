@@ -1,27 +1,30 @@
 """Bare `patchbay`: set up what is missing, run a gateway, and chat with it."""
 
+import asyncio
 import os
 import signal
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import click
+import psutil
 
 from gateway.cli.install import agent_is_local
 from gateway.cli.steps.programs import install_missing
+from gateway.cli.stop import SECONDS_TO_STOP
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import Refused
-from gateway.state_dir import require_intact
+from gateway.state_dir import InUse, claim, require_intact
 from gateway.toolkit import local_gateway
+from gateway.toolkit.processes import daemons_in, stop_all
 from gateway.toolkit.prompting import Skipped, ask
 
 ENDING_SIGNALS = (signal.SIGHUP, signal.SIGTERM)
 SECONDS_TO_START = 90
-SECONDS_TO_STOP = 45
 
 
 def launch(context: click.Context, config: Config, workspace: str | None, yes: bool) -> None:
@@ -91,8 +94,15 @@ def _running(serve: list[str], environment: dict[str, str], state_dir: Path) -> 
         output = log.open("wb")
     except OSError as error:
         raise Refused(f"Cannot write {log}: {error.strerror}. Set state_dir to a folder of yours.") from error
+    received = []
+
+    def leave(number: int, _: object) -> None:
+        received.append(number)
+        sys.exit(128 + number)
+
     for number in ENDING_SIGNALS:
-        signal.signal(number, lambda received, _: sys.exit(128 + received))
+        signal.signal(number, leave)
+    adopted = [daemon.process() for daemon in daemons_in(state_dir)]
     with output:
         gateway = subprocess.Popen(
             serve, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True
@@ -102,6 +112,8 @@ def _running(serve: list[str], environment: dict[str, str], state_dir: Path) -> 
         yield
     finally:
         _stop(gateway)
+        if signal.SIGTERM not in received:  # that is a restart or an upgrade, and nobody has left
+            _stop_agents(state_dir, adopted)
 
 
 def _wait_until_ready(gateway: subprocess.Popen[bytes], log: Path) -> None:
@@ -123,3 +135,13 @@ def _stop(gateway: subprocess.Popen[bytes]) -> None:
         gateway.wait(SECONDS_TO_STOP)
     except subprocess.TimeoutExpired:
         gateway.kill()
+        gateway.wait()
+
+
+def _stop_agents(state_dir: Path, adopted: list[psutil.Process | None]) -> None:
+    if not daemons_in(state_dir):
+        return
+    with suppress(InUse, OSError), claim(state_dir):  # else another gateway has them, or the window is gone
+        asyncio.run(stop_all(daemon for daemon in daemons_in(state_dir) if daemon.process() not in adopted))
+        if daemons_in(state_dir):
+            click.echo("An agent that was running before this chat is still at work. To end it, run `patchbay stop`.")

@@ -1,8 +1,10 @@
-"""A child process that outlives a killed gateway, and is found again by the next one."""
+"""A child process that outlives the gateway, and is found again by the next one."""
 
 import asyncio
+import os
+import signal
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,19 +23,21 @@ class Daemon:
     """Keeps `<name>.pid` and `<name>.log` in a folder that only one gateway uses."""
 
     def __init__(self, folder: Path, name: str) -> None:
-        self.log = folder / f"{name}.log"
+        self.name, self.log = name, folder / f"{name}.log"
         self._pid_file = folder / f"{name}.pid"
         self._child: subprocess.Popen[bytes] | None = None
+        self._known: psutil.Process | None = None
+        """Remembered, since the folder may be removed, or the clock be set."""
 
     def process(self) -> psutil.Process | None:
         if self._child:
             self._child.poll()
-        with suppress(OSError, ValueError, psutil.Error):
-            identity = _Identity.model_validate_json(self._pid_file.read_text())
-            process = psutil.Process(identity.pid)
-            if abs(process.create_time() - identity.created) < 2 and process.status() != psutil.STATUS_ZOMBIE:
-                return process
-        return None
+        if not _is_alive(self._known):
+            with suppress(OSError, ValueError, psutil.Error):
+                identity = _Identity.model_validate_json(self._pid_file.read_text())
+                process = psutil.Process(identity.pid)
+                self._known = process if abs(process.create_time() - identity.created) < 2 else None
+        return self._known if _is_alive(self._known) else None
 
     def start(self, command: Sequence[str | Path], environment: Mapping[str, str], cwd: Path) -> None:
         with self.log.open("wb") as log:
@@ -49,8 +53,11 @@ class Daemon:
                 )
             except OSError as error:
                 raise Refused(f"Cannot run {command[0]}: {error.strerror}. Run `patchbay setup`.") from error
-        created = psutil.Process(self._child.pid).create_time()
-        self._pid_file.write_text(_Identity(pid=self._child.pid, created=created).to_json())
+        self.note(self._child.pid)
+
+    def note(self, pid: int) -> None:
+        self._known = psutil.Process(pid)
+        self._pid_file.write_text(_Identity(pid=pid, created=self._known.create_time()).to_json())
 
     def output(self) -> str:
         return self.log.read_text(errors="replace")
@@ -61,9 +68,11 @@ class Daemon:
     async def stop(self, patience: float = 5) -> None:
         """End it, and whatever it started."""
         if process := self.process():
-            with suppress(psutil.Error):
+            with suppress(psutil.Error, OSError):
                 descendants = process.children(recursive=True)
+                leads_a_session = os.getsid(process.pid) == process.pid
                 process.terminate()
+                process.resume()  # a stopped one would not hear it
                 with suppress(TimeoutError):
                     async with asyncio.timeout(patience):
                         while self.process():  # noqa: ASYNC110 - an adopted process cannot be awaited
@@ -71,4 +80,22 @@ class Daemon:
                 for survivor in (process, *descendants):
                     with suppress(psutil.Error):
                         survivor.kill()
+                if leads_a_session:  # what it put in the background is nobody's child, but is still in its group
+                    os.killpg(process.pid, signal.SIGKILL)
         self._pid_file.unlink(missing_ok=True)
+
+
+def daemons_in(state_dir: Path) -> list[Daemon]:
+    """Those that run, whichever gateway started them."""
+    daemons = (Daemon(file.parent, file.stem) for file in state_dir.glob("*/*.pid"))
+    return [daemon for daemon in daemons if daemon.process()]
+
+
+async def stop_all(daemons: Iterable[Daemon]) -> None:
+    await asyncio.gather(*(daemon.stop() for daemon in daemons))
+
+
+def _is_alive(process: psutil.Process | None) -> bool:
+    with suppress(psutil.Error):
+        return bool(process and process.is_running() and process.status() != psutil.STATUS_ZOMBIE)
+    return False

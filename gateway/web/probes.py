@@ -16,6 +16,7 @@ def probe_routes(core: Core) -> list[web.RouteDef]:
     async def ready(_: web.Request) -> web.Response:
         """Only Redis decides: a gateway that can store input should get it, whatever else is down."""
         tx = Transaction()
+        tx.needs_room = True
         tx.put("probe", "1", 60)
         try:
             async with asyncio.timeout(2):

@@ -2,6 +2,7 @@ import pytest
 
 from adapters.oz.offer import adapter
 from gateway.contracts.channel import Abilities
+from gateway.toolkit.processes import daemons_in, stop_all
 from tests.core.conftest import shared_redis, store  # noqa: F401
 from tests.core.launching import launching
 from tests.core.memory import HERE, Memory
@@ -94,6 +95,7 @@ async def start(store, shared_redis, section, workspace, tmp_path):  # noqa: F81
             )
 
         yield start
+    await stop_all(daemons_in(tmp_path))
 
 
 @pytest.fixture

@@ -101,13 +101,14 @@ async def test_a_limit_ends_it_and_names_its_setting(start, cli, limit):
     await all_ended(cli)
 
 
-async def test_a_shutdown_ends_it_and_it_is_not_run_again(start, cli):
+async def test_it_outlives_a_shutdown_and_is_not_run_again(start, cli):
     user = await start()
     await user.say("!oz run work")
     await eventually(lambda: cli.runs)
     await user.stop()
-    await all_ended(cli)
-    await (await start(user)).sees("Interrupted: the agent went away")
+    await start(user)
+    cli.release()
+    await user.sees("Released")
     assert len(cli.runs) == 1
 
 

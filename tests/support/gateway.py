@@ -19,7 +19,7 @@ from gateway.config import load_config, secrets_in
 from gateway.contracts.api import ADDRESS_FILE, TOKEN_FILE, MessageEvent
 from gateway.server import serving
 from gateway.toolkit.masking import Masker
-from gateway.toolkit.processes import Daemon
+from gateway.toolkit.processes import Daemon, daemons_in, stop_all
 
 PEOPLE = {
     "sam": {"role": "owner", "slack": "USAM"},
@@ -97,8 +97,7 @@ class Gateway:
             if self.process:
                 self.kill()
                 print(self.log.read_text()[-20_000:])
-            for name in ("opencode", "redis"):
-                await Daemon(self.state_dir / name, name).stop()
+            await stop_all(daemons_in(self.state_dir))
 
     async def call(self, method, path, **options):
         token = (self.state_dir / TOKEN_FILE).read_text().strip()
