@@ -7,6 +7,7 @@ from adapters.slack.api import Api, Json
 from adapters.slack.blocks import render
 from adapters.slack.errors import BadBlocks, NotThere
 from adapters.slack.files import Files
+from adapters.slack.ids import channel_id, member_id
 from adapters.slack.inbound import NAME, is_direct
 from adapters.slack.markup import without_pings
 from adapters.slack.pacing import RESERVE
@@ -39,7 +40,10 @@ class SlackChannel(Channel):
         return len(without_pings(markdown))
 
     def identity(self, written: str) -> str:
-        return written.strip().strip("<@>").partition("|")[0].upper()
+        return member_id(written)
+
+    def place(self, written: str) -> str:
+        return channel_id(written)
 
     async def post(self, message: Outgoing) -> str:
         if message.card.files:
@@ -68,20 +72,30 @@ class SlackChannel(Channel):
             with suppress(Refused):  # the few blind repeats are kept for when Slack itself answers
                 await self._api.bot_user(check=True)
             raise CannotTell("Slack keeps no record of a message that only one person sees.")
-        where = message.conversation
         try:
-            history = await self._api.messages(where.place, where.thread, since - _CLOCK_MARGIN)
+            history = await self._history(message.conversation, since)
         except Refused as error:
             raise CannotTell(str(error)) from error
         if message.card.files:
             return await self._files.find(message, history)
         return next((item["ts"] for item in history if _id_in(item) == message.id), None)
 
+    async def remove_copies(self, message: Outgoing, ref: str, since: float) -> None:
+        if message.only_for or message.card.files:  # neither carries its id
+            return
+        for item in await self._history(message.conversation, since):
+            if _id_in(item) == message.id and item["ts"] != ref:
+                with suppress(Gone):
+                    await self._api.call("chat.delete", channel=message.conversation.place, ts=item["ts"])
+
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
         return await self._files.download(attachment, max_bytes)
 
     async def open_place(self, id: str, title: str, people: Sequence[str]) -> Conversation:
         return await self._places.open(id, title, people)
+
+    async def _history(self, where: Conversation, since: float) -> list[Json]:
+        return await self._api.messages(where.place, where.thread, since - _CLOCK_MARGIN)
 
     async def _post(self, message: Outgoing, content: Json) -> str:
         where = message.conversation

@@ -12,21 +12,26 @@ from pydantic import SecretStr
 from slack_sdk.signature import SignatureVerifier
 
 from adapters.slack.api import Api, Json
-from adapters.slack.errors import failure, network_errors
+from adapters.slack.errors import NoSuchMember, NotThere, failure, network_errors
+from adapters.slack.ids import MEMBER_ID_SOURCE, channel_id, member_id
+from adapters.slack.inbound import NAME
 from adapters.slack.manifest import SCOPES, WEBHOOK_PATH
 from adapters.slack.settings import SlackSettings
 from gateway.contracts.checks import Finding
 from gateway.contracts.errors import PatchbayError, Refused, Unavailable
 from gateway.contracts.settings import Settings
+from gateway.toolkit.listed import ids_in, places_in
 from gateway.toolkit.local_gateway import check_webhook
 from gateway.toolkit.markdown import code, plain
 
-_CAN_DO_WITHOUT = {"files:read", "files:write", "groups:write", "commands", "mpim:history", "mpim:read"}
+_CAN_DO_WITHOUT = {"files:read", "files:write", "groups:write", "commands", "mpim:history", "mpim:read", "users:read"}
 
 
 async def checks(section: SlackSettings, settings: Settings) -> AsyncIterator[Finding]:
     try:
         for finding in await try_bot_token(section):
+            yield finding
+        async for finding in _look_up_ids(section, settings):
             yield finding
     except PatchbayError as error:
         yield _fault("Slack bot token", error)
@@ -49,6 +54,36 @@ async def try_bot_token(section: SlackSettings) -> list[Finding]:
 async def try_app_token(section: SlackSettings, app_token: SecretStr) -> list[Finding]:
     await _call(section, "apps.connections.open", app_token)  # it only hands out an address
     return [Finding("Slack app token", "ok", "It can open Socket Mode connections.")]
+
+
+async def _look_up_ids(section: SlackSettings, settings: Settings) -> AsyncIterator[Finding]:
+    """One that is well formed can still have a typo. One that is not is told under Settings."""
+    api = Api(section)
+    probes = {f"people.{name}.{NAME} = {id}": partial(_member, api, id) for name, id in ids_in(settings, NAME)}
+    probes |= {f"schedules.{name}.to = {NAME}/{id}": partial(_place, api, id) for name, id in places_in(settings, NAME)}
+    try:
+        for key, probe in probes.items():
+            try:
+                await probe()
+            except (NoSuchMember, NotThere) as error:
+                yield Finding("Slack IDs", "fault", f"{code(key, 200)}: {error}")
+            except Refused:  # malformed, or the app lacks a scope
+                continue
+            except Unavailable as error:
+                yield Finding("Slack IDs", "warning", f"Not all were looked up. {error}")
+                return
+    finally:
+        await api.close()
+
+
+async def _member(api: Api, written: str) -> None:
+    member = (await api.call("users.info", user=member_id(written)))["user"]
+    if member.get("deleted") or member.get("is_bot"):
+        raise NoSuchMember(f"That is an app, or an account that was closed. {MEMBER_ID_SOURCE}.")
+
+
+async def _place(api: Api, written: str) -> None:
+    await api.call("conversations.history", channel=channel_id(written), limit=1)
 
 
 def _judge(scopes: str) -> Finding:

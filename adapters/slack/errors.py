@@ -7,6 +7,7 @@ from typing import Any
 
 import aiohttp
 
+from adapters.slack.ids import MEMBER_ID_SOURCE
 from adapters.slack.settings import APP_TOKEN_SOURCE, BOT_TOKEN_SOURCE
 from gateway.contracts.errors import Gone, PatchbayError, Refused, Unavailable, Uncertain
 
@@ -17,6 +18,10 @@ class BadToken(Refused):
 
 class NotThere(Refused):
     """The bot is not in that channel."""
+
+
+class NoSuchMember(Refused):
+    """Nobody in the workspace has that id."""
 
 
 class Expired(Refused):
@@ -70,6 +75,8 @@ def failure(method: str, status: int, headers: Mapping[str, str], body: Mapping[
         return NotThere(f"Patchbay is not in that Slack channel ({code}). Run `/invite @Patchbay` there.")
     if code in ("name_taken", "already_in_channel"):
         return Already(f"Slack has that already ({code}).")
+    if code == "user_not_found":
+        return NoSuchMember(f"Nobody in this Slack workspace has that ID. {MEMBER_ID_SOURCE}.")
     if code in ("used_url", "expired_url"):
         return Expired("That slash command is too old to answer. Send it again.")
     if code == "message_not_found":

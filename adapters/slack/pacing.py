@@ -22,6 +22,7 @@ _TIER_3, _TIER_4 = Limit(48, burst=24), Limit(96, burst=24)
 _LIMITS = {
     "chat.postMessage": Limit(60, burst=8),
     "chat.update": Limit(48, burst=24, patience=0),  # an edit that waited would be stale
+    "chat.delete": _TIER_3,
     "conversations.history": _TIER_3,
     "conversations.replies": _TIER_3,
     "users.conversations": _TIER_3,

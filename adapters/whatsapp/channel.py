@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 
-from adapters.whatsapp.identities import NAME, identity
+from adapters.whatsapp.identities import NAME, chat_address, identity
 from adapters.whatsapp.markup import to_whatsapp, units
 from gateway.contracts.cards import Action, Card, unexplained
 from gateway.contracts.channel import Attachment, Channel, Inbound
@@ -21,6 +21,9 @@ class WhatsAppChannel(Channel):
 
     def identity(self, written: str) -> str:
         return identity(written)
+
+    def place(self, written: str) -> str:
+        return chat_address(written)
 
 
 def text_of(card: Card, buttonless: Sequence[Action] = ()) -> str:

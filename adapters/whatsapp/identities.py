@@ -15,12 +15,14 @@ from bindings.records import Record
 from gateway.contracts.adapter import Host
 from gateway.contracts.errors import Refused
 from gateway.contracts.settings import Settings
+from gateway.toolkit.listed import ids_in
 from gateway.toolkit.markdown import code
 
 NAME = "whatsapp"
 PHONE_SERVER = "s.whatsapp.net"
 
 _ADDRESS = re.compile(r"\+?([0-9]+)(?:\.[0-9]+)?(?::[0-9]+)?@(s\.whatsapp\.net|c\.us|lid)", re.IGNORECASE)
+_GROUP = re.compile(r"[0-9]+(?:-[0-9]+)?@g\.us")
 _BUSINESS_SCOPED = re.compile(r"([A-Za-z]{2})(\.(?:ENT\.)?[A-Za-z0-9]+)")
 _LINK = re.compile(r"^(?:tel:|whatsapp:|(?:https?://)?wa\.me/)", re.IGNORECASE)
 # WhatsApp knows many mobiles in Mexico, Argentina and Brazil by a number that their owners do not dial.
@@ -72,9 +74,16 @@ def conversation(address: str) -> Conversation:
 
 def address_of(where: Conversation) -> str:
     """A place that someone wrote into a list may be a bare phone number."""
-    if "@" in where.place:
-        return where.place
-    typed = identity(where.place)
+    return where.place if "@" in where.place else chat_address(where.place)
+
+
+def chat_address(written: str) -> str:
+    """A group's address, or a person's from however their number was typed."""
+    if _GROUP.fullmatch(text := written.strip().lower()):
+        return text
+    if known := _ADDRESS.fullmatch(text):  # as WhatsApp knows it, which is not always as it is dialled
+        return f"{known[1]}@lid" if known[2] == "lid" else phone_address(known[1])
+    typed = identity(written)
     return phone_address(typed) if typed.startswith("+") else typed
 
 
@@ -90,9 +99,7 @@ class People(Record):
 
     def with_those_in(self, settings: Settings) -> "People":
         roles = dict.fromkeys(self.listed, "") | dict.fromkeys(self.owners, "owner")
-        for person in settings.people.values():
-            written = (person.model_extra or {}).get(NAME, [])
-            roles |= {identity(one): person.role for one in ([written] if isinstance(written, str) else written)}
+        roles |= {identity(written): settings.people[name].role for name, written in ids_in(settings, NAME)}
         return self._of(roles)
 
     @classmethod

@@ -162,6 +162,8 @@ def test_a_bucket_allows_a_burst_and_then_its_rate():
     assert [bucket.take(now=99, leave=2), bucket.take(now=99, leave=2), bucket.take(now=99)] == [0, 1, 0]
 
 
-@pytest.mark.parametrize("written", ["U012AB", " u012ab ", "@U012AB", "<@U012AB|sam>"])
-async def test_an_identity_is_forgiven_its_form(channel, written):
-    assert channel.identity(written) == "U012AB"
+async def test_only_the_other_copies_of_a_message_are_removed(slack, channel):
+    message, since = outgoing("Working"), time.time()
+    _, kept, _, other = [await channel.post(each) for each in (message, message, message, outgoing("Working"))]
+    await channel.remove_copies(message, kept, since)
+    assert [post.ts for post in slack.posts("C1")] == [kept, other]

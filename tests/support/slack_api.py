@@ -50,6 +50,8 @@ class WebApi:
         self.views = {}
         self.made = {}
         """The channels that the bot made, by id: their names and members."""
+        self.nobody = set()
+        """The member ids that no account has."""
         self.page_size = 200
         self.scopes = list(SCOPES)
         """Those that the app was installed with. They are reported, and not enforced."""
@@ -154,6 +156,17 @@ class WebApi:
         message.body |= _content(args)
         message.edits += 1
         return {"channel": message.channel, "ts": message.ts}
+
+    def _api_chat_delete(self, args):
+        message = self._workspace.get(args["channel"], args["ts"])
+        require(message, "message_not_found")
+        require(message.user == BOT_USER, "cant_delete_message")
+        self._workspace.messages.remove(message)
+        return {"channel": message.channel, "ts": message.ts}
+
+    def _api_users_info(self, args):
+        require(args["user"] not in self.nobody, "user_not_found")
+        return {"user": {"id": args["user"], "deleted": False, "is_bot": args["user"] == BOT_USER}}
 
     def _api_views_open(self, args):
         require(time.monotonic() - self.triggers.pop(args["trigger_id"], -3) < 3, "expired_trigger_id")

@@ -43,10 +43,11 @@ class CloudChannel(WhatsAppChannel):
     def health(self) -> Health:
         return self.account.health()
 
+    def place(self, written: str) -> str:
+        return _reachable(super().place(written))
+
     async def post(self, message: Outgoing) -> str:
-        address, card = address_of(message.conversation), message.card
-        if is_group(address) or address.endswith("@lid"):
-            raise Refused("The Cloud API cannot reach that chat. Groups need a linked device.")
+        address, card = _reachable(address_of(message.conversation)), message.card
         try:
             ref = await self._post_within_window(address, message)
         except AccountTrouble as error:
@@ -129,3 +130,9 @@ class CloudChannel(WhatsAppChannel):
         del self._throttled[address]
         self.account.works()
         return ref
+
+
+def _reachable(address: str) -> str:
+    if is_group(address) or address.endswith("@lid"):
+        raise Refused("The Cloud API cannot reach that chat. Groups need a linked device.")
+    return address

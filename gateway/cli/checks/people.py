@@ -6,7 +6,7 @@ from bindings.store import Store
 from gateway.contracts.checks import Finding
 from gateway.contracts.cli import Config
 from gateway.people.roster import Roster
-from gateway.toolkit.markdown import plain
+from gateway.toolkit.markdown import code, plain
 
 SUBJECT = "People"
 
@@ -19,6 +19,10 @@ async def checks(store: Store, config: Config) -> AsyncIterator[Finding]:
             yield Finding(
                 SUBJECT, "warning", f"Nobody is linked in {title}, so it answers no one. Run `patchbay pair`."
             )
+    for name, person in config.settings.people.items():
+        for key in sorted(set(person.model_extra or ()) - set(config.adapters)):
+            advice = f"Add `[{key}]` to the settings, or remove the key."
+            yield Finding(SUBJECT, "warning", f"{code(f'people.{name}.{key}')} has no effect. {advice}")
 
 
 def chats(config: Config) -> dict[str, str]:

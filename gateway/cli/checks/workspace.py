@@ -1,14 +1,15 @@
 """The workspace and its project list, read on the agent's side."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 
-from bindings.projects import ARCHIVE_PATH, LIST_PATH, parse
+from bindings.projects import ARCHIVE_PATH, LIST_PATH, ProjectList, parse
+from bindings.projects.spelling import read_id
 from gateway.config import DEFAULT_AGENT
 from gateway.contracts.checks import Finding
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import Gone, Unavailable
 from gateway.toolkit.markdown import code, escape
-from gateway.toolkit.wording import count
+from gateway.toolkit.wording import count, nearest
 
 SUBJECT = "Project list"
 MOST_PROBLEMS = 5
@@ -31,12 +32,26 @@ async def checks(config: Config) -> AsyncIterator[Finding]:
         yield Finding("Workspace", "warning", "Not checked, since the agent cannot be asked. Mend that first.")
         return
     yield Finding("Workspace", "ok", f"{code(folder)} is there.")
+    listed = parse(text, archive)
+    for finding in _unknown_to(listed, config):
+        yield finding
     if not text.strip():
         yield Finding(SUBJECT, "ok", "There is none. To work with projects and builders, run `patchbay init` there.")
         return
-    listed = parse(text, archive)
     yield Finding(SUBJECT, "ok", f"Read {count(len(listed.projects), 'project')} from {code(LIST_PATH)}.")
     for problem in listed.problems[:MOST_PROBLEMS]:
         yield Finding(SUBJECT, "warning", escape(str(problem)))
     if rest := listed.problems[MOST_PROBLEMS:]:
         yield Finding(SUBJECT, "warning", f"{len(rest)} more. See them all with `patchbay projects list`.")
+
+
+def _unknown_to(listed: ProjectList, config: Config) -> Iterator[Finding]:
+    """Only a warning, since a project can be given its server before it is added."""
+    known = sorted({name for project in listed.projects for name in (project.id, project.category.lower()) if name})
+    for server, assigned in config.settings.projects.servers.items():
+        for written in assigned:
+            if (read_id(written) or written.lower()) not in known:
+                guess = None if read_id(written) else nearest(written, known)
+                advice = f"Did you mean {code(guess)}?" if guess else "See them with `patchbay projects list`."
+                cause = f"{code(written, 80)} in {code(f'projects.servers.{server}')} is no project or category."
+                yield Finding(SUBJECT, "warning", f"{cause} {advice}")
