@@ -25,6 +25,8 @@ class Seat(Record):
     project: str = ""
     builder: Text = ""
     category: Text = ""
+    by: str = ""
+    """The id of the owner who gave it."""
 
 
 class Builders:

@@ -11,7 +11,7 @@ from bindings.projects.splicing import newline_of, quoted
 
 MAX_TITLE = 200
 # A `projects:` key with nothing but comments between it and the end of its block.
-_EMPTY_LIST = re.compile(r"(?m)^projects:( *\[ *\])?( *#[^\r\n]*|)(?=(?:\s|#[^\r\n]*+)*+(?:```|~~~|\Z))")
+_EMPTY_LIST = re.compile(r"(?m)^projects:( *\[ *\])?( *#[^\r\n]*+|)(?=(?:\s|#[^\r\n]*+)*+(?:```|~~~|\Z))")
 
 
 def add_project(text: str, id: str, title: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from bindings.builders import Builder
+from bindings.ids import derive_id
 from gateway.commands.group import WorkshopGroup
 from gateway.commands.lists import state_of
 from gateway.contracts.cards import Action, Card, Row, State
@@ -14,6 +15,7 @@ from gateway.orchestrator.cleanup import Cleaner
 from gateway.orchestrator.git import Push, RepoState
 from gateway.orchestrator.names import matching, pick_repo, repo_name
 from gateway.orchestrator.orchestrator import NAME
+from gateway.orchestrator.origins import origin_notes
 from gateway.orchestrator.start import Starter
 from gateway.toolkit.markdown import code, fence
 from gateway.toolkit.wording import arguments, count, dotted, first_argument, unquote
@@ -92,19 +94,25 @@ class BuilderCommands(WorkshopGroup):
             repo = pick_repo(survey.sources, words[0])
             if "." in survey.builders.get(builder.name, ["."]):
                 raise Refused(f"{code(builder.name)} is not a folder of repositories. Start another builder instead.")
-            warning = await self.shop.leftovers(survey, builder.name)
+            warning, version = await self.shop.leftovers(survey, builder.name)
             if repo in survey.builders[builder.name]:
                 return Card(text=f"{code(builder.name)} has {code(repo)}. Tell it what to do there.")
-            call.confirm(f"Add a worktree of {code(repo)} to {code(builder.name)}?{warning}", implied=not warning)
+            question = f"Add a worktree of {code(repo)} to {code(builder.name)}?{warning}"
+            call.confirm(question, implied=not warning, version=version)
             await show_progress(self.core, call, f"Adding {code(repo)} to {code(builder.name)}")
+            prepared = await self.shop.prepare_worktrees(call, [repo], survey.unfinished_in(builder.name))
             await self.shop.git.add(builder.name, repo)
-        return Card(text=f"{code(builder.name)} now has {code(repo)}. Tell it what to do there.")
+            origins, others = await self.shop.git.origins(builder.name, builder.project)
+        notes = origin_notes(builder.name, prepared, [each for each in origins if each.repo == repo], others)
+        return Card(text=f"{code(builder.name)} now has {code(repo)}. Tell it what to do there.{notes}")
 
     async def sync(self, call: Call) -> Card:
         builder = await self.shop.builder(call, call.text)
         if call.by_agent:  # one that was made by hand can be on a main branch
-            branches = "".join(f"\n- {_branch_line(state)}" for state in await self.shop.git.states([builder.name]))
-            call.confirm(f"Push the commits of {code(builder.name)}, without force?{branches}")
+            states = await self.shop.git.states([builder.name])
+            branches = "".join(f"\n- {_branch_line(state)}, {count(state.ahead, 'commit')}" for state in states)
+            version = derive_id(*(state.commit for state in states))
+            call.confirm(f"Push the commits of {code(builder.name)}, without force?{branches}", version=version)
         await show_progress(self.core, call, f"Pushing the branches of {code(builder.name)}")
         async with self.shop.orchestrator.one_at_a_time(builder.project):
             pushes = await self.shop.git.sync(builder.name)

@@ -49,7 +49,7 @@ class ChatCommands(WorkshopGroup):
                 builder = await self.shop.builder(call, typed)
         if builder and not builder.project:
             await self._leave(call, place)
-            await self.shop.chats.bind(call.tx, place, builder.session, trigger)
+            await self.shop.chats.bind(call.tx, place, builder.session, trigger, call.person.id)
             return Card(text=f"This chat is now {code(builder.name)}'s. {_HEARS[trigger]}")
         project = listing.find(builder.project if builder else typed)
         running = [each.name for each in await self.core.builders.all(project.id) if not each.stopped]
@@ -58,7 +58,7 @@ class ChatCommands(WorkshopGroup):
         seat = Seat(conversation=place, trigger=trigger, project=project.id, builder=builder.name if builder else "")
         await self._leave(call, place, but_for=project.id)
         await self._write(call, seat, bound=True)
-        if speaker := await self.shop.chats.seat(call.tx, seat):
+        if speaker := await self.shop.chats.seat(call.tx, seat, call.person.id):
             return Card(text=f"This chat is now {code(speaker.name)}'s. {_HEARS[trigger]}")
         return Card(
             text=f"This chat is now for {label(project)}. Start its builder with `!builder start {project.id}`."
@@ -72,7 +72,7 @@ class ChatCommands(WorkshopGroup):
         for other in await self.core.seats.all():
             if other.category == name:
                 self.core.seats.remove(call.tx, other)
-        self.core.seats.put(call.tx, Seat(conversation=place, trigger=trigger, category=name))
+        self.core.seats.put(call.tx, Seat(conversation=place, trigger=trigger, category=name, by=call.person.id))
         if not await self.shop.chats.builder_in(place):
             await self.shop.chats.free(call.tx, place)
         return Card(

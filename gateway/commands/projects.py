@@ -23,7 +23,7 @@ LONGEST_EXCERPT = 2500
 _ORDER = ("implemented", "committed", "implementing", "planned", "specified", "conceived")
 _FINISHED = ("integrated", "abandoned")
 _ACTION = re.compile(
-    r"(?P<project>.+)\s+(?:status[\s:=]+(?P<status>.+)|(?P<undo>undo)(?:\s+(?P<change>\w{20}))?|(?P<show>show))",
+    r"(?P<project>.*\S)\s++(?:status[\s:=]+(?P<status>.+)|(?P<undo>undo)(?:\s+(?P<change>\w{20}))?|(?P<show>show))",
     re.IGNORECASE | re.DOTALL,
 )
 GATES = {"conceived": ("spec", "specified"), "specified": ("plan", "planned"), "committed": ("review", "integrated")}

@@ -21,7 +21,7 @@ def file_rows(session: Session, files: Sequence[FileChange]) -> tuple[Row, ...]:
     def row(file: FileChange) -> Row:
         path = file.path.removeprefix(f"{session.folder}/")
         before, after = (f"file {session.key} {side} {path}" for side in ("old", "new"))
-        document = Document(name=path, read=after, before=before, review=f"feedback {session.key}")
+        document = Document(name=path, read=after, before=before, review=f"feedback {session.key}", session=session.key)
         return Row(text=f"{code(file.path)} +{file.added} −{file.removed}", document=document)
 
     return tuple(map(row, files))

@@ -10,6 +10,8 @@ from gateway.contracts.channel import Inbound
 from gateway.contracts.people import Person, Role
 from gateway.contracts.requests import Ask, Decision, Question
 
+_VERSIONED = "version-"
+
 
 class Pause(Exception):
     """The command waits for a person. It is run again from its start when they have answered."""
@@ -38,13 +40,17 @@ class Call:
     def conversation(self) -> Conversation:
         return self.message.conversation
 
-    def confirm(self, what: str, *, implied: bool = False) -> None:
+    def confirm(self, what: str, *, implied: bool = False, version: str = "") -> None:
         """Go on only once a person has agreed to exactly this Markdown. Call it before changing anything.
 
-        With `implied`, having typed the command is that agreement.
+        With `implied`, having typed the command is that agreement. `version` stands for what the text only sums up,
+        such as a commit or a long list. If either changes before the answer, the person is told so and asked again.
         """
         if self.by_agent or not implied:
-            self._reply_to(Ask(id=derive_id(what), kind="confirmation", title=what))
+            id = _VERSIONED + derive_id(what, version) if version else derive_id(what)
+            if version and any(earlier.startswith(_VERSIONED) for earlier in self.replies):
+                what = f"That changed after you were asked, so nothing was done.\n\n{what}"
+            self._reply_to(Ask(id=id, kind="confirmation", title=what))
 
     def ask(self, question: Question) -> tuple[str, ...]:
         """The chosen labels or the free text. Call it before changing anything."""

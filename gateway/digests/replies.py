@@ -39,7 +39,7 @@ class _Numbered(Record):
 def remember(call: Call, replies: list[tuple[tuple[str, str], ...]]) -> None:
     envelope = reply_to(call)
     numbered = _Numbered(
-        at=time.time(), replies=tuple(replies), person=call.person.name, scheduled=envelope if call.occasion else None
+        at=time.time(), replies=tuple(replies), person=call.person.id, scheduled=envelope if call.occasion else None
     )
     call.tx.put(f"numbered:{envelope.id}", numbered, KEEP)
     call.tx.put(_latest_key(envelope.conversation), numbered, KEEP)
@@ -87,7 +87,7 @@ async def _agent_spoke_since(core: Core, conversation: Conversation, moment: flo
 async def _was_read(core: Core, numbered: _Numbered, message: Inbound) -> bool:
     """Otherwise the writer may be looking at an earlier digest, whose numbers mean other things."""
     person = core.access.identify(message)
-    if numbered.at > message.at or not person or numbered.person not in ("", person.name):
+    if numbered.at > message.at or not person or numbered.person not in ("", person.id):
         return False
     return not numbered.scheduled or bool(await core.store.redis.hget(numbered.scheduled.key, "state") == "sent")
 

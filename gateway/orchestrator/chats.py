@@ -15,6 +15,7 @@ from gateway.core import Core
 from gateway.delivery.manners import writers_key
 from gateway.delivery.outbox import Envelope
 from gateway.intake.reply import reply_to
+from gateway.orchestrator.names import as_argument
 from gateway.toolkit.markdown import code
 
 
@@ -45,7 +46,7 @@ class Chats:
 
     async def not_in_force(self, wanted: Iterable[Seat]) -> list[Seat]:
         """Of those that the list asks for. It is never given a conversation that is known to be someone's own."""
-        access, seats = self._core.access, await self._core.seats.all()
+        access, seats = self._core.access, [seat.but(by="") for seat in await self._core.seats.all()]
         homes = [await access.homes_of(person) for person in access.people.values()]
         private = {place.parent for each in homes for kind, place in each.items() if kind != "shared"}
         return [seat for seat in wanted if seat not in seats and seat.conversation not in private]
@@ -59,20 +60,20 @@ class Chats:
         configured = [seat for seat in left if seat.conversation.channel in self._core.channels]
         return await self.not_in_force(reversed(wanted.values())), configured
 
-    async def seat(self, tx: Transaction, seat: Seat) -> Builder | None:
+    async def seat(self, tx: Transaction, seat: Seat, by: str) -> Builder | None:
         """Put it in force, and bind it to the builder that it names, or to its project's first."""
-        self._core.seats.put(tx, seat)
+        self._core.seats.put(tx, seat.but(by=by))
         builders = await self._core.builders.all(seat.project) if seat.project else []
         builder = next((each for each in builders if not each.stopped and seat.builder in ("", each.name)), None)
         if builder:
-            await self.bind(tx, seat.conversation, builder.session, seat.trigger)
+            await self.bind(tx, seat.conversation, builder.session, seat.trigger, by)
         else:
             await self.free(tx, seat.conversation)
         return builder
 
-    async def bind(self, tx: Transaction, conversation: Conversation, session: str, trigger: Trigger) -> None:
+    async def bind(self, tx: Transaction, conversation: Conversation, session: str, trigger: Trigger, by: str) -> None:
         previous = await self.free(tx, conversation)
-        binding = Binding(conversation=conversation, session=session, by_owner=True, trigger=trigger)
+        binding = Binding(conversation=conversation, session=session, by_owner=True, trigger=trigger, by=by)
         self._core.bindings.bind(tx, binding.but(level=previous.level) if previous else binding)
 
     async def free(self, tx: Transaction, conversation: Conversation) -> Binding | None:
@@ -106,7 +107,7 @@ class Chats:
         """A new group for the owners and those who have written in the taken one, or else a thread."""
         core, where = self._core, taken.conversation
         writers = await core.store.redis.smembers(writers_key(where))
-        people = [person for person in core.access.people.values() if person.role == "owner" or person.name in writers]
+        people = [person for person in core.access.people.values() if person.role == "owner" or person.id in writers]
         try:
             senders = core.access.identities(where.channel, people)
             group = await core.channels[where.channel].open_place(derive_id(call.id, name), name, senders)
@@ -126,5 +127,4 @@ class Chats:
                 words = "in a new thread"
             if thread := await core.outbox.thread_under(root):
                 return Chat(thread, words)
-        typed = f'"{name}"' if " " in name else name
-        return Chat(None, f"with {code(f'!to {typed} TEXT')}")
+        return Chat(None, f"with {code(f'!to {as_argument(name)} TEXT')}")

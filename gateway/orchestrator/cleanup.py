@@ -5,14 +5,15 @@ from contextlib import suppress
 from datetime import datetime, tzinfo
 
 from bindings.builders import Builder
+from bindings.ids import derive_id
 from bindings.store import DAY
 from gateway.contracts.agent import Said
 from gateway.contracts.cards import Card
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import Gone, Refused
 from gateway.intake.reply import show_progress
-from gateway.orchestrator.git import Loss
-from gateway.orchestrator.losses import list_losses
+from gateway.orchestrator.git import Loss, Removal, kept_place
+from gateway.orchestrator.losses import list_losses, name_kept, name_rebuilt
 from gateway.orchestrator.names import is_regular, project_file
 from gateway.orchestrator.workshop import Workshop
 from gateway.toolkit.markdown import code
@@ -33,12 +34,8 @@ class Cleaner:
             by_task = is_regular(builder) and survey.uses_tasks()
             path = project_file(listing.list.get(builder.project), f"{builder.name}-history-{builder.session[:6]}.md")
             if not begun:
-                await self._check(builder, by_task=by_task)
-                how = "The Taskfile's `builder:cleanup` does it" if by_task else "Its worktrees' branches stay"
-                call.confirm(
-                    f"Delete {code(f'.builders/{builder.name}')}, with the files that git ignores, and end its "
-                    f"session? Nothing there is uncommitted. {how}, and its history is saved as {code(path)}."
-                )
+                foreseen = await self._check(builder, by_task=by_task)
+                call.confirm(_proposal(builder, foreseen, path, by_task=by_task), version=derive_id(foreseen.rebuilt))
                 await show_progress(core, call, f"Cleaning up {code(builder.name)}")
                 history = _document(builder, await self._said(builder), core.settings.timezone)
                 await shop.files.write(path, core.mask("\n\n".join(history)))
@@ -47,17 +44,27 @@ class Cleaner:
                 await shop.stop(tx, call, builder)
                 await core.store.commit(tx)
             repos = survey.builders.get(builder.name, [])
-            _refuse_if_any(builder, await shop.git.remove(builder.name, builder.project, repos, by_task=by_task))
+            place = kept_place(builder.name, call.id)
+            removal = await shop.git.remove(builder.name, builder.project, repos, place, by_task=by_task)
+            _refuse_if_any(builder, removal.losses)
         core.builders.forget(call.tx, builder)
         if session := await core.sessions.get(builder.session):
             core.sessions.update(call.tx, session, closed=f"{code(builder.name)} was cleaned up. See `!builders`.")
-        return Card(text=f"🧹 Removed {code(builder.name)}. Its history is in {code(path)}.")
+        kept = name_kept(removal.kept) or "the files that git ignored"
+        lines = [
+            f"🧹 Removed {code(builder.name)}. Its history is in {code(path)}.",
+            f"- Set aside in {code(place + '/')}: {kept}" if removal.place else "",
+            f"- Deleted, as they can be rebuilt: {name_rebuilt(removal.rebuilt)}" if removal.rebuilt else "",
+        ]
+        return Card(text="\n".join(filter(None, lines)))
 
-    async def _check(self, builder: Builder, *, by_task: bool) -> None:
+    async def _check(self, builder: Builder, *, by_task: bool) -> Removal:
         session = await self._core.sessions.get(builder.session)
         if session and await self._core.queue.turns(session):
             raise Refused(f"{code(builder.name)} is working. Wait for it, or use `!builder stop` first.")
-        _refuse_if_any(builder, await self._shop.git.losses(builder.name, by_task=by_task))
+        foreseen = await self._shop.git.foresee_removal(builder.name, by_task=by_task)
+        _refuse_if_any(builder, foreseen.losses)
+        return foreseen
 
     async def _said(self, builder: Builder) -> list[Said]:
         """The agent's own record is whole. Ours stands in if that is gone."""
@@ -75,6 +82,17 @@ class Cleaner:
         ]
 
 
+def _proposal(builder: Builder, foreseen: Removal, history: str, *, by_task: bool) -> str:
+    how = "The Taskfile's `builder:cleanup` does it" if by_task else "Its worktrees' branches stay"
+    lines = [
+        f"Delete {code(f'.builders/{builder.name}')} and end its session? Nothing there is uncommitted. {how}, "
+        f"and its history is saved as {code(history)}.",
+        f"- Set aside in `.builders/.kept/`: {name_kept(foreseen.kept)}" if foreseen.kept else "",
+        f"- Deleted, as they can be rebuilt: {name_rebuilt(foreseen.rebuilt)}" if foreseen.rebuilt else "",
+    ]
+    return "\n".join(filter(None, lines))
+
+
 def _document(builder: Builder, transcript: list[Said], zone: tzinfo | None) -> Iterator[str]:
     yield f"# History of {builder.name}"
     for said in transcript:
@@ -90,5 +108,6 @@ def _refuse_if_any(builder: Builder, losses: list[Loss]) -> None:
     if losses:
         raise Refused(
             f"{code(builder.name)} is kept, since this would be lost:\n{list_losses(losses)}\n\n"
-            f"Have the builder commit or delete it, push with {code(f'!builder sync {builder.name}')}, then try again."
+            f"Have the builder commit, move or delete it, push with {code(f'!builder sync {builder.name}')}, "
+            "then try again."
         )

@@ -14,27 +14,31 @@ LONGEST_NAME = 40
 
 
 def kebab(text: str) -> str:
-    name = _dashed(text)
+    name = dashed(text)
     return name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME + 1].rsplit("-", 1)[0][:LONGEST_NAME]
 
 
-def _dashed(text: str) -> str:
+def dashed(text: str) -> str:
     letters = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower().replace("'", "")
     return "-".join(re.findall("[a-z0-9]+", letters))
 
 
 def builder_name(project: Project, typed: str = "") -> str:
     id = kebab(project.id)
-    return f"{id}-{kebab(_dashed(typed).removeprefix(f'{id}-')) or kebab(project.title) or 'builder'}"
+    return f"{id}-{kebab(dashed(typed).removeprefix(f'{id}-')) or kebab(project.title) or 'builder'}"
 
 
 def is_called(folder: str, project: Project, typed: str) -> bool:
-    return _dashed(folder) in (_dashed(typed), builder_name(project, typed))
+    return dashed(folder) in (dashed(typed), builder_name(project, typed))
 
 
 def is_regular(builder: Builder) -> bool:
     """Named as we name them. A task that is given the id and name of any other could find another folder by them."""
-    return builder.name.startswith(f"{builder.project}-") and builder.name == _dashed(builder.name)
+    return builder.name.startswith(f"{builder.project}-") and builder.name == dashed(builder.name)
+
+
+def as_argument(name: str) -> str:
+    return f'"{name}"' if " " in name else name
 
 
 def repo_name(repo: str, builder: str) -> str:
@@ -74,7 +78,8 @@ def matching(builders: Iterable[Builder], typed: str) -> list[Builder]:
 def pick_builder(builders: Sequence[Builder], typed: str) -> Builder:
     found = matching(builders, typed)
     if len(found) > 1:
-        raise Refused(f"{code(typed)} could be {' or '.join(code(each.name) for each in found[:5])}. Say which.")
+        names = [code(each.name) for each in found[:5]] + ([f"{len(found) - 5} more"] if found[5:] else [])
+        raise Refused(f"{code(typed)} could be {' or '.join(names)}. Say which.")
     if not found:
         raise Refused(
             f"No builder is called {code(typed)}. See `!builders`, or adopt hand-made ones with `!reconcile`."

@@ -12,7 +12,7 @@ from bindings.ids import derive_id
 from bindings.sessions import KEEP_UNUSED, Session, SessionSummary
 from bindings.store import Transaction
 from gateway.contracts.errors import Gone, Refused, Unavailable
-from gateway.contracts.workspace import Script, Workspace
+from gateway.contracts.workspace import Ran, Script, Workspace
 from gateway.core import Core
 from gateway.toolkit.backoff import Backoff
 from gateway.toolkit.markdown import code
@@ -24,6 +24,10 @@ WAIT_FOR_THE_AGENT = 120
 
 class ScriptFailed(Refused):
     """It ran, and its last words are the cause."""
+
+    def __init__(self, said: list[str]) -> None:
+        super().__init__(f"The workspace says: {code(' '.join(said[-4:]), 500)}. Mend that, then try again.")
+        self.said = said
 
 
 class Orchestrator:
@@ -64,9 +68,12 @@ class Orchestrator:
                 raise
             return self._session
 
-    async def run(self, name: str, *arguments: str, input: bytes = b"", lane: str = "") -> str:
-        """A script's output. One with a `lane` changes things: it gets longer, and is repeated after an outage."""
-        seconds = self._core.settings.projects.time_limit if lane else READ_TIME
+    async def run(self, name: str, *arguments: str, input: bytes = b"", lane: str = "", seconds: float = 0) -> str:
+        return (await self.output(name, *arguments, input=input, lane=lane, seconds=seconds)).decode(errors="replace")
+
+    async def output(self, name: str, *arguments: str, input: bytes = b"", lane: str = "", seconds: float = 0) -> bytes:
+        """A script with a `lane` changes things: it gets longer, and is repeated after an outage."""
+        seconds = seconds or (self._core.settings.projects.time_limit if lane else READ_TIME)
         script = Script(_source("common") + _source(name), arguments, input, seconds, lane)
         backoff, give_up_at = Backoff(0.2, 5), time.monotonic() + (WAIT_FOR_THE_AGENT if lane else 0)
         while True:
@@ -80,13 +87,15 @@ class Orchestrator:
                 if time.monotonic() >= give_up_at:
                     raise
                 await asyncio.sleep(backoff.next())
-        if ran.code:
-            last_words = " ".join(self._core.mask(ran.errors).strip().splitlines()[-4:]) or f"exit code {ran.code}"
-            raise ScriptFailed(f"The workspace says: {code(last_words, 500)}. Mend that, then try again.")
-        return ran.output.decode(errors="replace")
+        return self._output_of(ran)
 
     async def rows(self, name: str, *arguments: str, lane: str = "") -> list[list[str]]:
         return [line.split("\t") for line in (await self.run(name, *arguments, lane=lane)).split("\n") if line]
+
+    def _output_of(self, ran: Ran) -> bytes:
+        if ran.code:
+            raise ScriptFailed(self._core.mask(ran.errors).strip().splitlines() or [f"exit code {ran.code}"])
+        return ran.output
 
     async def _find_or_create(self) -> Session:
         core, agent, root = self._core, self._core.default_agent, await self.root()

@@ -128,11 +128,11 @@ class Reconciler:
         before = await self._core.builders.get(name)
         builder, _ = await self._shop.enlist(tx, call, name, project)
         for binding in await self._core.bindings.of_session(before.session) if before else ():
-            await self._shop.chats.bind(tx, binding.conversation, builder.session, binding.trigger)
+            await self._shop.chats.bind(tx, binding.conversation, builder.session, binding.trigger, binding.by)
         for seat in await self._core.seats.all():
             suits = project and seat.project == project.id and seat.builder in ("", name)
             if suits and not await self._shop.chats.builder_in(seat.conversation):
-                await self._shop.chats.bind(tx, seat.conversation, builder.session, seat.trigger)
+                await self._shop.chats.bind(tx, seat.conversation, builder.session, seat.trigger, seat.by)
 
     async def _stop(self, builder: Builder, tx: Transaction, call: Call) -> None:
         await self._shop.stop(tx, call, builder)
@@ -141,8 +141,8 @@ class Reconciler:
         await self._stop(builder, tx, call)
         self._core.builders.forget(tx, builder)
 
-    async def _seat(self, seat: Seat, tx: Transaction, _: Call) -> None:
-        await self._shop.chats.seat(tx, seat)
+    async def _seat(self, seat: Seat, tx: Transaction, call: Call) -> None:
+        await self._shop.chats.seat(tx, seat, call.person.id)
 
     async def _unseat(self, seat: Seat, tx: Transaction, _: Call) -> None:
         self._core.seats.remove(tx, seat)
@@ -151,7 +151,7 @@ class Reconciler:
     async def _command(self, command: str, tx: Transaction, call: Call) -> None:
         id = derive_id(call.id, command)
         message = call.message.but(id=id, text=f"!{command}")
-        self._core.inbox.add(tx, Entry(id=id, message=message, errand=Errand(person=call.person.name)))
+        self._core.inbox.add(tx, Entry(id=id, message=message, errand=Errand(person=call.person.id)))
 
 
 def _unfinished(target: str) -> Item:

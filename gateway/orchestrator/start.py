@@ -17,8 +17,10 @@ from gateway.delivery.outbox import Envelope
 from gateway.intake.reply import show_progress
 from gateway.orchestrator.chats import describe
 from gateway.orchestrator.git import Survey
-from gateway.orchestrator.names import builder_name, is_called, pick_repo, project_of, rules_file
-from gateway.orchestrator.projects import Listing, label
+from gateway.orchestrator.names import as_argument, is_called, pick_repo, project_of, rules_file
+from gateway.orchestrator.orders import Order, read_order
+from gateway.orchestrator.origins import Prepared, origin_notes
+from gateway.orchestrator.projects import label
 from gateway.orchestrator.workshop import Workshop
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.wording import arguments, unquote
@@ -41,6 +43,7 @@ class Plan(Record):
     seats: tuple[Seat, ...]
     idle: bool
     siblings: tuple[str, ...] = ()
+    unfinished: str = ""
 
 
 class Starter:
@@ -56,7 +59,7 @@ class Starter:
             if not known.project:
                 return await self._resume(call, known)
             call = replace(call, text=f"{known.project} {call.text}")
-        id = plan.project.id if plan else _read(call.text, await shop.projects.load())[0].id
+        id = plan.project.id if plan else read_order(call.text, await shop.projects.load()).project.id
         async with shop.orchestrator.one_at_a_time(id):
             if not plan:
                 plan, tx = await self._plan(call), call.tx.sibling()
@@ -64,11 +67,13 @@ class Starter:
                 await self._core.store.commit(tx)
             await show_progress(self._core, call, f"Making builder {code(plan.name)}")
             try:
-                await self._build(plan, call.person.name)
+                prepared = await self._build(call, plan)
+                origins, others = await shop.git.origins(plan.name, id) if plan.is_new else ([], [])
+                notes = origin_notes(plan.name, prepared, origins, others)
                 async with shop.orchestrator.one_at_a_time("chats"):
-                    return await self._open(call, plan)
+                    return await self._open(call, plan, notes, has_work=any(each.ahead for each in origins))
             except Unavailable as error:
-                again = code(f"!builder start {id} {plan.name}")
+                again = code(f"!builder start {id} {as_argument(plan.name)}")
                 raise Refused(f"{error} When it is back, finish the start with {again}.") from error
 
     async def _named_alone(self, text: str) -> Builder | None:
@@ -88,19 +93,20 @@ class Starter:
             chat, tx = await shop.chats.choose(call, None, name), call.tx.sibling()
             builder, _ = await shop.enlist(tx, call, name, None)
             if chat.conversation:
-                await shop.chats.bind(tx, chat.conversation, builder.session, chat.trigger)
+                await shop.chats.bind(tx, chat.conversation, builder.session, chat.trigger, call.person.id)
             return await self._finish(call, tx, f"🔨 Builder {code(name)} started again. Talk to it {chat.words}.")
 
     async def _plan(self, call: Call) -> Plan:
         shop, listing = self._shop, await self._shop.projects.reload()
-        project, typed_name, extra, idle = _read(call.text, listing)
+        order = read_order(call.text, listing)
+        project, extra = order.project, order.repos
         if project.archived:
             raise Refused(f"{label(project)} is in the archive. Move it back to the list first.")
         await shop.agent_for(project)
         survey = await shop.git.survey()
         known = {builder.name for builder in await self._core.builders.all(project.id)}
         on_disk = [name for name in survey.builders if name in known or project_of(name, listing.list) == project]
-        name = await self._name(project, typed_name, on_disk)
+        name = await self._name(order, on_disk)
         is_new = name not in survey.builders
         if is_new and len(survey.builders) >= MAX_BUILDERS:
             raise Refused(f"The limit is {MAX_BUILDERS} builders. Remove one with `!builder cleanup NAME`.")
@@ -110,7 +116,7 @@ class Starter:
             raise Refused(f"{code(f'.builders/{name}')} holds no git repository. Move it away, or give another name.")
         by_task = is_new and survey.uses_tasks()
         repos = _repos(call, project, extra, survey) if is_new else tuple(survey.builders[name])
-        rules = await self._rules(call, project, on_disk) if is_new and on_disk else ""
+        rules = await self._rules(call, project, name, on_disk) if is_new and on_disk else ""
         plan = Plan(
             project=project,
             name=name,
@@ -120,28 +126,33 @@ class Starter:
             by_task=by_task,
             rules=rules,
             seats=tuple(await shop.chats.not_in_force(shop.chats.wanted_by(project))),
-            idle=idle,
+            idle=order.idle,
             siblings=tuple(other for other in on_disk if other != name),
+            unfinished=survey.unfinished_in(name) if is_new else "",
         )
-        warning = await shop.leftovers(survey, name) if is_new else ""
+        warning, version = await shop.leftovers(survey, name) if is_new else ("", "")
+        # Beside another builder it needs a name, and the question about rules has shown that.
+        if is_new and not on_disk and order.may_be_no_name:
+            warning += f"\n\n{code(order.name)} becomes its name and its branch. If you meant something else, cancel."
         is_usual = project.status in ("planned", "implementing") and not plan.seats and not warning
-        call.confirm(_proposal(plan) + warning, implied=is_usual)
+        call.confirm(_proposal(plan) + warning, implied=is_usual, version=derive_id(version, plan.rules))
         return plan
 
-    async def _name(self, project: Project, typed: str, on_disk: list[str]) -> str:
+    async def _name(self, order: Order, on_disk: list[str]) -> str:
+        project, typed = order.project, order.name
         named = [name for name in on_disk if not typed or is_called(name, project, typed)]
         if len(named) > 1:
             raise Refused(f"{label(project)} has {', '.join(map(code, named))}. Add the name of one, or a new name.")
         if named and (builder := await self._core.builders.get(named[0])) and not builder.stopped:
             another = code(f"!builder start {project.id} NAME")
             raise Refused(f"{code(builder.name)} is running already. For another builder beside it, use {another}.")
-        return named[0] if named else builder_name(project, typed)
+        return named[0] if named else order.new_name()
 
-    async def _rules(self, call: Call, project: Project, siblings: list[str]) -> str:
+    async def _rules(self, call: Call, project: Project, name: str, siblings: list[str]) -> str:
         [saved] = await self._shop.files.read(rules_file(project))
         question = Question(
-            text=f"Project {project.id} already has {', '.join(siblings)}. By what rules will the builders' work fit "
-            "together? Send !answer with the rules, a file's path in the workspace, or an attached file.",
+            text=f"Project {project.id} already has {', '.join(siblings)}. By what rules will the work of "
+            f"{name} fit in? Send !answer with the rules, a file's path in the workspace, or an attached file.",
             options=(Option(label=_SAVED_RULES if saved.exists else _NO_RULES),),
         )
         [answer] = call.ask(question)
@@ -156,13 +167,14 @@ class Starter:
             answer = file.text
         return saved.text if answer.strip() in saved.text else f"{saved.text}\n{answer.strip()}\n".lstrip()
 
-    async def _build(self, plan: Plan, by: str) -> None:
-        shop, project = self._shop, plan.project
+    async def _build(self, call: Call, plan: Plan) -> Prepared:
+        shop, project, by, prepared = self._shop, plan.project, call.person.name, Prepared()
         await shop.projects.move(project, "implementing", by)
         try:
             if plan.chosen_repos:
                 await shop.projects.edit(lambda text: set_repos(text, project.id, plan.chosen_repos), by)
             if plan.is_new:
+                prepared = await shop.prepare_worktrees(call, plan.repos, plan.unfinished)
                 await shop.git.make(plan.name, project.id, plan.repos, by_task=plan.by_task)
         except Refused as error:
             by = f"{by}'s failed start"
@@ -173,12 +185,13 @@ class Starter:
             raise Refused(f"No builder was made. {error}") from error
         if plan.rules:
             await shop.files.write(rules_file(project), plan.rules)
+        return prepared
 
-    async def _open(self, call: Call, plan: Plan) -> Card:
+    async def _open(self, call: Call, plan: Plan, notes: str, *, has_work: bool) -> Card:
         shop, core, project = self._shop, self._core, plan.project
         tx = call.tx.sibling()
         for seat in plan.seats:
-            await shop.chats.seat(tx, seat)
+            await shop.chats.seat(tx, seat, call.person.id)
         await core.store.commit(tx)
 
         chat, tx = await shop.chats.choose(call, project, plan.name), call.tx.sibling()
@@ -186,14 +199,14 @@ class Starter:
         place = chat.conversation or call.conversation
         started = f"🔨 Builder {code(plan.name)} started for {label(project)}{_with_repos(plan)}."
         if chat.conversation:
-            await shop.chats.bind(tx, place, builder.session, chat.trigger)
+            await shop.chats.bind(tx, place, builder.session, chat.trigger, call.person.id)
         if not place.thread and place != call.conversation.parent:
             core.outbox.show(tx, Envelope(id=derive_id(call.id, "hello"), conversation=place), Card(text=started))
         if not plan.idle:
-            await shop.prompts.enqueue(_as_if_in(call, place, tx), _first_prompt(plan), to=session)
+            await shop.prompts.enqueue(_as_if_in(call, place, tx), _first_prompt(plan, has_work=has_work), to=session)
         if plan.rules:
             await self._tell_siblings(call, tx, plan)
-        return await self._finish(call, tx, f"{started} Talk to it {chat.words}.")
+        return await self._finish(call, tx, f"{started} Talk to it {chat.words}.{notes}")
 
     async def _finish(self, call: Call, tx: Transaction, text: str) -> Card:
         tx.put(f"started:{call.id}", reply := Card(text=text), 30 * DAY)
@@ -211,20 +224,6 @@ class Starter:
                     )
                     text = f"{plan.name} now works on this project too. Keep to these rules:\n{plan.rules}"
                     await shop.prompts.enqueue(steer, text, steers=True, to=session)
-
-
-def _read(text: str, listing: Listing) -> tuple[Project, str, list[str], bool]:
-    """The project, the builder's name, the extra repositories, and whether it stays idle."""
-    typed = arguments(re.sub(r"(^|\s)\+\s+", r"\1+", text))
-    options = [word.lstrip("-").lower() for word in typed if word.startswith("-")]
-    words = [word for word in typed if not word.startswith(("+", "-"))]
-    if not words or set(options) - {"idle"}:
-        raise Refused("Use `!builder start ID [NAME] [+REPO …] [--idle]`. Find the ID with `!projects`.")
-    extra = [repo for word in typed if word.startswith("+") for repo in re.findall("[^+,]+", word)]
-    if not words[0].lstrip("#").isdecimal():
-        with suppress(Refused):
-            return listing.find(" ".join(words)), "", extra, bool(options)
-    return listing.find(words[0]), " ".join(words[1:]), extra, bool(options)
 
 
 def _repos(call: Call, project: Project, extra: list[str], survey: Survey) -> tuple[str, ...]:
@@ -260,9 +259,9 @@ def _proposal(plan: Plan) -> str:
     return " ".join(filter(None, sentences))
 
 
-def _first_prompt(plan: Plan) -> str:
+def _first_prompt(plan: Plan, *, has_work: bool) -> str:
     id, documents = plan.project.id, " and ".join(kind for kind in ("spec", "plan") if kind in plan.project.files)
-    if not plan.is_new:
+    if has_work or not plan.is_new:
         prompt = f"Check what has been done for project {id} already, then continue from there."
     elif documents:
         prompt = f"Read the {documents} of project {id}, then begin the work."

@@ -48,6 +48,6 @@ class Watcher:
             home = await core.access.home_of(owner)
             id = derive_id(offer, await core.store.redis.get("projects:read-at"))
             message = Inbound(id=id, conversation=home, sender="", text="!reconcile chats")
-            core.inbox.add(tx, Entry(id=id, message=message, errand=Errand(person=owner.name)))
+            core.inbox.add(tx, Entry(id=id, message=message, errand=Errand(person=owner.id)))
         tx.put("projects:offered", offer, KEEP_UNUSED)
         await core.store.commit(tx)

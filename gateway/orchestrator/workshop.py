@@ -1,5 +1,6 @@
 """The parts behind projects and builders, wired together once, and what their commands share."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from bindings.builders import Builder
@@ -16,10 +17,11 @@ from gateway.delivery.outbox import Envelope
 from gateway.intake.prompts import Prompts
 from gateway.orchestrator.chats import Chats
 from gateway.orchestrator.files import Files
-from gateway.orchestrator.git import Git, Survey
+from gateway.orchestrator.git import Git, Survey, kept_place
 from gateway.orchestrator.losses import list_losses
 from gateway.orchestrator.names import pick_builder, rules_file
 from gateway.orchestrator.orchestrator import Orchestrator
+from gateway.orchestrator.origins import Prepared
 from gateway.orchestrator.projects import Projects
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.wording import unquote
@@ -112,16 +114,21 @@ class Workshop:
             lines.append(rules.text if len(rules.text) <= LONGEST_RULES_QUOTED else "Read that file first.")
         return "\n".join(lines)
 
-    async def leftovers(self, survey: Survey, name: str) -> str:
-        """A warning, if an attempt that was cut off has left work which the next one would delete."""
-        target = next((each for each in survey.unfinished if each.partition("/")[0] == name), "")
+    async def leftovers(self, survey: Survey, name: str) -> tuple[str, str]:
+        """A warning and its version, if an attempt that was cut off has left work which the next one would delete."""
+        target = survey.unfinished_in(name)
         repo = target.partition("/")[2]
-        losses = await self.git.losses(name, by_task=True) if target else []
+        losses = (await self.git.foresee_removal(name, by_task=True)).losses if target else []
         if not (lost := [loss for loss in losses if repo in ("", loss.repo.partition("/")[0])]):
-            return ""
-        return (
-            f"\n\n⚠️ {code(f'.builders/{target}')} was left half-made. It is deleted first, with:\n{list_losses(lost)}"
-        )
+            return "", ""
+        warning = f"⚠️ {code(f'.builders/{target}')} was left half-made. It is deleted first, with:\n{list_losses(lost)}"
+        return f"\n\n{warning}", derive_id(lost)
+
+    async def prepare_worktrees(self, call: Call, repos: Sequence[str], unfinished: str) -> Prepared:
+        """Before they are made: keep what git ignores in an attempt that was cut off, and fetch."""
+        place = kept_place(unfinished, call.id)
+        is_kept = bool(unfinished) and await self.git.set_aside(unfinished, place)
+        return Prepared(kept_in=place if is_kept else "", not_fetched=await self.git.fetch(repos))
 
     async def mark_files(self, session: Session, _: Turn) -> None:
         """Before a builder's turn, so that `!changes` can tell what that turn did."""

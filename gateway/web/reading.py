@@ -65,7 +65,7 @@ class Reader:
         if not command.is_safe_to_try:
             raise changes_things
         id = secrets.token_hex(10)
-        message = Inbound(id=id, conversation=conversation, sender=person.name, text=text, direct=True)
+        message = Inbound(id=id, conversation=conversation, sender=person.id, text=text, direct=True)
         try:
             # Its transaction is never committed.
             card = await command.run(Call(id, person, message, rest, Transaction(), by_agent=True))

@@ -1,7 +1,27 @@
+from types import SimpleNamespace
+
 import pytest
 
 from adapters.opencode.workspace import OpenCodeWorkspace
+from gateway.contracts.settings import Settings
+from gateway.orchestrator.git import Git
+from gateway.orchestrator.orchestrator import Orchestrator
 from tests.support.workspace import go_task
+
+
+class Direct(Orchestrator):
+    def __init__(self, site):
+        agent = SimpleNamespace(workspace=site)
+        super().__init__(SimpleNamespace(settings=Settings(), mask=str, default_agent=agent))
+
+    async def session(self, *, check=False):
+        return None
+
+
+@pytest.fixture
+def ops(site):
+    """The scripts, with no gateway around them."""
+    return Git(Direct(site), Settings().projects)
 
 
 @pytest.fixture

@@ -90,6 +90,7 @@ async def test_diff_and_changes_ask_git_in_each_repository(terminal, site):
     folder = site.builders / "0012-slack-gateway"
     commit(folder / "ai-dev", {"committed.txt": "1\n"})
     commit(site.repos / "ai-dev", {"upstream.txt": "not ours\n"})
+    git(site.repos / "ai-dev", "push")
     write(folder, {"web/README.md": "# web\nmore\n", "web/build/ignored": "", "web/a b/é.txt": "ghp_" + "a" * 30})
     steps = [{"tools": [bash("echo x > web/new.txt; rm ai-dev/README.md"), bash("echo 1 failed; exit 1 # pytest")]}]
     await terminal.send(f"!to 12 {script(*steps)}")

@@ -38,7 +38,7 @@ async def test_a_project_goes_from_planned_to_integrated_with_two_builders(
     assert git(first / "ai-dev", "branch", "--show-current") == "builder/0012-slack-gateway"
     assert f"{site.root}/.ai/projects/ai-dev/gateway/spec.md" in json.dumps(model.requests[-1]["body"])
 
-    await dm.say("!builder start 0012 Bridge plugin +web --idle")
+    await dm.say("!builder start 0012 “Bridge plugin” +web --idle")
     await dm.shows("By what rules")
     await dm.say("!answer", files=[("rules.md", b"Keep /v1 stable.\n")])
     await dm.shows("in a new slack chat")

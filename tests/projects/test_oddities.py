@@ -49,7 +49,7 @@ async def test_work_in_a_half_made_builder_is_deleted_only_on_confirm(terminal, 
 
 
 async def test_two_starts_at_once_make_one_builder(terminal, site):
-    causes = [await terminal.send(f"!builder start 12 {LONG} --idle") for _ in range(2)]
+    causes = [await terminal.send(f'!builder start 12 "{LONG}" --idle') for _ in range(2)]
     refused, started = sorted([(await terminal.response_to(cause)).text for cause in causes])
     assert "is running already" in refused
     assert "started" in started

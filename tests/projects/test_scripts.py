@@ -3,34 +3,16 @@
 import os
 import shutil
 import subprocess
-from types import SimpleNamespace
 
 import psutil
 import pytest
 
 from adapters.opencode.workspace import _WRAPPER
 from gateway.contracts.errors import Refused
-from gateway.contracts.settings import Settings
-from gateway.orchestrator.git import Git
-from gateway.orchestrator.orchestrator import Orchestrator
 from tests.support.gateway import eventually
 from tests.support.workspace import commit, git, write
 
-NAME = "0012-x"
-
-
-class Direct(Orchestrator):
-    def __init__(self, site):
-        agent = SimpleNamespace(workspace=site)
-        super().__init__(SimpleNamespace(settings=Settings(), mask=str, default_agent=agent))
-
-    async def session(self, *, check=False):
-        return None
-
-
-@pytest.fixture
-def ops(site):
-    return Git(Direct(site), Settings().projects)
+NAME, KEPT = "0012-x", ".builders/.kept/x"
 
 
 async def make(ops, *repos):
@@ -38,7 +20,7 @@ async def make(ops, *repos):
 
 
 async def remove(ops, name=NAME):
-    return {(loss.repo, loss.what) for loss in await ops.remove(name, "0012", [], by_task=False)}
+    return {(loss.repo, loss.what) for loss in (await ops.remove(name, "0012", [], KEPT, by_task=False)).losses}
 
 
 def worktrees(repository):
@@ -84,7 +66,7 @@ async def test_cleanup_looks_into_ignored_repositories_and_submodules(ops, site)
 
 async def test_a_damaged_checkout_is_not_taken_for_the_workspace_around_it(ops, site):
     write(site.root, {".git/info/exclude": ".builders/\n", f".builders/{NAME}/web/.git/left": ""})
-    assert [loss.kind for loss in await ops.losses(NAME, by_task=False)] == ["unreadable"]
+    assert [loss.kind for loss in (await ops.foresee_removal(NAME, by_task=False)).losses] == ["unreadable"]
     assert [state.readable for state in await ops.states([NAME])] == [False]
     assert [push.result for push in await ops.sync(NAME)] == ["unreadable"]
     with pytest.raises(Refused, match="Git cannot read web"):

@@ -49,18 +49,30 @@ each_repo() {
 }
 
 branch() { git symbolic-ref --quiet --short HEAD || :; }
-remote() { git config "branch.$(branch).remote" | grep -vx '\.' || git remote | grep -x origin || git remote | head -n 1; }
+home_remote() { git remote | grep -x origin || git remote | head -n 1; }
+remote() { git config "branch.$(branch).remote" | grep -vx '\.' || home_remote; }
+is_commit() { git rev-parse --quiet --verify "$1^{commit}" >/dev/null; }
 commits() { git rev-list --count "$@" -- 2>/dev/null || echo 0; } # a new repository has no HEAD
 changed_files() { git status --porcelain --untracked-files=normal --ignore-submodules=none; }
+
+# The branch that the repository's own folder has checked out, also when asked in a worktree.
+checked_out() { git --git-dir="$(git rev-parse --git-common-dir)" symbolic-ref --quiet --short HEAD || :; }
+
+# Where new work begins: the remote's default branch as last fetched, or else the nearest thing to it.
+starting_point() {
+  from=$(home_remote)
+  for other in ${from:+$(git symbolic-ref --quiet --short "refs/remotes/$from/HEAD" || :) $from/main $from/master} \
+    main master $(git config init.defaultBranch || :) $(checked_out); do
+    if is_commit "$other"; then printf %s "$other" && return; fi
+  done
+  git --git-dir="$(git rev-parse --git-common-dir)" rev-parse --quiet --verify HEAD || :
+}
 
 # The other branch that this one was made from, if there is one. The last guess is that of a worktree's repository.
 base() {
   own=$(branch)
-  for other in "$(git config "branch.$own.patchbayBase" || :)" origin/HEAD main master \
-    "$(git --git-dir="$(git rev-parse --git-common-dir)" symbolic-ref --quiet --short HEAD || :)"; do
-    if [ "$other" != "$own" ] && git rev-parse --quiet --verify "$other^{commit}" >/dev/null; then
-      printf %s "$other" && return
-    fi
+  for other in "$(git config "branch.$own.patchbayBase" || :)" origin/HEAD main master "$(checked_out)"; do
+    if [ "$other" != "$own" ] && is_commit "$other"; then printf %s "$other" && return; fi
   done
 }
 

@@ -27,17 +27,39 @@ undo() {
   rm -rf "$made" && rm -f "$marker"
 }
 
+# BRANCH BASE [OLD-TIP]: the commit that a builder's branch should be at. Work that it or the remote's copy holds is taken up.
+best_tip() {
+  tip=$2
+  for held in "refs/remotes/$(home_remote)/$1" ${3:+"$3"}; do
+    if is_commit "$held" && ! git merge-base --is-ancestor "$held" "$tip"; then
+      git merge-base --is-ancestor "$held" "$2" || tip=$held
+    fi
+  done
+  git rev-parse "$tip^{commit}"
+}
+
+note_base() {
+  set -- "branch.$1.patchbayBase" "$2"
+  git config "$@" || { sleep 1 && git config "$@"; } # another builder may hold the file's lock
+}
+
 add_worktree() (
   cd "$(source_of "$1")"
-  git rev-parse --quiet --verify HEAD >/dev/null || fail "$1 has no commit yet."
-  if ! git show-ref --quiet --verify "refs/heads/$new_branch"; then
-    git branch --no-track "$new_branch"
-    set -- "$1" "branch.$new_branch.patchbayBase" "$(git symbolic-ref --quiet --short HEAD || git rev-parse HEAD)"
-    git config "$2" "$3" || { sleep 1 && git config "$2" "$3"; } # another builder may hold the file's lock
-  fi
+  base=$(starting_point)
+  [ -n "$base" ] || fail "$1 has no commit yet."
   [ -e "$folder/$1" ] || git worktree remove "$folder/$1" 2>/dev/null || : # one whose folder was deleted by hand
+  git branch --force --no-track "$new_branch" "$(best_tip "$new_branch" "$base" "refs/heads/$new_branch")"
+  note_base "$new_branch" "$base"
   git worktree add --quiet "$folder/$1" "$new_branch"
 )
+
+# A task's new branch that only took what happened to be checked out is moved. A start that the task named is left.
+correct_start() {
+  own=$(branch) base=$(starting_point)
+  [ -n "$own" ] && [ -n "$base" ] || return 0
+  [ "$(git reflog show --format=%gs "refs/heads/$own" --)" = "branch: Created from HEAD" ] || return 0
+  if git reset --quiet --keep "$(best_tip "$own" "$base")"; then note_base "$own" "$base"; fi
+}
 
 undo
 [ "$how" != undo ] || exit 0
@@ -59,6 +81,7 @@ if [ "$how" = task ]; then
   run_task builder:init "$@" >&2
   [ -n "$(each_repo "$folder" echo)" ] ||
     fail "builder:init made no repository in .builders/$builder. Check init_arguments in [projects]."
+  each_repo "$folder" correct_start
 else
   mkdir -p "$folder"
   for name in "$@"; do add_worktree "$name"; done
