@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
+from decimal import Decimal
 
 import structlog
 
@@ -16,6 +17,7 @@ from adapters.slack.pacing import RESERVE
 from bindings.ids import Conversation
 from bindings.store import DAY
 from gateway.contracts.adapter import Host
+from gateway.contracts.channel import Inbound
 from gateway.contracts.errors import Refused, Unavailable
 from gateway.toolkit.backoff import Backoff
 
@@ -25,6 +27,8 @@ _BOUND_WITHIN = 30 * DAY
 _MOST_BOUND = 200
 _TICK_SECONDS = 30
 """Longer than it takes to notice a dead socket."""
+_LOOK_SECONDS = 5
+_INSTANT = Decimal("0.000001")
 
 
 class _Gap:
@@ -55,6 +59,8 @@ class Backfill:
         self._gap: _Gap | None = _Gap()
         self._listening = False
         self._changed = asyncio.Event()
+        self._heard_since = time.time()
+        self._looked_at: set[str] = set()
 
     def set_listening(self, listening: bool) -> None:
         self._listening = listening
@@ -63,6 +69,7 @@ class Backfill:
     def missed(self, *conversations: Conversation) -> None:
         """Anything since the cursor may be missing, in these conversations above all."""
         earlier, self._gap = self._gap, _Gap()
+        self._heard_since, self._looked_at = self._gap.opened, set()
         self._gap.add([*conversations, *(earlier.waiting if earlier else ())])
         self._changed.set()
 
@@ -72,6 +79,22 @@ class Backfill:
             gap.add([conversation])
             await self._fetch(gap, conversation.parent)
             await self._fetch(gap, conversation)
+
+    async def look_for_changes(self, message: Inbound) -> None:
+        """History does not list edits and deletions, so a message from before a gap is read again."""
+        place, _, ts = message.id.partition(":")
+        if place != message.conversation.place:  # a press or a slash command
+            return
+        if message.id in self._looked_at or (self._listening and float(ts) > self._heard_since):
+            return
+        thread = "" if message.conversation.thread == ts else message.conversation.thread
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_LOOK_SECONDS):
+                item, bot_user = await self._read_one(place, thread, ts), await self._api.bot_user()
+            if change := inbound.change_in(item, place, bot_user) if item else inbound.deletion(place, ts, thread):
+                await self._host.submit(change)
+            if self._listening:
+                self._looked_at.add(message.id)
 
     async def run(self) -> None:
         backoff = Backoff()
@@ -131,6 +154,13 @@ class Backfill:
                     await self._host.submit(message)
             gap.fetched.add(conversation)
             gap.waiting.pop(conversation, None)
+
+    async def _read_one(self, place: str, thread: str, ts: str) -> Json | None:
+        query: Json = {"channel": place, "oldest": str(Decimal(ts) - _INSTANT), "latest": str(Decimal(ts) + _INSTANT)}
+        if thread:
+            query["ts"] = thread
+        found = await self._api.listing(f"conversations.{'replies' if thread else 'history'}", "messages", **query)
+        return next((item for item in found if item["ts"] == ts), None)
 
     async def _read(self, conversation: Conversation, leave: int) -> list[Json]:
         since = await self._cursor.since()

@@ -8,11 +8,13 @@ from adapters.slack.blocks import FORM
 from adapters.slack.markup import as_typed
 from bindings.ids import Conversation
 from gateway.contracts.channel import Attachment, Inbound
+from gateway.toolkit.addressing import speaks_to_someone
 
 NAME = "slack"
 
 _WRITTEN_BY_PEOPLE = {None, "file_share", "me_message", "thread_broadcast"}
 _SLACKBOT = "USLACKBOT"
+_MENTION = re.compile(r"<(?:@|!(?:subteam\^|here|channel|everyone))[^<>]*>")
 
 
 def conversation(place: str, thread: str = "") -> Conversation:
@@ -39,14 +41,40 @@ def from_message(message: Json, place: str, bot_user: str, *, late: bool) -> Inb
     text, mentions = re.subn(rf"<@{bot_user}(\|[^>]*)?>[:,]?[^\S\n]*", "", message.get("text") or "")
     inbound = Inbound(
         id=f"{place}:{message['ts']}",
-        conversation=conversation(place, thread_of(message) or ("" if is_direct(place) else message["ts"])),
+        conversation=_replied_in(place, message["ts"], thread_of(message)),
         sender=sender,
         text=as_typed(text).strip(),
         attachments=tuple(map(_attachment, message.get("files") or ())),
         direct=is_direct(place),
         addressed=mentions > 0,
+        for_others=not (mentions or is_direct(place)) and speaks_to_someone(text.replace("&gt;", ">"), _MENTION),
     )
     return inbound.but(at=float(message["ts"])) if late else inbound
+
+
+def from_event(event: Json, bot_user: str, *, late: bool) -> Inbound | None:
+    """A new message, or a change to one."""
+    place, subtype = event["channel"], event.get("subtype")
+    if subtype == "message_deleted":
+        message = event.get("previous_message") or {}
+        return None if message.get("bot_id") else deletion(place, event["deleted_ts"], thread_of(message))
+    if subtype == "message_changed":
+        return change_in(event.get("message") or {}, place, bot_user)
+    if event.get("edited"):  # an edit that adds a mention comes as an `app_mention` too
+        return change_in(event, place, bot_user)
+    return from_message(event, place, bot_user, late=late)
+
+
+def change_in(message: Json, place: str, bot_user: str) -> Inbound | None:
+    """What has become of a message, given as it is now. A link's preview or a new reply is no change."""
+    if message.get("subtype") == "tombstone":  # all that is left of a thread's root
+        return deletion(place, message["ts"], "")
+    inbound = from_message(message, place, bot_user, late=True) if message.get("edited") else None
+    return inbound and inbound.but(change="edited", at=float(message["edited"]["ts"]), attachments=())
+
+
+def deletion(place: str, ts: str, thread: str) -> Inbound:
+    return Inbound(id=f"{place}:{ts}", conversation=_replied_in(place, ts, thread), sender="", change="deleted")
 
 
 def from_slash_command(body: Json) -> Inbound:
@@ -72,6 +100,10 @@ def from_form(body: Json) -> Inbound:
     key, command = json.loads(view["private_metadata"])
     words = f"{command} {view['state']['values'][FORM][FORM]['value'] or ''}".strip()
     return _command(f"form:{view['id']}", Conversation.from_key(key), body["user"]["id"], words).but(pressed=True)
+
+
+def _replied_in(place: str, ts: str, thread: str) -> Conversation:
+    return conversation(place, thread or ("" if is_direct(place) else ts))
 
 
 def _command(id: str, where: Conversation, sender: str, words: str) -> Inbound:

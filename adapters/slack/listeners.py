@@ -59,7 +59,7 @@ class Listeners:
         deadline = asyncio.get_running_loop().time() + _CATCH_UP_SECONDS
         try:
             async with self._arrival_order[place]:
-                if message := inbound.from_message(event, place, await self._api.bot_user(), late=late):
+                if message := inbound.from_event(event, await self._api.bot_user(), late=late):
                     await self._catch_up(where, deadline)
                     await self._host.submit(message)
                     await self._cursor.note_place(place)

@@ -12,6 +12,7 @@ SCOPES = [
     *("channels:history", "groups:history", "im:history", "mpim:history"),
     *("channels:read", "groups:read", "im:read", "mpim:read"),  # to list where backfill must look
     "groups:write",  # to make a private channel for a builder
+    "users:read",  # for doctor, to look up the ids in the settings
 ]
 
 

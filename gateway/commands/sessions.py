@@ -42,6 +42,8 @@ class SessionCommands(Group):
 
     async def new(self, call: Call) -> Card:
         previous, old = await self.prompts.bound(call) or (None, None)
+        if call.message.reply_to and previous != await self.core.bindings.find(call.conversation):
+            raise Refused("The session that you replied to is not bound here. Send `!new` in its own chat.")
         is_assistant = not call.text and (not old or old.kind == "assistant")
         if previous and (is_assistant or previous.conversation == call.conversation):
             await self._require_own(call, previous, old)
@@ -96,6 +98,8 @@ class SessionCommands(Group):
         await self._require_own(call, binding, session)
         self.core.bindings.unbind(call.tx, binding)
         self.core.queue.wake(call.tx, session)
+        if call.person.role != "owner":
+            return Card(text="Detached. The session is kept, and an owner can bring it back with `!attach`.")
         return Card(text="Detached. The session is kept: find it again with `!sessions`.")
 
     async def model(self, call: Call) -> Card:

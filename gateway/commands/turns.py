@@ -5,12 +5,16 @@ import re
 from bindings.sessions import KEEP_UNUSED, Session
 from gateway.commands.group import Group
 from gateway.commands.naming import choose, no_session_called
+from gateway.commands.registry import parse_command
 from gateway.contracts.cards import Action, Card, Row
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
+from gateway.intake.inbox import Entry
+from gateway.intake.overtaking import NotYet
+from gateway.intake.stops import note_stop, overtaken_by
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.wording import count, first_argument
-from gateway.turns.stopping import drop, dropped_by, stop_all
+from gateway.turns.stopping import cancel, stop_all
 
 GO_ON = "Check what has been done already, then continue from there."
 CONTINUE = f"Your last turn did not finish. {GO_ON}"
@@ -31,22 +35,30 @@ class TurnCommands(Group):
         ]
 
     async def stop(self, call: Call) -> Card | None:
-        called = await self._called(call)
-        if not (called or _FROM_A_BUTTON.match(call.text)) and (others := await self._only_others_work(call)):
+        called, overtaken = await self._called(call), await overtaken_by(self.core, call)
+        is_bare = not (called or _FROM_A_BUTTON.match(call.text))
+        if is_bare and not call.message.reply_to:
+            note_stop(call.tx, call, overtaken, None)
+        if is_bare and (others := await self._only_others_work(call)):
             # Their work may be long, and this may have been meant for a turn that has just ended.
             commands = [f"stop {session.name}" for session in others]
             return Card(
                 text=f"Say which to stop: {' or '.join(code(f'!{command}') for command in commands)}.",
                 actions=tuple(Action(label=each.capitalize(), command=each, style="danger") for each in commands),
             )
+        if is_bare and overtaken and await self._is_idle(call):
+            return await self._stop_what_is_ahead(call, overtaken)
         session, turn_id = (called, "") if called else await self._named(call)
         turns = await self.core.queue.turns(session)
         position = next((index for index, turn in enumerate(turns) if turn.id == turn_id or not turn_id), None)
+        if position == 0 or not turn_id:
+            note_stop(call.tx, call, overtaken, session)
+            self.core.queue.expect_at(call.tx, session, len(turns), None)  # or one that it overtook could slip in
         if position is None:
             return Card(kind="error", text="That has already ended.") if turn_id else Card(text="Nothing is running.")
 
         if position:  # the button of a queued prompt cancels only that one
-            await drop(self.core, call.tx, session, position, turns[position], dropped_by(call.person.name))
+            await cancel(self.core, call.tx, session, position, turns[position], call.person.name)
             return None
         dropped = await stop_all(self.core, call.tx, session, turns, call.person.name)
         if turns[0].state == "queued":
@@ -108,6 +120,19 @@ class TurnCommands(Group):
         if not session.remote_id:
             raise Refused("There is nothing to compact yet. Send a prompt first.")
         await self.prompts.enqueue(call, "", "compact")
+
+    async def _is_idle(self, call: Call) -> bool:
+        found = await self.prompts.bound(call)
+        return not (found and await self.core.queue.turns(found[1]))
+
+    async def _stop_what_is_ahead(self, call: Call, overtaken: list[Entry]) -> Card | None:
+        """Each prompt there says that it was dropped. A command there may bring a session that has work to stop."""
+        note_stop(tx := call.tx.sibling(), call, overtaken, None)
+        self.core.inbox.queue.expect_in(tx, call.conversation.key, overtaken[0].stored)
+        await self.core.store.commit(tx)
+        if any(parse_command(entry.message.text) for entry in overtaken):
+            raise NotYet
+        return None
 
     async def _has_moved_on(self, session: Session, turn_id: str) -> bool:
         """Compacting, which has no text, does not count."""

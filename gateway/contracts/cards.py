@@ -111,5 +111,5 @@ def row_lines(rows: Iterable[Row], depth: int = 0) -> Iterator[str]:
 
 def unexplained(card: Card, actions: Iterable[Action]) -> list[Action]:
     """Those that the card does not itself say how to type. `!inbox CODE` stands for every row's button."""
-    explained = [words.split() for words in re.findall(r"`!([a-z][^`A-Z\[]*)[^`]*`", card.text + card.footer)]
+    explained = [words.split() for words in re.findall(r"`!([a-z][^`A-Z\[]*+)[^`]*+`", card.text + card.footer)]
     return [each for each in actions if not any(each.command.split()[: len(words)] == words for words in explained)]

@@ -15,6 +15,8 @@ from gateway.contracts.cards import Card
 from gateway.contracts.errors import CannotTell, Refused
 from gateway.contracts.health import Health
 
+Change = Literal["", "edited", "edited unreadably", "deleted"]
+
 
 class Attachment(Value):
     name: Text
@@ -35,6 +37,8 @@ class Inbound(Value):
     """Where replies go. For a message that would start a thread, that thread."""
     sender: str
     text: Text = ""
+    quote: Text = ""
+    """The start of `text`, if that shows what the sender replied to. An edit leaves it."""
     attachments: tuple[Attachment, ...] = ()
     direct: bool = False
     """Only the sender and Patchbay are in this conversation."""
@@ -50,8 +54,8 @@ class Inbound(Value):
     """Set it only for a message that arrives late, so that it cannot answer a request raised since."""
     for_others: bool = False
     """In a group, it speaks to someone else and not to Patchbay. See `toolkit.addressing`."""
-    change: Literal["", "edited", "deleted"] = ""
-    """It reports what became of the message with this `id`, at the time `at`. An edit has the whole new message.
+    change: Change = ""
+    """It reports what became of the message with this `id`, at the time `at`. An edit has the new `text`.
 
     It applies only while that message has not run, and starts nothing by itself.
     """

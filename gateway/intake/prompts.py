@@ -17,9 +17,10 @@ from gateway.core import Core
 from gateway.intake.access import require_role
 from gateway.intake.attachments import fetch
 from gateway.intake.context import context_of
+from gateway.intake.stops import refuse_if_stopped
 from gateway.requests.cards import how_to_answer
 from gateway.requests.request import Request
-from gateway.toolkit.markdown import shorten
+from gateway.toolkit.markdown import code, shorten
 from gateway.toolkit.tracing import current_trace
 from gateway.turns import cards
 from gateway.turns.progress import Progress
@@ -151,6 +152,7 @@ class Prompts:
         """Without `to`, it is for the conversation's session. With it, the caller has checked the person's rights."""
         core, tx = self._core, call.tx
         binding, session = (self.visit(call, to), to) if to else await self.bound_or_new(call)
+        await refuse_if_stopped(core, call, session, is_named=bool(to or call.message.reply_to))
         ahead = await self.require_room(call.person, session, call.message.at)
         tx.do("INCR", rate := _rate_key(call.person, call.message.at))
         tx.do("EXPIRE", rate, 120)
@@ -160,6 +162,7 @@ class Prompts:
             session=session.key,
             prompt=Prompt(id=turn_id(call.id), at=time.time(), text=text, kind=kind),
             author=call.person.name,
+            person=call.person.id,
             by_owner=call.person.role == "owner",
             origin=call.conversation,
             cause=call.message.id,
@@ -170,7 +173,8 @@ class Prompts:
             steers=steers and _may_steer(call, session, ahead),
         )
         core.queue.add(tx, session, turn, files)
-        core.queue.keep_message(tx, turn, call.message)
+        if call.message.id:
+            core.queue.keep_message(tx, turn, call.message)
         core.bindings.touch(tx, binding)
         if not session.title:
             title = shorten(core.mask(text), TITLE_LENGTH) or posixpath.basename(session.folder)
@@ -189,7 +193,8 @@ class Prompts:
             raise Refused(session.closed)
         ahead = [turn for turn in await core.queue.turns(session) if not turn.unseen] if session else []
         if len(ahead) > limits.queue:
-            raise Refused(f"The queue is full at {limits.queue} prompts. Wait for it, or clear it with `!stop`.")
+            stop = code(f"!stop {session.name if session else ''}")
+            raise Refused(f"The queue is full at {limits.queue} prompts. Wait for it, or clear it with {stop}.")
         if int(await core.store.redis.get(_rate_key(person, at)) or 0) >= limits.prompts_per_minute:
             raise Refused(
                 f"The limit is {limits.prompts_per_minute} prompts a minute. Wait a moment and send it again."
@@ -208,4 +213,4 @@ def _advice(request: Request, call: Call) -> str:
 
 def _may_steer(call: Call, session: Session, ahead: list[Turn]) -> bool:
     """An assistant acts with the rights of a turn's author, and any turn that is ahead may be the one steered."""
-    return bool(ahead) and (session.kind != "assistant" or all(turn.author == call.person.name for turn in ahead))
+    return bool(ahead) and (session.kind != "assistant" or all(turn.person == call.person.id for turn in ahead))

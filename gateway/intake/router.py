@@ -1,7 +1,8 @@
 """Deciding what each stored message is: not for us, a command, an answer or a prompt."""
 
+import asyncio
 import time
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import replace
 
 import structlog
@@ -20,14 +21,19 @@ from gateway.core import Core
 from gateway.delivery.manners import note_writer
 from gateway.delivery.outbox import Envelope
 from gateway.intake.access import require_role
+from gateway.intake.changes import CHANGED, DELETED, Changes
 from gateway.intake.inbox import Entry, Errand
+from gateway.intake.overtaking import NotYet, Overtaking
 from gateway.intake.prompts import Prompts
+from gateway.intake.refusals import refuse
 from gateway.intake.shorthand import as_shorthand, refuse_stray_answer
-from gateway.intake.stopping import unless_stopped
+from gateway.intake.stops import Dropped, refuse_if_stopped
 from gateway.people.pairing import pair
 from gateway.toolkit.markdown import code, escape, plain
 from gateway.toolkit.tracing import current_trace, traced
+from gateway.toolkit.urgency import STOPS
 from gateway.toolkit.wording import dotted, duration, nearest, pairing_code_in
+from gateway.turns.drafts import draft_of, with_draft
 from gateway.work.leases import Lease
 
 log = structlog.get_logger()
@@ -37,45 +43,79 @@ TELL_STRANGERS_EVERY = 3600
 
 class Router:
     def __init__(self, core: Core, lease: Lease) -> None:
-        self._core, self._lease, self._prompts = core, lease, Prompts(core)
+        self._core, self._lease, self._prompts, self._changes = core, lease, Prompts(core), Changes(core)
+        self._fetching: dict[str, asyncio.Timeout] = {}
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._core.inbox.queue.serve(self._core.wakeups, self.handle))
+            tasks.create_task(Overtaking(self._core, self._handle_out_of_turn).run())
 
     async def handle(self, lane: str, stored: str) -> None:
-        entry = Entry.from_json(stored)
-        with traced(entry.trace or entry.id):
+        entry, limit = Entry.from_json(stored), asyncio.timeout(None)
+        try:
+            async with limit:
+                if entry.message.attachments:
+                    self._fetching[lane] = limit
+                await self._route(lane, entry)
+        except TimeoutError:
+            if not limit.expired():
+                raise
+        finally:
+            self._fetching.pop(lane, None)
+
+    async def _handle_out_of_turn(self, lane: str, entry: Entry) -> None:
+        with suppress(NotYet):
             await self._route(lane, entry)
+        name, _ = parse_command(entry.message.text) or ("", "")
+        if name in STOPS and (limit := self._fetching.pop(lane, None)):
+            limit.reschedule(0)  # it starts again, and is dropped before it fetches anything if the stop was for it
 
     async def _route(self, lane: str, entry: Entry) -> None:
         """All that a message causes is committed together with its removal from the inbox."""
+        with traced(entry.trace or entry.id):
+            if entry.message.change:
+                await self._changes.follow(tx := self._lease.transaction(), entry.message)
+            else:
+                tx = await self._act_on(await self._changes.bring_up_to_date(entry))
+            self._core.inbox.queue.expect_in(tx, lane, entry.stored)  # it may have been handled out of turn
+            self._core.inbox.queue.remove(tx, lane, entry.stored)
+            await self._core.store.commit(tx)
+
+    async def _act_on(self, entry: Entry) -> Transaction:
         message, tx = entry.message, self._lease.transaction()
         if entry.errand:
             if person := self._core.access.people.get(entry.errand.person):
                 tx = await self._respond(entry, person)
-        elif await self._is_for_us(message):
+        elif message.change != "deleted" and await self._is_for_us(message):
             if person := await self._identify(message):
                 tx = await self._respond(entry, person)
             elif typed := pairing_code_in(message.text):
                 reply, person = await pair(self._core, tx, message, typed)
-                if reply:
+                if reply and (person or message.direct or self._answers_strangers(message)):
                     self._reply(tx, entry, reply, private=not person)
             else:
                 self._turn_away(tx, entry)
             if person:
                 self._core.access.remember_home(tx, person, message)
                 note_writer(tx, person, message.conversation)
-        self._core.inbox.queue.remove(tx, lane, entry.stored)
-        await self._core.store.commit(tx)
+        return tx
 
     async def _identify(self, message: Inbound) -> Person | None:
         if not self._core.access.identify(message):
+            if await self._core.inbox.waits_for_pairing(message):
+                raise Conflict("the sender is pairing")
             await self._core.access.refresh()  # they may have paired a moment ago
         return self._core.access.identify(message)
 
     async def _is_for_us(self, message: Inbound) -> bool:
         if message.conversation.channel not in self._core.channels:
             return False
+        command = parse_command(message.text)
+        if message.for_others and not (message.direct or command):
+            return False
         if message.direct or message.addressed:
             return True
-        command = parse_command(message.text)
         if command and self._core.commands.under(command[0]):
             return True
         binding = await self._core.bindings.find(message.conversation)
@@ -85,10 +125,13 @@ class Router:
             return True
         return bool(await self._prompts.replied_to(message, binding) or await as_shorthand(self._core, message))
 
+    def _answers_strangers(self, message: Inbound) -> bool:
+        return self._core.channels[message.conversation.channel].abilities.answers_strangers
+
     def _turn_away(self, tx: Transaction, entry: Entry) -> None:
         message, channel = entry.message, entry.message.conversation.channel
         log.warning("unknown sender", channel=channel, sender=message.sender)
-        if self._core.channels[channel].abilities.answers_strangers and (message.direct or message.addressed):
+        if self._answers_strangers(message) and (message.direct or message.addressed):
             card = Card(kind="error", text="You have no access yet. Ask an owner for a code, then send `!pair CODE`.")
             with tx.once(f"stranger:{channel}:{entry.id if message.pressed else message.sender}", TELL_STRANGERS_EVERY):
                 self._reply(tx, entry, card, private=True)
@@ -109,7 +152,7 @@ class Router:
         try:
             declined = not all(decision.accepted for decision in errand.replies.values())
             reply = self._receipt(message) if declined else await self._dispatch(entry, call)
-        except (RedisError, Conflict):
+        except (RedisError, Conflict, NotYet):
             raise
         except Pause as pause:
             call, reply = replace(call, tx=await self._begin(entry)), None
@@ -123,13 +166,38 @@ class Router:
                 error = Refused(
                     f"Something went wrong in Patchbay. An owner can find {code(current_trace())} in its log."
                 )
-            call, reply = replace(call, tx=await self._begin(entry)), Card(kind="error", text=str(error))
+            return await self._refuse(entry, person, error)
         if reply:
             reply = reply.but(footer=dotted(reply.footer, errand.occasion)) if reply != Card() else reply
-            told = f"viewer:{message.conversation.parent.key}:{person.id}"
-            with call.tx.once(told, DAY) if _is_onlooking(entry, person) and reply.kind == "error" else nullcontext():
-                self._reply(call.tx, entry, reply, private=message.pressed and reply.kind == "error")
+            self._reply(call.tx, entry, reply, private=message.pressed and reply.kind == "error")
         return call.tx
+
+    async def _refuse(self, entry: Entry, person: Person, error: PatchbayError) -> Transaction:
+        message, tx = entry.message, await self._begin(entry)
+        card = Card(kind="error", text=str(error), footer=entry.errand.occasion if entry.errand else "")
+        if isinstance(error, Dropped):
+            card = with_draft(card, draft_of(message))
+        elif self._is_whole_prompt(entry):
+            card = card.but(draft=draft_of(message))
+        if _is_onlooking(entry, person):
+            with tx.once(f"viewer:{message.conversation.parent.key}:{person.id}", DAY):
+                self._reply(tx, entry, card, private=False)
+        elif message.pressed or entry.errand or self._receipt(message):
+            self._reply(tx, entry, card, private=message.pressed)
+        else:
+            await refuse(self._core, tx, _reply_to(entry), message, card, str(error))
+        return tx
+
+    def _is_whole_prompt(self, entry: Entry) -> bool:
+        """Whether a person wrote it for an agent, and we have all of it."""
+        message, errand, parsed = entry.message, entry.errand or Errand(), parse_command(entry.message.text)
+        command = parsed and self._core.commands.resolve(*parsed)
+        is_whole = len(message.text) <= self._core.settings.limits.message_chars and not message.change
+        return (
+            is_whole
+            and not (errand.occasion or errand.by_agent)
+            and (not parsed or bool(command and command[0].prompts))
+        )
 
     async def _begin(self, entry: Entry) -> Transaction:
         tx = self._lease.transaction()
@@ -139,6 +207,8 @@ class Router:
 
     async def _dispatch(self, entry: Entry, call: Call) -> Card | None:
         message, limit = entry.message, self._core.settings.limits.message_chars
+        if message.change:
+            raise Refused((DELETED if message.change == "deleted" else CHANGED).text)
         if len(message.text) > limit:
             raise Refused(f"The limit is {limit:,} characters a message. Send it as a file instead.")
         answer = None if entry.errand else await as_shorthand(self._core, message)
@@ -149,18 +219,17 @@ class Router:
             self._ask_if_stale(call)
         if parsed or not (message.attachments or message.text.strip()):
             return await self._run_command(entry, call, *parsed or ("help", ""))
-        if message.attachments:
-            await unless_stopped(self._core, call, self._prompt(call))
-        else:
-            if not entry.errand:
-                await refuse_stray_answer(self._core, self._prompts, call)
-            await self._prompt(call)
+        if not (entry.errand or message.attachments):
+            await refuse_stray_answer(self._core, self._prompts, call)
+        await self._prompt(call)
         return None
 
     async def _run_command(self, entry: Entry, call: Call, name: str, text: str) -> Card | None:
         if not (resolved := self._core.commands.resolve(name, text)):
             if family := self._core.commands.under(name):
-                raise Refused(f"Use one of: {', '.join(code(f'!{c.name}') for c in family if not c.hidden)}.")
+                if not (usable := [each for each in family if each in self._core.commands.open_to(call.person)]):
+                    require_role(call.person, family[0].role)
+                raise Refused(f"Use one of: {', '.join(code(f'!{each.name}') for each in usable)}.")
             await self._run_agents_command(call, name, text)
             return None
         command, text = resolved
@@ -191,6 +260,8 @@ class Router:
             from gateway.intake.voice import transcript_of
 
             require_role(call.person, "member")
+            _, session = await self._prompts.bound(call) or (None, None)
+            await refuse_if_stopped(self._core, call, session, is_named=bool(message.reply_to))
             heard = await transcript_of(self._core, message)
             envelope = Envelope(id=derive_id(call.id, "heard"), conversation=call.conversation, cause=message.id)
             self._core.outbox.show(call.tx, envelope, Card(kind="prompt", text=f"🎤 {escape(heard)}"))
@@ -217,18 +288,18 @@ class Router:
             return await self._prompts.enqueue(call, f"{theirs[name]} {text}".strip(), "command")
         guesses = self._core.commands.ending_in(name, call.person) or filter(None, [nearest(name, [*ours, *theirs])])
         guess = " or ".join(f"`!{each}`" for each in guesses)
-        advice = f"Did you mean {guess}?" if guess else "See `!help`, or leave out the `!` to send it as a prompt."
+        as_prompt = ", or leave out the `!` to send it as a prompt" if call.person.is_at_least("member") else ""
+        advice = f"Did you mean {guess}?" if guess else f"See `!help`{as_prompt}."
         raise Refused(f"There is no command {code('!' + name, 40)}. {advice}")
 
     def _reply(self, tx: Transaction, entry: Entry, card: Card, *, private: bool) -> None:
         message = entry.message
-        envelope = Envelope(
-            id=derive_id(entry.id, "reply"),
-            conversation=message.conversation,
-            cause=message.id,
-            only_for=message.sender if private and not message.direct else "",
-        )
-        self._core.outbox.show(tx, envelope, card)
+        only_for = message.sender if private and not message.direct else ""
+        self._core.outbox.show(tx, _reply_to(entry).but(only_for=only_for), card)
+
+
+def _reply_to(entry: Entry) -> Envelope:
+    return Envelope(id=derive_id(entry.id, "reply"), conversation=entry.message.conversation, cause=entry.message.id)
 
 
 def _is_onlooking(entry: Entry, person: Person) -> bool:

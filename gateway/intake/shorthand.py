@@ -13,6 +13,10 @@ from gateway.requests.cards import headline, how_to_answer
 from gateway.requests.replies import as_command, is_numbers, is_yes_or_no
 
 LONGEST_BARE_ANSWER = 200
+LATE_WITHIN = 60
+"""For how many seconds after a request has settled a bare answer is taken to be for it."""
+_CLOSING_WORDS = 500
+_IF_A_PROMPT = "If it was for the agent, say it in more words."
 
 
 async def as_shorthand(core: Core, message: Inbound) -> str | None:
@@ -40,21 +44,29 @@ async def as_shorthand(core: Core, message: Inbound) -> str | None:
 
 
 async def refuse_stray_answer(core: Core, prompts: Prompts, call: Call) -> None:
-    """Where several sessions speak, a request is soon not the latest message. Its answer must not prompt another."""
+    """A request is soon not our latest message, or is settled as someone types. Their answer must not be a prompt."""
     message = call.message
-    if message.reply_to or not (is_yes_or_no(message.text) or is_numbers(message.text)):
+    if message.reply_to or len(message.text) > LONGEST_BARE_ANSWER:
+        return
+    is_bare = is_yes_or_no(message.text) or is_numbers(message.text)
+    settled, settled_at = await core.desk.last_settled(message.conversation) or (None, 0.0)
+    is_late = settled and settled.at <= message.at <= settled_at + LATE_WITHIN and as_command(settled, message.text)
+    if not (is_bare or is_late):
         return
     require_role(call.person, "member")
     _, listener = await prompts.bound(call) or (None, None)
-    spoke_at = max((turn.ended_at for turn in await core.history.turns(listener.key, 1)), default=0) if listener else 0
-    for request in reversed(await core.desk.waiting()):
-        is_anothers = request.is_shown_in(message.conversation) and not (listener and listener.key == request.session)
+    last = next(iter(await core.history.turns(listener.key, 1)), None) if listener else None
+    spoke_at = last.ended_at if last else 0
+    for request in reversed(await core.desk.waiting() if is_bare else []):
         suits = (request.ask.kind == "question") == is_numbers(message.text)
-        if is_anothers and suits and spoke_at < request.at <= message.at:
+        if suits and request.is_shown_in(message.conversation) and spoke_at < request.at <= message.at:
             raise Refused(
                 f"Is that for **{request.code}**? {headline(core.mask(request.ask))}\n\n"
-                f"Use {how_to_answer(request)}. If it was for the agent, say it in more words."
+                f"Use {how_to_answer(request)}. {_IF_A_PROMPT}"
             )
+    has_asked_since = settled and last and settled.at < spoke_at <= message.at and "?" in last.answer[-_CLOSING_WORDS:]
+    if is_late and settled and settled.outcome and not has_asked_since:
+        raise Refused(f"**{settled.code}** is settled already. {settled.outcome.summary}\n\n{_IF_A_PROMPT}")
 
 
 async def _as_answer(

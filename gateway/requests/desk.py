@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable
 
 from bindings.ids import Conversation, derive_id
+from bindings.records import Record
 from bindings.store import DAY, Store, Transaction
 from gateway.contracts.cards import Card
 from gateway.contracts.requests import Ask
@@ -20,6 +21,11 @@ KEEP_OPEN = 90 * DAY
 KEEP_SETTLED = 14 * DAY
 MAX_OPEN = 10_000
 CODE_LETTERS = "ABCDEFGHJKLMNPQRSTUVWXYZ"
+
+
+class _Settled(Record):
+    request: str
+    at: float
 
 
 class Desk:
@@ -39,6 +45,12 @@ class Desk:
         """The open requests of one session, or all of them; the oldest first."""
         ids = await self._store.redis.zrange(f"requests:{session}", 0, -1)
         return await self._store.get_many(Request, (f"request:{id}" for id in ids))
+
+    async def last_settled(self, conversation: Conversation) -> tuple[Request, float] | None:
+        """Of those shown there in the last day, with the time."""
+        settled = await self._store.get(_Settled, f"settled:{conversation.key}")
+        request = await self.get(settled.request) if settled else None
+        return (request, settled.at) if settled and request else None
 
     async def draft(self, source: str, ask: Ask, session: str = "", turn: str = "", scope: str = "") -> Request:
         """`scope` tells apart asks that have the same id."""
@@ -109,6 +121,7 @@ class Desk:
         for index in {"", request.session}:
             tx.do("ZREM", f"requests:{index}", request.id)
         for copy in request.copies:
+            tx.put(f"settled:{copy.conversation.key}", _Settled(request=request.id, at=time.time()), DAY)
             self._outbox.withdraw(tx, _reminder(copy))
             with tx.unless("ZSCORE", timer_key(copy.conversation.channel), copy.id, equals=""):
                 self._outbox.withdraw(tx, copy)  # it was answered at the desk, so the phone need never know

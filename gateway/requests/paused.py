@@ -7,7 +7,7 @@ from bindings.store import Store, Transaction
 from gateway.contracts.channel import Inbound
 from gateway.contracts.requests import Ask, Decision
 from gateway.intake.inbox import Entry, Errand, Inbox
-from gateway.requests.desk import Desk
+from gateway.requests.desk import KEEP_OPEN, Desk
 from gateway.requests.request import Request
 
 SOURCE = "command"
@@ -21,7 +21,14 @@ class PausedCommands:
         self, tx: Transaction, entry: Entry, ask: Ask, places: Iterable[Conversation], turn: str = ""
     ) -> Request:
         draft = await self._desk.draft(SOURCE, ask, turn=turn, scope=entry.id)
+        tx.put(_key(entry.message), draft.id, KEEP_OPEN)
         return await self._desk.get(draft.id) or self._desk.open(tx, draft.but(paused=entry), places)
+
+    async def holding(self, message: Inbound) -> Request | None:
+        """The open request that the message waits for."""
+        id = await self._store.redis.get(_key(message))
+        request = await self._desk.get(id) if id else None
+        return request if request and not request.outcome else None
 
     async def propose(self, tx: Transaction, id: str, title: str, command: str, places: Sequence[Conversation]) -> None:
         """Ask the owners, once per id. The command runs in the first place, as if whoever confirms had typed it."""
@@ -43,6 +50,11 @@ class PausedCommands:
                 message=request.paused.message,
                 errand=errand,
                 trace=request.paused.trace or request.paused.id,
+                changed_at=request.paused.changed_at,
             ),
         )
         await self._store.commit(tx)
+
+
+def _key(message: Inbound) -> str:
+    return f"paused:{message.conversation.channel}:{message.id}"

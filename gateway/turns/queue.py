@@ -73,6 +73,10 @@ class TurnQueue:
         tx.do("LSET", self._key(session), 0, changed)
         return Turn.from_json(changed)
 
+    def reword(self, tx: Transaction, session: Session, position: int, turn: Turn, text: str) -> None:
+        self.expect_at(tx, session, position, turn)
+        tx.do("LSET", self._key(session), position, turn.but(prompt=turn.prompt.but(text=text)).to_json())
+
     def remove(self, tx: Transaction, session: Session, turn: Turn) -> None:
         self.of_agent(session.agent).remove(tx, session.key, turn.stored)
         tx.do("DEL", f"files:{turn.id}", f"stop:{turn.id}", f"unended:{turn.id}")

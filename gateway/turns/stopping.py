@@ -15,7 +15,7 @@ async def stop_all(core: Core, tx: Transaction, session: Session, turns: Sequenc
     """`turns` is the whole queue as it was just read. Returns how many were dropped before they ran."""
     queued = [(position, turn) for position, turn in enumerate(turns) if turn.state == "queued"]
     for position, turn in queued:
-        await drop(core, tx, session, position, turn, dropped_by(by))
+        await cancel(core, tx, session, position, turn, by)
     if turns and turns[0].state != "queued":
         core.queue.expect_at(tx, session, 0, turns[0])
         earlier = await core.queue.stop_of(turns[0])
@@ -28,9 +28,12 @@ def dropped_by(name: str) -> Card:
     return Card(kind="error", text=f"⏹ Dropped by {plain(name)} before it ran.")
 
 
-async def drop(core: Core, tx: Transaction, session: Session, position: int, turn: Turn, card: Card) -> None:
+async def cancel(core: Core, tx: Transaction, session: Session, position: int, turn: Turn, by: str) -> None:
+    drop(core, tx, session, position, turn, dropped_by(by), await given_back(core, turn, dropped_by(by)))
+
+
+def drop(core: Core, tx: Transaction, session: Session, position: int, turn: Turn, card: Card, to_origin: Card) -> None:
     core.queue.expect_at(tx, session, position, turn)
     core.queue.remove(tx, session, turn)
     for place in filter(None, {*turn.places, turn.origin}):
-        shown = await given_back(core, turn, card) if place == turn.origin else card
-        core.outbox.show(tx, turn.envelope("status", place), shown)
+        core.outbox.show(tx, turn.envelope("status", place), to_origin if place == turn.origin else card)

@@ -31,6 +31,9 @@ class Queue:
         with tx.when("EXISTS", self.key(lane), equals=0):
             tx.do("ZREM", f"lanes:{self.name}", lane)
 
+    def expect_in(self, tx: Transaction, lane: str, item: str) -> None:
+        tx.expect("LPOS", self.key(lane), item, equals="", wanted=False)
+
     def wake(self, tx: Transaction, lane: str) -> None:
         wake(tx, self.name, lane)
 

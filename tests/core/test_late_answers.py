@@ -67,3 +67,38 @@ async def test_the_status_says_at_once_that_the_turn_waits(start):
     await raise_request(memory, "rm -rf build")
 
     assert (await memory.channel.shows("Waiting for your answer")).card.kind == "status"
+
+
+@pytest.mark.parametrize("sender", ["sam", "ann"])
+async def test_a_yes_just_after_the_request_was_settled_is_no_prompt(memory, sender):
+    await memory.keep_busy()
+    await raise_request(memory, "rm -rf build")
+    await memory.say("!allow")
+    await decided(memory)
+    memory.agent.finish("Removed.")
+    await memory.drained()
+
+    assert "is settled already. ✅ Allowed by sam" in await memory.ask("Yes!", sender=sender)
+    await memory.say("yes", at=time.time() + 61)
+    await memory.drained()
+    assert memory.agent.prompts == ["wait", "yes"]
+
+
+async def test_a_yes_to_what_the_agent_has_asked_since_is_a_prompt(memory):
+    await memory.keep_busy()
+    await raise_request(memory, "rm -rf build")
+    await memory.say("yes")
+    await decided(memory)
+    memory.agent.finish("Removed. Shall I build it again?")
+    await memory.drained()
+    await memory.say("yes")
+
+    await memory.channel.shows("Echo: yes")
+
+
+async def test_a_yes_for_a_request_that_is_no_longer_the_latest_message_is_not_queued(memory):
+    await memory.keep_busy()
+    await raise_request(memory, "rm -rf build")
+    await memory.ask("and then the docs")
+
+    assert "Is that for" in await memory.ask("yes")

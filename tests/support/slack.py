@@ -105,6 +105,29 @@ class FakeSlack(Delivery):
                 return
         raise AssertionError(f"{event['text']!r} was never acknowledged.")
 
+    async def edit(self, ts, text, channel="C1", deliver=True):
+        message = self.workspace.get(channel, ts)
+        before = self.workspace.wire(message)
+        message.body |= {"text": text, "edited": {"user": message.user, "ts": self.workspace.next_ts()}}
+        if deliver:
+            await self._report(channel, "message_changed", before, message=self.workspace.wire(message))
+
+    async def delete(self, ts, channel="C1", deliver=True):
+        """A thread's root leaves a tombstone."""
+        message = self.workspace.get(channel, ts)
+        before, subtype, fields = self.workspace.wire(message), "message_deleted", {"deleted_ts": ts}
+        if self.workspace.replies(message):
+            message.user, message.body = "USLACKBOT", {"subtype": "tombstone", "text": "This message was deleted."}
+            subtype, fields = "message_changed", {"message": self.workspace.wire(message)}
+        else:
+            self.workspace.messages.remove(message)
+        if deliver:
+            await self._report(channel, subtype, before, **fields)
+
+    async def _report(self, channel, subtype, before, **fields):
+        event = {"type": "message", "subtype": subtype, "hidden": True, "channel": channel, "previous_message": before}
+        assert await self.emit(event | fields | {"ts": self.workspace.next_ts()})
+
     async def emit(self, event):
         """Send any event, and say whether it was acknowledged."""
         payload = {"type": "event_callback", "team_id": TEAM, "event_id": f"Ev{self.workspace.next_ts()}"}

@@ -1,0 +1,53 @@
+"""A flood of refusals becomes one message, so that it buries nothing and holds up no other reply."""
+
+from bindings.ids import derive_id
+from bindings.records import Record, Text
+from bindings.store import Transaction
+from gateway.contracts.cards import Card
+from gateway.contracts.channel import Inbound
+from gateway.core import Core
+from gateway.delivery.outbox import Envelope
+from gateway.toolkit.markdown import paragraphs, plain
+from gateway.toolkit.wording import count
+
+ANSWERED_SINGLY = 3
+ENDS_AFTER = 5
+"""Seconds without another."""
+MESSAGES_LISTED, REASONS_LISTED = 10, 3
+
+
+class _Flood(Record):
+    """One sender's refusals in one conversation, each like the last or made while that was still unsent."""
+
+    shown_in: Envelope
+    reasons: tuple[Text, ...] = ()
+    length: int = 0
+    first: tuple[Text, ...] = ()
+    """The beginnings of those that were not answered singly."""
+
+
+async def refuse(core: Core, tx: Transaction, envelope: Envelope, message: Inbound, card: Card, reason: str) -> None:
+    place, key = message.conversation, f"refused:{message.conversation.key}:{message.sender}"
+    flood = await core.store.get(_Flood, key)
+    if not flood or not (
+        reason in flood.reasons or flood.shown_in.id in await core.outbox.posts(place.channel).items(place.key)
+    ):
+        flood = _Flood(shown_in=envelope)
+    reasons = (*(each for each in flood.reasons if each != reason), core.mask(reason))[-REASONS_LISTED:]
+    flood = flood.but(reasons=reasons, length=flood.length + 1)
+    if flood.length > ANSWERED_SINGLY:
+        envelope = flood.shown_in if flood.first else envelope.but(id=derive_id(envelope.id, "flood"))
+        start = plain(core.mask(message.text), 60) or "(a file)"
+        flood = flood.but(first=(*flood.first, start)[:MESSAGES_LISTED])
+        card = _summary(flood, start)
+    core.outbox.show(tx, envelope, card)
+    tx.put(key, flood.but(shown_in=envelope), ENDS_AFTER)
+
+
+def _summary(flood: _Flood, last: str) -> Card:
+    total = flood.length - ANSWERED_SINGLY
+    rest = [f"… and {total - MESSAGES_LISTED:,} more, up to: {last}"] if total > MESSAGES_LISTED else []
+    listed = "\n".join(f"- {line}" for line in (*flood.first, *rest))
+    return Card(
+        kind="error", text=paragraphs(f"**{count(total, 'more message')} did not run:**", listed, *flood.reasons)
+    )
