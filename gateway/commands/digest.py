@@ -45,7 +45,7 @@ class DigestCommands(WorkshopGroup):
         )
 
     async def digest(self, call: Call) -> Card | None:
-        key, now = f"digest:{call.person.name}:{call.conversation.parent.key}", time.time()
+        key, now = f"digest:{call.person.id}:{call.conversation.parent.key}", time.time()
         last = await self.core.store.get(LastDigest, key)
         since = last.at if last else now - DAY
         sections, cost = await Sources(self.shop, call, since).gather()

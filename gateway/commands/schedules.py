@@ -53,14 +53,14 @@ class ScheduleCommands(Group):
         text = await self._addressed(call, "!digest" if is_digest or text.lower() == "digest" else text)
         self._book.check(text, call.person)
         await self._check_builder(text)
-        if sum(each.author == call.person.name for each in await self._book.all()) >= MAX_EACH:
+        if sum(each.author == call.person.id for each in await self._book.all()) >= MAX_EACH:
             raise Refused(f"The limit is {MAX_EACH} schedules a person. Remove one with `!schedule delete ID`.")
         call.confirm(f"Run this here {when.describe()}?\n{fence(text)}", implied=True)
         schedule = Schedule(
             id=str(await self.core.store.redis.incr("schedule-numbers")),
             when=when,
             text=text,
-            author=call.person.name,
+            author=call.person.id,
             conversation=call.conversation.parent if text == "!digest" else call.conversation,
             direct=call.message.direct,
             after=now if when.cron else 0,
@@ -78,7 +78,7 @@ class ScheduleCommands(Group):
             notes = (
                 _next(schedule) if schedule.author in self.core.access.people else "Its author has no access",
                 f"skipped {skipped}, as the run before had not ended" if skipped else "",
-                f"by {plain(schedule.author)}" if schedule.author != call.person.name else "",
+                f"by {plain(self.core.access.name_of(schedule.author))}" if schedule.author != call.person.id else "",
             )
             text = dotted(f"**{plain(schedule.id)}** {_words(schedule)}", *notes)
             rows.append(Row(text=text, state="warning" if skipped else "idle", menu=_menu(schedule)))
@@ -132,9 +132,7 @@ class ScheduleCommands(Group):
             pick_builder(await self.core.builders.all(), builder)
 
     async def _own(self, call: Call) -> list[Schedule]:
-        return [
-            each for each in await self._book.all() if call.person.role == "owner" or each.author == call.person.name
-        ]
+        return [each for each in await self._book.all() if call.person.role == "owner" or each.author == call.person.id]
 
     async def _find(self, call: Call) -> Schedule:
         id = unquote(call.text).lstrip("#").lower().replace("-", "_")
