@@ -1,32 +1,43 @@
 """Hiding secrets: ours, and anything shaped like a well-known token."""
 
+import codecs
+import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from typing import Any, Literal, TypeVar, cast, get_origin
+from urllib.parse import quote
 
 from pydantic import BaseModel
+
+from gateway.toolkit.markdown import escape
 
 T = TypeVar("T")
 
 MASK = "[secret]"
 SHORTEST_SECRET = 6  # a shorter one would blank out ordinary words
-_SHAPES = re.compile(
-    "|".join(
-        [
-            r"\b(?:xox[a-z](?:\.xox[a-z])?|xapp)-[A-Za-z0-9-]{10,}",  # Slack
-            r"\b(?:gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,}|glpat-[\w-]{20,})",  # GitHub, GitLab
-            r"\b(?:sk-(?=[\w-]{0,200}\d)[\w-]{20,}|[sr]k_(?:live|test)_\w{16,})",  # OpenAI, Anthropic, Stripe
-            r"\b(?:A[KS]IA[A-Z0-9]{16}\b|AIza[\w-]{35}|EAA[A-Za-z0-9]{60,})",  # AWS, Google, Meta
-            r"\b(?:npm_[A-Za-z0-9]{36}|pypi-Ag[\w-]{40,}|hf_[A-Za-z0-9]{30,}|pbt_[\w-]{40,})",  # registries, ours
-            r"(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}",  # JSON Web Tokens
-            r"-----BEGIN [A-Z ]*PRIVATE KEY-----[\w\s+/=:,\\>-]{0,10000}?-----END [A-Z ]*PRIVATE KEY-----",
-            r"-----BEGIN [A-Z ]*PRIVATE KEY-----[\w\s+/=:,\\]*",  # cut off
-        ]
-    )
+_START = r"(?:(?<![^\W_])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=[0-9\[]m))"
+"""Where a word starts, also after an escape in JSON, in an address or for a colour."""
+_TOKENS = [
+    r"(?:xox[a-z](?:\.xox[a-z])?|xapp)-[A-Za-z0-9-]{10,}",  # Slack
+    r"gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}",  # GitHub, GitLab
+    r"[sr]k_(?:live|test)_\w{16,}",  # Stripe
+    r"A[KS]IA[A-Z0-9]{16}(?![^\W_])|AIza[\w-]{35}|EAA[A-Za-z0-9]{60,}",  # AWS, Google, Meta
+    r"npm_[A-Za-z0-9]{36}|pypi-Ag[\w-]{40,}|hf_[A-Za-z0-9]{30,}|pbt_[\w-]{40,}",  # registries, ours
+]
+_TOKEN = re.compile(f"{_START}(?:{'|'.join(_TOKENS)})")
+# These take a whole run of characters and are judged afterwards. A pattern that failed at the run's end would be
+# tried again from each start inside it.
+_MODEL_KEY = re.compile(rf"(?=sk-){_START}sk-[\w-]{{20,}}")  # OpenAI, Anthropic
+_WEB_TOKEN = re.compile(rf"(?=eyJ){_START}eyJ[\w-]{{8,}}+(\.eyJ[\w-]{{8,}}+\.[\w-]{{8,}})?")
+_KEY_LABEL = r"[A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+_PRIVATE_KEY = re.compile(
+    rf"-----BEGIN {_KEY_LABEL}(?:(?:(?!-----(?:BEGIN|END) )[\w\s+/=:,.\\>-])*+-----END {_KEY_LABEL}"
+    r"|(?:[\w\s+/=:,\\]|(?<=\n)[->](?!-)|(?<=\w)-(?=\w))*)"  # cut off
 )
-_URL_PASSWORD = re.compile(r'(://[^\s/:@"]{0,200}:)[^\s/"]{1,200}(?=@)')
+_URL_PASSWORD = re.compile(r'(://[^\s/:@"]*+:)[^\s/"]+(?=@)')
+_WIDE_ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 class Masker:
@@ -37,7 +48,8 @@ class Masker:
 
     def add(self, secret: str) -> None:
         if len(secret) >= SHORTEST_SECRET:
-            self._secrets = sorted({*self._secrets, secret}, key=len, reverse=True)
+            spellings = {secret, json.dumps(secret)[1:-1], quote(secret, safe="", errors="replace"), escape(secret)}
+            self._secrets = sorted({*self._secrets, *spellings})
 
     def __call__(self, value: T) -> T:
         """The text, file content or record with every secret in it masked. Mask first, and shorten afterwards."""
@@ -45,13 +57,9 @@ class Masker:
 
     def _mask(self, value: Any) -> Any:
         if isinstance(value, str):
-            for secret in self._secrets:
-                if secret in value:  # text is masked more than once, and a password can be "secret"
-                    value = MASK.join(piece.replace(secret, MASK) for piece in value.split(MASK))
-            return _URL_PASSWORD.sub(rf"\1{MASK}", _SHAPES.sub(MASK, value))
+            return _without_shapes(self._without_ours(value))
         if isinstance(value, bytes):
-            with suppress(UnicodeDecodeError):
-                return self._mask(value.decode()).encode()
+            return self._mask_file(value)
         if isinstance(value, tuple):
             return tuple(map(self._mask, value))
         if isinstance(value, list):
@@ -61,6 +69,43 @@ class Masker:
         if isinstance(value, BaseModel):
             return value.model_copy(update={name: self._mask(getattr(value, name)) for name in _texts(type(value))})
         return value
+
+    def _mask_file(self, content: bytes) -> bytes:
+        """Text in any common encoding. A picture or an archive would only be damaged."""
+        if encoding := _WIDE_ENCODINGS.get(content[:2]):
+            with suppress(UnicodeDecodeError):
+                return self(content.decode(encoding)).encode(encoding)
+        with suppress(UnicodeDecodeError):
+            return self(content.decode()).encode()
+        if b"\0" in content:
+            return content
+        return self(content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+
+    def _without_ours(self, text: str) -> str:
+        """All are found before any is replaced, since two can overlap."""
+        found = (span for secret in self._secrets if secret in text for span in _places(secret, text))
+        pieces, done = [], 0
+        for start, end in sorted(found):
+            # Text is masked more than once, and a password can be "secret".
+            if text.find(MASK, max(0, end - len(MASK)), start + len(MASK)) >= 0:
+                continue
+            if start >= done:
+                pieces += [text[done:start], MASK]
+            done = max(done, end)
+        return "".join([*pieces, text[done:]])
+
+
+def _places(secret: str, text: str) -> Iterator[tuple[int, int]]:
+    start = -1
+    while (start := text.find(secret, start + 1)) >= 0:
+        yield start, start + len(secret)
+
+
+def _without_shapes(text: str) -> str:
+    text = _PRIVATE_KEY.sub(MASK, text)
+    text = _WEB_TOKEN.sub(lambda run: MASK if run[1] else run[0], text)
+    text = _MODEL_KEY.sub(lambda run: MASK if re.search(r"\d", run[0]) else run[0], text)
+    return _URL_PASSWORD.sub(rf"\1{MASK}", _TOKEN.sub(MASK, text))
 
 
 @cache
