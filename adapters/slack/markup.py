@@ -1,23 +1,22 @@
 """Between Slack's markup and plain text or Markdown."""
 
 import re
+from collections.abc import Iterator
 
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from gateway.toolkit.parsing import Parser
 
-class _Parser(MarkdownIt):
+
+class _Parser(Parser):
     def validateLink(self, url: str) -> bool:
         return url.startswith(("http://", "https://"))  # in Slack's brackets, [x](!channel) would be a mention
 
 
-_PARSER = _Parser("commonmark", {"html": False}).enable("strikethrough")
+_PARSER = _Parser()
 _BRACKETS = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
 _PING = re.compile(r"<(?=@[\w.-]+[|>]|!(?:channel|everyone|group|here)[|>]|!subteam\^)", re.IGNORECASE)
-_CODE_OR_BARE_PING = re.compile(
-    r"(?<!`)(?P<ticks>`+)(?!`).*?(?<!`)(?P=ticks)(?!`)|(?<![^\W_]|/)@(?=(?:channel|everyone|here)(?![^\W_]|/))",
-    re.IGNORECASE | re.DOTALL,
-)
+_BARE_PING = re.compile(r"(?<![^\W_]|/)@(?=(?:channel|everyone|here)(?![^\W_]|/))", re.IGNORECASE)
 _INVISIBLE = "\N{ZERO WIDTH SPACE}"
 _MRKDWN_MARKS = {"strong": "*", "em": "_", "s": "~"}
 
@@ -44,7 +43,22 @@ def without_pings(markdown: str) -> str:
     A real mention such as `<!here>` is broken in code too, because Slack may not agree with us on where code ends.
     """
     markdown = _PING.sub(f"<{_INVISIBLE}", markdown)
-    return _CODE_OR_BARE_PING.sub(lambda match: match[0] if match["ticks"] else f"@{_INVISIBLE}", markdown)
+    pieces = _prose_and_code(markdown)
+    return "".join(_BARE_PING.sub(f"@{_INVISIBLE}", prose) + code for prose, code in pieces)
+
+
+def _prose_and_code(markdown: str) -> Iterator[tuple[str, str]]:
+    """Code runs from some backticks to the next run of as many."""
+    runs = list(re.finditer("`+", markdown))
+    last = {run[0]: run for run in runs}
+    done, opening = 0, None
+    for run in runs:
+        if not opening:
+            opening = None if last[run[0]] is run else run
+        elif run[0] == opening[0]:
+            yield markdown[done : opening.start()], markdown[opening.start() : run.end()]
+            done, opening = run.end(), None
+    yield markdown[done:], ""
 
 
 def escape(text: str) -> str:
@@ -53,13 +67,13 @@ def escape(text: str) -> str:
 
 
 def to_plain(markdown: str) -> str:
-    blocks = (block.children or [block] for block in _PARSER.parse(markdown))
+    blocks = (block.children or [block] for block in _PARSER.blocks(markdown))
     return " ".join("".join(map(_words, tokens)) for tokens in blocks)
 
 
 def to_mrkdwn(line: str) -> str:
     """One line of Markdown in Slack's older dialect, which is all that small print takes."""
-    return "".join(map(_mrkdwn, _PARSER.parseInline(line)[0].children or []))
+    return "".join(map(_mrkdwn, _PARSER.spans(line)))
 
 
 def _words(token: Token) -> str:

@@ -2,25 +2,29 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import ClassVar
 
-from markdown_it import MarkdownIt
 from rich.console import Console, ConsoleOptions, RenderResult
-from rich.markdown import CodeBlock, Markdown, MarkdownElement
+from rich.markdown import CodeBlock, Markdown, MarkdownElement, TableElement
 from rich.syntax import Syntax
+from rich.table import Table
 from rich.text import Text
 from rich.theme import Theme
 
 from gateway.contracts.cards import Action, Card, Row, unexplained
 from gateway.toolkit.markdown import code, escape, paragraphs
+from gateway.toolkit.parsing import Parser
 
 # No backgrounds, so that it suits light and dark terminals alike.
 THEME = Theme({"markdown.code": "cyan", "markdown.code_block": "none"})
 _MARGINS = {"request": "yellow", "error": "red", "prompt": "blue"}
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-# With HTML on, rich would drop the `<T>` of `List<T>`.
-_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
+NARROWEST = 6
+"""The fewest characters that a table's column, or what is left beside a list's indent, may be wide."""
+LONGEST_COLOURED = 5_000
+"""Some languages' lexers slow down with the square of the length."""
 
 
 def harmless(text: str) -> str:
@@ -68,7 +72,7 @@ def _hints(card: Card, actions: Sequence[Action]) -> str:
 
 def _lines(console: Console, markdown: str, width: int, style: str = "none") -> list[Text]:
     """Without rich's padding, which would be copied along with the text, and wrap when the window shrinks."""
-    rendered = console.render_lines(_Markdown(markdown, style), console.options.update_width(width), pad=False)
+    rendered = console.render_lines(_Markdown(markdown, style, width), console.options.update_width(width), pad=False)
     # Parsing can turn an entity such as &#13; into a control character.
     lines = [Text.assemble(*((harmless(part.text), part.style or "") for part in line)) for line in rendered]
     for line in lines:
@@ -76,17 +80,38 @@ def _lines(console: Console, markdown: str, width: int, style: str = "none") -> 
     return lines if lines and lines[0] else lines[1:]
 
 
+@lru_cache(4)
+def _parser(width: int) -> Parser:
+    """Rich leaves out what has no room."""
+    return Parser(columns=width // NARROWEST, depth=(width - NARROWEST) // 4, images=False)
+
+
 class _Code(CodeBlock):
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        yield Syntax(str(self.text).rstrip(), self.lexer_name, theme=self.theme, word_wrap=True, padding=(0, 0, 0, 2))
+        source = str(self.text).rstrip()
+        language = self.lexer_name if len(source) <= LONGEST_COLOURED else "text"
+        yield Syntax(source, language, theme=self.theme, word_wrap=True, padding=(0, 0, 0, 2))
+
+
+class _Table(TableElement):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        for table in super().__rich_console__(console, options):
+            assert isinstance(table, Table)
+            for column in table.columns:
+                column.overflow = "fold"  # rich would cut a long path short
+            yield table
 
 
 class _Markdown(Markdown):
-    elements: ClassVar[dict[str, type[MarkdownElement]]] = Markdown.elements | {"fence": _Code, "code_block": _Code}
+    elements: ClassVar[dict[str, type[MarkdownElement]]] = Markdown.elements | {
+        "fence": _Code,
+        "code_block": _Code,
+        "table_open": _Table,
+    }
 
-    def __init__(self, markdown: str, style: str) -> None:
+    def __init__(self, markdown: str, style: str, width: int) -> None:
         super().__init__("", code_theme="ansi_dark", style=style, hyperlinks=False)
-        self.parsed = _PARSER.parse(markdown)
+        self.parsed = _parser(width).blocks(markdown)
         for block in self.parsed:
             if block.tag == "h1":  # rich would centre it
                 block.tag = "h2"

@@ -3,20 +3,23 @@
 import re
 from collections.abc import Sequence
 
-from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
+
+from gateway.toolkit.parsing import Parser
 
 PHONE_COLUMNS = 30
 """A wider monospace line wraps on a phone."""
+MOST_GROWTH = 5
+"""How many times longer a table may get by having its headings repeated in every row."""
 
-_PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": 100}).enable(["strikethrough", "table"])
+_PARSER = Parser()
 _MARKS = {"strong": "*", "em": "_", "s": "~"}
 _WOULD_FORMAT = re.compile(r"(?<![\w/`])([*_~])(?=\S)[^`\n]{0,200}?[^\s`]\1{1,3}(?![\w`])", re.ASCII)
 _INVISIBLE = "\N{ZERO WIDTH SPACE}"
 
 
 def to_whatsapp(markdown: str) -> str:
-    return _blocks(Node(_PARSER.parse(markdown)).children)
+    return _blocks(Node(_PARSER.blocks(markdown)).children)
 
 
 def units(text: str) -> int:
@@ -78,23 +81,35 @@ def _table(rows: list[list[Node]]) -> str:
     widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
     if len(rows) == 1 or sum(widths) + 2 * (len(widths) - 1) <= PHONE_COLUMNS:
         return _monospace("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in grid))
-    records = []
-    for first, *others in rows[1:]:
-        values = zip(grid[0][1:], (_inline(cell.children, "") for cell in others), strict=True)
-        lines = [f"- {name}: {value}" if name else f"- {value}" for name, value in values if value]
-        records.append("\n".join(filter(None, [_marked("*", first.children, ""), *lines])))
-    return "\n\n".join(records)
+    lines = [" | ".join(row) for row in grid]
+    if len(rows) * len(lines[0]) > MOST_GROWTH * sum(map(len, lines)):
+        return _monospace("\n".join(lines))
+    return "\n\n".join(_record(grid[0], row, every_name=row is rows[1]) for row in rows[1:])
+
+
+def _record(names: list[str], cells: list[Node], *, every_name: bool) -> str:
+    values = [_marked("*", cells[0].children, ""), *(_inline(cell.children, "") for cell in cells[1:])]
+    named = (
+        f"{name}: {value}" if name and (value or every_name) else value
+        for name, value in zip(names, values, strict=True)
+    )
+    first, *others = map(str.rstrip, named)
+    return "\n".join(filter(None, [first, *(f"- {line}" for line in others if line)]))
 
 
 def _inline(nodes: Sequence[Node], off: str) -> str:
     """`off` holds the marks that must not be written: they are open already, or this is inside a grid."""
-    return "".join(_span(node, off) for node in nodes)
+    edges = ["", *(node.content if node.type == "text" else "" for node in nodes), ""]
+    return "".join(
+        _emphasis(node, off, in_a_word=before[-1:].isalnum() or after[:1].isalnum())
+        if node.type in _MARKS
+        else _span(node, off)
+        for before, node, after in zip(edges, nodes, edges[2:], strict=False)
+    )
 
 
 def _span(node: Node, off: str) -> str:
     match node.type:
-        case "strong" | "em" | "s":
-            return _emphasis(node, off)
         case "code_inline" if "`" not in off:
             if "`" in node.content:
                 return f"```{_INVISIBLE}{_without_fences(node.content)}{_INVISIBLE}```"
@@ -112,12 +127,12 @@ def _span(node: Node, off: str) -> str:
     return node.content
 
 
-def _emphasis(node: Node, off: str) -> str:
+def _emphasis(node: Node, off: str, *, in_a_word: bool) -> str:
     """Markdown also finds emphasis in `__init__` and `2*3*4`, where dropping the marks would change the meaning."""
     first, *others = node.children
     if node.markup == "__" and not others and re.fullmatch("[a-z_]+", first.content):
         return f"__{first.content}__" if "`" in off else f"`__{first.content}__`"
-    if _is_inside_a_word(node):  # where WhatsApp formats nothing
+    if in_a_word:  # where WhatsApp formats nothing
         text = _inline(node.children, off)
         return f"{node.markup}{text}{node.markup}" if node.type == "em" or text[:1].isdigit() else text
     return _marked(_MARKS[node.type], node.children, off)
@@ -127,11 +142,3 @@ def _marked(mark: str, nodes: Sequence[Node], off: str) -> str:
     """Marks must touch their text and stay on one line."""
     text = _inline(nodes, off + mark)
     return text if mark in off else re.sub(r"\S(?:.*\S)?", lambda line: f"{mark}{line[0]}{mark}", text)
-
-
-def _is_inside_a_word(node: Node) -> bool:
-    before, after = node.previous_sibling, node.next_sibling
-    touching = (before.content[-1:] if before and before.type == "text" else "") + (
-        after.content[:1] if after and after.type == "text" else ""
-    )
-    return any(character.isalnum() for character in touching)

@@ -8,7 +8,7 @@ from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person
 from gateway.toolkit.wording import first_word
 
-_COMMAND = re.compile(r"\s*(`?)[!！] {0,3}([a-z][\w:/-]*)[.,:?!]?(?:\s+(.*?))?\1", re.IGNORECASE | re.DOTALL)
+_COMMAND = re.compile(r"(`?)[!！] {0,3}([a-z][\w:/-]*)[.,:?!]?(?:\s++(.*))?\1", re.IGNORECASE | re.DOTALL)
 
 
 def parse_command(text: str) -> tuple[str, str] | None:

@@ -2,7 +2,7 @@
 
 import re
 
-_MARKUP = re.compile(r"[\\`*\[\]<|~]|(?<!\w)_+|_+(?!\w)|&(?=#?\w+;)|^(?:[#>]|[-+](?= ))", re.MULTILINE)
+_MARKUP = re.compile(r"[\\`*\[\]<|~]|(?<!\w)_+|(?<!_)_++(?!\w)|&(?=#?\w+;)|^(?:[#>]|[-+](?= ))", re.MULTILINE)
 
 
 def escape(text: str) -> str:

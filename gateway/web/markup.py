@@ -8,45 +8,45 @@ from typing import TYPE_CHECKING
 from aiohttp import web
 
 from gateway.contracts.api import Markdown, Markup, Passage
+from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person
 
 if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
     from markdown_it.tree import SyntaxTreeNode
 
+    from gateway.toolkit.parsing import Parser
+
+LONGEST_REQUEST = 2_000_000
 _SCHEMES = ("http://", "https://", "mailto:")
 
 
 async def markup(request: web.Request, _: Person) -> list[tuple[Markup, ...]]:
-    passages = Markdown.model_validate_json(await request.read()).passages
-    return await asyncio.to_thread(lambda: [parse(passage) for passage in passages])
+    body = await request.read()
+    if len(body) > LONGEST_REQUEST:
+        raise Refused(f"That is more than {LONGEST_REQUEST:,} bytes of Markdown. Send it in several requests.")
+    return await asyncio.to_thread(lambda: list(map(parse, Markdown.model_validate_json(body).passages)))
 
 
 def parse(passage: Passage) -> tuple[Markup, ...]:
     from markdown_it.tree import SyntaxTreeNode
 
-    read = _parser().parseInline if passage.inline else _parser().parse
-    try:
-        return _all(SyntaxTreeNode(read(passage.text)).children)
-    except RecursionError:  # emphasis can nest without end
-        return (Markup(text=passage.text),)
+    read = _parser().spans if passage.inline else _parser().blocks
+    return _all(SyntaxTreeNode(read(passage.text)).children)
 
 
 @cache
-def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
+def _parser() -> "Parser":
+    from gateway.toolkit.parsing import Parser
 
-    return MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"]).disable("image")
-
-
-def _all(nodes: Iterable["SyntaxTreeNode"], depth: int = 0) -> tuple[Markup, ...]:
-    if depth > 40:
-        raise RecursionError
-    return tuple(each for node in nodes for each in _one(node, depth + 1))
+    return Parser(images=False)
 
 
-def _one(node: "SyntaxTreeNode", depth: int) -> tuple[Markup, ...]:
-    children, href = _all(node.children, depth), str(node.attrs.get("href", ""))
+def _all(nodes: Iterable["SyntaxTreeNode"]) -> tuple[Markup, ...]:
+    return tuple(each for node in nodes for each in _one(node))
+
+
+def _one(node: "SyntaxTreeNode") -> tuple[Markup, ...]:
+    children, href = _all(node.children), str(node.attrs.get("href", ""))
     match node.type:
         case "text":
             return (Markup(text=node.content),)
@@ -54,8 +54,11 @@ def _one(node: "SyntaxTreeNode", depth: int) -> tuple[Markup, ...]:
             return (Markup(tag="pre", text=node.content, detail=node.info.strip()),)
         case "code_inline":
             return (Markup(tag="code", text=node.content),)
-        case "link":
-            return (Markup(tag="a", detail=href, children=children),) if href.lower().startswith(_SCHEMES) else children
+        case "link" if href.lower().startswith(_SCHEMES):
+            return (Markup(tag="a", detail=href, children=children or (Markup(text=href),)),)
+        case "link":  # such as to a file, which a browser could not open
+            place = _parser().normalizeLinkText(href)
+            return children if children == (Markup(text=place),) else (*children, Markup(text=f" ({place})"))
     if node.type == "inline" or node.hidden:
         return children
     return (Markup(tag=node.tag, detail=str(node.attrs.get("start", "")), children=children),)

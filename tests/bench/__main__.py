@@ -10,7 +10,7 @@ from pathlib import Path
 
 import structlog
 
-from tests.bench import events, footprint, latency, scale
+from tests.bench import events, footprint, growth, latency, patterns, scale
 
 PARTS = {
     "turn": latency.turn,
@@ -18,6 +18,8 @@ PARTS = {
     "events": events.throughput,
     "start": footprint.start_and_idle,
     "scale": scale.scale,
+    "text": growth.growth,
+    "patterns": patterns.patterns,
 }
 
 parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)

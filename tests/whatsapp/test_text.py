@@ -36,7 +36,10 @@ WIDE = "| File | Change | Why |\n|-|-|-|\n| `calc.py` | **fixed** add() | it sub
         (escape("fix __init__ and *all* of *.py"), "fix `__init__` and `*all*` of *.py"),
         (escape("added **app.py** too"), "added `**app.py**` too"),
         ("| Test | ms |\n|-|-:|\n| **add** | 12 |\n| `divide` | 3 |", "```\nTest    ms\nadd     12\ndivide  3\n```"),
-        (WIDE, "*`calc.py`*\n- Change: *fixed* add()\n- Why: it subtracted by mistake\n\n*b.py*\n- Why: none"),
+        (
+            WIDE,
+            "File: *`calc.py`*\n- Change: *fixed* add()\n- Why: it subtracted by mistake\n\nFile: *b.py*\n- Why: none",
+        ),
     ],
 )
 def test_markdown_becomes_whatsapps_formatting(markdown, shown):
