@@ -37,6 +37,12 @@ class Bindings:
         found = await self._store.get_many(Binding, (f"binding:{key}" for key in keys))
         return [binding for binding in found if binding.session == session]
 
+    async def all(self) -> list[Binding]:
+        """Slow."""
+        return await self._store.get_many(
+            Binding, {key async for key in self._store.redis.scan_iter("binding:*", 5000)}
+        )
+
     async def active(self, channel: str, since: float, count: int) -> list[Conversation]:
         """Bound conversations that were used since then, the latest first."""
         keys = await self._store.redis.zrevrangebyscore(f"bindings:{channel}", "+inf", since, start=0, num=count)

@@ -34,6 +34,8 @@ class Session(Record):
     """Standing instructions, given with every prompt so that they outlast compaction."""
     options: Text = ""
     """For the agent's own use: what the command that started it chose."""
+    context_of: str = ""
+    """For an assistant's: the person and role that the agent's session of `remote_id` belongs to."""
     closed: Text = ""
     """Why it takes no prompts, in Markdown."""
 

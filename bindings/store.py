@@ -11,7 +11,7 @@ from bindings.records import Value
 if TYPE_CHECKING:  # every command loads this module, and only a gateway should wait for redis-py
     from redis.asyncio import Redis
 
-FORMAT = 1
+FORMAT = 2
 """Of all stored data. Raise it, with a migration, when an older release would misread what is written."""
 NEWER_FORMAT = "NEWERFORMAT "
 """How Redis's refusal to write for an older release begins."""

@@ -5,23 +5,30 @@ from functools import partial
 
 from aiohttp import web
 
+from bindings.ids import Conversation
 from gateway.assistant.keeper import Keeper
 from gateway.commands.audit import AuditCommands
 from gateway.commands.builtin import builtin_commands
+from gateway.config_ids import check_ids
 from gateway.contracts.adapter import Job, Offer
 from gateway.contracts.agent import Agent
 from gateway.contracts.channel import Channel
 from gateway.contracts.cli import Config
 from gateway.contracts.requests import Decision
 from gateway.core import Core
+from gateway.delivery.doubts import Doubts
 from gateway.delivery.manners import Manners
-from gateway.delivery.sender import Sender
+from gateway.delivery.readers import Readers
+from gateway.delivery.sender import Sender, SenderParts
 from gateway.host import AdapterHost
+from gateway.intake.access import API_CHANNEL
+from gateway.intake.changes import Changes
 from gateway.intake.router import Router
 from gateway.orchestrator.pulls import Pulls
 from gateway.orchestrator.watcher import Watcher
 from gateway.orchestrator.workshop import Workshop
-from gateway.people.leaving import Leaving
+from gateway.people.enrolment import Enrolment
+from gateway.people.leaving import check_author
 from gateway.requests import paused
 from gateway.requests.decisions import Courier, Recipient
 from gateway.requests.request import Request
@@ -40,17 +47,19 @@ from gateway.work.leases import Lease
 
 class Assembly:
     def __init__(self, core: Core, config: Config) -> None:
-        self._core = core
+        self._core, self._enrolment = core, Enrolment(core)
         self.routes: list[web.RouteDef] = []
         self.jobs: dict[str, Job] = {
             "wakeups": core.wakeups.run,
             "people": partial(core.access.follow_roster, core.wakeups),
+            "enrolment": self._enrolment.ensure,
         }
         self.closers: list[Job] = []
         self._recipients: dict[str, Recipient] = {paused.SOURCE: core.paused.resume}
 
         api, shop = ApiChannel(core.store), Workshop(core)
         auth, metrics = Auth(core), Metrics(core)
+        self.jobs["sign-ins"] = auth.end_what_the_old_token_began
         routes = [*probe_routes(core), *Api(core, api, auth).routes(), *Mcp(core, auth).routes(), *metrics.routes()]
         routes += Dashboard(core, auth).routes()
         self._plug_in(
@@ -59,18 +68,19 @@ class Assembly:
         )
         for name, (adapter, section) in config.adapters.items():
             self._plug_in(name, adapter.offer(section, AdapterHost(core, name)))
+        check_ids(core.settings, core.channels, config.adapters)
         core.access.learn_identities()
         for server in core.settings.projects.servers:
             core.server(server)
         self._lead("decisions", self._carry_decisions)
-        self._lead("inbox", lambda lease: core.inbox.queue.serve(core.wakeups, Router(core, lease).handle))
+        self._lead("inbox", lambda lease: Router(core, lease).run())
 
         self._lead("schedules", Scheduler(core).run)
         self._lead("project list", Watcher(shop).watch)
         pulls, keeper, guard = Pulls(shop), Keeper(shop), Guard(core)
         self._lead("pull requests", pulls.follow)
-        core.hooks.gates += [guard.gate]
-        core.hooks.before_turn += [Leaving(core).check_author, shop.mark_files, keeper.prepare]
+        core.hooks.gates += [Changes(core).gate, guard.gate]
+        core.hooks.before_turn += [partial(check_author, core), shop.mark_files, keeper.prepare]
         core.hooks.on_pull += [pulls.report]
         core.hooks.on_spending += [guard.count]
         core.hooks.after_turn += [pulls.notice, keeper.wind_up, guard.settle, metrics.count_turn]
@@ -87,7 +97,7 @@ class Assembly:
             self._lead(f"agent:{agent.name}", partial(self._run_turns, agent))
         for channel in offer.channels:
             core.channels[channel.name] = channel
-            self._lead(f"channel:{channel.name}", partial(self._send, channel))
+            self._send_through(channel)
         if offer.digest:
             core.contributions[name] = offer.digest
         if offer.on_decision:
@@ -95,7 +105,7 @@ class Assembly:
 
     def _lead(self, name: str, job: Callable[[Lease], Awaitable[None]]) -> None:
         async def informed(lease: Lease) -> None:
-            await self._core.access.refresh()  # or an invited person's work would be dropped as a stranger's
+            await self._enrolment.ensure()  # or an invited person's work would be dropped as a stranger's
             await job(lease)
 
         self.jobs[name] = partial(self._core.leases.lead, name, informed)
@@ -103,10 +113,14 @@ class Assembly:
     async def _run_turns(self, agent: Agent, lease: Lease) -> None:
         await Runner(self._core, agent, lease).run()
 
-    async def _send(self, channel: Channel, lease: Lease) -> None:
+    def _send_through(self, channel: Channel) -> None:
         core = self._core
-        manners = Manners(core.settings, core.store, core.sessions, core.bindings, core.wakeups)
-        await Sender(channel, core.outbox, core.store, core.wakeups, lease, manners).run()
+        manners = Manners(core.settings, core.store, core.sessions, core.bindings, core.wakeups, core.access)
+        readers, doubts = Readers(core.access, core.sessions), Doubts(core.store, core.outbox)
+        reveal = _as_it_is if channel.name == API_CHANNEL else core.tickets.reveal
+        parts = SenderParts(core.store, core.wakeups, core.outbox, manners, readers, doubts, reveal)
+        self.jobs[f"doubts:{channel.name}"] = doubts.own_up_later
+        self._lead(f"channel:{channel.name}", lambda lease: Sender(channel, parts, lease).run())
 
     async def _carry_decisions(self, lease: Lease) -> None:
         core = self._core
@@ -116,6 +130,11 @@ class Assembly:
     async def _tell_agent(self, agent: Agent, request: Request, decision: Decision) -> None:
         if session := await self._core.sessions.get(request.session):
             await agent.answer(session, request.ask, decision)
+
+
+async def _as_it_is(text: str, _: Conversation) -> str:
+    """What is sent to the API is stored, so it puts in the secrets as its clients read."""
+    return text
 
 
 async def _tell_adapter(offer: Offer, request: Request, decision: Decision) -> None:

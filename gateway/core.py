@@ -19,6 +19,7 @@ from gateway.contracts.settings import Settings
 from gateway.delivery.outbox import KEEP_UNFINISHED, Envelope, Outbox
 from gateway.intake.access import Access
 from gateway.intake.inbox import Inbox
+from gateway.people.tickets import Tickets
 from gateway.requests.approvals import Approvals
 from gateway.requests.desk import Desk
 from gateway.requests.paused import PausedCommands
@@ -41,7 +42,7 @@ class Core:
         self.contributions: dict[str, Contribution] = {}
         self.commands = Registry()
         self.hooks = Hooks()
-        self.tokens = Tokens(store)
+        self.tokens, self.tickets = Tokens(store), Tickets(store)
         self.audit = Audit(store, settings.retention, mask)
         self.wakeups = Wakeups(store)
         self.leases = Leases(store, self.wakeups, holder, settings.timing.lease)
@@ -66,13 +67,12 @@ class Core:
         return next(iter(self.agents.values()))
 
     def agent_for(self, project: str, category: str) -> Agent:
-        """A project that is named wins over its category."""
-        servers = self.settings.projects.servers
-        for wanted in (project.lstrip("0"), category.lower()):
-            for server, assigned in servers.items():
-                if wanted and wanted in (each.lower().lstrip("#0") for each in assigned):
-                    return self.server(server)
-        return self.default_agent
+        """A number names a project, which wins over its category."""
+        assigned = [(each, server) for server, names in self.settings.projects.servers.items() for each in names]
+        numbered = {each: each.lstrip("#").zfill(20) for each, _ in assigned if each.lstrip("#").isdecimal()}
+        found = [server for each, server in assigned if project and numbered.get(each) == project.zfill(20)]
+        found += [server for each, server in assigned if each not in numbered and each.lower() == category.lower()]
+        return self.server(found[0]) if found else self.default_agent
 
     def server(self, name: str) -> Agent:
         default = self.default_agent.name

@@ -1,8 +1,10 @@
 """The core, as one adapter sees it."""
 
 import posixpath
+import secrets
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from contextvars import ContextVar
 from typing import Literal, TypeVar
 
 from redis.exceptions import RedisError
@@ -27,9 +29,12 @@ from gateway.requests.cards import headline, headline_is_whole, request_card
 from gateway.requests.replies import as_command
 from gateway.requests.request import Outcome, request_id
 from gateway.web.channel import conversation_of
+from gateway.work.leases import Lease
 from gateway.work.wakeups import wake
 
 T = TypeVar("T")
+_LEASE: ContextVar[Lease | None] = ContextVar("lease", default=None)
+"""That of the job which is running, so that a gateway that has lost it writes nothing more."""
 
 
 @contextmanager
@@ -60,7 +65,7 @@ class AdapterHost:
     async def notify(
         self, key: str, card: Card, to: Conversation | None = None, *, replies: str = "", under: str = ""
     ) -> None:
-        async with self._writing() as tx:
+        async with self._writing(is_news=True) as tx:
             # By key alone, since where an owner last wrote can change between two attempts.
             with tx.once(derive_id(self._name, "notice", key, to and to.key), KEEP_UNFINISHED):
                 for place in await self._places(to):
@@ -70,7 +75,7 @@ class AdapterHost:
 
     async def ask(self, ask: Ask, to: Conversation | None = None, *, role: Role = "owner", quiet: bool = False) -> None:
         desk = self._core.desk
-        async with self._writing() as tx:
+        async with self._writing(is_news=True) as tx:
             if not await desk.get(request_id(self._name, ask.id)):
                 places = [] if quiet else await self._places(to)
                 desk.open(tx, (await desk.draft(self._name, ask)).but(role=role), places)
@@ -106,10 +111,11 @@ class AdapterHost:
                 wake(tx, "views", command)
 
     async def is_first(self, key: str) -> bool:
+        key, claim = f"adapter:{self._name}:first:{key}", secrets.token_hex(8)
+        async with self._writing() as tx:
+            tx.do("SET", key, claim, "NX", "EX", KEEP_UNFINISHED)
         with storage_errors():
-            return bool(
-                await self._core.store.redis.set(f"adapter:{self._name}:first:{key}", 1, nx=True, ex=KEEP_UNFINISHED)
-            )
+            return bool(await self._core.store.redis.get(key) == claim)
 
     async def withdraw(self, ask_id: str, outcome: str) -> None:
         async with self._writing() as tx:
@@ -133,6 +139,10 @@ class AdapterHost:
             await self._core.access.refresh()
         return self._core.access.senders(channel)
 
+    async def is_pairing(self, channel: str, sender: str) -> bool:
+        with storage_errors():
+            return await self._core.inbox.is_pairing(channel, sender)
+
     async def recall(self, key: str) -> str | None:
         with storage_errors():
             value: str | None = await self._core.store.redis.get(f"adapter:{self._name}:{key}")
@@ -149,12 +159,19 @@ class AdapterHost:
         return self._core.mask(value)
 
     async def lead(self, name: str, job: Job) -> None:
-        await self._core.leases.lead(f"adapter:{self._name}:{name}", lambda _: job())
+        async def under(lease: Lease) -> None:
+            _LEASE.set(lease)
+            await job()
+
+        await self._core.leases.lead(f"adapter:{self._name}:{name}", under)
 
     @asynccontextmanager
-    async def _writing(self) -> AsyncIterator[Transaction]:
+    async def _writing(self, *, is_news: bool = False) -> AsyncIterator[Transaction]:
+        """News is new input, which a full Redis refuses."""
         with storage_errors():
-            yield (tx := Transaction())
+            tx = lease.transaction() if (lease := _LEASE.get()) else Transaction()
+            tx.needs_room = is_news
+            yield tx
             await self._core.store.commit(tx)
 
     def _notice(self, key: str, place: Conversation) -> Envelope:
@@ -169,6 +186,7 @@ class AdapterHost:
     async def _places(self, to: Conversation | None) -> list[Conversation]:
         if to:
             return [to]
+        await self._core.access.know_everyone()
         spares = [await self._spare_place(owner) for owner in self._core.access.owners]
         return list(dict.fromkeys([*await self._core.access.owners_homes(), *filter(None, spares)]))
 

@@ -28,8 +28,8 @@ def dashboard(person: str | None, only_print: bool, local: bool, config: Config)
         raise Refused("Patchbay is not running here. Start it with `patchbay` or `patchbay serve`, and try again.")
 
     async def issue(store: Store) -> tuple[str, str]:
-        name = (await Roster(store, settings).find(person)).name
-        return name, sign_in_link(base, await Tokens(store).create_link(name))
+        whom = await Roster(store, settings).find(person)
+        return whom.name, sign_in_link(base, await Tokens(store).create_link(whom.id))
 
     name, link = with_store(settings, issue)
     click.echo(link)

@@ -21,7 +21,7 @@ def pair(config: Config, person: str | None) -> None:
 def show_code(config: Config, person: str | None = None) -> None:
     async def issue(store: Store) -> tuple[Person, str]:
         whom, tx = await Roster(store, config.settings).find(person), Transaction()
-        code = await Codes(store).issue(tx, whom.name, OWN_LIFE)
+        code = await Codes(store).issue(tx, whom.id, OWN_LIFE)
         note(store, config.settings, tx, f"made a code for {whom.name}")
         await store.commit(tx)
         return whom, code

@@ -8,7 +8,7 @@ from bindings.store import Store, Transaction
 from gateway.cli.store import note, with_store
 from gateway.contracts.cli import Config, config_option
 from gateway.contracts.errors import Refused
-from gateway.people.roster import Roster
+from gateway.people.roster import Register, Roster
 from gateway.tokens import Grant, Tokens
 
 
@@ -25,36 +25,39 @@ def token() -> None:
 def create(person: str | None, api: bool, label: str, config: Config) -> None:
     """Print a new token for /mcp. It has PERSON's rights (default: the first owner's)."""
 
-    async def make(store: Store) -> tuple[str, Grant]:
-        name = (await Roster(store, config.settings).find(person)).name
-        made = await Tokens(store).create(name, "api" if api else "mcp", label)
-        await _note(store, config, f"made {'an API' if api else 'an MCP'} token for {name}")
-        return made
+    async def make(store: Store) -> tuple[str, str, Grant]:
+        whom = await Roster(store, config.settings).find(person)
+        made = await Tokens(store).create(whom.id, "api" if api else "mcp", label)
+        await _note(store, config, f"made {'an API' if api else 'an MCP'} token for {whom.name}")
+        return whom.name, *made
 
-    secret, grant = with_store(config.settings, make)
+    name, secret, grant = with_store(config.settings, make)
     click.echo(secret)
-    click.echo(
-        f"It acts as {grant.person}, and is not shown again. Revoke it with: patchbay token revoke {grant.id}", err=True
-    )
+    click.echo(f"It acts as {name}, and is not shown again. Revoke it with: patchbay token revoke {grant.id}", err=True)
 
 
 @token.command("list")
 @config_option
 def list_tokens(config: Config) -> None:
     """List the tokens, without their secrets."""
-    grants = with_store(config.settings, lambda store: Tokens(store).all())
+
+    async def read(store: Store) -> tuple[list[Grant], Register]:
+        return await Tokens(store).all(), await Roster(store, config.settings).read()
+
+    grants, register = with_store(config.settings, read)
     for grant in grants:
         made = f"{datetime.fromtimestamp(grant.at, config.settings.timezone):%Y-%m-%d}"
-        click.echo(f"{grant.id}  {grant.scope}  {made}  {grant.person}  {' '.join(grant.label.split())}".rstrip())
+        whose, label = register.name_of(grant.person), " ".join(grant.label.split())
+        click.echo(f"{grant.id}  {grant.scope}  {made}  {whose}  {label}".rstrip())
     if not grants:
-        click.echo("There are no tokens. Make one with: patchbay token create NAME")
+        click.echo("There are no tokens. Make one with: patchbay token create PERSON")
 
 
 @token.command()
 @click.argument("id")
 @config_option
 def revoke(id: str, config: Config) -> None:
-    """End a token at once."""
+    """End a token at once, with the sign-ins that were made through it."""
 
     async def end(store: Store) -> None:
         if not await Tokens(store).revoke(id.strip().lower()):

@@ -50,7 +50,7 @@ def _noticed(command: Command) -> Command:
     """Editors look again after any command. Their own reading is never committed, so it sets nothing off."""
 
     async def run(call: Call) -> Card | None:
-        note_activity(call.tx, person=call.person.name)
+        note_activity(call.tx, person=call.person.id)
         return await command.run(call)
 
     return replace(command, run=run)

@@ -17,6 +17,7 @@ from gateway.toolkit.wording import count, dotted, duration
 from gateway.web.dashboard.links import sign_in_link
 
 MAX_LISTED = 10
+IDLE = "Idle"
 _HEALTH: dict[str, State] = {"up": "done", "idle": "idle", "connecting": "working", "down": "failed"}
 _RIGHTS = {
     "owner": "You can do everything.",
@@ -50,9 +51,13 @@ class GeneralCommands(Group):
             if not found:
                 step = "Send a prompt to start one." if call.person.is_at_least("member") else "An owner can start one."
                 text = f"There is no session here yet. {step}"
+        told = {found[1].key} if found else set()
         for other in [] if called else await self.naming.working_for(call):
-            if not (found and found[1].key == other.key):
+            if other.key not in told:
+                told.add(other.key)
                 rows += [f"{code(other.name)}: {row}" for row in await self._activity(other)]
+        if elsewhere := [] if called else await self._elsewhere(call, told):
+            rows = [*(re.sub(f"^{IDLE}", "Nothing runs here", row) for row in rows), *elsewhere]
         if call.person.role == "owner":
             rows += await self._troubles()
         return Card(text=text, rows=tuple(Row(text=row) for row in rows), footer=footer)
@@ -106,16 +111,17 @@ class GeneralCommands(Group):
     async def dashboard(self, call: Call) -> Card:
         tokens, word = self.core.tokens, re.sub(r"\W", "", call.text.lower())
         if word in ("signout", "logout"):
-            browsers = await tokens.browsers(call.person.name)
+            browsers = await tokens.browsers(call.person.id)
             for grant in browsers:
-                await tokens.revoke(grant.id)
+                await tokens.end(call.tx, grant)
             return Card(text=f"Signed you out of {count(len(browsers), 'browser')}. Sign in again with `!dashboard`.")
         if word:
             raise Refused("Use `!dashboard` for a link, or `!dashboard sign-out` to sign out everywhere.")
         if not call.message.direct or call.by_agent or call.occasion:
             raise Refused("Whoever opens the link is signed in as you. Send `!dashboard` in a direct message.")
         public_url = self.core.settings.http.public_url
-        link = sign_in_link(public_url or self.core.url, await tokens.create_link(call.person.name))
+        self.core.tickets.add(call.tx, ticket := await tokens.ticket_for(call, "link", call.person.id, KEEP_LINKS))
+        link = sign_in_link(public_url or self.core.url, ticket.mark)
         return Card(
             text=f"<{link}>\n\nIt signs one browser in as you, within {KEEP_LINKS // 60} minutes.",
             footer="" if public_url else "To open it on another machine, an owner must set `http.public_url`",
@@ -126,15 +132,32 @@ class GeneralCommands(Group):
         if not turns:
             last = await self.core.history.turns(session.key, last=1)
             ended = [f"Last turn {turn.ending.kind} {duration(time.time() - turn.ended_at)} ago" for turn in last]
-            return [dotted("Idle", *ended)]
+            return [dotted(IDLE, *ended)]
         head = turns[0]
         doing = f"Working for {duration(time.time() - head.started_at)}" if head.started_at else "Waiting to start"
         rows = [f"{doing} on: {plain(head.prompt.text, 100)}"]
         for request in await self.core.desk.waiting(session.key):
             rows.append(f"Waiting for an answer to {request.code}: {headline(self.core.mask(request.ask))}")
         if len(turns) > 1:
-            rows.append(f"{count(len(turns) - 1, 'prompt')} queued: see `!queue`")
+            rows.append(f"{count(len(turns) - 1, 'prompt')} queued: see {code(f'!queue {session.name}'.strip())}")
         return rows
+
+    async def _elsewhere(self, call: Call, told: set[str]) -> list[str]:
+        """Or "Idle" would read as if nothing needed them."""
+        core, rows, working = self.core, [], 0
+        for key in [key for agent in core.agents for key in await core.queue.of_agent(agent).lanes()]:
+            session = await core.sessions.get(key) if key not in told else None
+            if not session or session.kind == "assistant":
+                continue
+            if await core.access.may_see(call.person, session, call.conversation):
+                name = code(session.name) if session.name else f"**{plain(session.title, 40)}**"
+                waiting = await core.desk.waiting(key)
+                rows += [f"⏸ {name} is blocked on {each.code}: {headline(core.mask(each.ask))}" for each in waiting]
+                working += not waiting
+        if rows[MAX_LISTED:]:
+            rows[MAX_LISTED:] = [f"⏸ {len(rows) - MAX_LISTED} more wait for an answer"]
+        rows += ["Answer those with `!inbox`"] if rows else []
+        return rows + ([f"{count(working, 'other session')} at work"] if working else [])
 
     async def _troubles(self) -> list[str]:
         parts = [part for kind in self.core.health().values() for part in kind.items()]

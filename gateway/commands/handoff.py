@@ -25,7 +25,7 @@ class HandoffCommands(Group):
         core, (_, session) = self.core, await self.here(call, "member")
         if session.kind == "assistant":
             raise Refused("An assistant stays in its own conversation. Use this in a coding session.")
-        if call.person.role != "owner" and session.started_by != call.person.name:
+        if call.person.role != "owner" and session.started_by != call.person.id:
             raise Refused("Only an owner can take that session elsewhere. Ask one.")
         channel = self._channel(call)
         bound = [binding.conversation for binding in await core.bindings.of_session(session.key)]
@@ -66,14 +66,14 @@ class HandoffCommands(Group):
             core.outbox.show(tx, envelope, await self._recap(session, "Reply in this thread to go on"))
             await core.store.commit(tx)
             if not (thread := await core.outbox.thread_under(envelope)):
-                raise Refused(f"{channel} is not taking messages. See `!status`, then try again.")
+                raise Refused(f"{channel} is not taking messages. Try again later.")
             place = thread
         else:
             recap = await self._recap(session, "Write here to go on, or leave it with `!detach`")
             core.outbox.show(call.tx, envelope, recap)
         if (previous := await core.bindings.find(place)) and previous.conversation == place:
             core.bindings.unbind(call.tx, previous)
-        core.bindings.bind(call.tx, Binding(conversation=place, session=session.key, by_owner=False))
+        core.bindings.bind(call.tx, Binding(conversation=place, session=session.key, by_owner=False, by=call.person.id))
         return place
 
     async def _recap(self, session: Session, how: str) -> Card:

@@ -20,6 +20,8 @@ from gateway.web.opening import OUTSIDE
 MAX_SESSIONS = 30
 MAX_IN_COLUMN = 50
 LOG_SHOWN, LOG_KEPT = 15, 200
+_OLDER = Row(text="There are older ones: find them with `!sessions WORDS`")
+_EARLIER = Row(text="There is more: find it with `!log WORDS`")
 
 
 class ListCommands(WorkshopGroup):
@@ -34,7 +36,8 @@ class ListCommands(WorkshopGroup):
 
     async def sessions(self, call: Call) -> Card:
         core, is_owner, rows = self.core, call.person.role == "owner", []
-        for session in await core.sessions.recent(MAX_SESSIONS, started_by="" if is_owner else call.person.name):
+        recent = await core.sessions.recent(MAX_SESSIONS + 1, started_by="" if is_owner else call.person.id)
+        for session in recent[:MAX_SESSIONS]:
             if session.kind != "assistant" and (session.name or session.title):
                 channels = {binding.conversation.channel for binding in await core.bindings.of_session(session.key)}
                 state = await state_of(core, session)
@@ -42,6 +45,7 @@ class ListCommands(WorkshopGroup):
                     f"**{plain(session.name or session.title, 60)}**", state, *sorted(channels - {API_CHANNEL})
                 )
                 rows.append(Row(text=text, state=state, session=session.key))
+        rows += [_OLDER] if recent[MAX_SESSIONS:] else []
         if is_owner:
             rows.append(Row(text=f"Started in {core.default_agent.label}", more="sessions outside"))
         return Card(text="" if rows else "You have no sessions yet. Send a prompt to start one.", rows=tuple(rows))
@@ -54,7 +58,7 @@ class ListCommands(WorkshopGroup):
             ):
                 text = dotted(f"**{plain(summary.title, 60)}**", code(posixpath.basename(summary.folder)))
                 rows.append(Row(text=text, session=OUTSIDE + summary.remote_id))
-        return Card(text="" if rows else "There are no others.", rows=tuple(rows[:MAX_SESSIONS]))
+        return Card(text="" if rows else "There are no others.", rows=_cut(rows, MAX_SESSIONS, _OLDER))
 
     async def board(self, _: Call) -> Card:
         listing = await self.shop.projects.load_or_recall()
@@ -80,7 +84,7 @@ class ListCommands(WorkshopGroup):
         return Card(rows=(*rows[:LOG_SHOWN], earlier) if len(rows) > LOG_SHOWN else tuple(rows))
 
     async def earlier(self, call: Call) -> Card:
-        return Card(rows=tuple((await self._log(call))[LOG_SHOWN:]))
+        return Card(rows=_cut(await self._log(call), LOG_KEPT, _EARLIER)[LOG_SHOWN:])
 
     async def _log(self, call: Call) -> list[Row]:
         """The newest first."""
@@ -104,7 +108,11 @@ class ListCommands(WorkshopGroup):
             timed.append((change.at, Row(text=f"**Project {plain(change.project)}** {describe_change(change)}")))
         words = unquote(call.text).lower().split()
         rows = [row for _, row in sorted(timed, key=lambda pair: -pair[0])]
-        return [row for row in rows if all(word in row.text.lower() for word in words)][:LOG_KEPT]
+        return [row for row in rows if all(word in row.text.lower() for word in words)]
+
+
+def _cut(rows: list[Row], most: int, note: Row) -> tuple[Row, ...]:
+    return (*rows[:most], note) if rows[most:] else tuple(rows)
 
 
 def _column(status: str, projects: list[Project]) -> Row:

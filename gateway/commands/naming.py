@@ -25,7 +25,7 @@ class Naming:
             return None
         further_agents = set(core.agents) - {core.default_agent.name}
         is_further_agent = wanted in further_agents
-        for session in await core.sessions.recent(SESSIONS_SEARCHED, call.person.name if is_further_agent else ""):
+        for session in await core.sessions.recent(SESSIONS_SEARCHED, call.person.id if is_further_agent else ""):
             is_meant = wanted == (session.agent if is_further_agent else session.name.lower())
             if is_meant and await self._may_see(call, session):
                 return session

@@ -1,6 +1,7 @@
 """`!people` and `!pair`."""
 
 import re
+import time
 from typing import get_args
 
 from gateway.commands.group import Group
@@ -10,9 +11,9 @@ from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person, Role
 from gateway.intake.access import API_CHANNEL
 from gateway.people.codes import INVITATION_LIFE, OWN_LIFE, Codes
-from gateway.people.leaving import Leaving
+from gateway.people.leaving import change_people
 from gateway.people.pairing import introduce
-from gateway.people.roster import MAX_PEOPLE, Entry, as_name
+from gateway.people.roster import MAX_PEOPLE, Entry, Register, as_name
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.wording import arguments, dotted
 
@@ -41,48 +42,45 @@ class PeopleCommands(Group):
         typed, role = _name_and_role(call.text, "!people invite NAME [ROLE]")
         _require_privacy(call)
         await self.core.access.refresh()
-        name = as_name(typed)
-        if person := self.core.access.people.get(name):
+        if person := self.core.access.register.called(name := as_name(typed)):
             self._check_may_invite_again(person, role)
         else:
-            await self._admit(call, person := Person(name=name, role=role or "member"))
-        secret = await Codes(self.core.store).issue(call.tx, name, INVITATION_LIFE)
+            person = self._admit(call, name, role or "member")
+        ticket = await self.core.tokens.ticket_for(call, "pair", person.id, INVITATION_LIFE)
+        await Codes(self.core.store).offer(call.tx, ticket.but(by=call.person.id))
         return Card(
             text=f"Invited **{plain(name)}** as {person.role_with_article}. "
-            f"Have them send this to Patchbay:\n\n`!pair {secret}`",
+            f"Have them send this to Patchbay:\n\n`!pair {ticket.mark}`",
             footer=f"It works once, within {INVITATION_LIFE // 3600} hours",
         )
 
     async def change(self, call: Call) -> Card:
         typed, role = _name_and_role(call.text, "!people role NAME ROLE")
-        roster = self.core.access.roster
-        person = await roster.find(typed)
+        before = await self.core.access.roster.read()
+        entry = await self._present_or_former_guest(before, typed)
         if not role:
             raise Refused(f"Add the role: {', '.join(ROLES)}.")
-        if person.name in roster.listed:
-            raise _set_in_the_settings(person.name)
-        roster.save(call.tx, (await roster.entries())[person.name].but(role=role))
-        changed = person.but(role=role)
-        if not changed.is_at_least(person.role):
-            await Leaving(self.core).demote(call, person)
-        return Card(text=f"**{plain(person.name)}** is now {changed.role_with_article}.")
+        if entry.listed:
+            raise _set_in_the_settings(entry.name)
+        is_granted = not (entry.person and entry.person.is_at_least(role))
+        changed = entry.but(role=role, by=call.person.id if is_granted else entry.by)
+        ended = await change_people(self.core, call.tx, before, before.with_entry(changed), call)
+        return ended.but(text=f"**{plain(entry.name)}** is now {Person(name=entry.name, role=role).role_with_article}.")
 
     async def remove(self, call: Call) -> Card:
-        words, roster = arguments(call.text), self.core.access.roster
+        words, before = arguments(call.text), await self.core.access.roster.read()
         if not 1 <= len(words) <= 2:
             raise Refused("Use `!people remove NAME`, or add a channel to unpair only that.")
-        person = await self._present_or_former(words[0])
-        entry = (await roster.entries()).get(person.name, Entry(name=person.name))
+        entry = await self._present_or_former_guest(before, words[0])
         if words[1:]:
-            return await self._unpair(call, person, entry, words[1].lower())
-        if person.name in roster.listed:
+            return await self._unpair(call, before, entry, words[1].lower())
+        if entry.listed:
             raise Refused(
-                f"**{plain(person.name)}** comes from the settings. Take them out there, restart, and send this again. "
-                f"To unpair one channel, use {code(f'!people remove {person.name} CHANNEL')}."
+                f"**{plain(entry.name)}** comes from the settings. Take them out there, and restart. "
+                f"To unpair one channel, use {code(f'!people remove {entry.name} CHANNEL')}."
             )
-        roster.remove(call.tx, entry)
-        await Leaving(self.core).remove(call, person)
-        return Card(text=f"**{plain(person.name)}** has no access any more. Their work and schedules have stopped.")
+        ended = await change_people(self.core, call.tx, before, before.without(entry.id), call)
+        return ended.but(text=f"**{plain(entry.name)}** has no access any more.")
 
     async def pair(self, call: Call) -> Card:
         """Only known senders get here. See `people.pairing` for the others."""
@@ -91,30 +89,31 @@ class PeopleCommands(Group):
         if call.text:
             raise Refused(f"{introduce(call.person)} Send the code from the chat account that is not paired yet.")
         _require_privacy(call)
-        secret = await Codes(self.core.store).issue(call.tx, call.person.name, OWN_LIFE)
+        ticket = await self.core.tokens.ticket_for(call, "pair", call.person.id, OWN_LIFE)
+        await Codes(self.core.store).offer(call.tx, ticket)
         return Card(
-            text=f"Send this to Patchbay from your other account:\n\n`!pair {secret}`",
+            text=f"Send this to Patchbay from your other account:\n\n`!pair {ticket.mark}`",
             footer=f"It works once, within {OWN_LIFE // 60} minutes",
         )
 
-    async def _present_or_former(self, typed: str) -> Person:
-        """Someone who was taken out of the settings can no longer write, but sessions still report to them."""
-        try:
-            return await self.core.access.roster.find(typed)
-        except Refused:
-            if await self.core.access.homes_of(former := Person(name=as_name(typed), role="viewer")):
-                return former
-            raise
+    async def _present_or_former_guest(self, register: Register, typed: str) -> Entry:
+        """Someone who lost access with their inviter can be let back in, unless their name has been given out."""
+        namesakes = [entry for entry in register.entries.values() if entry.name == as_name(typed)]
+        guests = [entry for entry in namesakes if entry.by]
+        if guests and not any(entry.person for entry in namesakes):
+            return max(guests, key=lambda entry: entry.since)
+        return register.entries[(await self.core.access.roster.find(typed)).id]
 
-    async def _admit(self, call: Call, person: Person) -> None:
+    def _admit(self, call: Call, name: str, role: Role) -> Person:
         # With no owner in the settings, whoever is called `owner` is one.
-        if not re.fullmatch(r"\w[\w.]{0,31}", person.name) or person.name in ROLES:
+        if not re.fullmatch(r"\w[\w.]{0,31}", name) or name in ROLES:
             raise Refused("Give them a short name of letters and digits, as in `!people invite mia`.")
-        roster = self.core.access.roster
-        if len(entries := await roster.entries()) >= MAX_PEOPLE:
+        access = self.core.access
+        if sum(bool(entry.role) for entry in access.register.entries.values()) >= MAX_PEOPLE:
             raise Refused(f"The limit is {MAX_PEOPLE} people. Make room with `!people remove NAME`.")
-        await Leaving(self.core).remove(call, person)
-        roster.save(call.tx, entries.get(person.name, Entry(name=person.name)).but(role=person.role, identities=()))
+        entry = access.register.new_entry(name).but(role=role, by=call.person.id, since=time.time())
+        access.roster.save(call.tx, access.register, access.register.with_entry(entry))
+        return Person(id=entry.id, name=name, role=role)
 
     def _check_may_invite_again(self, person: Person, role: Role | None) -> None:
         """Someone who has not paired yet may get a new code, and nothing else changes."""
@@ -129,15 +128,14 @@ class PeopleCommands(Group):
                 f"Change that with {code(f'!people role {name} {role}')}."
             )
 
-    async def _unpair(self, call: Call, person: Person, entry: Entry, channel: str) -> Card:
+    async def _unpair(self, call: Call, before: Register, entry: Entry, channel: str) -> Card:
         kept = tuple(identity for identity in entry.identities if identity[0] != channel)
         if kept == entry.identities:
             raise Refused(
-                f"**{plain(person.name)}** has not paired {code(channel, 40)}. An id in the settings is removed there."
+                f"**{plain(entry.name)}** has not paired {code(channel, 40)}. An id in the settings is removed there."
             )
-        self.core.access.roster.save(call.tx, entry.but(identities=kept))
-        await Leaving(self.core).unpair(call, person, channel)
-        return Card(text=f"Unpaired **{plain(person.name)}** from {channel}.")
+        ended = await change_people(self.core, call.tx, before, before.with_entry(entry.but(identities=kept)), call)
+        return ended.but(text=f"Unpaired **{plain(entry.name)}** from {channel}.")
 
     def _channels_of(self, person: Person) -> list[str]:
         chats = (name for name in self.core.channels if name != API_CHANNEL)

@@ -2,7 +2,6 @@
 
 import re
 import time
-from collections.abc import Callable, Collection
 
 from bindings.sessions import Session
 from gateway.commands.group import Group
@@ -13,7 +12,7 @@ from gateway.contracts.requests import Decision
 from gateway.intake.access import require_role
 from gateway.intake.attachments import attached_text
 from gateway.requests.approvals import Rule, covers, fingerprint, read_rule
-from gateway.requests.cards import headline
+from gateway.requests.cards import headline, how_to_answer
 from gateway.requests.replies import answer_in_words, past_tense, press_option
 from gateway.requests.request import Outcome, Request
 from gateway.toolkit.markdown import code, paragraphs, plain
@@ -23,7 +22,6 @@ from gateway.web.overview import quick_answers
 MAX_LISTED = 20
 _CODE = re.compile(r"#?([a-z][0-9]{1,6})[:,.]?")
 _ID = re.compile(r"([0-9a-f]{20})(?:\.([0-9]{1,3})(?:\.([0-9]{1,3}|done))?)?")
-_YES_OR_NO = ("permission", "confirmation")
 
 
 class RequestCommands(Group):
@@ -47,12 +45,13 @@ class RequestCommands(Group):
             return await self._allow_always(call, unquote(rest))
         words = [word.lstrip("-") for word in straighten(call.text).lower().split() if word not in ("for", "this")]
         for_session = "session" in words
-        request, rest = await self._find(call, " ".join(w for w in words if w not in ("session", "once")), _YES_OR_NO)
+        request, rest = await self._find(call, " ".join(w for w in words if w not in ("session", "once")), "allow")
         if rest:
             raise Refused("Use `!allow`, `!allow session` or `!allow always PATTERN`, with a code if several are open.")
-        if not (for_session and request.ask.kind == "permission" and request.session):
+        session = await self.core.sessions.get(request.session) if for_session else None
+        if not (session and request.ask.kind == "permission"):
             return self._decide(call, request, Decision(accepted=True))
-        self.core.approvals.add_for_session(call.tx, request.session, request.ask)
+        self.core.approvals.add_for_session(call.tx, session, request.ask, call.person)
         for other in await self.core.desk.waiting(request.session):
             if (
                 other.id != request.id
@@ -63,11 +62,11 @@ class RequestCommands(Group):
         return self._decide(call, request, Decision(accepted=True), " for this session")
 
     async def deny(self, call: Call) -> Card | None:
-        request, reason = await self._find(call, call.text, (*_YES_OR_NO, "question"))
+        request, reason = await self._find(call, call.text, "deny")
         return self._decide(call, request, Decision(accepted=False, reason=reason))
 
     async def answer(self, call: Call) -> Card | None:
-        request, text = await self._find(call, call.text, ("question",))
+        request, text = await self._find(call, call.text, "answer")
         attached = await attached_text(self.core, call.message)
         text = paragraphs(text, attached)
         button = _ID.fullmatch(first_word(call.text)[0])
@@ -85,7 +84,7 @@ class RequestCommands(Group):
 
     async def inbox(self, call: Call) -> Card | None:
         if call.text:
-            request, _ = await self._find(call, call.text, (*_YES_OR_NO, "question"), to_read=True)
+            request, _ = await self._find(call, call.text, "inbox")
             self.core.desk.add_copy(call.tx, request, call.conversation, cause=call.message.id)
             return None
         rows = []
@@ -100,11 +99,12 @@ class RequestCommands(Group):
                 rows.append(Row(text=f"**{request.code}** {text}", actions=(show,), menu=answers, state="asking"))
         if not rows:
             return Card(text="Nothing waits for you.")
+        how = ". Answer with `!allow CODE`, `!deny CODE` or `!answer CODE TEXT`"
         return Card(
             text=f"{count(len(rows), 'request')} waiting"
             + (f"; the oldest {MAX_LISTED}:" if len(rows) > MAX_LISTED else ":"),
             rows=tuple(rows[:MAX_LISTED]),
-            footer="See one in full with `!inbox CODE`. Answer with `!allow CODE`, `!deny CODE` or `!answer CODE TEXT`",
+            footer="See one in full with `!inbox CODE`" + (how if call.person.is_at_least("member") else ""),
         )
 
     async def allowed(self, call: Call) -> Card:
@@ -123,7 +123,10 @@ class RequestCommands(Group):
             return Card(text=f"Revoked {code(chosen[0].written)}. The agent will ask again.")
         if verb:
             raise Refused("Use `!allowed`, or `!allowed revoke ID`.")
-        rows = [f"{code(rule.id)}: {code(rule.written)} in {_where(rule)}, by {plain(rule.by)}" for rule in rules]
+        name_of = self.core.access.name_of
+        rows = [
+            f"{code(rule.id)}: {code(rule.written)} in {_where(rule)}, by {plain(name_of(rule.by))}" for rule in rules
+        ]
         if found and (exact := await approvals.count_for_session(found[1].key)):
             rows.append(f"`session`: {count(exact, 'exact approval')} in this session")
         if not rows:
@@ -144,7 +147,7 @@ class RequestCommands(Group):
             raise Refused("That is for a coding session. Send it in a builder's chat, or while one is asking here.")
         if not session.remote_id:
             session = session.but(folder=await self.core.agent_of(session).check_folder(session.folder))
-        rule = read_rule(pattern, session, call.person.name)
+        rule = read_rule(pattern, session, call.person.id)
         await self.core.approvals.add(call.tx, rule)
         rules = [rule, *await self.core.approvals.rules_for(session)]
         for request in await self.core.desk.waiting():
@@ -156,18 +159,17 @@ class RequestCommands(Group):
             footer=f"Undo with `!allowed revoke {rule.id}`",
         )
 
-    async def _find(
-        self, call: Call, text: str, kinds: Collection[str], *, to_read: bool = False
-    ) -> tuple[Request, str]:
+    async def _find(self, call: Call, text: str, verb: str) -> tuple[Request, str]:
         """The open request that the text names, or else the only one shown here; and the rest of the text."""
         desk, (word, rest) = self.core.desk, first_word(text)
+        to_read = verb == "inbox"
         if by_id := _ID.fullmatch(word):
             if not (request := await desk.get(by_id[1])):
                 raise Refused("That request is long over. See what waits with `!inbox`.")
         elif not ((by_code := _CODE.fullmatch(word)) and (request := await desk.by_code(by_code[1]))):
             if to_read or (by_code and call.text.split()[0].isupper()):  # a slip must not answer another request
                 raise Refused(f"No request has the code {code(word, 20)}. List them with `!inbox`.")
-            request, rest = await self._only_one(call, lambda request: request.ask.kind in kinds), text.strip()
+            request, rest = await self._only_one(call, verb), text.strip()
 
         session = await self.core.sessions.get(request.session)
         if not request.is_open_to(call.person):
@@ -176,27 +178,27 @@ class RequestCommands(Group):
             raise Refused(f"That is settled already, so there is nothing to do. {request.outcome.summary}")
         if session and session.kind == "assistant" and not to_read:
             await self._require_author(call, session)
-        if request.ask.kind not in kinds:
-            how = "`!answer`" if request.ask.kind == "question" else "`!allow` or `!deny`"
-            raise Refused(f"{request.code} is a {request.ask.kind}. Use {how}.")
+        if not _suits(request, verb):
+            raise Refused(f"{request.code} is a {request.ask.kind}. Use {how_to_answer(request)}.")
         return request, rest
 
     async def _require_author(self, call: Call, assistant: Session) -> None:
         """An answer steers it, and its tools act with the rights of the turn's author."""
         for turn in (await self.core.queue.turns(assistant))[:1]:
-            if turn.author != call.person.name and call.person.role != "owner":
+            if turn.person != call.person.id and call.person.role != "owner":
                 raise Refused(f"The assistant is working for {plain(turn.author)}. Ask them, or an owner, to answer.")
 
-    async def _only_one(self, call: Call, suits: Callable[[Request], bool]) -> Request:
+    async def _only_one(self, call: Call, verb: str) -> Request:
         # A message that arrives late cannot mean a request that was raised after it was written.
         waiting = [request for request in await self.core.desk.waiting() if request.at <= call.message.at]
         here = [request for request in waiting if request.is_shown_in(call.conversation)]
-        candidates = [request for request in here if suits(request)] or here
+        candidates = [request for request in here if _suits(request, verb)] or here
         if not candidates:
             raise Refused("Nothing here waits for an answer. See other conversations' requests with `!inbox`.")
         if len(candidates) > 1:
             codes = ", ".join(request.code for request in candidates)
-            raise Refused(f"Several are open: {codes}. Put the code first, as in `!allow {candidates[0].code}`.")
+            example = f"!{verb} {candidates[0].code}{' TEXT' if verb == 'answer' else ''}"
+            raise Refused(f"Several are open: {codes}. Put the code first, as in `{example}`.")
         return candidates[0]
 
     def _decide(self, call: Call, request: Request, decision: Decision, scope: str = "") -> Card | None:
@@ -208,6 +210,10 @@ class RequestCommands(Group):
         if request.is_shown_in(call.conversation):
             return None
         return Card(text=f"{summary}\n\n**{request.code}** {headline(self.core.mask(request.ask))}")
+
+
+def _suits(request: Request, verb: str) -> bool:
+    return verb != ("allow" if request.ask.kind == "question" else "answer")
 
 
 def _where(rule: Rule) -> str:

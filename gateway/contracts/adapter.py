@@ -91,6 +91,9 @@ class Host(Protocol):
     async def senders(self, channel: str) -> dict[str, Person]:
         """Who has access there now, by `Inbound.sender`. Only a channel that must not store others' words needs it."""
 
+    async def is_pairing(self, channel: str, sender: str) -> bool:
+        """Their `!pair` is stored and not yet judged, so submit what follows it. Ask this before `senders`."""
+
     async def recall(self, key: str) -> str | None:
         """Read from the adapter's own storage."""
 
@@ -104,7 +107,10 @@ class Host(Protocol):
         """All that is shown gets masked anyway. Call this before shortening a text, which could cut a secret in two."""
 
     async def lead(self, name: str, job: Job) -> None:
-        """Run `job` on one gateway at a time, until cancelled. It is restarted if it fails or the lease moves."""
+        """Run `job` on one gateway at a time, until cancelled. It is restarted if it fails or the lease moves.
+
+        Once the lease has moved, what it writes through this host raises Unavailable.
+        """
 
 
 @dataclass(frozen=True)

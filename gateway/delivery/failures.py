@@ -17,7 +17,7 @@ def set_aside(tx: Transaction, outbox: Outbox, message: Message, reason: str) ->
     log.error(
         "set aside", message=envelope.id, conversation=envelope.conversation.key, cause=reason, trace=envelope.trace
     )
-    message.save(tx, failing_since=0, attempts=0)
+    message.save(tx, failing_since=0, attempts=0, faults=0)
     outbox.set_aside(tx, envelope, reason)
     if message.card.kind in ("answer", "request"):  # else people would wait for it; a notice is not told about
         what = "The rest of that message" if message.progress.parts else f"The {message.card.kind}"

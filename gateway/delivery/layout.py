@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from gateway.contracts.cards import Action, Card, Row
+from gateway.contracts.cards import Action, Card, File, Row, row_lines
 from gateway.contracts.channel import Abilities
 from gateway.toolkit.markdown import paragraphs
-from gateway.toolkit.splitting import split
+from gateway.toolkit.splitting import cut, split
 
 REPEAT_LABEL = "_(Sent again: the first copy may have arrived.)_\n\n"
 MAX_ACTIONS = 25
+LONGEST_TEXT = 50_000
+"""Past this, a card's start is shown and the whole is attached."""
+LONGEST_FOOTER = 1_000
 
 
 def lay_out(card: Card, abilities: Abilities, measure: Callable[[str], int]) -> dict[str, Card]:
@@ -16,8 +19,14 @@ def lay_out(card: Card, abilities: Abilities, measure: Callable[[str], int]) -> 
     if abilities.whole_cards:
         return {"t0": card}
     if card.rows:
-        text = paragraphs(card.text, "\n".join(_lines(card.rows)))
+        text = paragraphs(card.text, "\n".join(row_lines(card.rows)))
         card = card.but(text=text, rows=(), actions=(*card.actions, *_actions(card.rows))[:MAX_ACTIONS])
+    if len(card.footer) > LONGEST_FOOTER:  # it would leave no room for the text
+        card = card.but(text=paragraphs(card.text, card.footer), footer="")
+    if len(card.text) > LONGEST_TEXT:
+        whole = File(name="message.md", mime="text/markdown", content=card.text.encode())
+        start = cut(card.text, abilities.max_size // 2)[0]
+        card = card.but(text=f"{start}\n\n_The whole is attached._", files=(whole, *card.files))
 
     room = abilities.max_size - measure(REPEAT_LABEL + card.footer)
     *earlier, last = split(card.text, room, measure) or [""]
@@ -28,12 +37,6 @@ def lay_out(card: Card, abilities: Abilities, measure: Callable[[str], int]) -> 
         texts.append(card.but(text=last, files=()))
     files = [Card(kind=card.kind, files=(file,)) for file in card.files]
     return {f"t{n}": part for n, part in enumerate(texts)} | {f"f{n}": part for n, part in enumerate(files)}
-
-
-def _lines(rows: Iterable[Row], depth: int = 0) -> Iterator[str]:
-    for row in rows:
-        yield f"{'  ' * depth}- {row.text}"
-        yield from _lines(row.rows, depth + 1)
 
 
 def _actions(rows: Iterable[Row]) -> Iterator[Action]:

@@ -13,7 +13,7 @@ from bindings.store import DAY, Store, Transaction
 from gateway.contracts.people import Person
 from gateway.contracts.settings import Settings
 from gateway.delivery.outbox import Envelope
-from gateway.intake.access import API_CHANNEL
+from gateway.intake.access import API_CHANNEL, Access
 from gateway.work.tasks import wait_for
 from gateway.work.wakeups import Wakeups, wake
 
@@ -29,8 +29,8 @@ class _Writer(Record):
 
 def note_writer(tx: Transaction, person: Person, conversation: Conversation) -> None:
     """A conversation keeps the quiet hours of whoever wrote there last."""
-    tx.put(f"writer:{conversation.parent.key}", _Writer(person=person.name, at=time.time()), KEEP_UNUSED)
-    tx.do("SADD", writers_key(conversation), person.name)
+    tx.put(f"writer:{conversation.parent.key}", _Writer(person=person.id, at=time.time()), KEEP_UNUSED)
+    tx.do("SADD", writers_key(conversation), person.id)
     tx.do("EXPIRE", writers_key(conversation), KEEP_UNUSED)
     wake(tx, "written", conversation.parent.key)
     if conversation.channel != API_CHANNEL:
@@ -39,24 +39,24 @@ def note_writer(tx: Transaction, person: Person, conversation: Conversation) -> 
 
 def _note_place(tx: Transaction, person: Person, conversation: Conversation) -> None:
     tx.do("DEL", at_desk_key(conversation))
-    tx.rank(f"places:{person.name}", conversation.parent.key, time.time(), highest=MAX_PLACES)
-    tx.do("EXPIRE", f"places:{person.name}", KEEP_UNUSED)
-    with tx.when("HGET", f"home:{person.name}", "direct", equals=conversation.key):
-        tx.put(f"direct:{conversation.channel}:{person.name}", conversation.parent.key, KEEP_UNUSED)
+    tx.rank(f"places:{person.id}", conversation.parent.key, time.time(), highest=MAX_PLACES)
+    tx.do("EXPIRE", f"places:{person.id}", KEEP_UNUSED)
+    with tx.when("HGET", f"home:{person.id}", "direct", equals=conversation.key):
+        tx.put(f"direct:{conversation.channel}:{person.id}", conversation.parent.key, KEEP_UNUSED)
 
 
 async def direct_conversation(store: Store, person: Person, channel: str) -> Conversation | None:
     """Where they last wrote to us alone in that channel."""
-    key = await store.redis.get(f"direct:{channel}:{person.name}")
+    key = await store.redis.get(f"direct:{channel}:{person.id}")
     return Conversation.from_key(key) if key else None
 
 
 async def note_at_desk(store: Store, person: Person) -> None:
     """They are active in an editor. That counts for the chats where nobody else writes, until they write there."""
     tx = Transaction()
-    for place in map(Conversation.from_key, await store.redis.zrange(f"places:{person.name}", 0, -1)):
+    for place in map(Conversation.from_key, await store.redis.zrange(f"places:{person.id}", 0, -1)):
         with tx.when("SCARD", writers_key(place), equals=1):
-            tx.put(at_desk_key(place), person.name, AT_DESK_AFTER_ACTIVITY)
+            tx.put(at_desk_key(place), person.id, AT_DESK_AFTER_ACTIVITY)
     await store.commit(tx)
 
 
@@ -78,10 +78,10 @@ def quiet_until(hours: tuple[Clock, Clock], moment: float, zone: tzinfo | None) 
 
 class Manners:
     def __init__(
-        self, settings: Settings, store: Store, sessions: Sessions, bindings: Bindings, wakeups: Wakeups
+        self, settings: Settings, store: Store, sessions: Sessions, bindings: Bindings, wakeups: Wakeups, access: Access
     ) -> None:
         self._store, self._sessions, self._bindings, self._wakeups = store, sessions, bindings, wakeups
-        self._zone = settings.timezone
+        self._zone, self._access = settings.timezone, access
         self._hours = {name: person.quiet_hours for name, person in settings.people.items() if person.quiet_hours}
 
     async def speaker(self, envelope: Envelope) -> str:
@@ -91,7 +91,7 @@ class Manners:
             return ""
         binding, guests = await self._bindings.find(envelope.conversation), f"guests:{envelope.conversation.key}"
         if not binding or binding.session != session.key:
-            await self._store.redis.set(guests, "1", ex=DAY)
+            await self._store.write("SET", guests, "1", "EX", DAY)
         return session.name if await self._store.redis.exists(guests) else ""
 
     async def wait_for_morning(self, conversation: Conversation) -> None:
@@ -103,8 +103,9 @@ class Manners:
             while True:
                 written.clear()
                 writer, now = await self._store.get(_Writer, f"writer:{place}"), time.time()
-                if not writer or writer.person not in self._hours or now - writer.at < AWAKE_AFTER_WRITING:
+                hours = self._hours.get(self._access.name_of(writer.person)) if writer else None
+                if not writer or not hours or now - writer.at < AWAKE_AFTER_WRITING:
                     return
-                if (until := quiet_until(self._hours[writer.person], now, self._zone)) <= now:
+                if (until := quiet_until(hours, now, self._zone)) <= now:
                     return
                 await wait_for(written, until - now)

@@ -15,6 +15,7 @@ from gateway.toolkit.markdown import plain
 KEEP_SENT = 7 * DAY
 EDITS_IN_DOUBT = "doubts"
 """A field beside `progress`, since a gateway that has lost the lease adds to it too."""
+WITHHELD = Card(text="This is no longer shown here.")
 
 
 class Bounce(Record):
@@ -38,6 +39,8 @@ class Progress(Record):
     attempted_news: str = ""
     attempts: int = 0
     failing_since: float = 0
+    faults: int = 0
+    """How often sending it raised something that no channel should."""
     speaker: str = ""
     at: float = 0
     """When it was last brought up to date."""
@@ -57,9 +60,14 @@ class Message:
     """Of parts that `progress` has forgotten for that reason."""
     edits_in_doubt: int
     """Edits that were begun and not seen through. Each may have landed, or may yet."""
+    written_at: float
+    is_withheld: bool = False
+    """Its reader has lost the right to it."""
 
     @property
     def card(self) -> Card:
+        if self.is_withheld:
+            return WITHHELD
         card, speaker = Card.from_json(self.stored_card), self.progress.speaker
         return card.but(text=f"**{plain(speaker)}**\n\n{card.text}") if speaker else card
 
@@ -81,6 +89,7 @@ class Message:
             card=part,
             cause=envelope.cause,
             only_for=envelope.only_for,
+            session=envelope.session,
         )
 
     def can_be_edited(self, abilities: Abilities, now: float) -> bool:
@@ -88,7 +97,7 @@ class Message:
 
     def needs_new_copy(self, abilities: Abilities, now: float) -> bool:
         """Where an edit cannot show a change: news is posted, and a status only if later edits can keep it fresh."""
-        if not self._texts() or self.can_be_edited(abilities, now):
+        if self.is_withheld or not self._texts() or self.can_be_edited(abilities, now):
             return False
         return self.news not in ("", self.progress.news) or (self.is_running and abilities.edits)
 
@@ -138,7 +147,8 @@ async def load(store: Store, message_id: str) -> Message | None:
         else:
             parts[name] = part
     is_sent, in_doubt = fields.get("state") == "sent", int(fields.get(EDITS_IN_DOUBT, 0))
-    return Message(envelope, fields["card"], progress.but(parts=parts), is_sent, bounces, in_doubt)
+    written_at = float(fields.get("at", 0))
+    return Message(envelope, fields["card"], progress.but(parts=parts), is_sent, bounces, in_doubt, written_at)
 
 
 def bounce_key(conversation: Conversation, ref: str) -> str:

@@ -18,6 +18,8 @@ from gateway.work.wakeups import wake
 KEEP_UNFINISHED = 30 * DAY
 MAX_SET_ASIDE = 1000
 WAIT_FOR_A_THREAD = 20
+RELEASE = "release"
+"""In a lane of posts, in place of an id: someone has written there."""
 
 
 class Envelope(Record):
@@ -37,7 +39,7 @@ class Envelope(Record):
 
     @property
     def key(self) -> str:
-        """A hash of `envelope`, `card`, `state` (queued, held, sent or aside) and the sender's `progress`."""
+        """A hash of `envelope`, `card`, `at`, `state` (queued, held, sent or aside) and the sender's `progress`."""
         return f"message:{self.id}"
 
 
@@ -66,12 +68,17 @@ class Outbox:
         """A lane per message, so that a slow edit holds up nothing else."""
         return Queue(self._store, f"edits:{channel}")
 
+    def strays(self, channel: str) -> Queue:
+        """Posts of which the platform may have more than one copy."""
+        return Queue(self._store, f"strays:{channel}")
+
     def show(self, tx: Transaction, envelope: Envelope, card: Card, *, not_before: float | None = None) -> None:
         """Post the card, or change the message with this id to it. Doing it twice is the same as once."""
         self.amend(tx, envelope, card)
         with tx.when("EXISTS", envelope.key, equals=0):
             envelope = envelope.but(trace=current_trace() or envelope.trace)
             tx.do("HSET", envelope.key, "envelope", envelope.to_json(), "card", self._mask(card).to_json())
+            tx.do("HSET", envelope.key, "at", time.time())
             if not_before is None:
                 self.enqueue(tx, envelope)
             else:
@@ -95,10 +102,10 @@ class Outbox:
             tx.do("DEL", envelope.key)
             tx.do("ZREM", timer_key(envelope.conversation.channel), envelope.id)
 
-    def enqueue(self, tx: Transaction, envelope: Envelope) -> None:
+    def enqueue(self, tx: Transaction, envelope: Envelope, *, first: bool = False) -> None:
         tx.do("HSET", envelope.key, "state", "queued")
         tx.do("EXPIRE", envelope.key, KEEP_UNFINISHED)
-        self.posts(envelope.conversation.channel).push(tx, envelope.conversation.key, envelope.id)
+        self.posts(envelope.conversation.channel).push(tx, envelope.conversation.key, envelope.id, first=first)
 
     def enqueue_edit(self, tx: Transaction, envelope: Envelope) -> None:
         edits = self.edits(envelope.conversation.channel)
@@ -112,11 +119,19 @@ class Outbox:
         tx.append(f"parked:{envelope.conversation.key}", envelope, newest=MAX_SET_ASIDE, keep=KEEP_UNFINISHED)
 
     async def release(self, tx: Transaction, conversation: Conversation) -> None:
+        """The sender does it, next, since it may be about to hold a message that it tried before this was written."""
+        posts, lane = self.posts(conversation.channel), conversation.key
+        with tx.unless("EXISTS", f"parked:{lane}", posts.key(lane), equals=0):
+            posts.remove(tx, lane, RELEASE)
+            posts.push(tx, lane, RELEASE, first=True)
+
+    async def unpark(self, tx: Transaction, conversation: Conversation) -> None:
+        """They go before all that has been queued since."""
         key = f"parked:{conversation.key}"
-        for envelope in await self._store.get_list(Envelope, key):
-            tx.do("LPOP", key)
-            with tx.when("HGET", envelope.key, "state", equals="held"):
-                self.enqueue(tx, envelope)
+        for stored in reversed(await self._store.redis.lrange(key, 0, -1)):
+            tx.do("LREM", key, 1, stored)
+            with tx.when("HGET", (envelope := Envelope.from_json(stored)).key, "state", equals="held"):
+                self.enqueue(tx, envelope, first=True)
 
     def set_aside(self, tx: Transaction, envelope: Envelope, reason: str) -> None:
         tx.do("HSET", envelope.key, "state", "aside")

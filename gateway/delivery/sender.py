@@ -2,21 +2,27 @@
 
 import asyncio
 import time
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 
 import structlog
 from redis.exceptions import RedisError
 
 from bindings.ids import Conversation, derive_id
-from bindings.store import DAY, Store, Transaction
+from bindings.store import DAY, Conflict, Store, Transaction
 from gateway.contracts.cards import Card
 from gateway.contracts.channel import Channel, Outgoing
 from gateway.contracts.errors import CannotTell, Gone, Hold, PatchbayError, Refused, Unavailable, Uncertain
+from gateway.delivery.doubts import Doubts
 from gateway.delivery.failures import set_aside, take_back
 from gateway.delivery.layout import REPEAT_LABEL, lay_out
 from gateway.delivery.manners import Manners
 from gateway.delivery.message import EDITS_IN_DOUBT, KEEP_SENT, Message, Part, bounce_key, load
-from gateway.delivery.outbox import KEEP_UNFINISHED, Envelope, Outbox, timer_key
+from gateway.delivery.outbox import KEEP_UNFINISHED, RELEASE, Outbox, timer_key
+from gateway.delivery.readers import Readers
+from gateway.toolkit.markdown import code
 from gateway.work.leases import Lease
 from gateway.work.tasks import keep_alive, wait_for
 from gateway.work.wakeups import Wakeups
@@ -25,72 +31,105 @@ log = structlog.get_logger()
 
 GIVE_UP_AFTER = DAY
 MAX_UNCERTAIN_POSTS = 5
+MAX_FAULTS = 3
+LAID_OUT_AT_ONCE = 1000
+"""Characters. A longer text gets a thread, so that it holds up no other conversation."""
 LANDING_TIME = 1.5
 """How long an uncertain call gets to take effect, from when we learn of it: the call itself may have hung for long."""
 
 
+@dataclass(frozen=True)
+class SenderParts:
+    """What a channel's sender works with, whichever gateway holds the lease."""
+
+    store: Store
+    wakeups: Wakeups
+    outbox: Outbox
+    manners: Manners
+    readers: Readers
+    doubts: Doubts
+    reveal: Callable[[str, Conversation], Awaitable[str]]
+    """Puts in the secrets of pairing codes and sign-in links."""
+
+
 class Sender:
-    def __init__(
-        self, channel: Channel, outbox: Outbox, store: Store, wakeups: Wakeups, lease: Lease, manners: Manners
-    ) -> None:
-        self._channel, self._outbox, self._store, self._wakeups, self._lease = channel, outbox, store, wakeups, lease
-        self._manners = manners
-        self._posts, self._edits = outbox.posts(channel.name), outbox.edits(channel.name)
-        self._unrecorded_edits: dict[str, Envelope] = {}
+    def __init__(self, channel: Channel, parts: SenderParts, lease: Lease) -> None:
+        self._channel, self._lease = channel, lease
+        self._outbox, self._store, self._wakeups = parts.outbox, parts.store, parts.wakeups
+        self._manners, self._readers, self._doubts = parts.manners, parts.readers, parts.doubts
+        self._reveal = parts.reveal
+        self._posts, self._edits = self._outbox.posts(channel.name), self._outbox.edits(channel.name)
 
     async def run(self) -> None:
+        remove_copies = partial(self._doubts.remove_copies, self._channel, self._lease)
         try:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(keep_alive(self._channel.name, self._channel.run))
                 tasks.create_task(self._posts.serve(self._wakeups, self._post))
                 tasks.create_task(self._edits.serve(self._wakeups, self._edit))
+                tasks.create_task(self._outbox.strays(self._channel.name).serve(self._wakeups, remove_copies))
                 tasks.create_task(self._release_when_due())
         finally:
-            await self._own_up()
+            await self._doubts.give_up_lease()
 
-    async def _own_up(self) -> None:
-        """After a freeze, an old edit of ours may have landed on the next gateway's newer one. So it needs no lease."""
-        tx = Transaction()
-        for envelope in self._unrecorded_edits.values():
-            with tx.when("EXISTS", envelope.key, equals=1):
-                tx.do("HINCRBY", envelope.key, EDITS_IN_DOUBT, 1)
-                self._outbox.enqueue_edit(tx, envelope)
-        if tx.steps:
-            with suppress(RedisError):
-                await self._store.commit(tx)
+    async def _load(self, message_id: str) -> Message | None:
+        if message := await load(self._store, message_id):
+            message.is_withheld = not await self._readers.may_read(message)
+        return message
 
     async def _post(self, lane: str, message_id: str) -> None:
-        if self._channel.abilities.notifies:
-            await self._manners.wait_for_morning(Conversation.from_key(lane))
         tx = self._lease.transaction()
         self._posts.remove(tx, lane, message_id)
-        if message := await load(self._store, message_id):
-            if message.needs_new_copy(self._channel.abilities, time.time()):
-                message.start_new_copy()
-            if not message.progress.parts:
-                message.progress = message.progress.but(speaker=await self._manners.speaker(message.envelope))
-            try:
-                await self._bring_up_to_date(tx, message, editing=False)
-                log.info("sent", message=message_id, conversation=lane, trace=message.envelope.trace)
-            except Hold:
-                log.info("held", message=message_id, conversation=lane, trace=message.envelope.trace)
-                self._outbox.hold(tx, message.envelope)
-            except Refused as error:
-                set_aside(tx, self._outbox, message, str(error))
-            except Unavailable as error:
-                since = message.progress.failing_since or time.time()
-                if time.time() - since < GIVE_UP_AFTER:
-                    await self._save(message, failing_since=since)
-                    raise
-                set_aside(tx, self._outbox, message, f"It could not be sent for a day. {error}")
+        if message_id == RELEASE:
+            await self._outbox.unpark(tx, Conversation.from_key(lane))
+        else:
+            if self._channel.abilities.notifies:
+                await self._manners.wait_for_morning(Conversation.from_key(lane))
+            if message := await self._load(message_id):
+                await self._send(tx, message)
         await self._store.commit(tx)
+        self._doubts.posts.pop(message_id, None)
+
+    async def _send(self, tx: Transaction, message: Message) -> None:
+        envelope = message.envelope
+        about = {"message": envelope.id, "conversation": envelope.conversation.key, "trace": envelope.trace}
+        if message.is_withheld:
+            log.info("withheld, as its reader has lost the right to it", **about)
+            tx.do("DEL", envelope.key)
+            return
+        if message.needs_new_copy(self._channel.abilities, time.time()):
+            message.start_new_copy()
+        if not message.progress.parts:
+            message.progress = message.progress.but(speaker=await self._manners.speaker(envelope))
+        try:
+            await self._bring_up_to_date(tx, message, editing=False)
+            log.info("sent", **about)
+        except Hold:
+            log.info("held", **about)
+            self._outbox.hold(tx, envelope)
+        except Refused as error:
+            set_aside(tx, self._outbox, message, str(error))
+        except Unavailable as error:
+            since = message.progress.failing_since or time.time()
+            if time.time() - since < GIVE_UP_AFTER:
+                await self._save(message, failing_since=since)
+                raise
+            set_aside(tx, self._outbox, message, f"It could not be sent for a day. {error}")
+        except (RedisError, Conflict):
+            raise
+        except Exception:
+            if message.progress.faults + 1 < MAX_FAULTS:
+                await self._save(message, faults=message.progress.faults + 1)
+                raise
+            log.exception("sending failed", **about)
+            set_aside(tx, self._outbox, message, f"Something went wrong: the log has it under {code(envelope.id)}.")
 
     async def _edit(self, lane: str, message_id: str) -> None:
-        abilities, message = self._channel.abilities, await load(self._store, message_id)
+        abilities, message = self._channel.abilities, await self._load(message_id)
         wait = message.progress.at + abilities.status_every - time.time() if message and message.is_running else 0
         if (wait := max(wait, LANDING_TIME if message and message.edits_in_doubt else 0)) > 0:
             await asyncio.sleep(wait)
-            message = await load(self._store, message_id)
+            message = await self._load(message_id)
 
         tx = self._lease.transaction()
         self._edits.remove(tx, lane, message_id)
@@ -105,7 +144,8 @@ class Sender:
             with tx.when("HGET", message.envelope.key, "state", equals="sent"):
                 self._outbox.enqueue_edit(tx, message.envelope)
         await self._store.commit(tx)
-        self._unrecorded_edits.pop(message_id, None)
+        self._doubts.edits.pop(message_id, None)
+        self._doubts.posts.pop(message_id, None)
 
     async def _follow_up(self, tx: Transaction, message: Message) -> None:
         """Act on what happened to a message since it was sent."""
@@ -120,14 +160,19 @@ class Sender:
             except (Refused, Hold) as error:
                 if not isinstance(error, Gone):
                     log.warning("edit refused", message=envelope.id, cause=str(error))
+            except (Unavailable, RedisError, Conflict):
+                raise
+            except Exception:
+                log.exception("edit failed", message=envelope.id)
         elif message.is_running:
-            with suppress(PatchbayError):
+            with suppress(Exception):
                 await self._channel.show_activity(message.outgoing("t0", message.card))
 
     async def _bring_up_to_date(self, tx: Transaction, message: Message, *, editing: bool) -> None:
         """Post what is missing, edit what has changed or else queue that, and record the result in `tx`."""
         envelope, card = message.envelope, message.card
-        parts = lay_out(card, self._channel.abilities, self._channel.measure)
+        laying_out = partial(lay_out, card, self._channel.abilities, self._channel.measure)
+        parts = await asyncio.to_thread(laying_out) if len(card.text) > LAID_OUT_AT_ONCE else laying_out()
         leftovers = {name: Card(text="…") for name in message.progress.parts if name not in parts and name[0] == "t"}
         for name, part in (parts | leftovers).items():
             outgoing = message.outgoing(name, part)
@@ -140,7 +185,7 @@ class Sender:
                 self._outbox.enqueue_edit(tx, envelope)
             elif message.can_be_edited(self._channel.abilities, time.time()):
                 await self._begin_edit(message)
-                await self._channel.edit(sent.ref, outgoing)
+                await self._channel.edit(sent.ref, await self._revealed(outgoing))
                 message.progress.parts[name] = sent.but(digest=digest)
                 message.note_shown()
 
@@ -156,7 +201,7 @@ class Sender:
             tx.do("HINCRBY", envelope.key, EDITS_IN_DOUBT, 1)
             message.edits_in_doubt = 1
         await self._store.commit(tx)
-        self._unrecorded_edits[envelope.id] = envelope
+        self._doubts.edits[envelope.id] = envelope
 
     def _look_again_if_changed(self, tx: Transaction, message: Message) -> None:
         envelope = message.envelope
@@ -185,7 +230,12 @@ class Sender:
                 outgoing = outgoing.but(card=outgoing.card.but(text=REPEAT_LABEL + outgoing.card.text))
 
         attempt = {"attempted": name, "attempted_at": time.time(), "attempted_news": message.news}
+        outgoing = await self._revealed(outgoing)
+        if before.attempted == name:  # the first may yet arrive
+            self._doubts.look_for_copies(tx := self._lease.transaction(), message.envelope, name, before.attempted_at)
+            await self._store.commit(tx)
         await self._save(message, seen=True, attempts=before.attempts + 1, **attempt)
+        self._doubts.note_post(message.envelope, name)
         try:
             ref = await self._channel.post(outgoing)
         except PatchbayError as error:
@@ -195,6 +245,9 @@ class Sender:
                 await self._save(message, seen=seen, attempts=before.attempts, **undone)
             raise
         message.record(name, Part(ref=ref, digest=digest, at=time.time()))
+
+    async def _revealed(self, outgoing: Outgoing) -> Outgoing:
+        return outgoing.but(card=outgoing.card.but(text=await self._reveal(outgoing.card.text, outgoing.conversation)))
 
     async def _save(self, message: Message, *, seen: bool | None = None, **changes: object) -> None:
         tx = self._lease.transaction()

@@ -6,7 +6,6 @@ from gateway.contracts.channel import Inbound
 from gateway.contracts.people import Person
 from gateway.core import Core
 from gateway.people.codes import HOUR, Codes
-from gateway.people.roster import Entry
 from gateway.toolkit.markdown import plain
 
 MAX_IDENTITIES = 10
@@ -24,16 +23,16 @@ async def pair(core: Core, tx: Transaction, message: Inbound, typed: str) -> tup
         tx.put(told, "1", HOUR)
         return Card(kind="error", text="There were too many wrong codes. Try again in an hour."), None
 
-    name, entries = await codes.spend(tx, typed), await roster.entries()
-    if not (person := roster.people(entries).get(name or "")):
+    id, before = await codes.spend(tx, typed), await roster.read()
+    if not (person := before.people.get(id or "")):
         codes.count_wrong_guess(tx, guesser)
         return Card(kind="error", text=WRONG), None
-    entry = entries.get(person.name) or Entry(name=person.name)
-    identity = (channel, message.sender)
-    for other in entries.values():  # of someone who has left the settings, and might return
-        if identity in other.identities and other is not entry:
-            roster.save(tx, other.but(identities=tuple(each for each in other.identities if each != identity)))
-    roster.save(tx, entry.but(identities=(*entry.identities, identity)[-MAX_IDENTITIES:]))
+    identity, after = (channel, message.sender), before
+    for entry in before.entries.values():
+        others = tuple(each for each in entry.identities if each != identity)  # a former guest's, who might return
+        identities = (*others, identity)[-MAX_IDENTITIES:] if entry.id == person.id else others
+        after = after.with_entry(entry.but(identities=identities))
+    roster.save(tx, before, after)
     core.audit.note(tx, person.name, f"paired the {channel} id {message.sender}", message.conversation.key)
     step = "Send `!help` to see what you can do." if person.role == "viewer" else "Write a prompt, or send `!help`."
     return Card(text=f"Paired. {introduce(person)} {step}"), person

@@ -1,14 +1,16 @@
 """Standing approvals. We remember them ourselves, since an agent's own "always" grants far more than it shows."""
 
 import re
+import time
 from collections.abc import Collection
 from fnmatch import fnmatchcase
 
 from bindings.ids import derive_id
-from bindings.records import Record, Text
-from bindings.sessions import KEEP_UNUSED, Session
+from bindings.records import Guarded, Record, Text
+from bindings.sessions import KEEP_UNUSED, MAX_LISTED, Session
 from bindings.store import Store, Transaction
 from gateway.contracts.errors import Refused
+from gateway.contracts.people import Person, Role
 from gateway.contracts.requests import Ask
 from gateway.toolkit import shell
 
@@ -24,6 +26,7 @@ class Rule(Record):
     tool: str
     pattern: Text
     by: str
+    """A person's id."""
     project: str = ""
 
     def applies_to(self, session: Session) -> bool:
@@ -36,6 +39,15 @@ class Rule(Record):
     @property
     def written(self) -> str:
         return self.pattern if self.tool == "shell" else f"{self.tool}:{self.pattern}"
+
+
+class Exact(Guarded):
+    """Who allowed something for a session, and the role that it took."""
+
+    session: str
+    fingerprint: str
+    by: str
+    role: Role
 
 
 def read_rule(text: str, session: Session, by: str) -> Rule:
@@ -97,9 +109,19 @@ class Approvals:
     def revoke(self, tx: Transaction, rule: Rule) -> None:
         tx.do("HDEL", "rules", rule.id)
 
-    def add_for_session(self, tx: Transaction, session: str, ask: Ask) -> None:
-        tx.do("SADD", f"allowed:{session}", fingerprint(ask))
-        tx.do("EXPIRE", f"allowed:{session}", KEEP_UNUSED)
+    def add_for_session(self, tx: Transaction, session: Session, ask: Ask, by: Person) -> None:
+        role = "member" if session.started_by == by.id else by.role
+        exact = Exact(session=session.key, fingerprint=fingerprint(ask), by=by.id, role=role)
+        tx.do("SADD", f"allowed:{session.key}", exact.fingerprint)
+        tx.do("EXPIRE", f"allowed:{session.key}", KEEP_UNUSED)
+        tx.rank("allowed-by", exact.to_json(), time.time(), highest=MAX_LISTED)
+
+    async def for_sessions(self) -> list[Exact]:
+        return [Exact.from_json(stored) for stored in await self._redis.zrange("allowed-by", 0, -1)]
+
+    def revoke_exact(self, tx: Transaction, exact: Exact) -> None:
+        tx.do("SREM", f"allowed:{exact.session}", exact.fingerprint)
+        tx.do("ZREM", "allowed-by", exact.stored)
 
     async def count_for_session(self, session: str) -> int:
         return int(await self._redis.scard(f"allowed:{session}"))

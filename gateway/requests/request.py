@@ -43,7 +43,7 @@ class Request(Guarded):
 
     def is_open_to(self, person: Person) -> bool:
         """Apart from what its session allows."""
-        return self.person == person.name or (not self.session and person.is_at_least(self.role))
+        return self.person == person.id or (not self.session and person.is_at_least(self.role))
 
     def is_shown_in(self, conversation: Conversation) -> bool:
         return any(copy.conversation == conversation for copy in self.copies)

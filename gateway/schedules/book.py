@@ -31,6 +31,7 @@ class Schedule(Guarded):
     text: Text
     """A prompt or a command, run as if its author had written it in the conversation."""
     author: str
+    """A person's id."""
     conversation: Conversation | None
     """None for wherever the author last wrote."""
     direct: bool
@@ -97,7 +98,7 @@ class Book:
         place = schedule.conversation or await self._core.access.home_of(author)
         direct = schedule.direct if schedule.conversation else await is_alone_in(self._core, author, place)
         message = Inbound(id=id, conversation=place, sender="", text=schedule.text, direct=direct)
-        self._core.inbox.add(tx, Entry(id=id, message=message, errand=Errand(person=author.name, occasion=occasion)))
+        self._core.inbox.add(tx, Entry(id=id, message=message, errand=Errand(person=author.id, occasion=occasion)))
         return schedule.but(last_entry=f"{id} {place.key}", skipped_at=0)
 
     async def is_running(self, schedule: Schedule) -> bool:

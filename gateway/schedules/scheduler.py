@@ -7,8 +7,11 @@ from contextlib import AsyncExitStack
 
 from bindings.ids import Conversation
 from gateway.contracts.errors import Refused
+from gateway.contracts.people import Person
 from gateway.contracts.settings import ScheduleSettings
 from gateway.core import Core
+from gateway.intake.access import API_CHANNEL
+from gateway.people.roster import as_name
 from gateway.schedules.book import TOPIC, Book, Schedule
 from gateway.schedules.phrases import read_when
 from gateway.schedules.times import When, local_zone
@@ -46,6 +49,8 @@ class Scheduler:
         """One whose time is unchanged keeps its place, so that a run missed during the restart is caught up."""
         stored, tx = {each.id: each for each in await self._book.all() if each.from_settings}, lease.transaction()
         for wanted in self._configured:
+            if author := self._author(self._core.settings.schedules[wanted.id]):  # ids are known only now
+                wanted = wanted.but(author=author.id)
             old = stored.pop(wanted.id, None) or wanted
             fields = {name: getattr(wanted, name) for name in ("when", "text", "author", "conversation", "direct")}
             self._book.put(tx, old.but(**fields, after=old.after if old.when == wanted.when else wanted.after))
@@ -53,18 +58,25 @@ class Scheduler:
             self._book.remove(tx, gone)
         await self._core.store.commit(tx)
 
+    def _author(self, written: ScheduleSettings) -> Person | None:
+        access = self._core.access
+        return access.register.called(as_name(written.person)) if written.person else access.owners[0]
+
     def _read(self, name: str, written: ScheduleSettings) -> Schedule:
         core, now = self._core, self._clock()
         try:
             when, rest = read_when(written.when, now, local_zone(core.settings.timezone))
             channel, _, place = written.to.partition("/")
-            author = core.access.people.get(written.person) if written.person else core.access.owners[0]
+            author = self._author(written)
             if rest or not when.cron or name.isdecimal():
                 raise Refused('It needs a name that is not a number, and a time that repeats, such as "weekdays 9:00".')
-            if written.to and not (place and channel.lower() in core.channels):
+            if written.to and not (place and channel.lower() in core.channels.keys() - {API_CHANNEL}):
                 raise Refused('`to` is a channel that is set up and a place there, such as "slack/C0123".')
+            place = place and core.channels[channel.lower()].place(place)
             if not author:
-                raise Refused(f"Nobody is called {written.person}. The people are {', '.join(core.access.people)}.")
+                raise Refused(
+                    f"Nobody is called {written.person}. The people are {', '.join(core.access.roster.listed)}."
+                )
             text = "!digest" if written.run.lower() == "digest" else written.run
             self._book.check(text, author)
         except Refused as error:
@@ -73,7 +85,7 @@ class Scheduler:
             id=name,
             when=when,
             text=text,
-            author=author.name,
+            author=author.id,
             conversation=Conversation(channel=channel.lower(), place=place) if place else None,
             direct=not place,
             after=now,

@@ -1,14 +1,13 @@
 """Who is behind a request."""
 
 import secrets
-from pathlib import Path
 
 from aiohttp import web
 
 from gateway.contracts.api import TOKEN_FILE
 from gateway.contracts.people import Person
 from gateway.core import Core
-from gateway.tokens import Grant, new_token
+from gateway.tokens import LOCAL, Grant, new_token
 from gateway.toolkit.files import write_private
 from gateway.web.dashboard.guard import KEY_HEADER, cookie_name, require_our_page
 
@@ -19,20 +18,30 @@ CREDENTIAL = web.RequestKey("credential", str)
 class Auth:
     def __init__(self, core: Core) -> None:
         self._core = core
-        self._local = _local_token(core.settings.state_dir / TOKEN_FILE)
+        path = core.settings.state_dir / TOKEN_FILE
+        self._is_new = not path.exists() or not path.read_text().strip()
+        if self._is_new:
+            write_private(path, f"{new_token()}\n")
+        self._local = path.read_text().strip()
         core.mask.add(self._local)
+
+    async def end_what_the_old_token_began(self) -> None:
+        if self._is_new:
+            await self._core.tokens.revoke(LOCAL)
 
     async def grant(self, request: web.Request) -> Grant | None:
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
         if scheme.lower() != "bearer":
             return None
+        await self._core.access.know_everyone()
         if secrets.compare_digest(token.strip().encode(errors="replace"), self._local.encode()):
-            return Grant(id="local", scope="api", person=self._core.access.owners[0].name)
+            return Grant(id=LOCAL, scope="api", person=self._core.access.owners[0].id)
         grant = await self._core.tokens.grant(token.strip())
         return grant if grant and grant.scope != "browser" else None
 
     async def browser(self, request: web.Request) -> Grant | None:
         require_our_page(request, self._core.settings.http)
+        await self._core.access.know_everyone()
         token = request.cookies.get(cookie_name(request), "") + request.headers.get(KEY_HEADER, "")
         grant = await self._core.tokens.grant(token)
         return grant if grant and grant.scope == "browser" else None
@@ -44,9 +53,3 @@ class Auth:
             return None
         request[CREDENTIAL] = grant.id
         return self._core.access.people.get(grant.person)
-
-
-def _local_token(path: Path) -> str:
-    if not path.exists() or not path.read_text().strip():
-        write_private(path, f"{new_token()}\n")
-    return path.read_text().strip()

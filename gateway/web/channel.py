@@ -12,6 +12,7 @@ from gateway.contracts.errors import Refused
 from gateway.contracts.health import Health
 from gateway.contracts.people import Person
 from gateway.intake.access import API_CHANNEL
+from gateway.people.tickets import Tickets
 from gateway.work.wakeups import wake
 
 MAX_EVENTS = 2000
@@ -23,7 +24,7 @@ EDITOR = "editor"
 
 
 def conversation_of(person: Person, name: str) -> Conversation:
-    return Conversation(channel=API_CHANNEL, place=f"{person.name}:{name}")
+    return Conversation(channel=API_CHANNEL, place=f"{person.id}:{name}")
 
 
 def name_of(conversation: Conversation) -> str:
@@ -39,7 +40,7 @@ class ApiChannel(Channel):
     abilities = Abilities(max_size=sys.maxsize, whole_cards=True, receipts=True, notifies=False)
 
     def __init__(self, store: Store) -> None:
-        self._store = store
+        self._store, self._tickets = store, Tickets(store)
 
     def health(self) -> Health:
         return Health(state="up")
@@ -50,7 +51,9 @@ class ApiChannel(Channel):
 
     async def edit(self, ref: str, message: Outgoing) -> None:
         person, _, name = message.conversation.place.rpartition(":")
-        event = MessageEvent(id=ref, conversation=name, card=message.card, cause=message.cause).to_json()
+        event = MessageEvent(
+            id=ref, conversation=name, card=message.card, cause=message.cause, session=message.session
+        ).to_json()
         stream, live = events_key(person), f"live:{message.conversation.key}"
         tx = Transaction()
         with tx.unless("GET", f"shown:{ref}", equals=derive_id(event)):
@@ -71,24 +74,29 @@ class ApiChannel(Channel):
         return base64.b64decode(content)
 
     def keep_upload(self, tx: Transaction, key: str, file: File) -> Attachment:
+        tx.needs_room = True
         tx.put(f"upload:{key}", base64.b64encode(file.content).decode(), DAY)
         return Attachment(name=file.name, mime=file.mime, size=len(file.content), ref=f"upload:{key}")
 
     async def cursor(self, person: Person) -> str:
-        last = await self._store.redis.xrevrange(events_key(person.name), count=1)
+        last = await self._store.redis.xrevrange(events_key(person.id), count=1)
         return str(last[0][0]) if last else START
 
     async def events(self, person: Person, after: str, until: str = "+") -> list[tuple[str, str, str]]:
         """Each as its position, its conversation's name and its JSON."""
-        entries = await self._store.redis.xrange(events_key(person.name), f"({after}", until)
-        return [(position, fields["conversation"], fields["event"]) for position, fields in entries]
+        entries = await self._store.redis.xrange(events_key(person.id), f"({after}", until)
+        return [(position, fields["conversation"], await self._shown(person, fields)) for position, fields in entries]
+
+    async def _shown(self, person: Person, fields: dict[str, str]) -> str:
+        """A code or a link gets its secret only here, since events are stored."""
+        return await self._tickets.reveal(fields["event"], conversation_of(person, fields["conversation"]))
 
     async def recent(self, person: Person, name: str, count: int) -> list[tuple[float, MessageEvent]]:
         """A conversation's messages among the person's last events: when each was first shown, and as it is now."""
         found: dict[str, tuple[float, MessageEvent]] = {}
-        for position, fields in reversed(await self._store.redis.xrevrange(events_key(person.name), count=count)):
+        for position, fields in reversed(await self._store.redis.xrevrange(events_key(person.id), count=count)):
             if fields["conversation"] == name:
-                event = MessageEvent.from_json(fields["event"])
+                event = MessageEvent.from_json(await self._shown(person, fields))
                 found[event.id] = (found[event.id][0] if event.id in found else _time_of(position), event)
         return list(found.values())
 
@@ -107,7 +115,7 @@ class ApiChannel(Channel):
         return tuple(event for event in endings if event.card.text or event.card.rows)[-MAX_MISSED:]
 
     async def mark_seen(self, conversation: Conversation, position: str) -> None:
-        await self._store.redis.set(f"seen:{conversation.key}", position, ex=KEEP_EVENTS)
+        await self._store.write("SET", f"seen:{conversation.key}", position, "EX", KEEP_EVENTS)
 
 
 def _time_of(position: str) -> float:

@@ -35,7 +35,7 @@ class Mcp:
         except Unavailable as error:
             return web.json_response({"error": self._core.mask(str(error))}, status=503)
         if not grant or not (grant.session or grant.person in self._core.access.people):
-            advice = "The token is missing or wrong. Make one with `patchbay token create NAME`."
+            advice = "The token is missing or wrong. Make one with `patchbay token create PERSON`."
             return web.json_response({"error": advice}, status=401, headers={"WWW-Authenticate": "Bearer"})
         try:
             message = await request.json()

@@ -70,12 +70,14 @@ class Opener:
             session = await self._new_session(person, root, folder)
             with tx.when("EXISTS", f"binding:{conversation.key}", equals=0):  # two windows may open it at once
                 core.sessions.add(tx, session)
-                core.bindings.bind(tx, Binding(conversation=conversation, session=session.key, by_owner=True))
+                core.bindings.bind(
+                    tx, Binding(conversation=conversation, session=session.key, by_owner=True, by=person.id)
+                )
         return conversation, folder
 
     async def _new_session(self, person: Person, root: str, folder: str) -> Session:
         agent, listed = self._core.default_agent, await self._projects.recall()
-        session = Session(key=secrets.token_hex(10), agent=agent.name, folder=folder, started_by=person.name)
+        session = Session(key=secrets.token_hex(10), agent=agent.name, folder=folder, started_by=person.id)
         if not (project := folders.project_of(posixpath.relpath(folder, root), listed.projects if listed else ())):
             return session
         brief = [f"This folder belongs to project {project.id}: {project.title}"]
@@ -93,7 +95,7 @@ class Opener:
         for attempt in itertools.count():
             if not await core.bindings.find(conversation := _conversation(person, session.key, attempt)):
                 break
-        core.bindings.bind(tx, Binding(conversation=conversation, session=session.key, by_owner=False))
+        core.bindings.bind(tx, Binding(conversation=conversation, session=session.key, by_owner=False, by=person.id))
         core.queue.wake(tx, session)
         core.queue.look_outside(tx, session)
         return conversation

@@ -37,7 +37,7 @@ class Streams:
         more = asyncio.Event()
         with (
             suppress(ConnectionError, RedisError),  # the client reconnects
-            self._core.wakeups.listen("events", lambda whose: more.set() if whose in (None, person.name) else None),
+            self._core.wakeups.listen("events", lambda whose: more.set() if whose in (None, person.id) else None),
             ExitStack() as listening,
         ):
             changes = None if name else _Changes(self._core, person, more, listening)
@@ -99,7 +99,7 @@ class _Changes:
 
     async def _concerns_them(self, key: str) -> bool:
         session, _, name = key.partition(" ")
-        if self._person.role == "owner" or name == self._person.name or not (session or name):
+        if self._person.role == "owner" or name == self._person.id or not (session or name):
             return True
         editor = conversation_of(self._person, EDITOR)
         return await self._core.access.may_see(self._person, await self._core.sessions.get(session), editor)

@@ -59,7 +59,7 @@ class Leases:
         with self._wakeups.listen(lease.key, lambda _: freed.set()):
             while True:
                 freed.clear()
-                await self._store.redis.set(lease.key, lease.holder, nx=True, px=int(self._seconds * 1000))
+                await self._store.write("SET", lease.key, lease.holder, "NX", "PX", int(self._seconds * 1000))
                 if await self._renew(lease):
                     return
                 await wait_for(freed, self._seconds / 5)

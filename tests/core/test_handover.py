@@ -7,7 +7,7 @@ import pytest
 
 from gateway.contracts.channel import Abilities
 from gateway.contracts.errors import Unavailable, Uncertain
-from gateway.delivery import sender
+from gateway.delivery import doubts, sender
 from tests.core.memory import Memory
 from tests.core.test_outbox import show
 from tests.support.gateway import eventually
@@ -108,6 +108,62 @@ async def test_a_frozen_gateways_late_edit_is_put_right(start, store, tmp_path):
     await rival.drained()
 
     assert rival.channel.texts() == ["Done"]
+
+
+def removes_copies(channel, monkeypatch):
+    async def remove_copies(message, ref, since):
+        channel.posts[:] = [post for post in channel.posts if post.id != message.id or post.ref == ref]
+
+    channel.remove_copies = remove_copies
+    monkeypatch.setattr(doubts, "LOOK_AFTER", (0.1,))
+
+
+async def test_a_frozen_gateways_late_post_is_removed(start, store, tmp_path, monkeypatch):
+    frozen, rival, reached, thawed = await start(), Memory(), asyncio.Event(), asyncio.Event()
+    rival.channel.posts = frozen.channel.posts
+    removes_copies(rival.channel, monkeypatch)
+
+    async def freeze(call):
+        reached.set()
+        await thawed.wait()
+        return await call
+
+    replace_once(frozen.channel, "post", freeze)
+    await show(frozen, "status", "Working")
+    await reached.wait()
+    await store.redis.delete("lease:channel:memory")
+    await start(rival, state_dir=tmp_path / "rival")
+    await rival.channel.shows("Working")
+    await eventually(lambda: is_gone(store, "lanes:strays:memory"))
+    await show(rival, "status", "Done")
+    await rival.channel.shows("Done")
+    thawed.set()
+    await eventually(lambda: rival.channel.texts() == ["Done", "Working"])
+    await frozen.stop()
+
+    await eventually(lambda: rival.channel.texts() == ["Done"])
+
+
+async def is_gone(store, key):
+    return not await store.redis.exists(key)
+
+
+async def test_a_post_that_lands_after_its_repeat_is_removed(memory, channel, monkeypatch):
+    removes_copies(channel, monkeypatch)
+    post = channel.post
+
+    async def repeat(message):
+        ref = await post(message)
+        await post(message)
+        return ref
+
+    async def hang(_):
+        channel.post = repeat
+        raise Uncertain("No reply.")
+
+    channel.post = hang
+    await show(memory, "answer")
+    await eventually(lambda: len(channel.attempts) == 2 and channel.texts() == ["answer"])
 
 
 async def test_edits_that_must_wait_do_not_hold_up_what_follows_a_post_that_was_found(memory, channel):

@@ -196,3 +196,26 @@ async def test_a_led_job_runs_on_one_gateway_and_moves_when_that_one_leaves(star
         await eventually(lambda steps=steps: len(log) >= steps)
 
     assert log == ["first runs", "first ends", "second runs", "second ends"]
+
+
+async def test_a_led_job_writes_nothing_once_its_lease_has_moved(memory, store):
+    writes, refused = asyncio.Queue(), []
+
+    async def job():
+        while write := await writes.get():
+            try:
+                await write
+            except Unavailable:
+                refused.append(write)
+
+    leading, host = asyncio.create_task(memory.host.lead("poll", job)), memory.host
+    writes.put_nowait(host.remember("cursor", "1", 60))
+    await eventually(lambda: host.recall("cursor"))
+    await store.redis.set("lease:adapter:memory:poll", "a rival")
+    for write in (host.remember("cursor", "0", 60), host.notify("late", Card(text="Late"), HERE), host.is_first("x")):
+        writes.put_nowait(write)
+    await eventually(lambda: len(refused) == 3)
+    leading.cancel()
+    await asyncio.wait([leading])
+
+    assert (await host.recall("cursor"), await host.is_first("x"), await host.is_first("x")) == ("1", True, False)

@@ -1,5 +1,6 @@
 """Sent once, in order per conversation, whatever the channel does."""
 
+import asyncio
 import time
 
 import pytest
@@ -11,6 +12,7 @@ from gateway.delivery import sender
 from gateway.delivery.layout import REPEAT_LABEL
 from gateway.delivery.outbox import Envelope
 from tests.core.memory import HERE, THERE
+from tests.support.gateway import eventually
 
 
 @pytest.fixture(autouse=True)
@@ -168,3 +170,42 @@ async def test_an_edit_that_outgrows_its_message_goes_on_in_new_ones(memory, cha
     await show(memory, "status", "Done")
     await memory.drained()
     assert [(post.card.text, post.card.actions) for post in channel.posts] == [("Done", ()), *[("…", ())] * 3]
+
+
+@pytest.mark.parametrize("broken", ["post", "measure"])
+async def test_whatever_a_channel_raises_the_message_is_set_aside_and_the_next_goes_out(memory, channel, broken):
+    working = getattr(channel, broken)
+
+    def breaks(given):
+        if "odd" in (given if broken == "measure" else given.card.text):
+            raise KeyError("ts")
+        return working(given)
+
+    setattr(channel, broken, breaks)
+    await show(memory, "first", "odd", kind="answer")
+    await show(memory, "next")
+    await channel.shows("The answer could not be sent")
+    assert channel.texts()[0] == "next"
+
+    delattr(channel, broken)
+    await memory.say("!outbox retry")
+    await channel.shows("odd")
+
+
+async def test_a_message_is_not_left_held_if_someone_wrote_while_it_was_being_refused(memory, channel):
+    post, tried, written = channel.post, asyncio.Event(), asyncio.Event()
+
+    async def refuse_late(_):
+        channel.post = post
+        tried.set()
+        await written.wait()
+        raise Hold("Closed.")
+
+    channel.post = refuse_late
+    await show(memory, "digest")
+    await tried.wait()
+    await memory.say("!whoami")
+    await eventually(lambda: memory.core.store.redis.exists("home:sam"))
+    written.set()
+    await channel.shows("You are")
+    assert channel.texts()[0] == "digest"

@@ -62,7 +62,7 @@ async def test_a_code_works_as_a_phone_types_it_and_the_next_message_is_heard(me
 
 async def test_a_code_runs_out_and_a_new_one_replaces_it(memory, store):
     first, second = await invite(memory), await invite(memory)
-    [key] = await store.redis.keys("pair:*")
+    [key] = await store.redis.keys("ticket:*")
     assert 0 < await store.redis.ttl(key) <= codes.INVITATION_LIFE
     assert "wrong" in await tell(memory, "U1", f"!pair {first}")
     await store.redis.expire(key, 0)
@@ -71,9 +71,11 @@ async def test_a_code_runs_out_and_a_new_one_replaces_it(memory, store):
 
 async def test_guesses_are_limited_for_each_sender_even_side_by_side(memory):
     code = await invite(memory)
-    await asyncio.gather(*(memory.say(f"!pair AAAA-AA{n:02}", thread(str(n)), sender="U1") for n in range(12)))
+    await asyncio.gather(
+        *(memory.say(f"!pair AAAA-AA{n:02}", thread(str(n)), sender="U1", direct=True) for n in range(12))
+    )
     await memory.drained()
-    await memory.say(f"!pair {code}", sender="U1")
+    await memory.say(f"!pair {code}", sender="U1", direct=True)
     await memory.drained()
 
     replies = [post.card.text for post in memory.channel.posts[1:]]
@@ -144,7 +146,8 @@ async def test_a_demoted_owner_leaves_what_each_of_their_accounts_and_their_term
     others = [HERE, dm("sam"), Conversation(channel="api", place="zoey:terminal")]
     tx = Transaction()
     for place in theirs + others:
-        memory.core.bindings.bind(tx, Binding(conversation=place, session="a builder's", by_owner=True))
+        by = "zoe" if place in theirs else "sam"
+        memory.core.bindings.bind(tx, Binding(conversation=place, session="a builder's", by_owner=True, by=by))
     memory.core.builders.put(tx, Builder(name="web", project="", session="another", home=dm("U1")))
     await store.commit(tx)
 
@@ -181,19 +184,6 @@ async def test_a_name_that_has_left_the_settings_is_given_out_without_its_tokens
     await invite(memory, "mia owner")
     assert not await memory.core.tokens.grant(token)
     assert [schedule.paused for schedule in await Book(memory.core).all()] == [True]
-
-
-async def test_someone_who_has_left_the_settings_can_be_cut_off_from_what_they_followed(start):
-    memory = await start(assistant={"enabled": False})
-    await tell(memory, "mia", "hello")
-    await memory.drained()
-    await memory.stop()
-
-    memory = await start(people={"sam": PEOPLE["sam"]})
-    assert await memory.core.bindings.find(dm("mia"))
-    assert "no access any more" in await tell(memory, "sam", "!people remove Mia")
-    assert not await memory.core.bindings.find(dm("mia"))
-    assert "Nobody is called" in await tell(memory, "sam", "!people remove mia")
 
 
 async def test_an_invited_person_who_is_then_listed_goes_with_their_entry_in_the_settings(start):

@@ -55,14 +55,15 @@ class Dashboard:
     async def _sign_in(self, request: web.Request) -> web.StreamResponse:
         core = self._core
         require_our_page(request, core.settings.http)
-        name = await core.tokens.use_link(_Link.model_validate_json(await request.read()).code)
-        if name not in core.access.people:
+        code, tx = _Link.model_validate_json(await request.read()).code, Transaction()
+        link, replaced = await core.tickets.spend(tx, "link", code), await self._auth.browser(request)
+        if not link or link.person not in core.access.people:
             raise Refused("That link has been used, or has expired. Get a new one.")
-        if replaced := await self._auth.browser(request):
-            await core.tokens.revoke(replaced.id)
-        cookie, key, tx = new_token(), new_token(), Transaction()
-        await core.tokens.add_browser(tx, name, cookie + key)
-        core.audit.note(tx, name, "signed in to the dashboard")
+        if replaced:
+            await core.tokens.end(tx, replaced)
+        cookie, key = new_token(), new_token()
+        await core.tokens.add_browser(tx, link, cookie + key)
+        core.audit.note(tx, core.access.name_of(link.person), "signed in to the dashboard")
         await core.store.commit(tx)
         response = json_reply(200, {"key": key})
         response.set_cookie(
@@ -79,6 +80,7 @@ class Dashboard:
     async def _sign_out(self, request: web.Request) -> web.StreamResponse:
         response = json_reply(204, None)
         if grant := await self._auth.browser(request):
-            await self._core.tokens.revoke(grant.id)
+            await self._core.tokens.end(tx := Transaction(), grant)
+            await self._core.store.commit(tx)
             response.del_cookie(cookie_name(request), path="")
         return response

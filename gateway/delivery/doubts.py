@@ -1,0 +1,90 @@
+"""Calls to a platform that this gateway began and could not record, and the extra copies that they may have left."""
+
+import asyncio
+import time
+
+import structlog
+from redis.exceptions import RedisError
+
+from bindings.records import Guarded
+from bindings.store import Store, Transaction
+from gateway.contracts.cards import Card
+from gateway.contracts.channel import Channel
+from gateway.contracts.errors import Unavailable
+from gateway.delivery.layout import lay_out
+from gateway.delivery.message import EDITS_IN_DOUBT, load
+from gateway.delivery.outbox import Envelope, Outbox
+from gateway.work.leases import Lease
+
+log = structlog.get_logger()
+
+LOOK_AFTER = (3, 30)
+"""Seconds after which a late post is looked for: soon for the reader's sake, and again for one that hung."""
+GIVE_UP_AFTER = 3600
+
+
+class _Stray(Guarded):
+    message: str
+    part: str
+    since: float
+    due: float
+
+
+class Doubts:
+    """It outlasts the lease, since Redis may be away just when that is lost."""
+
+    def __init__(self, store: Store, outbox: Outbox) -> None:
+        self._store, self._outbox = store, outbox
+        self.edits: dict[str, Envelope] = {}
+        self.posts: dict[str, tuple[Envelope, dict[str, float]]] = {}
+        """By message, with when the post of each part began."""
+        self._owed, self._is_owing = Transaction(), asyncio.Event()
+
+    def note_post(self, envelope: Envelope, part: str) -> None:
+        self.posts.setdefault(envelope.id, (envelope, {}))[1].setdefault(part, time.time())
+
+    async def give_up_lease(self) -> None:
+        """After a freeze, such a call may have landed after the next gateway's. So telling of it needs no lease."""
+        for envelope in self.edits.values():
+            with self._owed.when("EXISTS", envelope.key, equals=1):
+                self._owed.do("HINCRBY", envelope.key, EDITS_IN_DOUBT, 1)
+                self._outbox.enqueue_edit(self._owed, envelope)
+        for envelope, parts in self.posts.values():
+            for part, since in parts.items():
+                self.look_for_copies(self._owed, envelope, part, since)
+        self.edits.clear()
+        self.posts.clear()
+        try:
+            await self._store_owed()
+        except RedisError:
+            self._is_owing.set()
+
+    async def own_up_later(self) -> None:
+        while await self._is_owing.wait():
+            await self._store_owed()
+            self._is_owing.clear()
+
+    async def _store_owed(self) -> None:
+        if steps := len(self._owed.steps):
+            await self._store.commit(self._owed)
+            del self._owed.steps[:steps]
+
+    def look_for_copies(self, tx: Transaction, envelope: Envelope, part: str, since: float) -> None:
+        for wait in LOOK_AFTER:
+            stray = _Stray(message=envelope.id, part=part, since=since, due=time.time() + wait)
+            self._outbox.strays(envelope.conversation.channel).push(tx, f"{envelope.id}-{part}-{wait}", stray.to_json())
+
+    async def remove_copies(self, channel: Channel, lease: Lease, lane: str, stored: str) -> None:
+        stray = _Stray.from_json(stored)
+        await asyncio.sleep(stray.due - time.time())
+        message = await load(self._store, stray.message)
+        try:
+            if message and (part := message.progress.parts.get(stray.part)):
+                card = lay_out(message.card, channel.abilities, channel.measure).get(stray.part, Card())
+                await channel.remove_copies(message.outgoing(stray.part, card), part.ref, stray.since)
+        except Exception as error:
+            if isinstance(error, Unavailable) and time.time() - stray.due < GIVE_UP_AFTER:
+                raise
+            log.warning("an extra copy may be left", message=stray.message, cause=str(error))
+        self._outbox.strays(channel.name).remove(tx := lease.transaction(), lane, stored)
+        await self._store.commit(tx)

@@ -1,0 +1,58 @@
+"""Format 1 knew people by name. Its sample here was written by that release.
+
+There, `zoe` was removed and the name given to someone else, and the owner `leo` was in the settings.
+"""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from bindings.store import FORMAT
+from tests.core.memory import PEOPLE, thread
+from tests.core.test_people import dm, tell
+
+SETTINGS = {"assistant": {"enabled": False}, "retention": {"audit_days": 10_000, "history_days": 10_000}}
+WITH_LEO = PEOPLE | {"leo": {"role": "owner", "memory": "leo"}}
+
+
+@pytest.fixture(autouse=True)
+async def stored(store):
+    for line in Path(__file__).with_name("1-people.jsonl").read_text().splitlines():
+        await store.redis.execute_command(*(command := json.loads(line)))
+        await store.redis.expire(command[1], 3600)
+
+
+async def test_everyone_keeps_what_was_theirs(start, store):
+    memory = await start(people=WITH_LEO, **SETTINGS)
+    assert "mia's own" in await tell(memory, "mia", "!sessions")
+    assert "You are **kim**" in await tell(memory, "U3", "!whoami")
+    assert "Paired. You are **eve**" in await tell(memory, "U4", "!pair AAAA-AAAA")
+    assert "`make deploy`" in await tell(memory, "sam", "!allowed")
+    assert "a shared thread" in await memory.ask("!status", thread("leos"), sender="mia")
+    assert len(await memory.core.tokens.all()) == 2
+    assert await store.redis.get("format") == str(FORMAT)
+
+
+async def test_a_name_that_was_given_out_again_loses_what_its_first_bearer_had(start):
+    memory = await start(people=WITH_LEO, **SETTINGS)
+    listed = await tell(memory, "U2", "!sessions")
+    assert "the second one's work" in listed and "secret" not in listed
+    assert "secret" not in await memory.ask("!status", thread("first"), sender="U2")
+    assert "no schedules" in await tell(memory, "U2", "!schedule list")
+    assert "by zoe, who has left" in await tell(memory, "sam", "!schedule list")
+
+
+async def test_what_an_owner_who_had_left_granted_ends(start):
+    memory = await start(**SETTINGS)
+    told = (await memory.channel.shows("**leo** has left the settings", dm("sam"))).card.text
+    assert "`make deploy`" in told and "npm test" not in told and "**kim** was their guest" in told
+    bound = {binding.conversation for binding in await memory.core.bindings.all()}
+    assert bound == {thread("sams"), thread("second"), dm("mia")}
+
+
+async def test_an_older_sign_in_ends_with_any_token_that_it_may_have_come_from(start):
+    memory = await start(people=WITH_LEO, **SETTINGS)
+    await tell(memory, "mia", "!whoami")
+    await memory.core.tokens.revoke((await memory.core.tokens.grant("sample")).id)
+    assert not await memory.core.tokens.grant("browser")
