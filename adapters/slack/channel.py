@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from adapters.slack.api import Api, Json
+from adapters.slack.backfill import Backfill
 from adapters.slack.blocks import render
 from adapters.slack.errors import BadBlocks, NotThere
 from adapters.slack.files import Files
@@ -15,7 +16,7 @@ from adapters.slack.places import Places
 from adapters.slack.responses import ResponseUrls
 from bindings.ids import Conversation
 from gateway.contracts.adapter import Host
-from gateway.contracts.channel import Abilities, Attachment, Channel, Outgoing
+from gateway.contracts.channel import Abilities, Attachment, Channel, Inbound, Outgoing
 from gateway.contracts.errors import CannotTell, Gone, Refused
 from gateway.contracts.health import Health
 
@@ -29,8 +30,10 @@ class SlackChannel(Channel):
     name = NAME
     abilities = Abilities(max_size=11_000, answers_strangers=True, threads=True)
 
-    def __init__(self, api: Api, host: Host, responses: ResponseUrls, health: Callable[[], Health]) -> None:
-        self._api, self._responses, self._health = api, responses, health
+    def __init__(
+        self, api: Api, host: Host, backfill: Backfill, responses: ResponseUrls, health: Callable[[], Health]
+    ) -> None:
+        self._api, self._backfill, self._responses, self._health = api, backfill, responses, health
         self._files, self._places = Files(api, host), Places(api, host)
 
     def health(self) -> Health:
@@ -87,6 +90,9 @@ class SlackChannel(Channel):
             if _id_in(item) == message.id and item["ts"] != ref:
                 with suppress(Gone):
                     await self._api.call("chat.delete", channel=message.conversation.place, ts=item["ts"])
+
+    async def look_for_changes(self, message: Inbound) -> None:
+        await self._backfill.look_for_changes(message)
 
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
         return await self._files.download(attachment, max_bytes)

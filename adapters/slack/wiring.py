@@ -29,7 +29,7 @@ def wire(settings: SlackSettings, host: Host) -> Offer:
             tasks.create_task(connection.run())
 
     return Offer(
-        channels=[SlackChannel(api, host, responses, connection.health)],
+        channels=[SlackChannel(api, host, backfill, responses, connection.health)],
         routes=[webhook(app, settings.signing_secret)] if settings.signing_secret else [],
         jobs=[run],
         close=api.close,
