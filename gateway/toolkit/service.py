@@ -18,6 +18,8 @@ log = structlog.get_logger()
 T = TypeVar("T")
 Mask = Callable[[Any], Any]
 TIMEOUT = httpx.Timeout(20, connect=5)
+NO_REUSE = httpx.Limits(max_connections=100, max_keepalive_connections=0)
+"""A server may close an idle connection with our call unread on it, which would leave that call in doubt."""
 
 
 class Rejected(Refused):
@@ -57,6 +59,7 @@ class Service:
             base_url=self.url,
             headers={"Authorization": f"Bearer {token}"},
             timeout=TIMEOUT,
+            limits=NO_REUSE,
             trust_env=not is_local,
             verify=url.lower().startswith("https"),  # certificates are slow to load
         )

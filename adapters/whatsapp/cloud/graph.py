@@ -11,6 +11,7 @@ from adapters.whatsapp.cloud.errors import Problem, failure, foreign
 from adapters.whatsapp.settings import CloudSettings
 from gateway.contracts.cards import File
 from gateway.contracts.errors import PatchbayError, Refused, Unavailable, Uncertain
+from gateway.toolkit.service import NO_REUSE
 
 Json = dict[str, Any]
 
@@ -29,6 +30,7 @@ class Graph:
             base_url=self._url,
             headers={"Authorization": f"Bearer {self._settings.token.get_secret_value()}"},
             timeout=httpx.Timeout(30, connect=5),
+            limits=NO_REUSE,
             trust_env=self._url.host not in ("127.0.0.1", "::1", "localhost"),
         )
 

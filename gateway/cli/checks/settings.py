@@ -41,7 +41,8 @@ async def checks(found: Survey) -> AsyncIterator[Finding]:
             yield Finding(SUBJECT, "warning", f"Other users can read the secrets in {escape(path.name)}. Run {fix}.")
     if _is_in_the_workspace(config):
         advice = "Move the file, or choose a narrower folder with `patchbay setup workspace`."
-        yield Finding(SUBJECT, "warning", f"The file is inside the workspace, where agents can change it. {advice}")
+        cause = "The file is inside the workspace. The sandbox hides it, but not other copies, such as those in git."
+        yield Finding(SUBJECT, "warning", f"{cause} {advice}")
 
 
 async def rehearse(config: Config) -> None:
