@@ -23,7 +23,7 @@ _NEVER_ASKS = (
 
 class NoSuchFolder(Refused):
     def __init__(self, folder: str) -> None:
-        super().__init__(f"The agent has no folder {code(folder)}. Choose another with `!new FOLDER`.")
+        super().__init__(f"The agent has no folder {code(folder)}. An owner can choose another with `!new FOLDER`.")
 
 
 class Catalog:

@@ -27,7 +27,8 @@ class Client:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         # No cap on connections: the stream and commands hold theirs for long, and must not starve short calls.
-        limits = httpx.Limits(max_connections=None, max_keepalive_connections=10, keepalive_expiry=4)
+        # None is reused: a server that is busy when its idle timer falls due closes it with our request unread.
+        limits = httpx.Limits(max_connections=None, max_keepalive_connections=0)
         self._http = httpx.AsyncClient(trust_env=False, limits=limits)
         self._reloading = asyncio.Lock()
 
@@ -112,7 +113,6 @@ class Client:
 
     async def close(self) -> None:
         await self._http.aclose()
-        await self._runtime.stop()
 
 
 @asynccontextmanager
@@ -139,7 +139,9 @@ def _check(response: httpx.Response, address: Address) -> None:
             raise Refused("OpenCode refused that as malformed. Check that it is version 1.19.")
         raise Unavailable(f"{address.url} does not answer like OpenCode (HTTP {status}). Check `[opencode] url`.")
     if status == 404:
-        raise Gone("OpenCode no longer has this session. Start another with `!new`.")
+        raise Gone(
+            "OpenCode no longer has this session. Start another with `!new`. For a builder, an owner uses `!reconcile`."
+        )
     if status >= 400:
         cause = f"HTTP {status}"
         with suppress(ValueError, KeyError, AttributeError):

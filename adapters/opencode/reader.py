@@ -36,11 +36,13 @@ class Reader:
         everything = messages + await self._of_subagents(session, messages, since=transcript.created(messages[0]))
         if session.remote_id in busy:
             asks, steps = await self._asks(session, messages, busy), transcript.steps(messages, session.folder)
-            return Snapshot(state="working", asks=asks, steps=steps, calls=transcript.calls(everything))
+            calls, unpriced = transcript.calls(everything), transcript.unpriced(everything)
+            return Snapshot(state="working", asks=asks, steps=steps, calls=calls, unpriced=unpriced)
         return transcript.ending(messages, prompt).but(
             steps=transcript.steps(everything, session.folder),
             changes=transcript.changes(everything, session.folder),
             cost=sum(dollars for _, dollars in transcript.calls(everything)),
+            unpriced=transcript.unpriced(everything),
             context=transcript.context(messages),
             cursor=str(transcript.created(messages[-1])),
         )

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from adapters.opencode import wire
 from adapters.opencode.client import Json
 from gateway.contracts.agent import FileChange, Prompt, Snapshot
-from gateway.contracts.events import Step
+from gateway.contracts.events import Step, Tokens
 
 OUR_MARK = "Patchbay"
 _REFUSALS = ("The user rejected permission", "The user dismissed")
@@ -72,7 +72,11 @@ def steps(messages: Iterable[Json], folder: str) -> tuple[Step, ...]:
 
 
 def calls(messages: Iterable[Json]) -> tuple[tuple[str, float], ...]:
-    return tuple((message["info"]["id"], cost) for message in messages if (cost := message["info"].get("cost")))
+    return tuple((message["info"]["id"], float(cost)) for message in messages if (cost := message["info"].get("cost")))
+
+
+def unpriced(messages: Iterable[Json]) -> tuple[tuple[str, Tokens], ...]:
+    return tuple((message["info"]["id"], tokens) for message in messages if (tokens := wire.unpriced(message["info"])))
 
 
 def context(messages: Sequence[Json]) -> int:

@@ -47,7 +47,8 @@ def _part(properties: Json, folder: str, root: str, by_subagent: bool) -> Sessio
     part = properties["part"]
     if part["type"] == "step-finish":
         # Not for the call that brings the answer: stopping the turn then would save nothing, and lose that.
-        return Spent(root, part["messageID"], part["cost"]) if by_subagent or part["reason"] != "stop" else None
+        spent = Spent(root, part["messageID"], float(part["cost"]), wire.unpriced(part))
+        return spent if by_subagent or part["reason"] != "stop" else None
     step = wire.step(part, folder) if part["type"] == "tool" else None
     return Stepped(root, step) if step else None
 

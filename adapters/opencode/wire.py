@@ -5,7 +5,7 @@ import re
 from typing import Literal
 
 from adapters.opencode.client import Json
-from gateway.contracts.events import Step
+from gateway.contracts.events import Step, Tokens
 from gateway.contracts.requests import Ask, Option, Question
 from gateway.toolkit.markdown import code, plain
 
@@ -70,6 +70,18 @@ def step(part: Json, folder: str) -> Step | None:
         exit_code=exit_code,
         output=output,
     )
+
+
+def unpriced(call: Json) -> Tokens | None:
+    """Of an assistant message or its `step-finish` part. A model with no price is reported as costing nothing."""
+    used = call.get("tokens") or {}
+    cache = used.get("cache") or {}
+    tokens = Tokens(
+        input=int(used.get("input", 0) + cache.get("write", 0)),
+        output=int(used.get("output", 0) + used.get("reasoning", 0)),
+        cached=int(cache.get("read", 0)),
+    )
+    return None if call.get("cost") or tokens == Tokens() else tokens
 
 
 def relative(path: str, folder: str) -> str:

@@ -9,7 +9,7 @@ from datetime import date, timedelta
 from bindings.sessions import MAX_LISTED
 from bindings.store import DAY
 from gateway.commands.group import WorkshopGroup
-from gateway.commands.turns import CONTINUE
+from gateway.commands.turns import CONTINUE, GO_ON
 from gateway.contracts.cards import Card, File, Row
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
@@ -17,9 +17,11 @@ from gateway.orchestrator.workshop import Workshop
 from gateway.requests.request import Outcome
 from gateway.spending.caps import Caps
 from gateway.spending.guard import Capped, capped_key, open_questions
+from gateway.spending.pricing import rate_in_words
 from gateway.toolkit.markdown import plain
 from gateway.toolkit.wording import arguments, count, dotted, money
 
+GO_BACK = f"An earlier turn, whose prompt follows, did not finish. {GO_ON}"
 MAX_PROJECTS = 10
 DAYS_CHARTED = 30
 _KINDS = {"turn": "turn", "day": "day", "daily": "day", "today": "day", "project": "project"}
@@ -59,7 +61,7 @@ class SpendingCommands(WorkshopGroup):
                     rows.append(await self._breakdown(day if ago else "All sessions today", spent))
             if sum((ever := await history.cost_by_project()).values()):
                 rows.append(await self._breakdown("In all", ever))
-        return Card(rows=tuple(rows), footer="Finished turns, as the agent prices them")
+        return Card(rows=tuple(rows), footer=await self._basis())
 
     async def days(self, call: Call) -> Card:
         """The file has the figures, for a chart."""
@@ -83,7 +85,7 @@ class SpendingCommands(WorkshopGroup):
             text=dotted(f"**{money(total)}** in the last {DAYS_CHARTED} days", f"{money(totals[days[0]])} today"),
             rows=tuple(rows),
             files=(File(name="cost-by-day.csv", mime="text/csv", content=table.encode()),),
-            footer="Finished turns, as the agent prices them",
+            footer=await self._basis(),
         )
 
     async def budget(self, call: Call) -> Card:
@@ -126,6 +128,11 @@ class SpendingCommands(WorkshopGroup):
         said += [f"Picking up {count(resumed, 'stopped turn')}."] if resumed else []
         return Card(text=" ".join(said) or "Nothing is held back by that cap. See the caps with `!budget`.")
 
+    async def _basis(self) -> str:
+        has_estimates = await self.core.history.projects_with_estimates()
+        rate = f". {rate_in_words(self.core.settings.budget)}" if has_estimates else ""
+        return f"Finished turns, as the agent prices them{rate}"
+
     async def _which(self, typed: str) -> tuple[str, str]:
         word, *rest = arguments(typed.rstrip(".")) or [""]
         kind, subject, history = _KINDS.get(word.lower(), ""), " ".join(rest), self.core.history
@@ -141,7 +148,11 @@ class SpendingCommands(WorkshopGroup):
 
     async def _resume(self, call: Call, capped: Capped) -> bool:
         core = self.core
-        session, last = await core.sessions.get(capped.session), await core.history.turns(capped.session, 1)
+        session, past = (
+            await core.sessions.get(capped.session),
+            await core.history.turns(capped.session, len(capped.behind) + 1),
+        )
+        last = [turn for turn in past if turn.id not in capped.behind][-1:]
         if not session or not last or last[0].id != capped.turn:
             return False
         if any(turn.prompt.text.startswith(CONTINUE) for turn in await core.queue.turns(session)):
@@ -152,7 +163,9 @@ class SpendingCommands(WorkshopGroup):
         if not (person and person.is_at_least("member") and await core.access.may_see(person, session, place)):
             return False
         message = call.message.but(conversation=place, id="", attachments=())
-        await self.prompts.enqueue(replace(call, id=capped.turn, person=person, message=message), CONTINUE, to=session)
+        # Other prompts come in between, so it must be told which work is meant.
+        text = f"{GO_BACK}\n\n{last[0].prompt}" if capped.behind else CONTINUE
+        await self.prompts.enqueue(replace(call, id=capped.turn, person=person, message=message), text, to=session)
         return True
 
     async def _close_idle_questions(self, call: Call, cap: str) -> None:
@@ -179,6 +192,8 @@ class SpendingCommands(WorkshopGroup):
         meters = {meter.key: meter for id in sorted(projects) for meter in await self._caps.meters(id)}
         fullest = sorted(meters.values(), key=lambda meter: -meter.spent / meter.limit)[:MAX_PROJECTS]
         rows += [f"{money(meter.spent)} spent of {meter.words}" for meter in fullest]
+        if await self.core.history.projects_with_estimates():
+            rows.append(rate_in_words(self.core.settings.budget))
         return Card(rows=tuple(Row(text=row) for row in rows), footer="Change one with `!budget day 20`")
 
     async def _breakdown(self, title: str, spent: dict[str, float]) -> Row:

@@ -8,7 +8,7 @@ from bindings.records import Text, Value
 from bindings.sessions import Session, SessionSummary
 from gateway.contracts.cards import File
 from gateway.contracts.errors import Refused
-from gateway.contracts.events import Event, Step
+from gateway.contracts.events import Event, Step, Tokens
 from gateway.contracts.health import Health
 from gateway.contracts.requests import Ask, Decision
 from gateway.contracts.workspace import Workspace
@@ -49,6 +49,8 @@ class Snapshot(Value):
     """In US dollars, sub-agents included."""
     calls: tuple[tuple[str, float], ...] = ()
     """While it is working: what each model call so far cost, by the ids that Spent uses."""
+    unpriced: tuple[tuple[str, Tokens], ...] = ()
+    """The model calls that the agent has no price for, by the same ids. Patchbay estimates their cost."""
     context: int = 0
     """How many tokens the last model call took."""
     cursor: str = ""
@@ -69,7 +71,7 @@ class Choice(Value):
 
 
 class Agent(ABC):
-    """Every call may raise Refused or Unavailable."""
+    """Every call may raise Refused or Unavailable. Anything else fails the turn, and its work is stopped."""
 
     name: str
     label: str

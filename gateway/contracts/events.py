@@ -23,6 +23,16 @@ class Step(Value):
     """The end of a command's output, or a tool's error."""
 
 
+class Tokens(Value):
+    """What one model call used."""
+
+    input: int = 0
+    output: int = 0
+    """Reasoning included."""
+    cached: int = 0
+    """Input that was read from the provider's cache, beside `input`."""
+
+
 @dataclass(frozen=True, slots=True)
 class Connected:
     """The stream is open. Anything may have been missed before this."""
@@ -61,6 +71,8 @@ class Spent(SessionEvent):
 
     call: str
     dollars: float
+    unpriced: Tokens | None = None
+    """If the agent has no price for the model."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,7 @@ import dataclasses
 import os
 import re
 import shlex
+from collections.abc import Callable
 from datetime import time
 from pathlib import Path
 from typing import Annotated, Self
@@ -183,9 +184,17 @@ Dollars = Annotated[float, BeforeValidator(lambda value: str(value).strip(" $"))
 
 
 class Budget(Section):
-    turn: Dollars = Field(0, description="US dollars for one prompt. 0 is no cap.")
+    turn: Dollars = Field(20, description="US dollars for one prompt, at which it pauses and asks. 0 is no cap.")
     project: Dollars = Field(0, description="US dollars for all that a project's builders ever spend. 0 is no cap.")
     day: Dollars = Field(0, description="US dollars for all sessions, until midnight in `timezone`. 0 is no cap.")
+    unpriced_input: Dollars = Field(
+        3,
+        description="US dollars that a million input tokens count as, for a model with no price. Cached ones count "
+        "a tenth of that.",
+    )
+    unpriced_output: Dollars = Field(
+        15, description="The same for a million output tokens. Set both to 0 if such models cost you nothing."
+    )
 
 
 class ScheduleSettings(Section):
@@ -224,7 +233,8 @@ class Protected:
     secrets: frozenset[str] = dataclasses.field(default=frozenset(), repr=False)
     code: tuple[Path, ...] = ()
     """What the gateway runs outside the sandbox, and so no agent may change."""
-    has_chat: bool = False
+    has_chat: Callable[[], bool] = bool
+    """Asked only when it matters, since it loads the adapters' guides."""
 
 
 class Settings(Section):

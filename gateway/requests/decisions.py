@@ -5,7 +5,8 @@ from collections.abc import Awaitable, Callable, Mapping
 import structlog
 
 from bindings.ids import derive_id
-from bindings.store import Store
+from bindings.sessions import Sessions
+from bindings.store import Store, Transaction
 from gateway.audit import Audit
 from gateway.contracts.cards import Card
 from gateway.contracts.errors import Gone, Refused
@@ -15,6 +16,9 @@ from gateway.requests.desk import Desk
 from gateway.requests.replies import past_tense
 from gateway.requests.request import Request
 from gateway.toolkit.markdown import as_text
+from gateway.turns.faults import Fault, contained
+from gateway.turns.queue import TurnQueue
+from gateway.turns.turn import Stop
 from gateway.work.leases import Lease
 
 log = structlog.get_logger()
@@ -27,7 +31,7 @@ class Courier:
         self, store: Store, desk: Desk, outbox: Outbox, audit: Audit, recipients: Mapping[str, Recipient], lease: Lease
     ) -> None:
         self._store, self._desk, self._outbox, self._recipients, self._lease = store, desk, outbox, recipients, lease
-        self._audit = audit
+        self._audit, self._sessions, self._turns = audit, Sessions(store), TurnQueue(store)
 
     async def deliver(self, lane: str, request_id: str) -> None:
         tx = self._lease.transaction()
@@ -37,15 +41,26 @@ class Courier:
             by = request.outcome.person.name if request.outcome.person else "a standing approval"
             self._audit.note(tx, by, _in_full(request, request.outcome.decision), request.code)
             try:
-                await self._recipients[request.source](request, request.outcome.decision)
+                with contained(request.source.removeprefix("agent:")):
+                    await self._recipients[request.source](request, request.outcome.decision)
             except Gone:
                 # An earlier attempt arrived, or the turn is over, or the asker's own report will correct the copies.
                 log.info("decision no longer wanted", request=request.id)
             except Refused as error:
-                card = Card(text=f"⚠️ That answer was refused. {error}")
-                for copy in request.copies:
-                    self._outbox.show(tx, copy.but(id=derive_id(copy.id, "refused"), request=""), card)
+                await self._report(tx, request, error)
         await self._store.commit(tx)
+
+    async def _report(self, tx: Transaction, request: Request, error: Refused) -> None:
+        """An agent would wait for that answer for ever, so its turn ends."""
+        words = f"That answer {'could not be passed on' if isinstance(error, Fault) else 'was refused'}. {error}"
+        if session := await self._sessions.get(request.session):
+            for turn in await self._turns.turns(session):
+                if turn.id == request.turn and not await self._turns.stop_of(turn):
+                    self._turns.expect_unended(tx, session, turn)
+                    self._turns.ask_to_stop(tx, session, turn, Stop(by="Patchbay", error=words))
+                    return
+        for copy in request.copies:
+            self._outbox.show(tx, copy.but(id=derive_id(copy.id, "refused"), request=""), Card(text=f"⚠️ {words}"))
 
 
 def _in_full(request: Request, decision: Decision) -> str:

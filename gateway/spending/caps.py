@@ -2,16 +2,18 @@
 
 import time
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from bindings.records import Record
 from bindings.sessions import KEEP_UNUSED
 from bindings.store import Transaction
 from gateway.core import Core
+from gateway.spending.pricing import Cost
 from gateway.toolkit.markdown import plain
 from gateway.toolkit.wording import money
 
 Kind = Literal["turn", "project", "day"]
+NO_COST = Cost()
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Meter:
     limit: float
     """The cap, and what owners allowed beyond it."""
     spent: float
+    is_estimate: bool = False
+    """Whether a model with no price has a part in what is spent."""
 
     @property
     def key(self) -> str:
@@ -35,9 +39,10 @@ class Meter:
         return f"the {money(self.limit)} cap for {whose[self.kind]}"
 
 
-class _Running(Record):
+class _Spending(Record):
     project: str
     dollars: float
+    is_estimate: bool = False
 
 
 class Caps:
@@ -47,7 +52,7 @@ class Caps:
     async def all(self) -> dict[str, float]:
         """By `turn`, `day`, `project`, and `project:ID` for one that has its own. Chat overrules the settings."""
         chosen = {name: float(cap) for name, cap in (await self._redis.hgetall("caps")).items()}
-        return self._core.settings.budget.model_dump() | chosen
+        return self._core.settings.budget.model_dump(include=set(get_args(Kind))) | chosen
 
     async def set(self, tx: Transaction, name: str, dollars: float | None) -> None:
         """None goes back to the settings. A cap that is named is the whole cap, so what was allowed beyond it goes."""
@@ -66,33 +71,42 @@ class Caps:
             KEEP_UNUSED,
         )
 
-    def note_running(self, tx: Transaction, turn: str, project: str, dollars: float) -> None:
-        tx.do("HSET", "running-cost", turn, _Running(project=project, dollars=dollars).to_json())
+    def note_running(self, tx: Transaction, turn: str, project: str, cost: Cost) -> None:
+        running = _Spending(project=project, dollars=cost.dollars, is_estimate=cost.estimated > 0)
+        tx.do("HSET", "running-cost", turn, running.to_json())
         tx.do("EXPIRE", "running-cost", KEEP_UNUSED)
 
     def note_ended(self, tx: Transaction, turn: str) -> None:
         tx.do("HDEL", "running-cost", turn)
 
-    async def meters(self, project: str = "", turn: str = "", dollars: float = 0) -> list[Meter]:
-        """For each cap that applies. `dollars` is what that turn has cost."""
+    async def meters(self, project: str = "", turn: str = "", cost: Cost = NO_COST) -> list[Meter]:
+        """For each cap that applies. `cost` is that turn's."""
         caps, today, history = await self.all(), self._today(), self._core.history
         project_cap = caps.get(f"project:{project}", caps["project"]) if project else 0
-        meters = [Meter("turn", turn, caps["turn"], caps["turn"], dollars)] if turn and caps["turn"] else []
+        own = _Spending(project=project, dollars=cost.dollars, is_estimate=cost.estimated > 0)
+        meters = []
+        if turn and caps["turn"]:
+            meters.append(Meter("turn", turn, caps["turn"], caps["turn"], own.dollars, own.is_estimate))
         if project_cap or caps["day"]:
             # The ledgers first, or a turn that ends between the reads would count twice.
             ever, on_the_day = await history.cost_by_project(), await history.cost_by_project(today)
             stored = await self._redis.hgetall("running-cost")
-            running = [_Running.from_json(cost) for id, cost in stored.items() if id != turn]
+            running = [own, *(_Spending.from_json(each) for id, each in stored.items() if id != turn)]
             if project_cap:
-                spent = ever.get(project, 0) + sum(each.dollars for each in running if each.project == project)
-                meters.append(await self._meter("project", project, project_cap, spent + dollars))
+                is_estimate = project in await history.projects_with_estimates()
+                ended = _Spending(project=project, dollars=ever.get(project, 0), is_estimate=is_estimate)
+                parts = [ended, *(each for each in running if each.project == project)]
+                meters.append(await self._meter("project", project, project_cap, parts))
             if caps["day"]:
-                spent = sum(on_the_day.values()) + sum(each.dollars for each in running)
-                meters.append(await self._meter("day", today, caps["day"], spent + dollars))
+                is_estimate = bool(await history.projects_with_estimates(today))
+                ended = _Spending(project="", dollars=sum(on_the_day.values()), is_estimate=is_estimate)
+                meters.append(await self._meter("day", today, caps["day"], [ended, *running]))
         return meters
 
-    async def _meter(self, kind: Kind, subject: str, cap: float, spent: float) -> Meter:
-        return Meter(kind, subject, cap, cap + float(await self._redis.get(f"beyond:{kind}:{subject}") or 0), spent)
+    async def _meter(self, kind: Kind, subject: str, cap: float, parts: list[_Spending]) -> Meter:
+        limit = cap + float(await self._redis.get(f"beyond:{kind}:{subject}") or 0)
+        spent, is_estimate = sum(part.dollars for part in parts), any(part.is_estimate for part in parts)
+        return Meter(kind, subject, cap, limit, spent, is_estimate)
 
     def _today(self) -> str:
         return self._core.history.day(time.time())

@@ -8,6 +8,7 @@ from gateway.contracts.cards import Card
 from gateway.core import Core
 from gateway.requests.request import Outcome, Request
 from gateway.spending.caps import Caps, Meter
+from gateway.spending.pricing import Cost, rate_in_words
 from gateway.toolkit.markdown import code
 from gateway.toolkit.wording import money
 from gateway.turns.history import PastTurn
@@ -24,6 +25,8 @@ class Capped(Record):
     turn: str
     origin: Conversation | None
     author: str
+    behind: tuple[str, ...] = ()
+    """The turns that were queued then. They may run first, and do not mean that the work was taken up or dropped."""
 
 
 def capped_key(kind: str, subject: str) -> str:
@@ -56,10 +59,10 @@ class Guard:
                 return f"Spending has reached {meter.words}. An owner can allow more with {command}."
         return ""
 
-    async def count(self, tx: Transaction, session: Session, turn: Turn, dollars: float) -> None:
-        if not (meters := await self._caps.meters(session.project, turn.id, dollars)):
+    async def count(self, tx: Transaction, session: Session, turn: Turn, cost: Cost) -> None:
+        if not (meters := await self._caps.meters(session.project, turn.id, cost)):
             return
-        self._caps.note_running(tx, turn.id, session.project, dollars)
+        self._caps.note_running(tx, turn.id, session.project, cost)
         if not (reached := next((meter for meter in meters if meter.spent >= meter.limit), None)):
             await self._warn(tx, meters, turn)
         elif not await self._core.queue.stop_of(turn):
@@ -67,12 +70,14 @@ class Guard:
 
     async def settle(self, tx: Transaction, session: Session, turn: Turn, past: PastTurn) -> None:
         self._caps.note_ended(tx, turn.id)
-        if not (meters := await self._caps.meters(session.project, turn.id, past.cost)):
+        cost = Cost(past.cost - past.estimated, past.estimated)
+        if not (meters := await self._caps.meters(session.project, turn.id, cost)):
             return
         stop = await self._core.queue.stop_of(turn)
         reached = next((meter for meter in meters if stop and meter.kind == stop.cap), None)
         if reached and past.ending.kind == "stopped":
-            capped = Capped(session=session.key, turn=turn.id, origin=turn.origin, author=turn.person)
+            behind = tuple(each.id for each in (await self._core.queue.turns(session))[1:])
+            capped = Capped(session=session.key, turn=turn.id, origin=turn.origin, author=turn.person, behind=behind)
             tx.append(capped_key(reached.kind, reached.subject), capped, newest=MAX_CAPPED, keep=30 * DAY)
             await self._ask(tx, reached, turn)
         else:
@@ -81,7 +86,10 @@ class Guard:
     async def _warn(self, tx: Transaction, meters: list[Meter], turn: Turn) -> None:
         for meter in meters:
             if meter.spent >= meter.limit * WARN_AT:
-                card = Card(text=f"💸 {money(meter.spent)} of {meter.words} is spent. Change it with `!budget`.")
+                text = (
+                    f"💸 {money(meter.spent)} of {meter.words} is spent.{self._basis(meter)} Change it with `!budget`."
+                )
+                card = Card(text=text)
                 with tx.once(f"warned:{meter.key}", 400 * DAY if meter.kind == "project" else 7 * DAY):
                     await self._core.tell(tx, f"warning {meter.key}", card, await self._places(turn))
 
@@ -98,8 +106,12 @@ class Guard:
                 return
             core.desk.settle(tx, question, Outcome(summary="The cap has changed"), deliver=False)
         tx.put(last, id := derive_id(asked), DAY)
-        title = f"{money(meter.spent)} is spent, which reaches {meter.words}. Go on, for up to {money(meter.cap)} more?"
+        reached = f"{money(meter.spent)} is spent, which reaches {meter.words}.{self._basis(meter)}"
+        title = f"{reached} Go on, for up to {money(meter.cap)} more?"
         await core.paused.propose(tx, id, title, _more(meter.kind, meter.subject), await self._places(turn))
+
+    def _basis(self, meter: Meter) -> str:
+        return f" {rate_in_words(self._core.settings.budget)}." if meter.is_estimate else ""
 
     async def _places(self, turn: Turn) -> list[Conversation]:
         return [turn.origin] if turn.by_owner and turn.origin else await self._core.access.owners_homes()

@@ -8,6 +8,7 @@ from gateway.contracts.events import Step
 from gateway.toolkit.markdown import code, paragraphs, plain
 from gateway.toolkit.splitting import cut
 from gateway.toolkit.wording import count, dotted, duration, money
+from gateway.turns.history import PastTurn
 from gateway.turns.progress import Progress, is_failure, unresolved_failures
 from gateway.turns.turn import Ending, Stop, Turn
 
@@ -64,13 +65,17 @@ def with_prompt(card: Card, turn: Turn) -> Card:
 
 
 def ending_card(
-    turn: Turn, ending: Ending, snapshot: Snapshot, stop: Stop | None, *, seconds: float, longest: int, name: str = ""
+    turn: Turn,
+    ending: Ending,
+    snapshot: Snapshot,
+    stop: Stop | None,
+    *,
+    seconds: float,
+    longest: int,
+    name: str = "",
+    estimated: bool = False,
 ) -> Card:
-    answer, files = snapshot.answer, []
-    if len(answer) > longest:
-        files.append(File(name="answer.md", mime="text/markdown", content=answer.encode()))
-        answer = f"{cut(answer, longest)[0]}\n\n_The whole answer is attached._"
-
+    answer, files = _fitted(snapshot.answer, longest)
     failures = unresolved_failures(snapshot.steps)[-FAILURES_SHOWN:] if ending.kind == "answered" else []
     blocks = [answer, _closing_words(ending, stop, name, answered=bool(answer)), *map(_failure, failures)]
     resumable = ending.kind == "interrupted" and turn.prompt.kind != "compact"
@@ -80,12 +85,23 @@ def ending_card(
         footer=dotted(
             changes_line(snapshot.changes),
             duration(seconds),
-            money(snapshot.cost) if snapshot.cost else "",
+            money(snapshot.cost) + (" estimated" if estimated else "") if snapshot.cost else "",
             turn.occasion,
         ),
-        files=tuple(files),
+        files=files,
         actions=(continue_action(turn.handle),) if resumable else (),
     )
+
+
+def late_card(past: PastTurn, after_stop: str, *, longest: int) -> Card | None:
+    """What the agent had to say about a turn that ended without its word."""
+    answer, files = _fitted(past.answer, longest)
+    text = paragraphs(answer and "Before it could be stopped, the agent had written:", answer, after_stop)
+    return Card(text=text, files=files, footer=changes_line(past.changes)) if text else None
+
+
+def unstoppable_card(agent: str) -> Card:
+    return Card(kind="error", text=f"⚠️ {agent} could not be stopped, and may still be working. Stop it in {agent}.")
 
 
 def continue_action(handle: str) -> Action:
@@ -116,13 +132,22 @@ def changes_line(changes: Sequence[FileChange]) -> str:
     return count(len(changes), "file") + lines if changes else ""
 
 
+def _fitted(answer: str, longest: int) -> tuple[str, tuple[File, ...]]:
+    if len(answer) <= longest:
+        return answer, ()
+    whole = File(name="answer.md", mime="text/markdown", content=answer.encode())
+    return f"{cut(answer, longest)[0]}\n\n_The whole answer is attached._", (whole,)
+
+
 def _closing_words(ending: Ending, stop: Stop | None, name: str, *, answered: bool) -> str:
     dropped = f"Dropped {count(stop.dropped, 'queued prompt')}." if stop and stop.dropped else ""
     match ending.kind:
         case "answered":
             words = [("" if answered else "Done. The agent wrote no answer."), dropped]
         case "failed":
-            words = [f"❌ {ending.detail}", dropped]
+            # Typed where a builder was only reached by name, the advice would go to another session.
+            where = f"Send that in the chat of {code(name)}, or as a reply to this message."
+            words = [f"❌ {ending.detail}", where if name and "`!" in ending.detail else "", dropped]
         case "stopped" if stop:
             words = [f"⏹ Stopped by {plain(stop.by)}.", dropped, ending.detail]
         case "stopped":

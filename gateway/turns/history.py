@@ -10,6 +10,7 @@ from gateway.contracts.agent import FileChange
 from gateway.contracts.cards import Card
 from gateway.contracts.events import Step
 from gateway.contracts.settings import Retention
+from gateway.spending.pricing import Cost
 from gateway.toolkit.markdown import as_text, shorten
 from gateway.turns.progress import MAX_STEPS
 from gateway.turns.turn import Ending
@@ -30,6 +31,8 @@ class PastTurn(Record):
     steps: tuple[Step, ...]
     changes: tuple[FileChange, ...]
     cost: float
+    estimated: float = 0
+    """The part of the cost that is our estimate, for a model with no price."""
     context: int = 0
 
 
@@ -58,11 +61,32 @@ class History:
             session=session.key, turn=turn.id, at=turn.ended_at, kind=turn.ending.kind, gist=gist, cost=turn.cost
         )
         tx.append("ended", ended, newest=MAX_ENDED, keep=self._keep)
-        day = self.day(turn.ended_at)
+        self._charge(tx, session, turn.ended_at, Cost(turn.cost - turn.estimated, turn.estimated))
+
+    async def complete_last(self, tx: Transaction, session: Session, turn: PastTurn) -> None:
+        """With what the agent told only after the turn had ended. How and when it ended stay as people saw them."""
+        for known in await self.turns(session.key, last=1):
+            if known.id == turn.id:
+                estimated = max(0, turn.estimated - known.estimated)
+                more = Cost(max(0, turn.cost - known.cost - estimated), estimated)
+                whole = turn.but(
+                    ending=known.ending,
+                    ended_at=known.ended_at,
+                    cost=known.cost + more.dollars,
+                    estimated=known.estimated + estimated,
+                )
+                tx.do("LSET", f"history:{session.key}", -1, whole.to_json())
+                self._charge(tx, session, known.ended_at, more)
+
+    def _charge(self, tx: Transaction, session: Session, at: float, cost: Cost) -> None:
+        day = self.day(at)
         ledgers = {f"cost:{session.key}": "total", f"cost:{day}": session.key}
         ledgers |= {f"project-cost:{day}": session.project, "project-cost:ever": session.project}
         for key, field in ledgers.items():
-            tx.do("HINCRBYFLOAT", key, field, f"{turn.cost:.8f}")
+            tx.do("HINCRBYFLOAT", key, field, f"{cost.dollars:.8f}")
+            tx.do("EXPIRE", key, KEEP_UNUSED)
+        for key in (f"estimated:{day}", "estimated:ever") if cost.estimated else ():
+            tx.do("SADD", key, session.project)
             tx.do("EXPIRE", key, KEEP_UNUSED)
 
     def add_progress(self, tx: Transaction, turn: str, status: Card, changed: Iterable[Step] = ()) -> None:
@@ -86,6 +110,9 @@ class History:
         """What belongs to no project is under the empty name."""
         spent = await self._store.redis.hgetall(f"project-cost:{day}")
         return {project: float(cost) for project, cost in spent.items()}
+
+    async def projects_with_estimates(self, day: str = "ever") -> set[str]:
+        return set(await self._store.redis.smembers(f"estimated:{day}"))
 
     async def turns(self, session: str, last: int = 0) -> list[PastTurn]:
         """The oldest first; without `last`, all that are kept."""

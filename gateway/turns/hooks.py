@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from bindings.sessions import Session
 from bindings.store import Transaction
 from gateway.contracts.agent import Snapshot
+from gateway.spending.pricing import Cost
 from gateway.turns.history import PastTurn
 from gateway.turns.turn import Turn
 
@@ -18,11 +19,11 @@ class Hooks:
     """Before a prompt is sent, and again if it is resent. Refused fails the turn, and Unavailable delays it."""
     before_send: list[Callable[[Session, Turn], Awaitable[None]]] = field(default_factory=list)
     """Just before the agent gets a prompt, when its session exists."""
-    on_spending: list[Callable[[Transaction, Session, Turn, float], Awaitable[None]]] = field(default_factory=list)
+    on_spending: list[Callable[[Transaction, Session, Turn, Cost], Awaitable[None]]] = field(default_factory=list)
     """With what the running turn has cost so far."""
     on_ending: list[Callable[[Session, Turn, Snapshot], Awaitable[Snapshot]]] = field(default_factory=list)
-    """Each may correct what the agent reported, before that is shown and kept."""
+    """Each may correct what the agent reported, before that is shown and kept. One that fails is passed over."""
     after_turn: list[Callable[[Transaction, Session, Turn, PastTurn], Awaitable[None]]] = field(default_factory=list)
-    """What they add is committed together with the ending."""
+    """What they add is committed together with the ending. One that fails is passed over."""
     on_pull: list[Callable[[Transaction, str, str, str], Awaitable[None]]] = field(default_factory=list)
     """With the address, state and branch of a proposal that a service reports."""

@@ -17,6 +17,7 @@ from gateway.contracts.events import (
     Spent,
     Step,
     Stepped,
+    Tokens,
 )
 from gateway.toolkit import shell
 
@@ -44,6 +45,7 @@ class Progress:
     error: str = ""
     calls: dict[str, float] = field(default_factory=dict)
     """What each model call cost."""
+    unpriced: dict[str, Tokens] = field(default_factory=dict)
 
     def feed(self, event: SessionEvent) -> Effect:
         match event:
@@ -57,6 +59,8 @@ class Progress:
                 return Effect.REDRAW
             case Spent():
                 self.calls[event.call] = event.dollars
+                if event.unpriced:
+                    self.unpriced[event.call] = event.unpriced
                 return Effect.COUNT
             case Busy():
                 self.error = ""  # the agent got past it

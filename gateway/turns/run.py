@@ -5,6 +5,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable
+from typing import NoReturn
 
 import structlog
 
@@ -15,18 +16,24 @@ from gateway.contracts.cards import Card
 from gateway.contracts.errors import Refused, Unavailable
 from gateway.contracts.events import Asked, SessionEvent, Settled, Stepped
 from gateway.core import Core
-from gateway.turns.history import PastTurn
-from gateway.turns.progress import MAX_STEPS, Effect, Progress
+from gateway.toolkit.tasks import first_to_end
+from gateway.turns.closing import announce, corrected, cost_of, follow_up, past_turn
+from gateway.turns.drafts import given_back
+from gateway.turns.faults import Fault, contained
+from gateway.turns.owed_stops import owed_stops
+from gateway.turns.progress import Effect, Progress
 from gateway.turns.relay import Relay
 from gateway.turns.stage import Stage
-from gateway.turns.turn import Ending, Next, Stop, Turn, judge
+from gateway.turns.turn import LOOK_AGAIN_IN_DOUBT, Ending, Next, Stop, Turn, judge
 from gateway.work.leases import Lease
 from gateway.work.tasks import wait_for
 
 log = structlog.get_logger()
 
 NOTHING = Snapshot(state="absent")
-LOOK_AGAIN_IN_DOUBT = 0.5
+MAX_FAULTS = 3
+Listen = Callable[[str], None]
+"""Has the events of the session with that id fed to the run."""
 
 
 class Run:
@@ -38,7 +45,8 @@ class Run:
         self._relay = Relay(core, agent, lease, turn.id)
         self._request_events: deque[Asked | Settled] = deque()
         self._stop: Stop | None = None
-        self._woken = asyncio.Event()
+        self._woken, self._stop_is_possible = asyncio.Event(), asyncio.Event()
+        self._may_be_working = turn.state != "queued" and bool(session.remote_id)
         self._nudged = self._stale = False
         self._look_at = self._drawn_at = 0.0
         self._doubt_since = math.inf
@@ -70,54 +78,81 @@ class Run:
         """A person did something: stopped, steered, queued or attached."""
         self._nudged = True
         self._woken.set()
+        self._stop_is_possible.set()
 
-    async def to_the_end(self, on_created: Callable[[str], None]) -> None:
+    async def to_the_end(self, listen: Listen) -> None:
+        """Raises Unavailable if the turn must wait for the agent."""
         await self._stage.gather(self._turn)
         self._stop = await self._core.queue.stop_of(self._turn)
         try:
-            if self._turn.state == "queued":
-                await self._send(on_created)
-            else:
-                self._nudged = self._stale = True
-            ending, snapshot = await self._follow(on_created)
+            with contained(self._agent.label):
+                ending, snapshot = await first_to_end(self._follow(listen), self._lose_patience_with_a_stop())
+                await self._finish(ending, await corrected(self._core, self.session, self._turn, snapshot))
         except Refused as error:
-            ending, snapshot = Ending(kind="failed", detail=str(error)), NOTHING
+            await self.fail(error)
         except Unavailable as error:
-            await self.show_unreachable(error)
-            raise
-        await self._finish(ending, snapshot)
+            if not await self._core.queue.stop_of(self._turn):
+                await self.show_unreachable(error)
+                raise
+            detail = f"{self._agent.label} is out of reach, and will be told when it is back."
+            await self._finish_unheard(Ending(kind="stopped", detail=detail if self._may_be_working else ""))
+
+    async def fail(self, error: Refused) -> None:
+        await self._finish_unheard(Ending(kind="failed", detail=str(error)))
 
     async def show_unreachable(self, error: Unavailable) -> None:
         await self._stage.gather(self._turn)
         tx = self._lease.transaction()
         turn = self._change(tx)
-        if stop := await self._core.queue.stop_of(turn):
-            # People need not wait for it, but the queue does, or a late abort would hit the next turn.
-            detail = f"{self._agent.label} is out of reach, and will be told when it is back."
-            self._stage.show_ending(tx, turn, Ending(kind="stopped", detail=detail), NOTHING, self._progress, stop)
-            await self._relay.expire(tx, self.session)
-        else:
-            self._stage.show_unreachable(tx, turn, str(error))
+        self._stage.show_unreachable(tx, turn, str(error))
         await self._commit(tx, turn)
 
-    async def _follow(self, on_created: Callable[[str], None]) -> tuple[Ending, Snapshot]:
+    async def _lose_patience_with_a_stop(self) -> NoReturn:
+        """It runs beside the calls to the agent, since any of those can hang."""
+        stop = self._stop
+        while not stop:
+            await self._stop_is_possible.wait()
+            self._stop_is_possible.clear()
+            stop = await self._core.queue.stop_of(self._turn)
+        await asyncio.sleep(self._timing.stop_within)
+        raise Unavailable(f"{self._agent.label} does not answer.")
+
+    async def _follow(self, listen: Listen) -> tuple[Ending, Snapshot]:
+        if self._turn.state != "queued":
+            self._nudged = self._stale = True
+        faults = 0
         while True:
             self._woken.clear()
-            if self._nudged:
-                await self._heed_people()
-            await self._relay_requests()
-            if self.look_is_due:
-                verdict, snapshot = await self._inspect()
-                if isinstance(verdict, Ending):
-                    return verdict, snapshot
-                await self._act(verdict, on_created)
-            await self._count_spending()
-            redraw_at = self._drawn_at + self._timing.status_every
-            if self._stale and redraw_at <= time.monotonic():
-                await self._redraw()
-            await wait_for(self._woken, min(self._look_at, redraw_at if self._stale else math.inf) - time.monotonic())
+            try:
+                with contained(self._agent.label):
+                    if ended := await self._advance(listen):
+                        return ended
+                faults = 0
+            except Fault:  # one odd reply is no reason to throw the work away
+                if (faults := faults + 1) == MAX_FAULTS:
+                    raise
+                await asyncio.sleep(LOOK_AGAIN_IN_DOUBT)
+                self.look()
+            redraw_at = self._drawn_at + self._timing.status_every if self._stale else math.inf
+            await wait_for(self._woken, min(self._look_at, redraw_at) - time.monotonic())
 
-    async def _send(self, on_created: Callable[[str], None]) -> None:
+    async def _advance(self, listen: Listen) -> tuple[Ending, Snapshot] | None:
+        if self._turn.state == "queued":
+            await self._send(listen)
+        if self._nudged:
+            await self._heed_people()
+        await self._relay_requests()
+        if self.look_is_due:
+            verdict, snapshot = await self._inspect()
+            if isinstance(verdict, Ending):
+                return verdict, snapshot
+            await self._act(verdict, listen)
+        await self._count_spending()
+        if self._stale and self._drawn_at + self._timing.status_every <= time.monotonic():
+            await self._redraw()
+        return None
+
+    async def _send(self, listen: Listen) -> None:
         again = self._turn.state != "queued"
         tx = self._lease.transaction()
         started_at = self._turn.started_at or time.time()
@@ -128,22 +163,27 @@ class Run:
 
         for prepare in self._core.hooks.before_turn:
             await prepare(self.session, turn)
+        self.session = await self._core.sessions.get(self.session.key) or self.session  # they may have changed it
         if not self.session.remote_id:
             folder = await self._agent.check_folder(self.session.folder)
             remote_id = await self._agent.create(self.session.but(folder=folder), again=again)
             tx = self._lease.transaction()
             self.session = self._core.sessions.update(tx, self.session, folder=folder, remote_id=remote_id)
             await self._core.store.commit(tx)
-            on_created(remote_id)
-        for note in self._core.hooks.before_send:
-            await note(self.session, turn)
+        listen(self.session.remote_id)
+        await announce(self._core, self.session, turn)
         if self._nudged and await self._core.queue.stop_of(turn):
             return  # starting the agent took long enough for someone to think again
 
         self._look_at = time.monotonic() + self._timing.check_after_silence
         files = await self._core.queue.files(turn)
         await self._check_lease()
-        await self._agent.send(self.session, turn.told, files)
+        before, self._may_be_working = self._may_be_working, True
+        try:
+            await self._agent.send(self.session, turn.told, files)
+        except Refused:
+            self._may_be_working = before
+            raise
         tx = self._lease.transaction()
         await self._commit(tx, self._change(tx, state="running"))
         log.info("prompted", turn=turn.id, session=turn.session)
@@ -168,22 +208,24 @@ class Run:
         assert turn.origin
         await self._check_lease()
         try:
-            await self._agent.steer(self.session, turn.told)
+            with contained(self._agent.label):
+                await self._agent.steer(self.session, turn.told)
             card = Card(text="↪️ Passed on. The agent sees it at its next step.")
         except Refused as error:
-            card = Card(kind="error", text=str(error))
+            card = await given_back(self._core, turn, Card(kind="error", text=str(error)))
         tx = self._lease.transaction()
         self._core.queue.remove(tx, self.session, turn)
         self._core.outbox.show(tx, turn.envelope("status", turn.origin), card)
         await self._core.store.commit(tx)
 
     async def _count_spending(self) -> None:
-        if (cost := self._progress.cost) > self._counted:
-            tx, self._counted = self._lease.transaction(), cost
+        if (cost := cost_of(self._core, self._progress)).dollars > self._counted:
+            tx = self._lease.transaction()
             for count in self._core.hooks.on_spending:
                 await count(tx, self.session, self._turn, cost)
             if tx.steps:
                 await self._core.store.commit(tx)
+            self._counted = cost.dollars
 
     async def _relay_requests(self) -> None:
         while self._request_events:
@@ -195,6 +237,7 @@ class Run:
         error = self._progress.error  # one that comes during the look is newer than the snapshot
         snapshot = await self._agent.inspect(self.session, self._turn.prompt) if self.session.remote_id else NOTHING
         self._progress.calls.update(snapshot.calls)
+        self._progress.unpriced.update(snapshot.unpriced)
         for step in snapshot.steps:
             self._progress.note(self._core.mask(step))
 
@@ -208,11 +251,11 @@ class Run:
             await self._relay.reconcile(self.session, known, snapshot.asks, self._stage.audience)
         return verdict, snapshot
 
-    async def _act(self, verdict: Next, on_created: Callable[[str], None]) -> None:
+    async def _act(self, verdict: Next, listen: Listen) -> None:
         now = time.monotonic()
         self._doubt_since = min(self._doubt_since, now) if verdict is Next.DOUBT else math.inf
         if verdict is Next.SEND:
-            await self._send(on_created)
+            await self._send(listen)
         elif verdict is Next.WAIT:
             self._stale = True
             if self._turn.state == "sending":
@@ -234,36 +277,32 @@ class Run:
             self._stage.show_working(tx, turn, self._progress, asking=asking)
             await self._commit(tx, turn)
 
-    async def _finish(self, ending: Ending, snapshot: Snapshot) -> None:
+    async def _finish_unheard(self, ending: Ending) -> None:
+        """Without the agent's word, so whatever it may still be doing is stopped afterwards."""
+        self._nudged = True
+        seen = self._progress.steps.values() or await self._core.history.steps_so_far(self._turn.id)
+        steps = tuple(step.but(state="failed") if step.state == "running" else step for step in seen)
+        await self._finish(ending, NOTHING.but(steps=steps), owes_a_stop=self._may_be_working)
+
+    async def _finish(self, ending: Ending, snapshot: Snapshot, *, owes_a_stop: bool = False) -> None:
         core, turn = self._core, self._turn
-        for correct in core.hooks.on_ending:
-            snapshot = await correct(self.session, turn, snapshot)
-        ending, snapshot = core.mask(ending), core.mask(snapshot)
         if self._nudged:
             await self._stage.gather(turn)
             self._stop = await core.queue.stop_of(turn)
+        if ending.kind == "stopped" and self._stop and self._stop.error:
+            ending = Ending(kind="failed", detail=self._stop.error)
+        past = past_turn(core, turn, core.mask(ending), core.mask(snapshot), cost_of(core, self._progress, snapshot))
         tx = self._lease.transaction()
         core.queue.expect_at(tx, self.session, 0, turn)
         core.queue.remove(tx, self.session, turn)
-        self._stage.show_ending(tx, turn, ending, snapshot, self._progress, self._stop)
+        # Whoever prompted in the agent's own interface can see the work there.
+        if owes_a_stop and (self._stop or turn.prompt.kind != "outside"):
+            owed_stops(core, self._agent).push(tx, self.session.key, turn.to_json())
+        await self._stage.show_ending(tx, turn, past, self._progress, self._stop)
         await self._relay.expire(tx, self.session)
         core.sessions.update(tx, self.session, cursor=snapshot.cursor or self.session.cursor)
-        past = PastTurn(
-            id=turn.id,
-            author=turn.author,
-            prompt=core.mask(turn.prompt.text),
-            started_at=turn.started_at,
-            ended_at=time.time(),
-            ending=ending,
-            answer=snapshot.answer,
-            steps=snapshot.steps[-MAX_STEPS:],
-            changes=snapshot.changes,
-            cost=max(snapshot.cost, self._progress.cost),
-            context=snapshot.context,
-        )
         core.history.add(tx, self.session, past)
-        for follow_up in core.hooks.after_turn:
-            await follow_up(tx, self.session, turn, past)
+        await follow_up(core, tx, self.session, turn, past)
         await core.store.commit(tx)
         log.info("ended", turn=turn.id, ending=ending.kind)
 

@@ -13,17 +13,20 @@ from gateway.contracts.events import Busy, Connected, Event, Idle
 from gateway.core import Core
 from gateway.delivery.outbox import Envelope
 from gateway.toolkit.tracing import traced
+from gateway.turns.faults import contained
+from gateway.turns.owed_stops import OwedStops
 from gateway.turns.queue import outside_topic
 from gateway.turns.run import Run
 from gateway.turns.turn import Turn
 from gateway.work.leases import Lease
-from gateway.work.tasks import Lanes
+from gateway.work.tasks import Lanes, keep_alive
 
 
 class Runner:
     def __init__(self, core: Core, agent: Agent, lease: Lease) -> None:
         self._core, self._agent, self._lease = core, agent, lease
         self._queue = core.queue.of_agent(agent.name)
+        self._owed = OwedStops(core, agent, lease)
         self._runs: dict[str, Run] = {}
         self._runs_by_remote_id: dict[str, Run] = {}
         self._sessions = Lanes("session", self._work_through)
@@ -35,10 +38,16 @@ class Runner:
         try:
             with self._core.wakeups.listen(outside_topic(self._agent.name), self._on_attach):
                 async with asyncio.TaskGroup() as tasks:
-                    tasks.create_task(self._agent.watch(self._on_event))
+                    tasks.create_task(keep_alive(f"{self._agent.name} events", self._watch))
+                    tasks.create_task(self._owed.queue.watch(self._core.wakeups, self._sessions.wake))
                     tasks.create_task(self._queue.watch(self._core.wakeups, self._on_work))
         finally:
             await asyncio.gather(self._sessions.close(), self._outsiders.close(), self._reconnects.close())
+
+    async def _watch(self) -> None:
+        """Turns go on without it, since events are only hints."""
+        with contained(self._agent.label):
+            await self._agent.watch(self._on_event)
 
     def _on_work(self, key: str) -> None:
         if run := self._runs.get(key):
@@ -64,6 +73,7 @@ class Runner:
         while session := await self._core.sessions.get(key):
             turns = await self._core.queue.turns(session)
             if not turns:
+                await self._pay_owed_stop(session)
                 return
             run = self._runs[key] = Run(self._core, self._agent, self._lease, session, turns[0])
             try:
@@ -71,30 +81,43 @@ class Runner:
                     await self._run_one(run, turns[0])
             finally:
                 del self._runs[key]
-                self._runs_by_remote_id.pop(run.session.remote_id, None)
+                for remote_id in {session.remote_id, run.session.remote_id}:
+                    self._runs_by_remote_id.pop(remote_id, None)
             if run.look_is_due and run.session.remote_id:  # more happened while the turn was being closed
                 self._outsiders.wake(run.session.remote_id)
 
     async def _run_one(self, run: Run, turn: Turn) -> None:
         def listen(remote_id: str) -> None:
+            self._runs_by_remote_id.pop(first_id, None)
             self._runs_by_remote_id[remote_id] = run
 
-        if run.session.remote_id:
-            listen(run.session.remote_id)
+        if first_id := run.session.remote_id:
+            listen(first_id)
         if turn.state == "queued":
             try:
-                if not self._caught_up and await self._adopt_outside_turn(run.session):
-                    return
-                await self._warn_once(run.session, turn)
-                await self._pass_gates(run.session, turn)
+                with contained(self._agent.label):
+                    if await self._pay_owed_stop(run.session):
+                        return
+                    if not self._caught_up and await self._adopt_outside_turn(run.session):
+                        return
+                    await self._warn_once(run.session, turn)
+                    await self._pass_gates(run.session, turn)
+            except Refused as error:
+                await run.fail(error)
+                return
             except Unavailable as error:
                 await run.show_unreachable(error)
                 raise
         await run.to_the_end(listen)
 
+    async def _pay_owed_stop(self, session: Session) -> bool:
+        if was_owed := await self._owed.pay(session):
+            self._outsiders.wake(session.remote_id)
+        return was_owed
+
     async def _catch_up(self, _: str) -> None:
         """Resume what waited for the agent, and find turns that others started while we were not listening."""
-        for key in await self._queue.lanes():
+        for key in {*await self._queue.lanes(), *await self._owed.queue.lanes()}:
             self._sessions.wake(key)
         mark = f"caught-up:{self._agent.name}"
         changed = await self._agent.sessions(since=float(await self._core.store.redis.get(mark) or 0))
@@ -115,8 +138,12 @@ class Runner:
         """Put a prompt given in the agent's own interface at the head of the queue, as a turn that is running."""
         head = next(iter(await self._core.queue.turns(session)), None)
         prompt = None
-        if session.remote_id and not (head and head.state != "queued"):
-            with suppress(Refused):
+        if (
+            session.remote_id
+            and not (head and head.state != "queued")
+            and not await self._owed.queue.items(session.key)
+        ):
+            with suppress(Refused), contained(self._agent.label):
                 prompt = await self._agent.outside_prompt(session)
         if not prompt:
             return False
@@ -142,7 +169,7 @@ class Runner:
         if self._warned or not turn.by_owner or not turn.origin:
             return
         tx = self._lease.transaction()
-        with suppress(Refused):  # the turn itself is about to say why
+        with suppress(Refused), contained(self._agent.label):  # the turn itself is about to say why
             for warning in await self._agent.warnings(await self._core.folder_of(session)):
                 id = derive_id("warning", self._agent.name, warning)
                 with tx.once(id, KEEP_UNUSED):

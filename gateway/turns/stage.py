@@ -12,8 +12,10 @@ from gateway.contracts.events import Step
 from gateway.core import Core
 from gateway.toolkit.wording import dotted
 from gateway.turns import cards
+from gateway.turns.drafts import given_back
+from gateway.turns.history import PastTurn
 from gateway.turns.progress import Progress
-from gateway.turns.turn import Ending, Stop, Turn
+from gateway.turns.turn import Stop, Turn
 from gateway.web.activity import note_progress
 from gateway.web.dashboard.links import timeline_link
 
@@ -51,11 +53,24 @@ class Stage:
             card = self._introduced(cards.unreachable_card(turn, cause), turn, place)
             self._core.outbox.show(tx, turn.envelope("status", place), card)
 
-    def show_ending(
-        self, tx: Transaction, turn: Turn, ending: Ending, snapshot: Snapshot, progress: Progress, stop: Stop | None
+    async def show_ending(
+        self, tx: Transaction, turn: Turn, past: PastTurn, progress: Progress, stop: Stop | None
     ) -> None:
-        seconds, longest = _elapsed(turn), self._core.settings.limits.answer_chars
-        card = cards.ending_card(turn, ending, snapshot, stop, seconds=seconds, longest=longest, name=self._name)
+        seconds, longest, ending = _elapsed(turn), self._core.settings.limits.answer_chars, past.ending
+        snapshot = Snapshot(
+            state="answered", answer=past.answer, steps=past.steps, changes=past.changes, cost=past.cost
+        )
+        card = cards.ending_card(
+            turn,
+            ending,
+            snapshot,
+            stop,
+            seconds=seconds,
+            longest=longest,
+            name=self._name,
+            estimated=past.estimated > 0,
+        )
+        never_ran = turn.state != "running" and ending.kind != "answered" and not (past.answer or past.steps)
         if public_url := self._core.settings.http.public_url:
             card = card.but(
                 footer=dotted(card.footer, f"[Timeline]({timeline_link(public_url, turn.session, turn.id)})")
@@ -63,11 +78,18 @@ class Stage:
         for place, level in self.audience.items():
             # A quiet conversation had no status to say what this answers.
             shown = self._introduced(card, turn, place) if level == "quiet" and place != turn.origin else card
+            if never_ran and place == turn.origin and not (stop and stop.withdrawn):
+                shown = await given_back(self._core, turn, shown)
             self._core.outbox.show(tx, turn.envelope("ending", place), shown)
         for place in {*turn.places, *self.audience}:
             verbose = self.audience.get(place) == "verbose"
             status = cards.final_status_card(ending, progress, seconds=seconds, verbose=verbose)
             self._core.outbox.amend(tx, turn.envelope("status", place), self._introduced(status, turn, place))
+
+    def show_afterword(self, tx: Transaction, turn: Turn, card: Card | None) -> None:
+        for place in self.audience:
+            if card:
+                self._core.outbox.show(tx, turn.envelope("afterword", place), card)
 
     def _record(self, tx: Transaction, turn: Turn, status: Card, changed: Iterable[Step] = ()) -> None:
         """For the session's timeline, which is no conversation."""

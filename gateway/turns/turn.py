@@ -11,6 +11,7 @@ from gateway.contracts.agent import Prompt, Snapshot
 from gateway.delivery.outbox import Envelope
 
 MAX_SENDS = 3
+LOOK_AGAIN_IN_DOUBT = 0.5
 
 
 class Turn(Guarded):
@@ -58,7 +59,7 @@ class Turn(Guarded):
         """How a button names it."""
         return f"{self.session}.{self.id}"
 
-    def envelope(self, what: Literal["status", "ending"], place: Conversation) -> Envelope:
+    def envelope(self, what: Literal["status", "ending", "afterword"], place: Conversation) -> Envelope:
         cause = self.cause if place == self.origin else ""
         return Envelope(id=derive_id(self.id, what, place.key), conversation=place, cause=cause, session=self.session)
 
@@ -70,6 +71,8 @@ class Stop(Record):
     """The kind of spending cap, if it was one."""
     withdrawn: bool = False
     """Its message was deleted or changed before the agent had it."""
+    error: Text = ""
+    """Markdown: why the turn cannot go on, if it is Patchbay that stops it."""
 
 
 class Ending(Value):

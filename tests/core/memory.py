@@ -170,7 +170,7 @@ class Memory:
 
     async def drained(self):
         """Wait until all that was submitted has been acted on, and all that was queued has been sent."""
-        queues = ("inbox", "decisions", "turns:memory", "posts:memory", "edits:memory")
+        queues = ("inbox", "decisions", "turns:memory", "owed-stops:memory", "posts:memory", "edits:memory")
 
         async def empty():
             return not await self.core.store.redis.exists(*(f"lanes:{queue}" for queue in queues))

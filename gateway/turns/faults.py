@@ -1,0 +1,34 @@
+"""What an adapter or a hook raises outside its contract. Retrying that for ever would wedge a session."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import structlog
+from redis.exceptions import RedisError
+
+from bindings.store import Conflict
+from gateway.contracts.errors import Refused, Unavailable
+
+log = structlog.get_logger()
+
+
+class Fault(Refused):
+    """Unlike other refusals, it does not say whether the call took effect."""
+
+
+@contextmanager
+def contained(label: str) -> Iterator[None]:
+    """Turns it into a Fault. Our own store's failures pass, since doing the step again cures them."""
+    try:
+        yield
+    except (Refused, Unavailable, Conflict, RedisError):
+        raise
+    except (Exception, asyncio.CancelledError) as error:
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise  # we are being cancelled, as against something that the adapter waited for
+        log.error("unexpected failure", party=label, exc_info=error)
+        raise Fault(
+            f"Something unexpected went wrong with {label}; an owner can find it in Patchbay's log. "
+            "Try again, or start afresh with `!new`."
+        ) from error

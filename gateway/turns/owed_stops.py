@@ -1,0 +1,94 @@
+"""Stopping work whose turn has ended without the agent's word, because that was out of reach or made no sense.
+
+People need not wait for this, but the session's next prompt does, or a late abort would hit that one.
+"""
+
+import asyncio
+import time
+from typing import NoReturn
+
+from bindings.sessions import Session
+from gateway.contracts.agent import Agent, Snapshot
+from gateway.contracts.errors import Gone, Refused, Unavailable
+from gateway.core import Core
+from gateway.toolkit.tasks import first_to_end
+from gateway.turns import cards
+from gateway.turns.closing import corrected, cost_of, past_turn
+from gateway.turns.faults import contained
+from gateway.turns.progress import Progress
+from gateway.turns.stage import Stage
+from gateway.turns.turn import LOOK_AGAIN_IN_DOUBT, Ending, Next, Turn, judge
+from gateway.work.leases import Lease
+from gateway.work.queues import Queue
+
+
+def owed_stops(core: Core, agent: Agent) -> Queue:
+    """A lane per session, which holds the turn."""
+    return Queue(core.store, f"owed-stops:{agent.name}")
+
+
+class OwedStops:
+    def __init__(self, core: Core, agent: Agent, lease: Lease) -> None:
+        self._core, self._agent, self._lease, self._timing = core, agent, lease, core.settings.timing
+        self.queue = owed_stops(core, agent)
+        self._stopped_unseen_at: dict[str, float] = {}
+
+    async def pay(self, session: Session) -> bool:
+        """Whether one was owed. Raises Unavailable while it still is."""
+        if not (owed := await self.queue.items(session.key)):
+            return False
+        turn, tx, stage = Turn.from_json(owed[0]), self._lease.transaction(), Stage(self._core, session.name)
+        await stage.gather(turn)
+        try:
+            with contained(self._agent.label):
+                snapshot = await first_to_end(self._stop(session, turn), self._lose_patience())
+                if snapshot and snapshot.state != "absent":
+                    snapshot = self._core.mask(await corrected(self._core, session, turn, snapshot))
+                    ending = Ending(kind="answered" if snapshot.state == "answered" else "stopped")
+                    past = past_turn(self._core, turn, ending, snapshot, cost_of(self._core, Progress(), snapshot))
+                    await self._core.history.complete_last(tx, session, past)
+                    self._core.sessions.update(tx, session, cursor=snapshot.cursor or session.cursor)
+                    longest = self._core.settings.limits.answer_chars
+                    stage.show_afterword(tx, turn, cards.late_card(past, snapshot.after_stop, longest=longest))
+        except Gone:
+            pass
+        except Refused:
+            stage.show_afterword(tx, turn, cards.unstoppable_card(self._agent.label))
+        self.queue.remove(tx, session.key, owed[0])
+        await self._core.store.commit(tx)
+        self._stopped_unseen_at.pop(turn.id, None)
+        return True
+
+    async def _stop(self, session: Session, turn: Turn) -> Snapshot | None:
+        """How the work ended, if that can be read."""
+        began = time.monotonic()
+        while True:
+            try:
+                with contained(self._agent.label):
+                    snapshot = await self._agent.inspect(session, turn.prompt)
+            except (Refused, Unavailable) as error:
+                await self._abort(session)
+                if isinstance(error, Unavailable) and not await self._has_held_up_enough(session, turn):
+                    raise
+                return None
+            doubted_enough = time.monotonic() - began >= self._timing.interrupted_after / 3
+            verdict = judge(turn, snapshot, error="", stopping=True, doubted_enough=doubted_enough)
+            if isinstance(verdict, Ending):
+                return snapshot
+            if verdict is Next.ABORT:
+                await self._abort(session)
+            await asyncio.sleep(LOOK_AGAIN_IN_DOUBT)
+
+    async def _lose_patience(self) -> NoReturn:
+        """So that a prompt which waits is told why, and a call that hangs is made afresh."""
+        await asyncio.sleep(3 * self._timing.stop_within)
+        raise Unavailable(f"{self._agent.label} is still stopping the last turn.")
+
+    async def _has_held_up_enough(self, session: Session, turn: Turn) -> bool:
+        """An agent can take the stop, and yet never again say how that turn stands."""
+        since = self._stopped_unseen_at.setdefault(turn.id, time.monotonic())
+        return time.monotonic() - since >= self._timing.stop_within and bool(await self._core.queue.turns(session))
+
+    async def _abort(self, session: Session) -> None:
+        await self._core.store.commit(self._lease.transaction())  # after a freeze, it could hit a later turn
+        await self._agent.stop(session)
