@@ -36,8 +36,10 @@ class Entry(Guarded):
     """The owner that there is while the settings list none."""
     identities: tuple[Identity, ...] = ()
     """The accounts that they paired."""
+    written: tuple[Identity, ...] = ()
+    """The accounts that the settings give them."""
     heard: tuple[Identity, ...] = ()
-    """The accounts in the settings from which they have written."""
+    """Those of them that they have used. One that was never used may have been a typo."""
     since: float = 0
     """When they were invited, or last lost a right. What was written before may not be for their eyes."""
 
@@ -106,7 +108,8 @@ class Roster:
             ):  # a new store, or one of format 1: those who are listed have their names as ids
                 for name, role in self.listed.items():
                     entry = entries.get(name) or Entry(name=name)
-                    entries[name] = entry.but(listed=role, is_stand_in=name == self._stand_in)
+                    written = tuple(sorted(self.accounts_of(name)))
+                    entries[name] = entry.but(listed=role, written=written, is_stand_in=name == self._stand_in)
             self._last = fields, Register(entries, int(fields.get(DEPARTURES, 0)))
         return self._last[1]
 
@@ -165,10 +168,11 @@ class Roster:
         return {account for account, whose in self.accounts.items() if whose == name}
 
     def _is_unchanged(self, entry: Entry, name: str) -> bool:
-        """A name whose known accounts have all given way to others has passed to someone else."""
+        """A name whose used accounts have all given way to others has passed to someone else."""
         now = self.accounts_of(name)
         is_replaced = {channel for channel, _ in now} & {channel for channel, _ in entry.accounts}
-        return entry.name == name and bool(entry.person) and (bool(now & entry.accounts) or not is_replaced)
+        is_kept = not now.isdisjoint({*entry.accounts, *entry.written})
+        return entry.name == name and bool(entry.person) and (is_kept or not is_replaced)
 
     def _shares_an_account(self, entry: Entry, name: str) -> bool:
         """They were renamed, or have come back."""
@@ -182,7 +186,8 @@ class Roster:
     def _as_listed(self, entry: Entry, name: str) -> Entry:
         """Someone who was invited must not fall back on that role when they are taken out."""
         now, is_stand_in = self.accounts_of(name), name == self._stand_in
-        heard = {each for each in entry.heard if each in now or each[0] not in self.channels} | (now & entry.accounts)
+        written = now | {each for each in entry.written if each[0] not in self.channels}
+        heard = written & entry.accounts
         is_handed_over = entry.is_stand_in and entry.name != name
         return entry.but(
             name=name,
@@ -191,6 +196,7 @@ class Roster:
             listed=self.listed[name],
             is_stand_in=is_stand_in,
             identities=() if is_handed_over else entry.identities,
+            written=tuple(sorted(written)),
             heard=entry.heard if heard == set(entry.heard) else tuple(sorted(heard)),
         )
 

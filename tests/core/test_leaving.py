@@ -199,3 +199,12 @@ async def test_no_code_or_link_can_be_read_in_the_store(memory, store):
     echo = (await memory.channel.shows("Echo:")).card.text
     assert "used or expired" in echo and code not in echo and secret not in echo
     assert "Paired" in await tell(memory, "U1", f"!pair {code}")
+
+
+async def test_mending_an_id_that_was_never_used_keeps_the_person(start):
+    memory = await start(people=PEOPLE | {"mia": {"memory": "typo"}})
+    await tell(memory, "sam", "!whoami")
+    token, _ = await memory.core.tokens.create("mia", "api")
+    memory = await restart(start, memory)
+    assert "You are **mia**" in await tell(memory, "mia", "!whoami")
+    assert await memory.core.tokens.grant(token)

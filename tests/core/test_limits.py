@@ -71,4 +71,4 @@ async def test_every_key_expires_or_is_one_of_the_few_that_are_bounded_by_count(
     await memory.drained()
 
     lasting = {key.partition(":")[0] for key in await store.redis.keys() if await store.redis.ttl(key) == -1}
-    assert lasting <= {"bindings", "codes", "format", "rules", "sessions", "totals"}
+    assert lasting <= {"allowed-by", "bindings", "codes", "format", "people", "rules", "sessions", "totals"}
