@@ -33,10 +33,10 @@ def chats(config: Config) -> dict[str, str]:
 
 async def linked(store: Store, config: Config) -> dict[str, list[str]]:
     """By each chat's title, the people who are known there, by the settings or by pairing."""
-    roster = Roster(store, config.settings)
-    entries = await roster.entries()
-    known = {(channel, entry.name) for entry in entries.values() for channel, _ in entry.identities}
+    register = await Roster(store, config.settings).read()
+    paired = (entry for entry in register.entries.values() if entry.person)
+    known = {(channel, entry.name) for entry in paired for channel, _ in entry.identities}
     for name, person in config.settings.people.items():
         known |= {(channel, name) for channel, ids in (person.model_extra or {}).items() if ids}
-    people = roster.people(entries)
+    people = [person.name for person in register.people.values()]
     return {title: [name for name in people if (chat, name) in known] for chat, title in chats(config).items()}
