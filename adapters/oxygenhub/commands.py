@@ -1,5 +1,6 @@
 """`!hub`. A token acts as the person who made it, so all of these are for owners."""
 
+import re
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
@@ -20,6 +21,7 @@ from adapters.oxygenhub import (
     reviews,
 )
 from adapters.oxygenhub.hubs import Hubs
+from adapters.oxygenhub.versions import Plan, commenting, deciding, reading
 from gateway.contracts.adapter import Host
 from gateway.contracts.cards import Card
 from gateway.contracts.commands import Call, Command
@@ -28,12 +30,13 @@ from gateway.toolkit.operations import Change, family, operation
 from gateway.toolkit.service import Rejected
 
 T = TypeVar("T")
-Plan = Callable[[Hubs, Call], Awaitable[Card | Change]]
 _ADVICE = {
     401: "Put a new token in the settings, and restart Patchbay.",
     403: "Check the token's scopes with `patchbay doctor`.",
-    404: "Check the name or number. A proposal is read with `!hub proposal N`, and an issue with `!hub issue N`.",
+    404: "Check the name or number.",
 }
+_NUMBERED = re.compile(r"/(?:proposals|issues)/[0-9]")
+_OTHER_KIND = "A proposal is read with `!hub proposal N`, and an issue with `!hub issue N`."
 
 
 def commands(host: Host, hubs: Hubs) -> list[Command]:
@@ -44,19 +47,21 @@ def commands(host: Host, hubs: Hubs) -> list[Command]:
         )
 
     approve, reject = partial(jobs.decide, "approve", host), partial(jobs.decide, "reject", host)
+    shows, decides = partial(partial, reading, host), partial(partial, deciding, host)
+    comment = partial(commenting, host, reviews.comment)
     share, report = "Share as a Drop", "New Issue from Selection"
     table = [
         row("proposals", "[REPO] [needing me|mine|others]", "List open proposals", proposals.proposals, "Proposals"),
-        row("proposal", "N", "Show a proposal, with its checks, approvals and comments", proposals.proposal),
-        row("diff", "N [PATH]", "Show what a proposal changes", diffs.diff),
-        row("comment", "N [PATH:LINE:] TEXT", "Comment on a proposal, a line of it, or an issue", reviews.comment),
-        row("review", "N approve|changes|comment [TEXT]", "Review a proposal", reviews.review),
+        row("proposal", "N", "Show a proposal, with its checks, approvals and comments", shows(proposals.proposal)),
+        row("diff", "N [PATH]", "Show what a proposal changes", shows(diffs.diff)),
+        row("comment", "N [PATH:LINE:] TEXT", "Comment on a proposal, a line of it, or an issue", comment),
+        row("review", "N approve|changes|comment [TEXT]", "Review a proposal", decides(reviews.review)),
         row("ready", "N", "Mark a draft as ready for review", partial(reviews.set_draft, False)),
         row("draft", "N", "Turn a proposal into a draft", partial(reviews.set_draft, True)),
         row("close", "N", "Close a proposal without landing it", reviews.close),
         row("landable", "", "List the proposals that you could land now", proposals.landable, "Ready to Land"),
-        row("seal", "N", "Show the oxy command that seals your approval", reviews.seal),
-        row("land", "N", "Show the oxy command that lands a proposal", reviews.land),
+        row("seal", "N", "Show the oxy command that seals your approval", decides(reviews.seal)),
+        row("land", "N", "Show the oxy command that lands a proposal", decides(reviews.land)),
         row("issues", "[REPO]", "List open issues, yours first", issues.issues, "Issues"),
         row("issue", "N", "Show an issue and its timeline", issues.issue),
         row("issue new", "[REPO] TITLE", "Open an issue. Further lines are its text", issues.new, selection=report),
@@ -81,7 +86,7 @@ def commands(host: Host, hubs: Hubs) -> list[Command]:
         row("repo new", "[OWNER/]NAME [--public] [DESCRIPTION]", "Create a repository", repos.new),
         row("repo start", "REPO", "Have the hub's assistant write a new repository's first files", repos.start),
         row("unfold", "N", "A proposal's files and facts", proposals.unfolded, hidden=True),
-        row("content", "N base|head PATH", "One side of a changed file", diffs.content, hidden=True),
+        row("content", "N base|head PATH", "One side of a changed file", shows(diffs.content), hidden=True),
         row("cases", "REPO REPORT SUITE [CASE]", "A suite's tests, or the output of one", flow.cases, hidden=True),
         row("drops file", "ID NAME", "One file of a drop", drops.file, hidden=True),
     ]
@@ -97,4 +102,6 @@ async def _advising(step: Callable[[], Awaitable[T]]) -> T:
     try:
         return await step()
     except Rejected as error:
-        raise Refused(f"{error}\n\n{_ADVICE.get(error.response.status_code, '')}".strip()) from error
+        status, path = error.response.status_code, error.response.url.path
+        other_kind = _OTHER_KIND if status == 404 and _NUMBERED.search(path) else ""
+        raise Refused(f"{error}\n\n{_ADVICE.get(status, '')} {other_kind}".strip()) from error

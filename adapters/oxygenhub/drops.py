@@ -37,7 +37,10 @@ async def drops(hubs: Hubs, call: Call) -> Card:
         return group(plain(hub.name), rows) if len(hubs.all) > 1 else list(capped(rows))
 
     return await listing(
-        hubs.all, read, "You have no drops. Make one with `!hub drop`.", "Read one with `!hub drops ID`"
+        hubs.all,
+        read,
+        "You have no drops. Make one with `!hub drop TITLE`, and the text below it.",
+        "Read one with `!hub drops ID`",
     )
 
 

@@ -10,6 +10,7 @@ from adapters.oxygenhub.cards import capped, from_each, group, icon, listing, qu
 from adapters.oxygenhub.client import Hub, Ref, Repo
 from adapters.oxygenhub.diffs import file_rows
 from adapters.oxygenhub.hubs import Hubs
+from bindings.ids import derive_id
 from gateway.contracts.cards import Action, Card, Row
 from gateway.contracts.commands import Call
 from gateway.toolkit.markdown import code, paragraphs, plain
@@ -35,6 +36,17 @@ class Seen:
     @property
     def name(self) -> str:
         return f"{self.ref.link()} {plain(self.proposal.title, 100)}"
+
+    @property
+    def version(self) -> str:
+        """Of what would land, and where. A hub need not name a head."""
+        shown = self.proposal
+        return derive_id(shown.head, shown.target, *(change.hash for change in shown.changes))[:12]
+
+    @property
+    def pinned(self) -> str:
+        """For a button that must act on this version alone."""
+        return f"{self.ref.key}@{self.version}"
 
     @property
     def is_mine(self) -> bool:
@@ -140,16 +152,16 @@ def _actions(seen: Seen) -> Iterator[Action]:
     if shown.state != "open":
         return
     if seen.awaits_my_seal:
-        yield Action(label="Seal…", command=f"hub seal {key}", style="primary")
+        yield Action(label="Seal…", command=f"hub seal {seen.pinned}", style="primary")
     if shown.landable:
-        yield Action(label="Land…", command=f"hub land {key}", style="primary")
+        yield Action(label="Land…", command=f"hub land {seen.pinned}", style="primary")
     if seen.is_mine:
         label, command = ("Ready for review", "ready") if shown.draft else ("Make draft", "draft")
         yield Action(label=label, command=f"hub {command} {key}")
         yield Action(label="Close…", command=f"hub close {key}")
         return
     if not seen.my_approval:
-        yield Action(label="Approve", command=f"hub review {key}{shown.head and '@'}{shown.head[:12]} approve")
+        yield Action(label="Approve", command=f"hub review {seen.pinned} approve")
     yield Action(label="Request changes…", command=f"hub review {key} request-changes", asks="What should change?")
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 from adapters.oxygenhub import issues, wire
 from adapters.oxygenhub.cards import hand_over, quoted
@@ -23,7 +22,6 @@ _VERDICT = re.compile(
     r"[.,:!]?(?:\s+|$)",
     re.IGNORECASE,
 )
-_PINNED = re.compile(r"^(\S+#[0-9]+)@(\S+)")
 
 
 async def comment(hubs: Hubs, call: Call) -> Change:
@@ -49,9 +47,7 @@ async def comment(hubs: Hubs, call: Call) -> Change:
 
 
 async def review(hubs: Hubs, call: Call) -> Change:
-    # A button names the state that its card showed, so that it cannot approve what was pushed since.
-    pinned = _PINNED.match(call.text)
-    ref, text = hubs.ref(replace(call, text=_PINNED.sub(r"\1", call.text)))
+    ref, text = hubs.ref(call)
     if not (found := _VERDICT.match(text)):
         raise Refused(f"Say `approve`, `changes` or `comment`, as in {code(f'!hub review {ref.label} approve')}.")
     verdict, text = str(found.lastgroup), text[found.end() :]
@@ -59,8 +55,6 @@ async def review(hubs: Hubs, call: Call) -> Change:
         raise Refused(f"Add your words after {code(found[0])}.")
     seen = await _open(ref)
     head = seen.proposal.head
-    if pinned and not head.startswith(pinned[2]):
-        raise Refused(f"{ref.link()} has changed since. Read it again with {code(f'!hub diff {ref.label}')}.")
     summary, on_lines = await _sorted_out(ref, text)
     asking, done = {
         "approve": ("Approve", ""),

@@ -6,7 +6,7 @@ from gateway.contracts.cards import Remark
 from gateway.contracts.commands import Pause
 from gateway.toolkit.markdown import as_text
 from tests.oxygenhub.conftest import polled
-from tests.support.gateway import words
+from tests.support.gateway import eventually, words
 from tests.support.oxygenhub_content import AFTER, BEFORE, proposal
 
 
@@ -110,8 +110,42 @@ async def test_a_review_needs_a_verdict_and_an_old_button_approves_nothing_new(r
     card = await room.card("!hub proposal 7")
     hub.proposal(7)["head"] = "ffffffffffffffff"
     await room.press(card.actions, "Approve")
-    await room.shows("has changed since")
+    new = await room.shows("has changed since")
     assert hub.proposal(7)["reviews"] == [("request_changes", "raise instead")]
+    await room.press(new.card.actions, "Approve")
+    await room.shows("pending seal")
+
+
+@pytest.mark.parametrize(
+    ("label", "state"),
+    [
+        ("Approve", {"head": None}),
+        ("Seal…", {"approvals": [{"user": "sam", "sealed": False}]}),
+        ("Land…", {"landable": True}),
+    ],
+)
+@pytest.mark.parametrize("change", [{"target": "release"}, {"changes": [{"hash": "f" * 12, "message": "More"}]}])
+async def test_no_button_acts_on_another_version(room, hub, label, state, change):
+    hub.proposal(7).update(state)
+    card = await room.card("!hub proposal 7")
+    hub.proposal(7).update(change)
+    await room.press(card.actions, label)
+
+    assert not (await room.shows("has changed since")).card.shell
+    assert hub.writes == []
+
+
+@pytest.mark.parametrize("read", ["diff 7", "content 7 head src/calc.py"])
+@pytest.mark.parametrize("typed", ["review 7 approve", "comment 7 src/calc.py:6: Why?"])
+async def test_what_is_typed_asks_first_if_the_proposal_moved_after_it_was_read(room, hub, read, typed):
+    await room.card(f"!hub {read}")
+    hub.proposal(7)["head"] = "f" * 16
+    question = await room.card(f"!hub {typed}")
+    assert "has changed since you read it" in question.text
+    assert hub.writes == []
+
+    await room.press(question.actions, "Confirm")
+    await eventually(lambda: hub.writes)
 
 
 async def test_drafts_change_at_once_and_closing_asks_first(room, hub):
