@@ -67,7 +67,7 @@ class Actions:
         name = code(cards.address(channel))
 
         async def follow() -> Card:
-            await self._following.start(call.conversation, channel)
+            await self._following.start(call.conversation, channel, call.person)
             return Card(
                 text=f"This chat now follows {name}. Reply to a message to answer it, or use `!spectra say`.",
                 footer="End it with `!spectra unfollow`",

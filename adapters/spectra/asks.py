@@ -28,6 +28,11 @@ def asks_in(inbox: wire.Inbox) -> dict[str, Ask]:
     return {ask.id: ask for ask in keyed}
 
 
+def _as_it_is_now(key: str, waiting: dict[str, Ask]) -> Ask | None:
+    """The same item, whatever its wording."""
+    return next((ask for each, ask in waiting.items() if each.partition(":")[2] == key.partition(":")[2]), None)
+
+
 def _question(request: wire.HumanRequest) -> Ask:
     text = f"{request.agent} asks: {request.title}" + (f" ({request.body})" if request.body else "")
     options = tuple(Option(label=label) for label in request.options)
@@ -75,7 +80,7 @@ class Asks:
         except Refused as error:
             await self._host.remember(f"round:{key}", str(int(round) + 1), KEEP)
             with suppress(Refused, Unavailable):  # the stream's holder will raise it then
-                if again := asks_in(await self._api.read(wire.INBOX)).get(key):
+                if again := _as_it_is_now(key, asks_in(await self._api.read(wire.INBOX))):
                     await self._raise(again)
             if self._settings.notifications != "none":
                 raise Refused(str(error)) from error  # never as Gone, which nobody would be told of
@@ -87,9 +92,17 @@ class Asks:
         host, (_, sort, id) = self._host, key.split(":", 2)
         words = ", ".join(decision.answers[0]) if decision.answers else decision.reason
         was_sent = await host.recall(f"sent:{ask_id}") or ""
-        if was_sent and key not in asks_in(await self._api.read(wire.INBOX)):
-            if decision.answers and (await self._api.read(wire.TASK, id)).result != host.mask(words):
+        # Spectra takes an answer by id alone, and a change of wording can be missed while the answer waits.
+        now = _as_it_is_now(key, asks_in(await self._api.read(wire.INBOX)))
+        if now and now.id != key:
+            raise Refused("It has changed in Spectra since it was shown, so it is asked anew.")
+        if not now:
+            if not was_sent or (sort == "request" and not await self._was_taken(id, decision, words)):
                 raise Refused(f"It was settled first. {await self._outcome(key)}")
+            if sort == "permission":
+                text = f"⚠️ Spectra's reply to your verdict on {code(id)} was lost, and the prompt has closed."
+                card = Card(text=f"{text} Another verdict may have come first: see `!spectra log`.")
+                await host.notify(f"doubt:{ask_id}", card)
             return
         await host.remember(f"sent:{ask_id}", "1", KEEP)
         try:
@@ -102,6 +115,10 @@ class Asks:
             if not isinstance(error, Uncertain):
                 await host.remember(f"sent:{ask_id}", was_sent, KEEP)
             raise
+
+    async def _was_taken(self, id: str, decision: Decision, words: str) -> bool:
+        task = await self._api.read(wire.TASK, id)
+        return task.result == self._host.mask(words) if decision.accepted else task.ending == "cancelled"
 
     async def _raise(self, ask: Ask) -> None:
         ask = ask.but(id=await self.current_id(ask.id))

@@ -1,6 +1,7 @@
 """Chats that follow a Spectra channel: who follows what, showing its messages, and posting without an echo."""
 
 import asyncio
+import time
 from contextlib import suppress
 
 from adapters.spectra import cards, wire
@@ -11,6 +12,7 @@ from bindings.store import DAY
 from gateway.contracts.adapter import Host
 from gateway.contracts.cards import Card
 from gateway.contracts.errors import Gone, Refused
+from gateway.contracts.people import Person
 from gateway.toolkit.markdown import code
 from gateway.toolkit.wording import count
 
@@ -28,6 +30,8 @@ class Follow(Value):
     channel: str
     since: float
     """By Spectra's clock."""
+    by: str = ""
+    """The id of the owner who began it, if that is known."""
 
 
 class _Follows(Record):
@@ -37,7 +41,7 @@ class _Follows(Record):
 class Following:
     def __init__(self, api: Api, host: Host) -> None:
         self._api, self._host = api, host
-        self._changing = asyncio.Lock()  # enough, since commands run on one gateway at a time
+        self._changing = asyncio.Lock()  # commands run on one gateway at a time, and other writes are rare
 
     async def follows(self) -> list[Follow]:
         return list(_Follows.from_json(await self._host.recall("follows") or "{}").follows)
@@ -45,13 +49,13 @@ class Following:
     async def channels_of(self, conversation: Conversation) -> list[str]:
         return [follow.channel for follow in await self.follows() if follow.place == conversation.parent]
 
-    async def start(self, conversation: Conversation, channel: str) -> None:
+    async def start(self, conversation: Conversation, channel: str, by: Person) -> None:
         since = max(map(_last_active, await self.roots(channel)), default=0)
         async with self._changing:
             if len(follows := await self.follows()) >= MAX_FOLLOWS:
                 raise Refused(f"The limit is {MAX_FOLLOWS} followed channels. End one with `!spectra unfollow`.")
             if channel not in await self.channels_of(conversation):
-                await self._store([*follows, Follow(place=conversation.parent, channel=channel, since=since)])
+                await self._store([*follows, Follow(place=conversation.parent, channel=channel, since=since, by=by.id)])
 
     async def stop(self, conversation: Conversation, channels: list[str]) -> None:
         async with self._changing:
@@ -72,7 +76,7 @@ class Following:
         return message
 
     async def on_message(self, named: wire.Named) -> None:
-        if follows := [follow for follow in await self.follows() if follow.channel == named.channel]:
+        if follows := [follow for follow in await self._in_force() if follow.channel == named.channel]:
             thread = await self._api.read(wire.THREAD, named.thread or named.id)
             for message in (thread.root, *thread.replies):
                 for follow in follows if message.id == named.id else ():
@@ -84,12 +88,27 @@ class Following:
         await self._host.notify(_key(message), cards.message_card(message), replies=replies)
 
     async def catch_up(self, since: float) -> None:
-        follows = await self.follows()
+        follows = await self._in_force()
         for channel in dict.fromkeys(follow.channel for follow in follows):
             with suppress(Gone):  # a deleted channel must not hold up the others
                 missed = await self._written_since(channel, since)
                 for follow in (follow for follow in follows if follow.channel == channel):
                     await self._show_missed(follow, [pair for pair in missed if pair[0].at.timestamp() > follow.since])
+
+    async def _in_force(self) -> list[Follow]:
+        """A follow ends with its owner's right. The rest are written anew now and then, so that none in use expires."""
+        host, follows = self._host, await self.follows()
+        senders = [await host.senders(name) for name in {follow.place.channel for follow in follows if follow.by}]
+        owners = {person.id for each in senders for person in each.values() if person.role == "owner"}
+        ended = [follow for follow in follows if follow.by and follow.by not in owners]
+        for follow in ended:
+            what = f"{code(follow.place.key)} no longer follows {code(cards.address(follow.channel))}"
+            text = f"{what}, as whoever began that is no owner there now. Begin again there with `!spectra follow`."
+            await host.notify(f"ended:{derive_id(follow.to_json())}", Card(text=text))
+        if ended or (follows and await host.is_first(f"renewed:{time.time() // KEEP_MARKS}")):
+            async with self._changing:
+                await self._store([follow for follow in await self.follows() if follow not in ended])
+        return [follow for follow in follows if follow not in ended]
 
     async def _written_since(self, channel: str, since: float) -> list[tuple[wire.Message, wire.Message]]:
         """Each message with its root, the oldest first."""

@@ -75,5 +75,5 @@ class Lookup:
 
     async def thread(self, typed: str) -> wire.Thread:
         if not (id := bare(typed)):
-            raise Refused("Name the thread by its id. See `!spectra read`.")
+            raise Refused("Name the thread by its id. Find it with `!spectra search WORDS`.")
         return await self._api.read(wire.THREAD, id)

@@ -13,7 +13,7 @@ from gateway.contracts.channel import Inbound
 from gateway.contracts.commands import Call
 from tests.core.conftest import shared_redis, store  # noqa: F401
 from tests.core.launching import launching
-from tests.core.memory import Memory
+from tests.core.memory import PEOPLE, Memory
 from tests.support.gateway import eventually, words
 from tests.support.spectra import FakeSpectra
 
@@ -76,9 +76,11 @@ async def start(spectra, store, shared_redis, tmp_path):  # noqa: F811
     await store.redis.hset("home:sam", "direct", ROOM.key)
     async with launching(shared_redis, tmp_path) as launch:
 
-        async def start(room=None, *, name="gateway", workspace="/src/calc/lib", connects=True, **section):
+        async def start(
+            room=None, *, name="gateway", workspace="/src/calc/lib", connects=True, people=PEOPLE, **section
+        ):
             section = SpectraSettings(**section if "path" in section else spectra.settings | section)
-            settings = {"state_dir": tmp_path / name, "workspace": workspace, "timing": {"lease": 2}}
+            settings = {"state_dir": tmp_path / name, "workspace": workspace, "timing": {"lease": 2}, "people": people}
             room = await launch(room or Room(), {"spectra": (adapter, section)}, **settings)
             if connects:
                 await eventually(lambda: spectra.streams, 10)

@@ -162,7 +162,8 @@ async def test_members_read_and_act_only_as_the_settings_allow(spectra, start):
     allowed = {"owner": [False, False], "read": [True, False], "act": [True, True]}
     for setting, expected in allowed.items():
         room = await start(**{} if setting == "owner" else {setting: "member"})
-        cards = [await room.card(f"!spectra {typed}", sender="mia") for typed in ("agents", "say hi", "follow")]
+        where = ROOM.but(place=setting)  # in one place, the refusals would fold into one
+        cards = [await room.card(f"!spectra {typed}", where, sender="mia") for typed in ("agents", "say hi", "follow")]
         assert [card.kind != "error" for card in cards] == [*expected, False]
         assert ("Spectra" in await room.words("!digest", sender="mia")) == expected[0]
         await room.stop()

@@ -1,6 +1,7 @@
 """Following a channel, and replying to what Spectra says."""
 
 from gateway.contracts.channel import Attachment
+from tests.core.memory import PEOPLE
 from tests.spectra.conftest import ROOM
 from tests.support.gateway import eventually
 
@@ -94,3 +95,17 @@ async def test_a_reply_to_a_mention_answers_it_unless_it_is_meant_for_us(spectra
 async def test_read_defaults_to_the_followed_channel(room):
     await room.card("!spectra follow general")
     assert "`#general`" in await room.words("!spectra read")
+
+
+async def test_a_follow_ends_when_whoever_began_it_is_no_owner(spectra, start):
+    room = await start()
+    await room.card("!spectra follow #calc", OTHER, sender="ann")
+    await room.card("!spectra follow #calc")
+    await room.stop()
+    await start(room, people=PEOPLE | {"ann": {"role": "member", "memory": "ann"}})
+    spectra.post("calc", "The new key is in the vault")
+
+    await room.shows("The new key")
+    await room.shows("no longer follows `#calc`")
+    await room.drained()
+    assert not any("The new key" in text for text in room.texts(OTHER))

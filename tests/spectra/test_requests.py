@@ -134,6 +134,31 @@ async def test_a_prompt_that_changes_under_its_id_is_asked_anew(spectra, room):
     assert spectra.verdicts == []
 
 
+async def test_a_verdict_is_not_sent_for_wording_that_changed_unannounced(spectra, room):
+    prompt = spectra.prompt("Bash", "make test")
+    shown = (await room.shows("make test")).card
+    await room.drained()
+    spectra.permissions[prompt]["description"] = "make deploy"
+    await room.press(shown.actions, "Allow")
+
+    await room.shows("It has changed in Spectra")
+    assert (await room.shows("make deploy")).card.actions
+    assert spectra.verdicts == []
+
+
+async def test_a_verdict_that_may_have_lost_says_so(spectra, room):
+    prompt = spectra.prompt("Bash", "ls")
+
+    async def another_comes_first(_):
+        spectra.judge(prompt, "allow")
+        return web.Response(status=502)
+
+    spectra.instead["POST /relay/verdict"] = another_comes_first
+    await room.press((await room.shows("May the agent")).card.actions, "Deny")
+
+    await room.shows("Another verdict may have come first")
+
+
 async def test_with_no_notifications_requests_wait_in_the_inbox_view(spectra, start):
     task = spectra.ask("Which database?", "Postgres", "SQLite")
     spectra.prompt("Bash", "make\nand then something else")
