@@ -26,6 +26,7 @@ _RESULT = re.compile(r"patchbay-result (\d+) (\S*) (\S*) end")
 # the watchdog ends the process group that OpenCode made for this command's shell, our parent.
 _WRAPPER = """{{
 PATH=$(tr '\\0' '\\n' 2>/dev/null <"/proc/$OPENCODE_PID/environ" | sed -n 's/^PATH=\\(.*\\)/\\1:/p')$PATH
+PATH=${{PATH_BEFORE_LOGIN:+$PATH_BEFORE_LOGIN:}}$PATH
 kept=$(mktemp -d) || exit
 (
 trap '' PIPE

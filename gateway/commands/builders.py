@@ -13,7 +13,7 @@ from gateway.contracts.errors import Refused, Unavailable
 from gateway.intake.reply import show_progress
 from gateway.orchestrator.cleanup import Cleaner
 from gateway.orchestrator.git import Push, RepoState
-from gateway.orchestrator.names import matching, pick_repo, repo_name
+from gateway.orchestrator.names import as_argument, matching, pick_repo, repo_name
 from gateway.orchestrator.orchestrator import NAME
 from gateway.orchestrator.origins import origin_notes
 from gateway.orchestrator.start import Starter
@@ -117,7 +117,8 @@ class BuilderCommands(WorkshopGroup):
         async with self.shop.orchestrator.one_at_a_time(builder.project):
             pushes = await self.shop.git.sync(builder.name)
         if not pushes:
-            raise Refused(f"{code(builder.name)} has no repository. See `!reconcile`.")
+            add = code(f"!builder add REPO {as_argument(builder.name)}")
+            raise Refused(f"{code(builder.name)} has no repository. Give it one with {add}.")
         return Card(text=f"{code(builder.name)}:", rows=_push_rows(builder.name, self.core.mask(tuple(pushes))))
 
     async def stop(self, call: Call) -> Card:

@@ -3,20 +3,19 @@
 import re
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from bindings.sessions import Session
 from gateway.commands.group import WorkshopGroup
 from gateway.commands.review import file_rows
 from gateway.contracts.agent import FileChange
-from gateway.contracts.cards import Card, File, Row
+from gateway.contracts.cards import Card, Row
 from gateway.contracts.commands import Call, Command
-from gateway.contracts.errors import PatchbayError, Refused
+from gateway.contracts.errors import Refused
 from gateway.contracts.events import Step
 from gateway.intake.access import require_role
-from gateway.orchestrator.git import MAX_PATCH_BYTES
-from gateway.orchestrator.names import kebab, matching
+from gateway.orchestrator.names import matching
+from gateway.orchestrator.patches import as_files
 from gateway.toolkit.markdown import as_text, code, fence, plain, shorten
 from gateway.toolkit.wording import count, dotted, duration, first_argument, unquote
 from gateway.turns.cards import changes_line, step_row
@@ -48,13 +47,12 @@ class ChangeCommands(WorkshopGroup):
             return Card(text=f"No turn has ended in this session yet. See the work so far with {diff}.")
         turn, files = last[0], list(last[0].changes)
         is_working = bool(await self.core.queue.turns(session))
-        if session.kind == "builder" and not is_working:
-            with suppress(PatchbayError):  # then the edits that the agent reported will do
-                files = await self.shop.git.changes(session.folder, since_mark=True) or files
         commands = [step for step in turn.steps if step.kind == "command"]
         rows = [
             Row(text=changes_line(files) or "No files changed", rows=_file_rows(session, files)),
-            Row(text=count(len(commands), "command"), rows=tuple(map(_command_row, commands[-MAX_COMMANDS:]))),
+            Row(
+                text=count(len(commands), "command"), rows=_command_rows(commands, steps_command(session.key, turn.id))
+            ),
         ]
         heading = (
             f"{turn.ending.kind.capitalize()} {duration(time.time() - turn.ended_at)} ago: {plain(turn.prompt, 100)}"
@@ -83,18 +81,19 @@ class ChangeCommands(WorkshopGroup):
         if path.startswith("/") or ".." in path.split("/"):
             raise Refused("Give a path inside the session's folder, such as `!diff src`.")
         folder = await self.core.agent_of(session).check_folder(session.folder)
-        if not (files := await self.shop.git.changes(folder, path)):
+        if not (files := await self.shop.diffs.changes(folder, path)):
             return Card(text=f"Nothing differs from the merge base{f' in {code(path)}' if path else ''}.")
-        patch = (await self.shop.git.patch(folder, path)).encode()
+        patches, notes = as_files(await self.shop.diffs.patches(folder, path), session.name, self.core.mask)
         return Card(
             text=dotted(code(session.name) if session.name else "", f"{changes_line(files)} since the merge base"),
             rows=_file_rows(session, files),
-            files=(File(name=f"{kebab(session.name) or 'changes'}.diff", mime="text/plain", content=patch),),
-            footer="The patch is cut at 4 MB: narrow it with `!diff PATH`" if len(patch) >= MAX_PATCH_BYTES else "",
+            files=patches,
+            footer=" ".join(notes),
         )
 
     async def history(self, call: Call) -> Card:
         session = await self._session(call, call.text)
+        turns = await self.core.history.turns(session.key, last=MAX_TURNS + 1)
         rows = [
             Row(
                 text=f"{duration(time.time() - turn.ended_at)} ago, {plain(turn.author)}: {plain(turn.prompt, 150)}",
@@ -102,9 +101,10 @@ class ChangeCommands(WorkshopGroup):
                     Row(text=dotted(plain(as_text(turn.answer), 400) or turn.ending.kind, changes_line(turn.changes))),
                 ),
             )
-            for turn in await self.core.history.turns(session.key, last=MAX_TURNS)
+            for turn in turns[-MAX_TURNS:]
         ]
-        return Card(rows=tuple(rows)) if rows else Card(text="No turn has ended in this session yet.")
+        footer = f"The last {MAX_TURNS} turns. The dashboard has the earlier ones" if turns[MAX_TURNS:] else ""
+        return Card(rows=tuple(rows), footer=footer) if rows else Card(text="No turn has ended in this session yet.")
 
     async def steps(self, call: Call) -> Card:
         key, turn, wanted = [*call.text.split(maxsplit=2), "", "", ""][:3]
@@ -142,6 +142,12 @@ def _details(step: Step) -> list[str]:
     """What its row leaves out."""
     whole = "" if shorten(step.target, 100) == step.target else step.target
     return [text for text in (whole, step.output) if text.strip()]
+
+
+def _command_rows(commands: Sequence[Step], all_steps: str) -> tuple[Row, ...]:
+    rows = tuple(map(_command_row, commands[-MAX_COMMANDS:]))
+    earlier = len(commands) - len(rows)
+    return (Row(text=f"{earlier:,} earlier", more=all_steps), *rows) if earlier else rows
 
 
 def _command_row(step: Step) -> Row:

@@ -1,6 +1,7 @@
 """A session's changes as documents, and what an editor sends back: comments on lines, and selections."""
 
 from collections.abc import Sequence
+from urllib.parse import quote, unquote
 
 from bindings.sessions import Session
 from gateway.commands.group import WorkshopGroup
@@ -10,21 +11,30 @@ from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.contracts.requests import Option, Question
 from gateway.intake.access import require_role
+from gateway.orchestrator.diffs import MAX_MEGABYTES
+from gateway.orchestrator.patches import as_files, diff_of_a_path, mask_any_encoding, what_is_hard_to_see
 from gateway.toolkit.editing import read_review
 from gateway.toolkit.markdown import code
 from gateway.toolkit.wording import count, first_argument
 
 MAX_FILES = 500
+_SIDES = ("old", "new", "patch")
 
 
 def file_rows(session: Session, files: Sequence[FileChange]) -> tuple[Row, ...]:
     def row(file: FileChange) -> Row:
         path = file.path.removeprefix(f"{session.folder}/")
-        before, after = (f"file {session.key} {side} {path}" for side in ("old", "new"))
-        document = Document(name=path, read=after, before=before, review=f"feedback {session.key}", session=session.key)
+        before, after, patch = (f"file {session.key} {side} {_spelled(path)}" for side in _SIDES)
+        review = f"feedback {session.key}"
+        document = Document(name=path, read=after, before=before, patch=patch, review=review, session=session.key)
         return Row(text=f"{code(file.path)} +{file.added} −{file.removed}", document=document)
 
     return tuple(map(row, files))
+
+
+def _spelled(path: str) -> str:
+    """So that reading the command, which trims it, gives the same path."""
+    return path if path.isprintable() and path == path.strip() and not path.startswith("%:") else f"%:{quote(path)}"
 
 
 class ReviewCommands(WorkshopGroup):
@@ -42,25 +52,49 @@ class ReviewCommands(WorkshopGroup):
             ),
             Command("files", "List the changed files", self.files, "BUILDER", "viewer", slow=True, hidden=True),
             Command(
-                "file", "One side of a change", self.file, "BUILDER old|new PATH", "viewer", slow=True, hidden=True
+                "file",
+                "One side of a change",
+                self.file,
+                "BUILDER old|new|patch PATH",
+                "viewer",
+                slow=True,
+                hidden=True,
             ),
         ]
 
     async def files(self, call: Call) -> Card:
         session, _ = await self._session(call)
-        files = await self.shop.git.changes(await self.core.folder_of(session))
+        files = await self.shop.diffs.changes(await self.core.folder_of(session))
         if len(files) > MAX_FILES:
-            text = f"⚠️ The first {MAX_FILES} of {len(files):,}. Narrow them with `!diff PATH`."
+            text = f"⚠️ The first {MAX_FILES} of {len(files):,}. Narrow them with {diff_of_a_path(session.name)}."
             return Card(text=text, rows=file_rows(session, files[:MAX_FILES]))
         return Card(text="" if files else "No changes yet.", rows=file_rows(session, files))
 
     async def file(self, call: Call) -> Card:
         session, rest = await self._session(call)
         side, path = first_argument(rest)
-        if side not in ("old", "new") or not path or path.startswith("/") or ".." in path.split("/"):
-            raise Refused("Use `!file BUILDER old PATH` or `new PATH`, with a path inside its folder.")
-        content = await self.shop.git.side(await self.core.folder_of(session), path, side)
-        return Card(files=(File(name=path.rpartition("/")[2], mime="text/plain", content=content.encode()),))
+        path = unquote(path.removeprefix("%:")) if path.startswith("%:") else path
+        if side not in _SIDES or not path or path.startswith("/") or ".." in path.split("/"):
+            raise Refused("Use `!file BUILDER old PATH`, `new PATH` or `patch PATH`, with a path inside its folder.")
+        if "\ufffd" in path:
+            raise Refused("That file's name is not UTF-8, so it cannot be opened here. It is in the patch of `!diff`.")
+        folder, name = await self.core.folder_of(session), path.rpartition("/")[2]
+        if side == "patch":
+            return await self._patch(folder, path, name)
+        content = mask_any_encoding(self.core.mask, await self.shop.diffs.side(folder, path, side))
+        return Card(files=(File(name=name, mime="text/plain", content=content),))
+
+    async def _patch(self, folder: str, path: str, name: str) -> Card:
+        patches = await self.shop.diffs.patches(folder, path, exactly=True)
+        if patches.is_cut:
+            raise Refused(f"The patch of {code(path)} is over the {MAX_MEGABYTES} MB limit. Open it in the workspace.")
+        if not patches.by_repo:
+            unchanged = "Git ignores it, or it does not differ from the merge base."
+            return Card(text="It changed, but is not text." if patches.binaries else unchanged)
+        [(repo, patch)] = patches.by_repo.items()
+        [file], notes = as_files(patches, "", self.core.mask)
+        notes = [what_is_hard_to_see(patch), *notes, "" if repo == "." else f"Its paths start in {code(repo)}."]
+        return Card(text=" ".join(filter(None, notes)), files=(file.but(name=f"{name}.diff"),))
 
     async def feedback(self, call: Call) -> None:
         session, text = await self._session(call)

@@ -49,7 +49,8 @@ class Cleaner:
             _refuse_if_any(builder, removal.losses)
         core.builders.forget(call.tx, builder)
         if session := await core.sessions.get(builder.session):
-            core.sessions.update(call.tx, session, closed=f"{code(builder.name)} was cleaned up. See `!builders`.")
+            closed = f"{code(builder.name)} was cleaned up. An owner can see the others with `!builders`."
+            core.sessions.update(call.tx, session, closed=closed)
         kept = name_kept(removal.kept) or "the files that git ignored"
         lines = [
             f"🧹 Removed {code(builder.name)}. Its history is in {code(path)}.",

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from bindings.records import Value
-from gateway.contracts.agent import FileChange
 from gateway.contracts.errors import Refused
 from gateway.contracts.settings import Projects
 from gateway.orchestrator.orchestrator import Orchestrator, ScriptFailed
@@ -16,7 +15,6 @@ from gateway.toolkit.markdown import code
 
 V = TypeVar("V", bound=Value)
 
-MAX_PATCH_BYTES = 4 * 2**20
 FETCH_TIME = 120
 _HARMLESS = re.compile(r"[\w./,=:+@-]*", re.ASCII)
 
@@ -182,30 +180,6 @@ class Git:
 
     async def sync(self, builder: str) -> list[Push]:
         return _read(Push, await self._orchestrator.rows("sync", builder, lane=builder))
-
-    async def mark(self, folder: str) -> None:
-        """Note how the files are now, for `changes`."""
-        await self._orchestrator.run("diff", folder, "now", "files", "", "1")
-
-    async def changes(self, folder: str, path: str = "", *, since_mark: bool = False) -> list[FileChange]:
-        since = "mark" if since_mark else "base"
-        rows = await self._orchestrator.rows("diff", folder, since, "files", path, str(MAX_PATCH_BYTES))
-        # Git counts no lines in a binary file.
-        return [
-            FileChange(path=row[2], added=int(row[0].replace("-", "0")), removed=int(row[1].replace("-", "0")))
-            for row in rows
-            if len(row) == 3
-        ]
-
-    async def patch(self, folder: str, path: str = "") -> str:
-        return await self._orchestrator.run("diff", folder, "base", "patch", path, str(MAX_PATCH_BYTES))
-
-    async def side(self, folder: str, path: str, which: str) -> str:
-        """A changed file, `old` or `new`. It is empty where the file does not exist, and for one that is unchanged."""
-        text = await self._orchestrator.run("diff", folder, "base", which, path, str(MAX_PATCH_BYTES))
-        if len(text.encode()) >= MAX_PATCH_BYTES:
-            raise Refused(f"{code(path)} is over the {MAX_PATCH_BYTES // 2**20} MB limit. Open it in the workspace.")
-        return text
 
     async def tips(self, builder: str) -> list[Tip]:
         return _read(Tip, await self._orchestrator.rows("tips", builder))

@@ -89,6 +89,13 @@ class Orchestrator:
                 await asyncio.sleep(backoff.next())
         return self._output_of(ran)
 
+    async def output_beside(self, session: Session, name: str, *arguments: str, input: bytes, seconds: float) -> bytes:
+        """In another session's folder, on whichever server that is. It is tried once."""
+        workspace = self._core.agent_of(session).workspace
+        assert workspace
+        script = Script(_source("common") + _source(name), arguments, input, seconds)
+        return self._output_of(await workspace.run(session, script))
+
     async def rows(self, name: str, *arguments: str, lane: str = "") -> list[list[str]]:
         return [line.split("\t") for line in (await self.run(name, *arguments, lane=lane)).split("\n") if line]
 

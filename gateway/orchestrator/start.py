@@ -111,7 +111,8 @@ class Starter:
         if is_new and len(survey.builders) >= MAX_BUILDERS:
             raise Refused(f"The limit is {MAX_BUILDERS} builders. Remove one with `!builder cleanup NAME`.")
         if extra and not is_new:
-            raise Refused(f"{code(name)} exists already. Start it without repositories, then use `!builder add REPO`.")
+            add = code(f"!builder add REPO {as_argument(name)}")
+            raise Refused(f"{code(name)} exists already. Start it without repositories, then use {add}.")
         if not is_new and not survey.builders[name]:
             raise Refused(f"{code(f'.builders/{name}')} holds no git repository. Move it away, or give another name.")
         by_task = is_new and survey.uses_tasks()

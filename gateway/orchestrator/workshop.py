@@ -1,7 +1,6 @@
 """The parts behind projects and builders, wired together once, and what their commands share."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 from bindings.builders import Builder
 from bindings.ids import Conversation, derive_id
@@ -16,6 +15,7 @@ from gateway.core import Core
 from gateway.delivery.outbox import Envelope
 from gateway.intake.prompts import Prompts
 from gateway.orchestrator.chats import Chats
+from gateway.orchestrator.diffs import Diffs
 from gateway.orchestrator.files import Files
 from gateway.orchestrator.git import Git, Survey, kept_place
 from gateway.orchestrator.losses import list_losses
@@ -37,6 +37,7 @@ class Workshop:
         self.orchestrator = Orchestrator(core)
         self.files = Files(self.orchestrator)
         self.git = Git(self.orchestrator, core.settings.projects)
+        self.diffs = Diffs(self.orchestrator)
         self.projects = Projects(core, self.orchestrator, self.files)
         self.chats = Chats(core)
 
@@ -131,10 +132,7 @@ class Workshop:
         return Prepared(kept_in=place if is_kept else "", not_fetched=await self.git.fetch(repos))
 
     async def mark_files(self, session: Session, _: Turn) -> None:
-        """Before a builder's turn, so that `!changes` can tell what that turn did."""
-        if session.kind == "builder":
-            with suppress(Refused):
-                await self.git.mark(session.folder)
+        """Unused."""
 
     async def stop(self, tx: Transaction, call: Call, builder: Builder) -> None:
         """End its session and free its chats. The files stay."""
@@ -142,7 +140,8 @@ class Workshop:
         if session := await core.sessions.get(builder.session):
             await stop_all(core, tx, session, await core.queue.turns(session), by)
             again = code(f"!builder start {builder.name}")
-            core.sessions.update(tx, session, closed=f"{code(builder.name)} is stopped. Start it again with {again}.")
+            closed = f"{code(builder.name)} is stopped. An owner can start it again with {again}."
+            core.sessions.update(tx, session, closed=closed)
         notice = Card(text=f"⏹ {plain(by)} stopped {code(builder.name)}. Messages here no longer go to it.")
         for binding in await core.bindings.of_session(builder.session):
             core.bindings.unbind(tx, binding)

@@ -2,6 +2,8 @@
 
 import asyncio
 import difflib
+import io
+import re
 import secrets
 
 from aiohttp import web
@@ -16,6 +18,7 @@ from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person
 from gateway.core import Core
 from gateway.intake.access import require_role
+from gateway.orchestrator.patches import what_is_hard_to_see
 from gateway.toolkit.markdown import code
 from gateway.web.channel import conversation_of
 from gateway.web.route import conversation_name
@@ -46,12 +49,14 @@ class Reader:
         return await self._run(request, person, request.query.get("command", ""))
 
     async def diff(self, request: web.Request, person: Person) -> Card:
-        sides = []
+        sides: list[bytes | None] = []
         for command in (request.query.get("before"), request.query.get("read")):
             files = (await self._run(request, person, command)).files if command else ()
-            sides.append(files[0].content if files else b"")
-        patch = await asyncio.to_thread(_compare, *sides)
-        return Card(files=(File(name="change.diff", mime="text/plain", content=patch),))
+            sides.append(files[0].content if files else None)
+        name = request.query.get("name") or "file"
+        patch = await asyncio.to_thread(_compare, name, *sides)
+        file = File(name=f"{name.rpartition('/')[2]}.diff", mime="text/plain", content=patch)
+        return Card(text=what_is_hard_to_see(patch) if patch else "", files=(file,))
 
     async def _run(self, request: web.Request, person: Person, typed: str) -> Card:
         conversation = conversation_of(person, conversation_name(request))
@@ -74,10 +79,19 @@ class Reader:
         return self._core.mask(card or Card())
 
 
-def _compare(before: bytes, after: bytes) -> bytes:
-    if b"\0" in before or b"\0" in after:
+def _compare(name: str, before: bytes | None, after: bytes | None) -> bytes:
+    """A patch that `git apply` takes. A side is None where the file does not exist."""
+    if b"\0" in (before or b"") + (after or b""):
         raise Refused("That file is not text, so it has no lines to compare. Open it in an editor.")
-    old, new = before.splitlines(), after.splitlines()
+    old, new = (io.BytesIO(side or b"").readlines() for side in (before, after))  # only a line feed ends a line
     if max(len(old), len(new)) > MAX_COMPARED_LINES:
         raise Refused(f"The limit is {MAX_COMPARED_LINES:,} lines a file. Get its patch with `!diff PATH`.")
-    return b"\n".join(difflib.diff_bytes(difflib.unified_diff, old, new, b"before", b"after", lineterm=b""))
+    paths = (b"/dev/null" if side is None else _quoted(f"{at}/{name}") for at, side in (("a", before), ("b", after)))
+    lines = difflib.diff_bytes(difflib.unified_diff, old, new, next(paths), next(paths))
+    return b"".join(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines)
+
+
+def _quoted(path: str) -> bytes:
+    plain = path.encode(errors="replace")
+    escaped = re.sub(rb'[\0- "\\]', lambda odd: b"\\%03o" % ord(odd[0]), plain)
+    return plain if escaped == plain else b'"%s"' % escaped

@@ -4,6 +4,7 @@ import pytest
 
 from adapters.opencode.workspace import OpenCodeWorkspace
 from gateway.contracts.settings import Settings
+from gateway.orchestrator.diffs import Diffs
 from gateway.orchestrator.git import Git
 from gateway.orchestrator.orchestrator import Orchestrator
 from tests.support.workspace import go_task
@@ -12,7 +13,7 @@ from tests.support.workspace import go_task
 class Direct(Orchestrator):
     def __init__(self, site):
         agent = SimpleNamespace(workspace=site)
-        super().__init__(SimpleNamespace(settings=Settings(), mask=str, default_agent=agent))
+        super().__init__(SimpleNamespace(settings=Settings(), mask=str, default_agent=agent, agent_of=lambda _: agent))
 
     async def session(self, *, check=False):
         return None
@@ -22,6 +23,11 @@ class Direct(Orchestrator):
 def ops(site):
     """The scripts, with no gateway around them."""
     return Git(Direct(site), Settings().projects)
+
+
+@pytest.fixture
+def diffs(site):
+    return Diffs(Direct(site))
 
 
 @pytest.fixture

@@ -104,8 +104,10 @@ async def test_diff_and_changes_ask_git_in_each_repository(terminal, site):
     diff = await terminal.ask("!diff 12")
     names = ["ai-dev/README.md", "ai-dev/committed.txt", "web/README.md", "web/a b/é.txt", "web/new.txt"]
     assert [row.text.split("`")[1] for row in diff.rows] == names
-    assert b"+++ b/web/new.txt" in diff.files[0].content
-    assert b"ghp_" not in diff.files[0].content
+    assert [file.name for file in diff.files] == ["0012-slack-gateway-ai-dev.diff", "0012-slack-gateway-web.diff"]
+    assert b"+++ b/new.txt" in diff.files[1].content
+    assert b"ghp_" not in diff.files[1].content
+    assert "Secrets in it are masked" in diff.footer
     for path, expected in (("web/a b", 1), ("web", 3), ("README.md", 2)):
         assert len((await terminal.ask(f"!diff 0012-slack-gateway {path}")).rows) == expected
     assert "?? new.txt" in git(folder / "web", "status", "--short")

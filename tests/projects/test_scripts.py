@@ -64,13 +64,13 @@ async def test_cleanup_looks_into_ignored_repositories_and_submodules(ops, site)
     assert list(map(worktrees, (site.root, site.repos / "web", site.repos / "ai-dev"))) == [0, 0, 0]
 
 
-async def test_a_damaged_checkout_is_not_taken_for_the_workspace_around_it(ops, site):
+async def test_a_damaged_checkout_is_not_taken_for_the_workspace_around_it(ops, diffs, site):
     write(site.root, {".git/info/exclude": ".builders/\n", f".builders/{NAME}/web/.git/left": ""})
     assert [loss.kind for loss in (await ops.foresee_removal(NAME, by_task=False)).losses] == ["unreadable"]
     assert [state.readable for state in await ops.states([NAME])] == [False]
     assert [push.result for push in await ops.sync(NAME)] == ["unreadable"]
     with pytest.raises(Refused, match="Git cannot read web"):
-        await ops.changes(str(site.builders / NAME))
+        await diffs.changes(str(site.builders / NAME))
 
 
 async def test_builders_and_repositories_can_be_links_in_a_workspace_without_git(ops, site, tmp_path):
@@ -122,7 +122,7 @@ async def test_an_add_that_was_cut_off_never_costs_a_branch_later(ops, site):
     assert (site.builders / NAME / "web/kept.txt").exists()
 
 
-async def test_sync_pushes_whatever_the_main_branch_is_called(ops, site):
+async def test_sync_pushes_whatever_the_main_branch_is_called(ops, diffs, site):
     git(site.repos / "web", "branch", "--move", "trunk")
     git(site.repos / "web", "worktree", "add", "-b", "mine", site.builders / NAME / "web")
     shutil.copytree(site.repos / "ai-dev", site.builders / NAME / "ai-dev")
@@ -130,15 +130,15 @@ async def test_sync_pushes_whatever_the_main_branch_is_called(ops, site):
     for name in ("ai-dev", "web"):
         commit(site.builders / NAME / name, {"a.txt": "a\n"})
     assert [state.ahead for state in await ops.states([NAME])] == [1, 1]
-    assert [file.path for file in await ops.changes(str(site.builders / NAME))] == ["ai-dev/a.txt", "web/a.txt"]
+    assert [file.path for file in await diffs.changes(str(site.builders / NAME))] == ["ai-dev/a.txt", "web/a.txt"]
     assert [push.result for push in await ops.sync(NAME)] == ["pushed", "pushed"]
 
 
-async def test_a_repository_without_commits_can_be_looked_at(ops, site):
+async def test_a_repository_without_commits_can_be_looked_at(ops, diffs, site):
     git(site.root, "init", site.builders / NAME)
     write(site.builders / NAME, {"a.txt": "a\n"})
     assert [(state.uncommitted, state.ahead) for state in await ops.states([NAME])] == [(1, 0)]
-    assert [file.path for file in await ops.changes(str(site.builders / NAME))] == ["a.txt"]
+    assert [file.path for file in await diffs.changes(str(site.builders / NAME))] == ["a.txt"]
     assert await ops.tips(NAME) == []
     assert await remove(ops) == {(".", "a.txt")}
 

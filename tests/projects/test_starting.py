@@ -42,13 +42,13 @@ def on_a_side_branch(repository):
     commit(repository, {"side": ""})
 
 
-async def test_it_starts_from_the_remotes_default_branch_as_it_is_now(ops, site, elsewhere):
+async def test_it_starts_from_the_remotes_default_branch_as_it_is_now(ops, diffs, site, elsewhere):
     on_a_side_branch(site.repos / "web")
     git(site.repos / "web", "remote", "set-branches", "origin", "main")
     push(elsewhere, "fresh", "develop")
     git(site.remotes / "web.git", "symbolic-ref", "HEAD", "refs/heads/develop")
     assert await start(ops, site) == ({"fresh"}, "")
-    assert await ops.changes(str(site.builders / NAME)) == []
+    assert await diffs.changes(str(site.builders / NAME)) == []
     assert git(site.repos / "web", "branch", "--show-current") == "side"
 
 
