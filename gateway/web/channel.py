@@ -2,6 +2,7 @@
 
 import base64
 import sys
+import time
 
 from bindings.ids import Conversation, derive_id
 from bindings.store import DAY, Store, Transaction
@@ -17,6 +18,7 @@ from gateway.work.wakeups import wake
 
 MAX_EVENTS = 2000
 MAX_MISSED = 10
+MAX_UNSENT = 50
 KEEP_EVENTS = 30 * DAY
 START = "0-0"
 EDITOR = "editor"
@@ -62,6 +64,10 @@ class ApiChannel(Channel):
             tx.do(*(("HSET", live, ref, event) if message.card.live else ("HDEL", live, ref)))
             tx.do("EXPIRE", stream, KEEP_EVENTS)
             tx.do("EXPIRE", live, KEEP_EVENTS)
+            if message.card.draft:  # kept apart, since one long turn would push it out of the recent events
+                with tx.when("ZSCORE", unsent := _unsent_key(message.conversation), event, equals=""):
+                    tx.rank(unsent, event, time.time(), highest=MAX_UNSENT)
+                tx.do("EXPIRE", unsent, KEEP_EVENTS)
             wake(tx, "events", person)
         await self._store.commit(tx)
 
@@ -98,6 +104,9 @@ class ApiChannel(Channel):
             if fields["conversation"] == name:
                 event = MessageEvent.from_json(await self._shown(person, fields))
                 found[event.id] = (found[event.id][0] if event.id in found else _time_of(position), event)
+        unsent = await self._store.redis.zrange(_unsent_key(conversation_of(person, name)), 0, -1, withscores=True)
+        for stored, at in unsent:
+            found.setdefault((event := MessageEvent.from_json(stored)).id, (at, event))
         return list(found.values())
 
     async def live(self, conversation: Conversation) -> tuple[MessageEvent, ...]:
@@ -116,6 +125,10 @@ class ApiChannel(Channel):
 
     async def mark_seen(self, conversation: Conversation, position: str) -> None:
         await self._store.write("SET", f"seen:{conversation.key}", position, "EX", KEEP_EVENTS)
+
+
+def _unsent_key(conversation: Conversation) -> str:
+    return f"unsent:{conversation.key}"
 
 
 def _time_of(position: str) -> float:
