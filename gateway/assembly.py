@@ -24,6 +24,7 @@ from gateway.host import AdapterHost
 from gateway.intake.access import API_CHANNEL
 from gateway.intake.changes import Changes
 from gateway.intake.router import Router
+from gateway.orchestrator.footprints import Footprints
 from gateway.orchestrator.pulls import Pulls
 from gateway.orchestrator.watcher import Watcher
 from gateway.orchestrator.workshop import Workshop
@@ -77,10 +78,12 @@ class Assembly:
 
         self._lead("schedules", Scheduler(core).run)
         self._lead("project list", Watcher(shop).watch)
-        pulls, keeper, guard = Pulls(shop), Keeper(shop), Guard(core)
+        pulls, keeper, guard, footprints = Pulls(shop), Keeper(shop), Guard(core), Footprints(shop)
         self._lead("pull requests", pulls.follow)
         core.hooks.gates += [Changes(core).gate, guard.gate]
-        core.hooks.before_turn += [partial(check_author, core), shop.mark_files, keeper.prepare]
+        core.hooks.before_turn += [partial(check_author, core), keeper.prepare]
+        core.hooks.before_send += [footprints.mark]
+        core.hooks.on_ending += [footprints.measure]
         core.hooks.on_pull += [pulls.report]
         core.hooks.on_spending += [guard.count]
         core.hooks.after_turn += [pulls.notice, keeper.wind_up, guard.settle, metrics.count_turn]

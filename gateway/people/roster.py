@@ -113,12 +113,6 @@ class Roster:
             self._last = fields, Register(entries, int(fields.get(DEPARTURES, 0)))
         return self._last[1]
 
-    async def entries(self) -> dict[str, Entry]:
-        return {entry.name: entry for entry in (await self.read()).entries.values() if entry.person}
-
-    def people(self, entries: dict[str, Entry]) -> dict[str, Person]:
-        return {name: entry.person for name, entry in entries.items() if entry.person}
-
     async def read(self) -> Register:
         return self.with_the_settings(await self.stored())
 
