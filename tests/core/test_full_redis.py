@@ -2,9 +2,11 @@
 
 import pytest
 
+from gateway.contracts.agent import Snapshot
 from gateway.contracts.errors import Unavailable
 from gateway.contracts.requests import Ask
 from gateway.toolkit.urgency import ANSWERS, STOPS
+from tests.core.memory import Memory
 from tests.support.gateway import eventually
 
 
@@ -50,3 +52,14 @@ async def test_stop_gets_through(memory, fill):
 async def test_every_name_of_a_stop_or_an_answer_counts_as_urgent(memory):
     commands = map(memory.core.commands.get, ("stop", "allow", "deny", "answer"))
     assert {name for command in commands for name in (command.name, *command.aliases)} == {*STOPS, *ANSWERS}
+
+
+async def test_a_gateway_that_starts_then_takes_its_leases_and_carries_on(start, fill):
+    before, after = await start(), Memory()
+    await before.keep_busy()
+    await before.stop()
+    await fill()
+    after.agent.carry_on(*before.agent._latest, Snapshot(state="answered", answer="Over"))
+    await start(after)
+
+    await after.channel.shows("Over")

@@ -97,6 +97,13 @@ class FakeCloud(Phones):
         media |= {"filename": file.name} if kind == "document" else {}
         return await self.send(self.message(kind, sender, **{kind: media}, **options))
 
+    async def edit(self, said, text):
+        edit = {"original_message_id": said, "message": {"type": "text", "text": {"body": text}}}
+        await self.send(self.message("edit", edit=edit))
+
+    async def delete(self, said):
+        await self.send(self.message("revoke", revoke={"original_message_id": said}))
+
     async def react(self, post, emoji, sender=SAM):
         await self.send(self.message("reaction", sender, reaction={"message_id": post.id, "emoji": emoji}))
 

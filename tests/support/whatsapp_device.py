@@ -35,6 +35,7 @@ class FakeWhatsApp(Phones):
         self.lids, self.private, self.media, self.calls, self.sent = {}, set(), {}, [], []
         self.faults = {}
         """By call: errors for its next uses. After one that says "timed out" or is "hang", it has happened."""
+        self._authors = {}
         self.connections, self.overlaps, self.pair_requests = 0, 0, []
         self._device, self._subscribed, self._offline, self._ids = None, [], [], itertools.count(1)
 
@@ -91,15 +92,27 @@ class FakeWhatsApp(Phones):
         self.paired = True
         self.emit(neonize.PairStatus(Status=neonize.PairStatus.SUCCESS))
         self.emit(neonize.Connected())
+        self.emit(neonize.OfflineSyncCompleted(Count=0))
 
     async def say(self, text, sender=SAM, chat=None, quote=None, file=None, message=None, **options):
         id = f"IN{next(self._ids)}"
+        author = quote and self._authors.get(quote.id, self.me)
         if file:
             self.media[id] = file.content
-        message, from_me = message or content(text, quote, file, url=id), sender in (self.me, OWN_LID)
+        message, from_me = message or content(text, quote, file, id, author), sender in (self.me, OWN_LID)
         self.last = message_event(id, message, sender, chat or address(jid(sender)), from_me, **options)
         self.emit(self.last)
+        self._authors[id] = sender
         return Shown(id, chat, text)
+
+    async def edit(self, said, text, sender=SAM):
+        protocol = {"type": "MESSAGE_EDIT", "key": {"ID": said.id, "fromMe": True}, "editedMessage": content(text)}
+        await self.say("", sender, said.chat, message=Message(protocolMessage=protocol), IsEdit=True)
+
+    async def delete(self, said, sender=SAM):
+        author = self._authors[said.id]
+        key = {"ID": said.id} | ({"fromMe": True} if author == sender else {"participant": author})
+        await self.say("", sender, said.chat, message=Message(protocolMessage={"type": "REVOKE", "key": key}))
 
     async def react(self, post, emoji, sender=SAM):
         await self.say("", sender, post.chat, message=Message(reactionMessage={"key": {"ID": post.id}, "text": emoji}))
@@ -114,7 +127,7 @@ class FakeWhatsApp(Phones):
         self._device, self._subscribed, self.connections = writer, subscribed, self.connections + 1
         if self.paired:
             waiting, self._offline = self._offline, []
-            for event in (neonize.Connected(), *waiting):
+            for event in (neonize.Connected(), *waiting, neonize.OfflineSyncCompleted(Count=len(waiting))):
                 self.emit(event)
         else:
             self.push("qr", b"2@first,code")

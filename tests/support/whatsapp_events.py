@@ -36,8 +36,12 @@ def message_event(id, content, sender, chat, from_me=False, alt="", ago=0, **fie
     return complete(neonize.Message(Info=info, Message=content, **fields))
 
 
-def content(text, quote=None, file=None, url=""):
-    context = {"stanzaID": quote.id, "quotedMessage": {"conversation": quote.text}} if quote else None
+def content(text, quote=None, file=None, url="", quoted_author=""):
+    context = quote and {
+        "stanzaID": quote.id,
+        "participant": quoted_author,
+        "quotedMessage": {"conversation": quote.text},
+    }
     if not file:
         return (
             Message(extendedTextMessage={"text": text, "contextInfo": context}) if quote else Message(conversation=text)

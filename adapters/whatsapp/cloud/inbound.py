@@ -6,7 +6,7 @@ from pydantic import Field
 from adapters.whatsapp.channel import attachment, only_pairing, written_at
 from adapters.whatsapp.cloud.content import command_in
 from adapters.whatsapp.cloud.window import KEEP, Windows
-from adapters.whatsapp.identities import People, conversation, identity_at, phone_address
+from adapters.whatsapp.identities import NAME, People, conversation, identity_at, phone_address
 from bindings.records import Text, Value
 from gateway.contracts.adapter import Host
 from gateway.contracts.channel import Inbound
@@ -39,7 +39,24 @@ class _Reaction(Value):
     emoji: Text = ""
 
 
-class Message(Value):
+class _Content(Value):
+    text: _Body | None = None
+    image: _Media | None = None
+    document: _Media | None = None
+    audio: _Media | None = None
+    video: _Media | None = None
+
+    @property
+    def media(self) -> _Media | None:
+        return self.image or self.document or self.audio or self.video
+
+
+class _Change(Value):
+    original_message_id: str
+    message: _Content = _Content()
+
+
+class Message(_Content):
     id: str
     type: str
     timestamp: int
@@ -47,13 +64,10 @@ class Message(Value):
     from_user_id: str = ""
     group_id: str = ""
     context: _Reference = _Reference()
-    text: _Body | None = None
     interactive: _Tap | None = None
     reaction: _Reaction | None = None
-    image: _Media | None = None
-    document: _Media | None = None
-    audio: _Media | None = None
-    video: _Media | None = None
+    edit: _Change | None = None
+    revoke: _Change | None = None
 
 
 class Intake:
@@ -65,15 +79,18 @@ class Intake:
             return
         scoped = message.from_user_id
         phone = phone_address(message.phone) if message.phone else await self._host.recall(f"phone:{scoped}") or ""
+        # Asked first, since pairing may end between the two.
+        is_pairing = await self._host.is_pairing(NAME, identity_at(phone or scoped))
         known_as = (await People.known_to(self._host)).pick(phone, scoped)
         address = known_as or phone or scoped
         whole = _as_inbound(message, address)
-        if not (address and (inbound := whole if known_as else only_pairing(whole))):
+        if not (address and (inbound := whole if known_as or is_pairing else only_pairing(whole))):
             log.warning("unknown sender", channel="whatsapp", sender=identity_at(phone) or scoped, user_id=scoped)
             return
         if phone and scoped:  # Meta leaves the number out once the person has a username
             await self._host.remember(f"phone:{scoped}", phone, 4 * KEEP)
-        await self._windows.open(address, message.id, message.timestamp)
+        if not inbound.change:
+            await self._windows.open(address, message.id, message.timestamp)
         await self._host.submit(inbound)
 
 
@@ -86,9 +103,18 @@ def _as_inbound(message: Message, address: str) -> Inbound:
         reply_to=message.context.id,
         at=written_at(message.timestamp),
     )
+    if message.revoke:
+        return inbound.but(id=message.revoke.original_message_id, change="deleted")
+    if message.edit:
+        new = message.edit.message
+        text = new.text.body if new.text else new.media and new.media.caption
+        change = "edited unreadably" if text is None else "edited"
+        return inbound.but(
+            id=message.edit.original_message_id, change=change, text=text or "", at=float(message.timestamp)
+        )
     if message.text:
         return inbound.but(text=message.text.body)
-    if media := message.image or message.document or message.audio or message.video:
+    if media := message.media:
         file = attachment(message.type, media.filename, media.mime_type, media.id)
         return inbound.but(text=media.caption, attachments=(file,))
     tap = message.interactive and (message.interactive.button_reply or message.interactive.list_reply)

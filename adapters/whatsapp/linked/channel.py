@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from adapters.whatsapp.channel import WhatsAppChannel, text_of
 from adapters.whatsapp.identities import address_of, conversation
 from adapters.whatsapp.linked.groups import GroupMaker
-from adapters.whatsapp.linked.intake import Sent
+from adapters.whatsapp.linked.intake import Intake, Sent
 from adapters.whatsapp.linked.relay import Relay
 from adapters.whatsapp.linked.supervisor import Supervisor
 from adapters.whatsapp.linked.wire import Call, Reply, fingerprint
@@ -14,7 +14,7 @@ from adapters.whatsapp.markup import to_whatsapp
 from adapters.whatsapp.pacing import Pacer
 from bindings.ids import Conversation
 from gateway.contracts.adapter import Host
-from gateway.contracts.channel import Abilities, Attachment, Outgoing
+from gateway.contracts.channel import Abilities, Attachment, Inbound, Outgoing
 from gateway.contracts.errors import Unavailable
 from gateway.contracts.health import Health
 
@@ -26,11 +26,17 @@ EDIT_WINDOW = 14 * 60
 
 class LinkedChannel(WhatsAppChannel):
     def __init__(
-        self, supervisor: Supervisor, relay: Relay | None, sent: Sent, host: Host, send_every: float | None
+        self,
+        supervisor: Supervisor,
+        relay: Relay | None,
+        intake: Intake,
+        sent: Sent,
+        host: Host,
+        send_every: float | None,
     ) -> None:
         every = SEND_EVERY if send_every is None else send_every
         self.abilities = Abilities(max_size=6000, edit_window=EDIT_WINDOW, status_every=5 * every)
-        self._supervisor, self._relay, self._sent = supervisor, relay, sent
+        self._supervisor, self._relay, self._intake, self._sent = supervisor, relay, intake, sent
         self._pacer, self._groups = Pacer(every, BURST), GroupMaker(host, self._call)
         self._holds_device = False
 
@@ -60,6 +66,12 @@ class LinkedChannel(WhatsAppChannel):
         await self._wait_for_turn("edits")
         text = text_of(message.card, message.card.actions)
         await self._supervisor.call(Call(do="edit", chat=address_of(message.conversation), ref=ref, text=text))
+
+    async def look_for_changes(self, message: Inbound) -> None:
+        """WhatsApp keeps them while the device is away, and hands them over when it connects."""
+        if self._holds_device or self.health().state == "connecting":
+            await self._supervisor.catch_up()
+            await self._intake.drain()
 
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
         return (await self._call(Call(do="download", ref=attachment.ref, max_bytes=max_bytes))).content

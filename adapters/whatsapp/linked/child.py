@@ -16,11 +16,13 @@ from neonize.exc import NeonizeError
 from neonize.proto import Neonize_pb2 as events
 from neonize.proto.waCompanionReg.WAWebProtobufsCompanionReg_pb2 import DeviceProps
 
+from adapters.whatsapp.identities import People, identity_at
 from adapters.whatsapp.linked.device import Device
 from adapters.whatsapp.linked.folder import KEYS, Account, Folder
-from adapters.whatsapp.linked.hearing import address, hear
+from adapters.whatsapp.linked.hearing import address, author_of_deleted, hear
 from adapters.whatsapp.linked.wire import LONGEST_LINE, Call, Ending, Heard, Output, Reply, Report
 from gateway.contracts.errors import PatchbayError, Uncertain
+from gateway.toolkit.wording import pairing_code_in
 
 log = logging.getLogger("patchbay")
 
@@ -32,6 +34,8 @@ LOGGED_ENDINGS: dict[str, Ending] = {
 }
 LAST_EVENTS = 0.2
 """How long events that WhatsApp counts as delivered get to reach us after we disconnect."""
+PAIRING_TAKES = 600
+"""At most. For so long after a stranger's code their messages are spooled, and the gateway decides on them."""
 
 
 class Connection(logging.Handler):
@@ -43,10 +47,12 @@ class Connection(logging.Handler):
         self._ended = False
         self._in_order = asyncio.Lock()
         self._strangers: set[str] = set()
+        self._pairing: dict[str, float] = {}
 
     async def run(self) -> None:
         self._on(events.Message, self._on_message)
         self._on(events.Connected, self._on_connected)
+        self._on(events.OfflineSyncCompleted, self._on_caught_up)
         self._on(events.JoinedGroup, self._on_groups_changed)
         self._on(events.GroupInfoEvent, self._on_groups_changed)
         for event in (events.Disconnected, events.LoggedOut, events.TemporaryBan, events.ConnectFailure):
@@ -94,14 +100,30 @@ class Connection(logging.Handler):
 
     async def _on_message(self, event: events.Message) -> None:
         async with self._in_order:
-            addresses, account = await self._device.addresses_of(event.Info.MessageSource), await self._own_account()
-            heard = hear(event, addresses, account, self._folder.people(), personal=self._folder.is_personal())
+            source, people, now = event.Info.MessageSource, self._folder.people(), time.monotonic()
+            addresses = await self._device.addresses_of(source.Sender, source.SenderAlt)
+            self._pairing = {who: until for who, until in self._pairing.items() if until > now and not people.pick(who)}
+            account, pairing = await self._own_account(), not self._pairing.keys().isdisjoint(addresses)
+            heard = hear(event, addresses, account, people, personal=self._folder.is_personal(), pairing=pairing)
             if isinstance(heard, Heard):
-                self._folder.spool(heard)
+                if pairing_code_in(heard.inbound.text):
+                    self._pairing |= dict.fromkeys(addresses, now + PAIRING_TAKES)
+                self._folder.spool(await self._with_its_author(heard, event, people))
                 self._report(Report(what="spooled"))
             elif heard and heard.detail not in self._strangers:
                 self._strangers.add(heard.detail)
                 self._report(heard)
+
+    async def _with_its_author(self, heard: Heard, event: events.Message, people: People) -> Heard:
+        if not (author := author_of_deleted(event)):
+            return heard
+        known_as = people.pick(*await self._device.addresses_of(author, events.JID()))
+        id = f"{identity_at(known_as)}:{event.Message.protocolMessage.key.ID}"
+        return heard.but(inbound=heard.inbound.but(id=id))
+
+    async def _on_caught_up(self, _: events.OfflineSyncCompleted) -> None:
+        async with self._in_order:
+            self._report(Report(what="caught up"))
 
     async def _on_connected(self, _: events.Connected) -> None:
         async with self._in_order:

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 
 from neonize.aioze.client import NewAClient
 from neonize.exc import NeonizeError
-from neonize.proto.Neonize_pb2 import JID, GroupInfo, MessageSource
+from neonize.proto.Neonize_pb2 import JID, GroupInfo
 from neonize.proto.waE2E.WAWebProtobufsE2E_pb2 import Message
 from neonize.utils.jid import build_jid
 
@@ -71,9 +71,8 @@ class Device:
         with _translated():
             return Reply(text=await self._client.PairPhone(call.chat.removeprefix("+"), show_push_notification=True))
 
-    async def addresses_of(self, source: MessageSource) -> list[str]:
-        """The sender's, the phone's first. They may have paired under one that this message does not give."""
-        sender, other = source.Sender, source.SenderAlt
+    async def addresses_of(self, sender: JID, other: JID) -> list[str]:
+        """A person's, the phone's first. They may have paired under one that this message does not give."""
         if not other.User and sender.Server in (PHONE_SERVER, "lid"):
             look_up = self._client.get_pn_from_lid if sender.Server == "lid" else self._client.get_lid_from_pn
             with suppress(NeonizeError):

@@ -7,16 +7,20 @@ from typing import Any
 
 from neonize.proto.Neonize_pb2 import JID, MessageSource
 from neonize.proto.Neonize_pb2 import Message as MessageEvent
-from neonize.proto.waE2E.WAWebProtobufsE2E_pb2 import ContextInfo, Message
+from neonize.proto.waE2E.WAWebProtobufsE2E_pb2 import ContextInfo, Message, ProtocolMessage, SecretEncryptedMessage
+from neonize.utils.jid import build_jid
 
 from adapters.whatsapp.channel import attachment, only_pairing, written_at
 from adapters.whatsapp.identities import PHONE_SERVER, People, conversation, identity_at, is_group
 from adapters.whatsapp.linked.folder import Account
 from adapters.whatsapp.linked.wire import Heard, Report, fingerprint
-from gateway.contracts.channel import Attachment, Inbound
+from gateway.contracts.channel import Attachment, Change, Inbound
+from gateway.toolkit.addressing import speaks_to_someone
 
 CALLED = r"(?<!\S)@(?:{names})(?![\w@]|[./-]\w)[,:]? *"
 BEFORE_LINKING = 60
+_MENTION = re.compile(r"(?<![\w@])@[0-9]{7,}\b")
+_DEVICE = re.compile(r"[.:][0-9:]+(?=@)")
 _MEDIA = {"imageMessage": "image", "documentMessage": "document", "audioMessage": "audio", "videoMessage": "video"}
 
 
@@ -26,16 +30,20 @@ def address(jid: JID) -> str:
 
 
 def hear(
-    event: MessageEvent, addresses: Sequence[str], account: Account, people: People, *, personal: bool
+    event: MessageEvent, addresses: Sequence[str], account: Account, people: People, *, personal: bool, pairing: bool
 ) -> Heard | Report | None:
-    """`addresses` are the sender's. A Report names a stranger who tried to reach us."""
+    """`addresses` are the sender's, and `pairing` says that they have just sent a code.
+
+    A Report names a stranger who tried to reach us.
+    """
     source = event.Info.MessageSource
     chat, me = address(source.Chat), [own for own in (account.phone, account.lid) if own]
     if not (addresses and _is_live(event, account) and _may_be_read(source, account, personal=personal)):
         return None
-    written, context, file = _content(event.Message)
-    reaction = event.Message.reactionMessage
-    if not (written or file or reaction.text):
+    change, id, content = _what_happened(event)
+    written, context, file = _content(content)
+    reaction = content.reactionMessage
+    if not (written or file or reaction.text or change):
         return None
 
     # A mention of a personal number means its person.
@@ -45,24 +53,47 @@ def hear(
     known_as = people.pick(*addresses)
     sender = known_as or addresses[0]
     inbound = Inbound(
-        id=f"{identity_at(sender)}:{event.Info.ID}",  # the sender's own app chooses the id
+        id=f"{identity_at(sender)}:{id}",  # the sender's own app chooses the id
         conversation=conversation(chat if is_group(chat) else sender),
         sender=identity_at(sender),
         text=reaction.text or (text.strip() if calls else text),
-        attachments=(file,) if file else (),
+        attachments=(file,) if file and not change else (),
         direct=not is_group(chat),
         addressed=bool(calls),
-        reply_to=reaction.key.ID or context.stanzaID,
+        for_others=is_group(chat) and not calls and speaks_to_someone(text, _MENTION),
+        reply_to="" if change else reaction.key.ID or context.stanzaID,
         reaction=bool(reaction.text),
-        at=written_at(event.Info.Timestamp / 1000),
+        change=change,
+        at=event.Info.Timestamp / 1000 if change else written_at(event.Info.Timestamp / 1000),
     )
     heard = Heard(inbound=inbound, from_me=source.IsFromMe, fingerprint=fingerprint(written, file.name if file else ""))
-    if known_as:
-        return heard.but(quoted=_content(context.quotedMessage)[0])
-    if pairing := only_pairing(inbound):
-        return heard.but(inbound=pairing)
-    tried = not personal or calls or text.startswith("!")
+    if code := None if known_as or change else only_pairing(inbound):
+        return heard.but(inbound=code)
+    if known_as or pairing:
+        not_others = {*addresses, *(() if personal else me)}
+        quotes_another = is_group(chat) and _DEVICE.sub("", context.participant) not in not_others
+        return heard.but(quoted=_content(context.quotedMessage)[0], quotes_another=quotes_another)
+    tried = not change and (not personal or calls or text.startswith("!"))
     return Report(what="stranger", detail=inbound.sender) if tried else None
+
+
+def author_of_deleted(event: MessageEvent) -> JID | None:
+    """If a group's admin deleted someone else's message."""
+    key = event.Message.protocolMessage.key
+    user, _, server = _DEVICE.sub("", key.participant).partition("@")
+    return build_jid(user, server) if user and not key.fromMe and _what_happened(event)[0] == "deleted" else None
+
+
+def _what_happened(event: MessageEvent) -> tuple[Change, str, Message]:
+    """The change if it is one, the id of the message that it is about, and what that says now."""
+    protocol, secret = event.Message.protocolMessage, event.Message.secretEncryptedMessage
+    if protocol.key.ID and protocol.type == ProtocolMessage.REVOKE:
+        return "deleted", protocol.key.ID, Message()
+    if protocol.key.ID and protocol.type == ProtocolMessage.MESSAGE_EDIT:
+        return "edited", protocol.key.ID, protocol.editedMessage
+    if secret.secretEncType == SecretEncryptedMessage.MESSAGE_EDIT:  # neonize has no call that decrypts it
+        return "edited unreadably", secret.targetMessageKey.ID, Message()
+    return "", event.Info.ID, Message() if event.IsEdit else event.Message
 
 
 def _may_be_read(source: MessageSource, account: Account, *, personal: bool) -> bool:
@@ -80,7 +111,7 @@ def _may_be_read(source: MessageSource, account: Account, *, personal: bool) -> 
 def _is_live(event: MessageEvent, account: Account) -> bool:
     """History comes in the web client's format. So does a message that the phone resent since we could not read it."""
     from_history = event.HasField("SourceWebMsg") and not event.UnavailableRequestID
-    return not (from_history or event.IsEdit or event.Info.Timestamp / 1000 < account.linked_at - BEFORE_LINKING)
+    return not (from_history or event.Info.Timestamp / 1000 < account.linked_at - BEFORE_LINKING)
 
 
 def _content(message: Message) -> tuple[str, ContextInfo, Attachment | None]:

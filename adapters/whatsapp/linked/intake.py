@@ -1,19 +1,20 @@
 """Moving messages from the spool into the inbox, leaving out our own."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 
 import structlog
 
 from adapters.whatsapp.channel import only_pairing
-from adapters.whatsapp.identities import People
+from adapters.whatsapp.identities import NAME, People
 from adapters.whatsapp.linked.folder import Folder
 from adapters.whatsapp.linked.wire import Heard
 from bindings.store import DAY
-from gateway.contracts.adapter import Host
+from gateway.contracts.adapter import Host, Job
 from gateway.contracts.channel import Inbound
 from gateway.contracts.errors import PatchbayError, Unavailable, Uncertain
+from gateway.toolkit.urgency import may_be_urgent
 
 log = structlog.get_logger()
 
@@ -57,28 +58,46 @@ class Intake:
     def __init__(self, folder: Folder, host: Host, sent: Sent) -> None:
         self._folder, self._host, self._sent = folder, host, sent
         self.spooled = asyncio.Event()
+        self._draining = asyncio.Lock()
 
-    async def run(self) -> None:
+    async def run(self, catch_up: Job) -> None:
         """On every gateway, since one that has lost the device may still have messages in its spool."""
         while True:
+            await catch_up()  # a message that waited at WhatsApp may be followed by its deletion
             self.spooled.clear()
-            for path, heard in self._folder.spooled():
-                if heard and (inbound := await self._inbound(heard)):
-                    await self._host.submit(inbound)
-                elif not heard and path.exists():
-                    log.error("dropped a damaged message from the spool", file=path.name)
-                path.unlink(missing_ok=True)
+            await self.drain()
             with suppress(TimeoutError):
                 async with asyncio.timeout(LOOK_EVERY):
                     await self.spooled.wait()
+
+    async def drain(self) -> None:
+        """Changes go first, so that they count. While Redis is full, so does whatever it still takes."""
+        async with self._draining:
+            await self._submit(lambda message: bool(message.change))
+            try:
+                await self._submit(lambda _: True)
+            except Unavailable:
+                await self._submit(may_be_urgent)
+                raise
+
+    async def _submit(self, wanted: Callable[[Inbound], bool]) -> None:
+        for path, heard in self._folder.spooled():
+            if heard and not wanted(heard.inbound):
+                continue
+            if heard and (inbound := await self._inbound(heard)):
+                await self._host.submit(inbound)
+            elif not heard and path.exists():
+                log.error("dropped a damaged message from the spool", file=path.name)
+            path.unlink(missing_ok=True)
 
     async def _inbound(self, heard: Heard) -> Inbound | None:
         inbound = heard.inbound
         if await self._sent.is_echo(heard):
             return None
-        if inbound.sender not in (people := await People.known_to(self._host)).listed:
+        is_pairing = await self._host.is_pairing(NAME, inbound.sender)  # first, since it may end between the two
+        if inbound.sender not in (people := await People.known_to(self._host)).listed and not is_pairing:
             self._folder.save_people(people)  # the child may not know yet that their access has ended
-            return only_pairing(inbound)
+            return None if inbound.change else only_pairing(inbound)
         if not inbound.reply_to:
             return inbound
         if await self._sent.has(inbound.reply_to):
@@ -89,4 +108,6 @@ class Intake:
             return inbound.but(reply_to="")
         # The agent needs to see what is meant. It also keeps a `yes` to a friend from answering our request.
         quote = "\n".join(f"> {line}" for line in (heard.quoted[:LONGEST_QUOTE] or "(a message)").splitlines())
-        return inbound.but(reply_to="", text=f"{quote}\n\n{inbound.text}".rstrip())
+        for_others = inbound.for_others or (heard.quotes_another and not inbound.addressed)
+        text = f"{quote}\n\n{inbound.text}".rstrip()
+        return inbound.but(reply_to="", quote=f"{quote}\n\n", text=text, for_others=for_others)

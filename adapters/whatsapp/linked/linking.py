@@ -102,7 +102,7 @@ async def _connected(child: Child, folder: Folder, on_code: Callable[[str], Awai
                 elif report.what == "logged out":
                     folder.forget_account()
                     raise _LoggedOut(advice(report))
-                elif report.what not in ("disconnected", "spooled", "stranger"):
+                elif report.what not in ("caught up", "disconnected", "spooled", "stranger"):
                     raise Refused(advice(report))
     except TimeoutError:
         raise Refused("WhatsApp did not connect in time. Run it again.") from None

@@ -24,6 +24,7 @@ log = structlog.get_logger()
 
 LOOK_EVERY = 0.5
 CONNECT_PATIENCE = 20
+CATCH_UP_PATIENCE = 10
 STEADY_AFTER = 60
 
 
@@ -34,6 +35,9 @@ class Supervisor:
         self._child: Child | None = None
         self._settled = asyncio.Event()
         """Set while it is up or down, rather than on its way."""
+        self._caught_up = asyncio.Event()
+        """Clear from each attempt to connect until WhatsApp has handed over what it kept for us, or it is down."""
+        self._catch_up_by = time.monotonic() + CATCH_UP_PATIENCE
         self._backoff = Backoff(first=0.5, longest=120)
         # These outlast a run, or a moment without Redis would have a banned device connect again.
         self._rest_until, self._rest_stamp, self._untold = 0.0, 0, ""
@@ -47,6 +51,11 @@ class Supervisor:
             raise Unavailable(f"WhatsApp is not connected. {self.health.detail}".strip())
         self._folder.save_people(people)  # so whoever has paired is heard by the time that they are told so
         return await self._child.call(call)
+
+    async def catch_up(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self._catch_up_by - time.monotonic()):
+                await self._caught_up.wait()
 
     async def run(self) -> None:
         while True:
@@ -92,6 +101,8 @@ class Supervisor:
             match report.what:
                 case "connected":
                     self._set(Health(state="up"), child)
+                case "caught up":
+                    self._caught_up.set()
                 case "disconnected":
                     self._set(Health(state="connecting"))
                 case "spooled":
@@ -113,3 +124,8 @@ class Supervisor:
             (log.warning if health.state == "down" else log.info)(f"whatsapp is {health.state}", detail=health.detail)
         self.health, self._child = health, child
         (self._settled.clear if health.state == "connecting" else self._settled.set)()
+        self._catch_up_by = time.monotonic() + CATCH_UP_PATIENCE
+        if health.state == "connecting":
+            self._caught_up.clear()
+        elif health.state == "down":
+            self._caught_up.set()

@@ -53,7 +53,7 @@ Ending = Literal["logged out", "replaced", "banned", "outdated", "failed"]
 
 
 class Report(Value):
-    what: Literal["code", "connected", "disconnected", "spooled", "stranger"] | Ending
+    what: Literal["code", "connected", "caught up", "disconnected", "spooled", "stranger"] | Ending
     detail: Text = ""
     seconds: float = 0
 
@@ -70,6 +70,8 @@ class Heard(Record):
     from_me: bool = False
     fingerprint: str = ""
     quoted: Text = ""
+    quotes_another: bool = False
+    """If it quotes a message, that is neither the sender's own nor surely Patchbay's."""
 
 
 def fingerprint(text: str, file_name: str) -> str:

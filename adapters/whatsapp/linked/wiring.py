@@ -1,5 +1,7 @@
 """Putting the linked device's parts together."""
 
+from functools import partial
+
 from adapters.whatsapp.linked import process
 from adapters.whatsapp.linked.channel import LinkedChannel
 from adapters.whatsapp.linked.folder import Folder
@@ -16,5 +18,5 @@ def wire_device(settings: WhatsAppSettings, host: Host, spawn: process.Spawn = p
     intake = Intake(folder, host, sent)
     supervisor = Supervisor(folder, host, spawn, intake.spooled.set)
     relay = Relay(host) if host.settings.redis_url else None  # a private Redis has one gateway
-    channel = LinkedChannel(supervisor, relay, sent, host, settings.send_every)
-    return Offer(channels=[channel], jobs=[intake.run, *([relay.watch] if relay else [])])
+    channel = LinkedChannel(supervisor, relay, intake, sent, host, settings.send_every)
+    return Offer(channels=[channel], jobs=[partial(intake.run, supervisor.catch_up), *([relay.watch] if relay else [])])
