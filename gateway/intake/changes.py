@@ -36,8 +36,11 @@ class Changes:
     async def follow(self, tx: Transaction, report: Inbound) -> None:
         """Bring the change to where its message waits: in a session's queue, or behind a confirmation."""
         core = self._core
-        if source := await core.queue.source(report.conversation.channel, report.id):
-            await self._change_turn(tx, source.session, source.turn, source.message)
+        source = await core.queue.source(report.conversation.channel, report.id)
+        if source and (session := await core.sessions.get(source.session)):
+            for position, turn in enumerate(await core.queue.turns(session)):
+                if turn.id == source.turn and turn.state != "running":
+                    await self._change_turn(tx, session, position, turn)
         request = await core.paused.holding(report)
         if request and request.paused and (change := await core.inbox.change_to(request.paused.message)):
             entry = _changed_entry(request.paused, change)
@@ -53,7 +56,7 @@ class Changes:
         """The last look before a turn starts, since the report may still be in the inbox, or lost in an outage."""
         if message := await self._core.queue.message_of(turn):
             await self._look_for_changes(message)
-            await self._change_turn(tx, session.key, turn.id, message)
+            await self._change_turn(tx, session, 0, turn)
             if tx.steps:
                 await self._core.store.commit(tx)
                 raise Conflict("the turn's message")
@@ -64,26 +67,24 @@ class Changes:
             with suppress(PatchbayError):  # a platform that is down must not hold up the work
                 await channel.look_for_changes(message)
 
-    async def _change_turn(self, tx: Transaction, session_key: str, turn_id: str, message: Inbound) -> None:
-        core, change = self._core, await self._core.inbox.change_to(message)
-        if not change or (changed := _changed(message, change)) == message:
+    async def _change_turn(self, tx: Transaction, session: Session, position: int, turn: Turn) -> None:
+        """The message is read after the turn, so that expecting the turn covers both."""
+        core, message = self._core, await self._core.queue.message_of(turn)
+        change = message and await core.inbox.change_to(message)
+        if not (message and change) or (changed := _changed(message, change)) == message:
             return
-        if not (session := await core.sessions.get(session_key)):
-            return
-        for position, turn in enumerate(await core.queue.turns(session)):
-            if turn.id != turn_id or turn.state == "running":
-                continue
-            is_deleted = changed.change == "deleted"
-            if turn.state == "sending":  # the agent may have the old words, so they cannot just be replaced
-                core.queue.expect_at(tx, session, position, turn)
-                by = "the deletion of its message" if is_deleted else "a change to its message"
-                core.queue.ask_to_stop(tx, session, turn, Stop(by=by, withdrawn=True))
-            elif text := self._reworded(turn, message, changed):
-                core.queue.reword(tx, session, position, turn, text)
-                core.queue.keep_message(tx, turn, changed)
-            else:
-                to_origin = DELETED if is_deleted else with_draft(CHANGED, draft_of(changed))
-                drop(core, tx, session, position, turn, DELETED if is_deleted else CHANGED, to_origin)
+        is_deleted = changed.change == "deleted"
+        if turn.state == "sending":  # the agent may have the old words, so they cannot just be replaced
+            core.queue.expect_at(tx, session, position, turn)
+            by = "the deletion of its message" if is_deleted else "a change to its message"
+            core.queue.ask_to_stop(tx, session, turn, Stop(by=by, withdrawn=True))
+        elif text := self._reworded(turn, message, changed):
+            core.queue.reword(tx, session, position, turn, text)
+            core.queue.keep_message(tx, turn, changed)
+        elif is_deleted:
+            drop(core, tx, session, position, turn, DELETED, DELETED)
+        else:
+            drop(core, tx, session, position, turn, CHANGED, with_draft(CHANGED, draft_of(changed)))
 
     def _reworded(self, turn: Turn, before: Inbound, after: Inbound) -> str:
         """The prompt's new text. Nothing if the message has become more than new words for the same session."""

@@ -148,8 +148,12 @@ class Prompts:
         *,
         steers: bool = False,
         to: Session | None = None,
+        context: str = "",
     ) -> None:
-        """Without `to`, it is for the conversation's session. With it, the caller has checked the person's rights."""
+        """Without `to`, it is for the conversation's session. With it, the caller has checked the person's rights.
+
+        `context` is for the agent alone, such as a fetched page.
+        """
         core, tx = self._core, call.tx
         binding, session = (self.visit(call, to), to) if to else await self.bound_or_new(call)
         await refuse_if_stopped(core, call, session, is_named=bool(to or call.message.reply_to))
@@ -167,7 +171,7 @@ class Prompts:
             origin=call.conversation,
             cause=call.message.id,
             files=len(files),
-            context=await context_of(core.store, call.message) if kind == "text" else "",
+            context=context or (await context_of(core.store, call.message) if kind == "text" else ""),
             trace=current_trace(),
             occasion=call.occasion,
             steers=steers and _may_steer(call, session, ahead),
