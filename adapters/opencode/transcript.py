@@ -6,6 +6,7 @@ from adapters.opencode import wire
 from adapters.opencode.client import Json
 from gateway.contracts.agent import FileChange, Prompt, Snapshot
 from gateway.contracts.events import Step, Tokens
+from gateway.toolkit.reports import Remark, reports_among, reports_left_by
 
 OUR_MARK = "Patchbay"
 _REFUSALS = ("The user rejected permission", "The user dismissed")
@@ -52,7 +53,7 @@ def children(messages: Iterable[Json]) -> list[str]:
 
 def ending(messages: Sequence[Json], prompt: Prompt) -> Snapshot:
     """How the messages from a prompt on end, given that the session is idle."""
-    answer = "\n\n".join(filter(None, (_answer(message) for message in messages if _is_final(message))))
+    answer = "\n\n".join(filter(None, _answers(messages)))
     last = messages[-1]
     if error := last["info"].get("error"):
         if wire.is_abort(error):
@@ -120,8 +121,29 @@ def _is_final(message: Json) -> bool:
     return "completed" in info["time"] and info.get("finish") not in (None, "tool-calls") and not info.get("error")
 
 
-def _answer(message: Json) -> str:
-    if message["info"].get("summary") is True:
-        return ""
+def _answers(messages: Sequence[Json]) -> Iterator[str]:
+    """A turn that was steered can have several."""
+    earlier: list[Json] = []
+    for message in messages:
+        if message["info"]["role"] != "assistant" or message["info"].get("summary") is True:
+            continue
+        if _is_final(message):
+            yield from reports_among(_remarks(earlier), text_of(message))
+            yield _last_words(message)
+            earlier = []
+        else:
+            earlier.append(message)
+    yield from reports_left_by(_remarks(earlier))
+
+
+def _remarks(messages: Sequence[Json]) -> list[Remark]:
+    remarks, work = [], 0
+    for message in reversed(messages):
+        work += any(part["tool"] not in wire.TO_DO_TOOLS for part in parts([message], "tool"))
+        remarks.append(Remark(text_of(message), work))
+    return remarks[::-1]
+
+
+def _last_words(message: Json) -> str:
     cut_short = message["info"]["finish"] == "length"
     return text_of(message) + ("\n\n_The model ran out of room. Ask it to go on._" if cut_short else "")

@@ -26,7 +26,8 @@ _TOOLS: dict[str, tuple[_Kind, str]] = {
     "websearch": ("search", "query"),
     "task": ("delegate", "description"),
 }
-_SHOWN_ELSEWHERE = {"todowrite", "todoread", "question"}
+TO_DO_TOOLS = {"todowrite", "todoread"}
+_SHOWN_ELSEWHERE = {*TO_DO_TOOLS, "question"}
 _STATES: dict[str, Literal["running", "done", "failed"]] = {
     "running": "running",
     "completed": "done",

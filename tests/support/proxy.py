@@ -13,6 +13,8 @@ class StreamProxy:
         self.lose_reply_to = None
         """The next request that holds these bytes is passed on, and its connection dropped instead of an answer."""
         self.on_request = lambda data: None
+        self.garble = None
+        """A pair of byte strings of one length. In every reply, the first becomes the second."""
 
     async def start(self):
         self._server = await asyncio.start_server(self._relay, "127.0.0.1", 0)
@@ -53,13 +55,13 @@ class StreamProxy:
                         return
                 if self.lose_reply_to and self.lose_reply_to in data:
                     doomed, self.lose_reply_to = True, None
-                server_writer.write(data)
+                server_writer.write(data.replace(b"Accept-Encoding", b"Ignored-Heading") if self.garble else data)
                 self.on_request(data)
 
         async def down():
             while (data := await server_reader.read(65536)) and not doomed:
                 if writer not in self._muted:
-                    writer.write(data)
+                    writer.write(data.replace(*self.garble) if self.garble else data)
 
         halves = [asyncio.create_task(up()), asyncio.create_task(down())]
         with suppress(asyncio.CancelledError):
