@@ -3,6 +3,7 @@
 from tests.support.chat import Chat
 from tests.support.gateway import eventually, words
 from tests.support.model import bash, script
+from tests.support.opencode import MODEL, OpenCodeServer
 
 LOOP = script(*({"tools": [bash(f"echo {n}")], "tokens": 100_000, "delay": 0.05} for n in range(60)))
 
@@ -46,3 +47,23 @@ async def test_prompts_wait_at_a_project_or_day_cap_until_an_owner_allows_more(m
     assert "$0.30 spent of the $0.30 cap for today" in await terminal.say("!budget")
     await terminal.ask("!budget day off")
     await mia.shows("Echo: hello")
+
+
+async def test_with_no_cap_set_a_model_with_no_price_pauses_at_twenty_dollars(make_gateway, model, tmp_path):
+    unpriced = {key: value for key, value in MODEL.items() if key != "cost"} | {
+        "limit": {"context": 9**9, "output": 99}
+    }
+    provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": model.url}, "models": {"test": unpriced}}
+    server = OpenCodeServer(tmp_path / "unpriced", model.url, {"provider": {"scripted": provider}}).start()
+    try:
+        gateway = await make_gateway(opencode={"url": server.url, "password": server.password}).start_here()
+        terminal = await gateway.terminal()
+        await terminal.send(script({"tools": [bash("echo")], "tokens": 7_000_000}, {"tools": [bash("sleep 60")]}))
+        assert (await terminal.open_request()).text == (
+            "❔ $21.00 is spent, which reaches the $20.00 cap for a turn. A model with no price is estimated at $3.00 "
+            "for a million tokens in, and $15.00 out. Go on, for up to $20.00 more?"
+        )
+        assert terminal.cards("error")[0].footer.endswith(" estimated")
+        assert "estimated at $3.00" in await terminal.say("!cost")
+    finally:
+        server.stop()

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from gateway.commands.turns import CONTINUE
-from gateway.contracts.events import Spent
+from gateway.contracts.events import Spent, Tokens
 from tests.core.memory import HERE, THERE, thread
 from tests.core.test_people import join
 from tests.support.gateway import eventually
@@ -97,3 +97,26 @@ async def test_project_caps_as_typed(memory):
     assert "Allowed $50.00 more" in await memory.ask("!budget more project 0014")
     await memory.ask("!budget project 70")
     assert "$60.00 spent of the $70.00 cap for project 0014" in await memory.ask("!budget")
+
+
+@pytest.mark.parametrize(
+    ("rates", "cost"), [({}, "$4.80 estimated"), ({"unpriced_input": 0, "unpriced_output": 0}, "")]
+)
+async def test_a_model_with_no_price_is_counted_at_the_rate_in_the_settings(start, rates, cost):
+    memory = await start(budget=rates)
+    await memory.keep_busy()
+    tokens = Tokens(input=1_000_000, output=100_000, cached=1_000_000)
+    memory.agent._emit(Spent(memory.agent._latest[0], "call", 0, tokens))
+    memory.agent.finish("Over")
+    assert (await memory.channel.shows("Over")).card.footer.partition(" · ")[2] == cost
+
+
+async def test_a_paused_turn_is_picked_up_though_a_queued_prompt_ran_meanwhile(start):
+    memory = await start()
+    await memory.keep_busy()
+    await memory.ask("and then")
+    memory.agent._emit(Spent(memory.agent._latest[0], "call", 21))
+    await memory.channel.shows("Echo: and then")
+    [question] = await memory.core.desk.waiting()
+    await memory.say(f"!allow {question.code}")
+    assert (await memory.channel.shows("Echo: An earlier turn")).card.text.endswith("\n\nwait")
