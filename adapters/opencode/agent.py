@@ -60,7 +60,7 @@ class OpenCode(Agent):
                 call.cancel()
 
     async def create(self, session: Session, *, again: bool) -> str:
-        metadata = {"patchbay": session.key}
+        metadata = {"patchbay": session.key} | ({"context": session.context_of} if session.context_of else {})
         for existing in await self._client.get("/session", session.folder, roots="true") if again else ():
             if existing.get("metadata") == metadata:
                 return str(existing["id"])

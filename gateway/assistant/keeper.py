@@ -6,6 +6,7 @@ import time
 from bindings.ids import derive_id
 from bindings.sessions import Session
 from bindings.store import DAY, Transaction
+from gateway.assistant.contexts import enter_authors_context
 from gateway.contracts.agent import Prompt
 from gateway.orchestrator.workshop import Workshop
 from gateway.turns.history import PastTurn
@@ -18,9 +19,10 @@ class Keeper:
         self._connected: dict[str, tuple[str, float]] = {}
         """By folder: the session whose token it has, and since when."""
 
-    async def prepare(self, session: Session, _: Turn) -> None:
+    async def prepare(self, session: Session, turn: Turn) -> None:
         if session.kind != "assistant":
             return
+        session = await enter_authors_context(self._core, session, turn)
         agent, name = self._core.agent_of(session), posixpath.basename(session.folder)
         key, since = self._connected.get(name, ("", 0))
         is_fresh = key == session.key and time.time() - since < DAY
@@ -41,9 +43,15 @@ class Keeper:
                 core.desk.show(tx, request, request.paused.message.conversation)
         if past.context >= core.settings.assistant.compact_at and await self._may_compact(session, turn):
             prompt = Prompt(id=derive_id(turn.id, "compact"), at=time.time(), kind="compact")
-            core.queue.add(tx, session, Turn(session=session.key, prompt=prompt, author="Patchbay", unseen=True))
+            core.queue.add(
+                tx,
+                session,
+                Turn(session=session.key, prompt=prompt, author="Patchbay", person=turn.person, unseen=True),
+            )
 
     async def _may_compact(self, session: Session, turn: Turn) -> bool:
         """Not twice, and not after a cap's stop, which is picked up only while it is the last turn."""
         stop, queued = await self._core.queue.stop_of(turn), await self._core.queue.turns(session)
-        return not (stop and stop.cap) and all(each.prompt.kind != "compact" for each in queued)
+        return not (stop and stop.cap) and all(
+            each.prompt.kind != "compact" or each.person != turn.person for each in queued
+        )

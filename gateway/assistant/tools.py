@@ -22,6 +22,8 @@ from gateway.turns.turn import Turn
 
 LONGEST_FILE = 20_000
 MAX_WAITING = 10
+FETCH = "fetch"
+"""Its page goes to an assistant of ours, so it is no tool for other clients."""
 
 
 @dataclass(frozen=True)
@@ -46,9 +48,8 @@ class Tools:
         """A group's assistant is offered all, since its rights change with who is asking."""
         session = await self._core.sessions.get(grant.session) if grant.session else None
         person = self._core.access.people.get(session.started_by if session else grant.person)
-        return [
-            command for command in self._core.commands.open_to(person or self._core.access.owners[0]) if command.tool
-        ]
+        commands = self._core.commands.open_to(person or self._core.access.owners[0])
+        return [command for command in commands if _is_tool(command, grant)]
 
     async def call(self, grant: Grant, name: str, arguments: str) -> str:
         core, caller = self._core, await self._caller(grant)
@@ -57,7 +58,7 @@ class Tools:
         word, _, subcommand = name.partition("_")
         text = f"{subcommand.replace('_', ' ')} {arguments}".strip()
         resolved = core.commands.resolve(word, text)
-        if not resolved or not resolved[0].tool:
+        if not resolved or not _is_tool(resolved[0], grant):
             raise Refused(f"There is no tool {name}. List the tools again.")
         require_role(caller.person, resolved[0].role)
 
@@ -113,6 +114,10 @@ class Tools:
             if session and turn.origin and turn.state != "queued" and (person := core.access.people.get(turn.person)):
                 return _Caller(person, turn.origin, bool(session.started_by), (session, turn))
         raise Refused("These tools work only while you are answering a prompt that came through Patchbay.")
+
+
+def _is_tool(command: Command, grant: Grant) -> bool:
+    return command.tool and (command.name != FETCH or bool(grant.session))
 
 
 def _is_same(request: Request, entry: Entry, pause: Pause) -> bool:
