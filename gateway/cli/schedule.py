@@ -11,7 +11,7 @@ from gateway.contracts.cli import PathType
 from gateway.contracts.errors import Refused
 from gateway.schedules.phrases import read_when
 from gateway.schedules.times import local_time, local_zone
-from gateway.schedules.words import read_zone
+from gateway.toolkit.zones import read_zone
 
 
 @click.group()

@@ -16,6 +16,7 @@ from gateway.contracts.errors import PatchbayError, Refused
 from gateway.digests import replies
 from gateway.digests.page import Digest
 from gateway.digests.sources import Sources
+from gateway.toolkit.markdown import code
 from gateway.toolkit.wording import duration
 
 log = structlog.get_logger()
@@ -45,6 +46,11 @@ class DigestCommands(WorkshopGroup):
         )
 
     async def digest(self, call: Call) -> Card | None:
+        if not call.occasion and call.text.lower().strip(".! ") not in ("", "now", "please"):
+            raise Refused(
+                f"{code(call.text, 60)} cannot be added: a digest comes now, and covers the time since your last. "
+                "Send `!digest`, or set a time with `!schedule digest weekdays 9:00`."
+            )
         key, now = f"digest:{call.person.id}:{call.conversation.parent.key}", time.time()
         last = await self.core.store.get(LastDigest, key)
         since = last.at if last else now - DAY

@@ -20,7 +20,7 @@ from gateway.toolkit.wording import dotted, first_argument, first_word, unquote
 
 MAX_EACH = 30
 _USAGE = "digest WHEN | WHEN PROMPT | WHEN !to BUILDER TEXT | WHEN !orchestrator TEXT"
-_SUMMARY = 'Run a digest or a prompt at set times, such as weekdays 9:00, tomorrow 8am, in 2h or "0 7 * * 1"'
+_SUMMARY = 'Run a digest or a prompt at set times, such as weekdays 9:00, tomorrow 8am UK time, in 2h or "0 7 * * 1"'
 
 
 class ScheduleCommands(Group):
@@ -48,6 +48,8 @@ class ScheduleCommands(Group):
         when, text = read_when(
             rest if is_digest else call.text, call.message.at, local_zone(self.core.settings.timezone)
         )
+        if not is_digest and (parsed := parse_command(text)) and parsed[0] == "digest":
+            is_digest, text = True, parsed[1]
         if is_digest and text:
             raise Refused(f"{code(text, 40)} is not part of a time. Try `!schedule digest weekdays 9:00`.")
         text = await self._addressed(call, "!digest" if is_digest or text.lower() == "digest" else text)
@@ -108,8 +110,10 @@ class ScheduleCommands(Group):
         return Card(text=f"Running schedule {plain(schedule.id)}{where}.")
 
     async def delete(self, call: Call) -> Card:
-        if (await self._find(call)).from_settings:
-            raise Refused("That one is in the settings. Remove it there, or use `!schedule pause`.")
+        if (found := await self._find(call)).from_settings:
+            raise Refused(
+                f"That one is in the settings. Remove it there, or use {code(f'!schedule pause {found.id}')}."
+            )
         schedule = await self._agreed(call, "Delete")
         self._book.remove(call.tx, schedule)
         return Card(text=f"Deleted schedule {schedule.id}: {_words(schedule)}.")

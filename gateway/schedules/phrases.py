@@ -10,7 +10,10 @@ from cronsim import CronSimError
 
 from gateway.contracts.errors import Refused
 from gateway.schedules.times import When, local_time, show_time
-from gateway.schedules.words import AND, DAY, DAY_LIST, MONTH, MONTH_NAMES, Reader, day_numbers
+from gateway.schedules.words import AND, DAY_LIST, MONTH_NAMES, Reader, day_numbers
+from gateway.toolkit.markdown import code
+from gateway.toolkit.stray_times import Kind, Stray, find_stray_time
+from gateway.toolkit.time_words import DAY, KIND_OF_WORK, MONTH, PART
 
 EXAMPLES = 'Write one such as `weekdays 9:00`, `tomorrow 8am`, `in 2h` or `"0 7 * * 1"`.'
 MAX_YEARS = 10
@@ -18,6 +21,7 @@ MAX_YEARS = 10
 _QUOTED = re.compile(r"""["“”„'‘’`]([^"“”„'‘’`\n]{1,200})["“”'‘’`]\s*""")
 _FIELD = rf"(?:[\d*?/,#–-]|{DAY}|{MONTH}|LW?\b){{1,180}}+"
 _CRON = re.compile(rf"[\d*][\d*/,–-]*(?:\s+{_FIELD}(?!\S)){{2,}}", re.IGNORECASE)
+_DELAY = re.compile(r"\W*+in\s", re.IGNORECASE)
 _SHORTHANDS = {
     "hourly": "0 * * * *",
     "daily": "0 0 * * *",
@@ -27,12 +31,15 @@ _SHORTHANDS = {
     "yearly": "0 0 1 1 *",
     "annually": "0 0 1 1 *",
 }
-_EVERY = r"(?:(?:every|each|on)\s+)"
-# Left in the prompt, these would make the schedule run at times that were not meant.
-_CONDITION = (
-    rf"(?:(?:only\s+)?on|and|or|every|except(?:\s+on)?|but\s+not|until|starting)\s+(?:{DAY}|week(?:day|end)s?|tomorrow)"
-    r"|week(?:day|end)s|(?:at|from|between|until|and|to|-|–)\s*:?\d[\d:.-]*(?:[ap]m)?|[ap]m"
-)
+_USUAL_DAYS = {"0,1,2,3,4,5,6": "*", "1,2,3,4,5": "1-5"}
+_PART_OF_DAY = rf"(?:every|each|this|tomorrow)\s+{PART}|tonight|nightly"
+_ADVICE: dict[Kind, str] = {
+    "zone": "Name the zone straight after the time, as in `weekdays 9:00 Europe/Berlin`.",
+    "repeat": 'A schedule repeats by the hour, day or week, or by cron: `"0 9 1,15 * *"` is the 1st and the 15th.',
+    "bound": "Leave that out: a schedule runs from now until you pause or delete it.",
+    "exception": "Only days of the week can be left out, straight after the time: `daily 9:00 except fri`.",
+    "time": 'Put all of the time first, as in `mon,thu 9:00 and 17:00`, or use cron, such as `"*/30 9-17 * * 1-5"`.',
+}
 
 D = TypeVar("D", bound=date)
 Reading = Callable[[str], When]
@@ -42,23 +49,40 @@ Reading = Callable[[str], When]
 def read_when(text: str, now: float, zone: str) -> tuple[When, str]:
     """The schedule at the start of the text, and the rest as it was typed."""
     reader = Reader(text)
+    reader.take_zone()
     if quoted := _QUOTED.match(reader.rest):
-        after = Reader(reader.rest[quoted.end() :])
-        when, extra = read_when(quoted[1], now, after.zone() or zone)
+        reader.rest = reader.rest[quoted.end() :]
+        reader.take_zone()
+        when, extra = read_when(quoted[1], now, reader.zone or zone)
         if extra:
-            raise Refused(f"Only the time goes in the quotes. {EXAMPLES}")
-        return when, _prompt(after)
-
-    reading = _cron(reader) or _interval(reader) or _delay(reader, now) or _day_and_time(reader, now)
-    named = reader.zone()
-    if condition := reader.peek(_CONDITION):
-        raise Refused(
-            f"`{condition[0][:40]}` cannot be added to that time. Use cron, such as "
-            '`"*/30 9-17 * * 1-5"`. If those words start the prompt, put a colon before them.'
-        )
-    when = reading(named or zone)
+            raise Refused(f"Only the time goes in the quotes, not {code(extra, 40)}. {EXAMPLES}")
+        if reader.zone not in (None, when.zone):
+            raise Refused(f"That names two zones, {when.zone} and {reader.zone}. Keep one.")
+    else:
+        reading = _cron(reader) or _interval(reader) or _delay(reader, now) or _day_and_time(reader, now)
+        reader.take_zone()
+        when = reading(reader.zone or zone)
+    # `every 15m` and `in 2 days` leave the time of day open.
+    has_hour = "*" not in when.cron.split()[1] if when.cron else when.at - now < 86_400 or not _DELAY.match(text)
+    if stray := find_stray_time(reader.rest, has_zone=bool(reader.zone), has_hour=has_hour):
+        raise _cannot_add(stray)
     _check(when, now)
     return when, _prompt(reader)
+
+
+def _cannot_add(stray: Stray) -> Refused:
+    return Refused(
+        f"{code(stray.words, 60)} cannot be added to that time. {_ADVICE[stray.kind]} "
+        "If those words are for the agent, put them in quotes."
+    )
+
+
+def _incomplete(reader: Reader, otherwise: str) -> Refused:
+    """What is missing may be there, in words or in a place that cannot be read."""
+    if stray := find_stray_time(reader.rest, has_hour=False):
+        advice = f"{otherwise} All of it goes before the prompt." if stray.kind == "time" else _ADVICE[stray.kind]
+        return Refused(f"{code(stray.words, 60)} is not understood there. {advice}")
+    return Refused(f"{code(reader.rest, 30)} is not understood there. {otherwise}" if reader.rest else otherwise)
 
 
 def _prompt(reader: Reader) -> str:
@@ -102,17 +126,19 @@ def _cron(reader: Reader) -> Reading | None:
 def _interval(reader: Reader) -> Reading | None:
     ahead = Reader(reader.rest)
     if ahead.take(r"hourly|(?:every|each)\s+hour"):
+        ahead.take(r"on\s+the\s+hour")
         past = ahead.take(r"at\s+:([0-5]\d)")
         reader.rest = ahead.rest
         return _repeating(f"{int(past[1]) if past else 0} * * * *")
     if not ahead.take("every|each") or (seconds := 60 if ahead.take("minute") else ahead.length()) is None:
         return None
-    reader.rest = ahead.rest
+    typed, reader.rest = reader.rest.removesuffix(ahead.rest), ahead.rest
     for unit, whole, cron in ((60, 60, "*/{} * * * *"), (3600, 24, "0 */{} * * *")):
         step, left = divmod(seconds, unit)
         if not left and 0 < step < whole and whole % step == 0:
             return _repeating(cron.format(int(step)).replace("*/1 ", "* "))
     raise Refused(
+        f"{code(typed, 40)} cannot be scheduled. "
         "A repeat must be whole minutes or hours that divide the hour or the day, such as `every 15m` or `every 6h`. "
         "For longer gaps, name the days: `daily 9:00` or `mon,thu 9:00`."
     )
@@ -124,6 +150,7 @@ def _delay(reader: Reader, now: float) -> Reading | None:
     seconds = reader.length()
     if not seconds or seconds > MAX_YEARS * 365 * 86_400:
         raise Refused(f"Say how long from now, up to {MAX_YEARS} years: `in 20m`, `in 2h` or `in 3 days`.")
+    reader.take(r"from\s+now|['’]?\s*time")
     return lambda zone: When(at=now + seconds, zone=zone)
 
 
@@ -138,27 +165,34 @@ def _day_and_time(reader: Reader, now: float) -> Reading:
 
     typed = reader.rest
     times = _times(reader)
-    part = reader.peek(r"(?:every|each|this|tomorrow)\s+(morning|afternoon|evening|night)|to(night)|(night)ly")
+    part = reader.peek(_PART_OF_DAY)
     weekdays = _weekdays(reader)
     day = None if weekdays else _date(reader, now)
+    weekdays = _narrowed(reader, weekdays)
+    reader.take_zone()
     times = times or _times(reader)
+    weekdays = _narrowed(reader, weekdays)
     if not weekdays and not day:
         if times:
             clock = f"{times[0].hour}:{times[0]:%M}"
-            raise Refused(f"Say which days: `today {clock}`, `tomorrow {clock}` or `daily {clock}`.")
-        raise Refused(f"A schedule starts with a time. {EXAMPLES}")
+            raise _incomplete(reader, f"Say which days: `today {clock}`, `tomorrow {clock}` or `daily {clock}`.")
+        raise _incomplete(reader, f"A schedule starts with a time. {EXAMPLES}")
     if not times:
-        raise Refused("Add a time of day, as in `weekdays 9:00` or `tomorrow 8am`.")
+        raise _incomplete(reader, "Add a time of day, as in `weekdays 9:00` or `tomorrow 8am`.")
     if part and "morning" not in part[0].lower() and any(clock.hour < 12 for clock in times):
         raise Refused(f"That is a morning hour. Add pm, as in `{part[0]} 8pm`, or use `daily` or `tomorrow`.")
     if len({clock.minute for clock in times}) > 1 or (day and len(times) > 1):
-        raise Refused("Those times need a schedule each. One can hold `daily 9:00 and 17:00`, where the minutes match.")
+        raise Refused(
+            f"The times in {code(typed.removesuffix(reader.rest), 60)} need a schedule each. "
+            "One can hold `daily 9:00 and 17:00`, where the minutes match."
+        )
     if day and times[0] == time(0) and re.search("midnight|12 ?a", typed.removesuffix(reader.rest), re.IGNORECASE):
         raise Refused("Midnight could be the start of that day or its end. Write 0:00 or 23:59.")
     if day:
         return lambda zone: _once(day(zone), times[0], zone)
     hours = ",".join(map(str, sorted({clock.hour for clock in times})))
-    return _repeating(f"{times[0].minute} {hours} * * {weekdays}")
+    listed = ",".join(map(str, sorted(weekdays)))
+    return _repeating(f"{times[0].minute} {hours} * * {_USUAL_DAYS.get(listed, listed)}")
 
 
 def _times(reader: Reader) -> list[time]:
@@ -166,27 +200,48 @@ def _times(reader: Reader) -> list[time]:
     clock = reader.clock()
     while clock is not None:
         times.append(clock)
+        reader.take_zone()
         clock = reader.clock(lead=AND)
     return times
 
 
-def _weekdays(reader: Reader) -> str | None:
-    """Cron's last field."""
-    if reader.take(r"daily|nightly|(?:every|each)\s*(?:day|morning|afternoon|evening|night)"):
-        return "*"
-    if reader.take(rf"{_EVERY}?(?:week|work|business)\s?days?"):
-        return "1-5"
-    if reader.take(rf"{_EVERY}?weekends|(?:every|each)\s+weekend"):
-        return "0,6"
-    pattern = rf"((?:every|each|weekly)\s+)?(?:on\s+)?({DAY_LIST})"
-    if not (found := reader.peek(pattern)):
-        return None
-    days = day_numbers(found[2])
-    if len(days) == 1 and not found[1] and not found[2].lower().endswith("days"):
-        day = found[2][:20]
-        raise Refused(f"Once, or every week? Write `next {day} 9:00` or `every {day} 9:00`.")
-    reader.take(pattern)
-    return ",".join(map(str, days))
+def _weekdays(reader: Reader) -> set[int]:
+    """In cron's numbers."""
+    if reader.take(rf",?\s*(?:daily|nightly|(?:every|each)\s*(?:day|{PART}))"):
+        return set(range(7))
+    lone = reader.peek(rf"(?:on\s+)?({DAY})(?<!days)")
+    named = reader.peek(rf"(?:on\s+)?({DAY_LIST})")
+    if lone and named and len(day_numbers(named[1])) == 1:
+        raise Refused(f"Once, or every week? Write `next {lone[1]} 9:00` or `every {lone[1]} 9:00`.")
+    if reader.peek(r"(?:on\s+)?weekend"):
+        return set()
+    return _days(reader, r",?\s*(?:(?:every|each)(?:\s+week)?\s+|weekly\s+)?(?:on\s+)?")
+
+
+def _days(reader: Reader, lead: str) -> set[int]:
+    """Such as `mon-wed` or `weekdays and saturdays`."""
+    days: set[int] = set()
+    while found := reader.take(rf"{lead}(?:((?:week|work|working|business)\s?days?|m-f)|(weekends?)|({DAY_LIST}))"):
+        days.update(range(1, 6) if found[1] else (0, 6) if found[2] else day_numbers(found[3]))
+        lead = rf"(?:{AND}|n?or\s+)(?:on\s+)?"
+    return days
+
+
+def _narrowed(reader: Reader, days: set[int]) -> set[int]:
+    """Less those after "except". Words that only say again that it is weekly are dropped."""
+    if not days:
+        return days
+    if len(days) < 7:
+        reader.take(rf",?\s*(?:only(?=\s+at\s|\s*[\d:,]|$)|(?:every|each)\s+week|weekly(?!\s+{KIND_OF_WORK}))")
+    typed = reader.rest
+    left_out = _days(reader, r"[,(]?\s*(?:except|excluding|but\s+not|not|skip(?:ping)?)\s+(?:(?:on|for)\s+)?")
+    if left_out and typed.startswith("("):
+        reader.rest = reader.rest.removeprefix(")").lstrip()
+    if left_out and (more := reader.peek(rf"(?:{AND}|or\s+)(?:\w+\s+)?holidays?|the\s+\d+\w*|\d+(?:st|nd|rd|th)")):
+        raise _cannot_add(Stray(more[0], "exception"))
+    if days <= left_out:
+        raise Refused(f"{code(typed.removesuffix(reader.rest), 60)} leaves no day. {EXAMPLES}")
+    return days - left_out
 
 
 def _date(reader: Reader, now: float) -> Callable[[str], date] | None:

@@ -3,18 +3,16 @@
 import calendar
 import re
 from datetime import time
-from functools import cache
-from zoneinfo import available_timezones
 
 from gateway.contracts.errors import Refused
-from gateway.toolkit.wording import nearest
+from gateway.toolkit.markdown import code
+from gateway.toolkit.time_words import DAY
+from gateway.toolkit.zones import OFFSET, zone_called, zone_pattern
 
 _DAY_NAMES = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
 MONTH_NAMES = [name.lower() for name in calendar.month_abbr]
-DAY = r"(?:sun|mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?)(?:day)?s?\b"
-MONTH = "(?:{})\\b".format("|".join([*calendar.month_name[1:], "sept", *MONTH_NAMES[1:]]))
-AND = r"(?:\s*,\s*(?:and\s+)?|\s*[&/+]\s*|\s*\band\s+)"
-_TO = r"(?:\s*[-–—]\s*|\s+(?:to|through)\s+)"
+AND = r"(?:\s*,\s*(?:and\s+)?|\s*(?:[&/]|\+(?!\d))\s*|\s*\band\s+)"
+_TO = r"(?:\s*[-–—]\s*|\s+(?:to|through|thru)\s+)"
 DAY_LIST = rf"{DAY}(?:(?:{AND}|{_TO}|\s+){DAY})*"
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _LENGTH = (
@@ -25,8 +23,10 @@ _CLOCK = (
     r"(?P<hour>\d{1,2})(?:[:.h](?P<minute>\d\d)(?::00)?)?(?:\s*(?P<oclock>o['’]?clock))?"
     r"(?:\s*(?P<half>[ap])(?:\.m\.?|m)|\s+(?:in the|at) (?P<part>morning|afternoon|evening|night))?"
 )
-_REGIONS = "africa|america|antarctica|asia|atlantic|australia|europe|indian|pacific|etc|us|canada"
-_ABBREVIATIONS = r"[ECMP][SD]?T|CES?T|[EW]ES?T|[BIJKH]ST|A[ECW][SD]T|NZ[SD]?T|SGT|HKT"
+_MINUTES = r"[0-5][05](?:\s?[ap]m)?|fifteen|thirty|forty[ -]five"
+_LONGEST_PIECE = 300
+_LOOKALIKES = str.maketrans("İıſ\N{KELVIN SIGN}", "Iisk")
+"""A pattern that ignores case takes these for plain letters, and `str.lower` does not."""
 
 
 class Reader:
@@ -34,10 +34,12 @@ class Reader:
 
     def __init__(self, text: str) -> None:
         self.rest = text.lstrip()
+        self.zone: str | None = None
 
     def peek(self, pattern: str) -> re.Match[str] | None:
         """A piece ends where a word does, so `9:00` is not the start of `9:005`, nor `mon` of `mon's`."""
-        return re.match(rf"(?:{pattern})(?![\w'’]|[:./-]\w)", self.rest, re.IGNORECASE)
+        start = self.rest[:_LONGEST_PIECE].translate(_LOOKALIKES)
+        return re.match(rf"(?:{pattern})(?![\w'’]|[:./-]\w)", start, re.IGNORECASE)
 
     def take(self, pattern: str) -> re.Match[str] | None:
         if found := self.peek(pattern):
@@ -53,6 +55,9 @@ class Reader:
         if not found or not (any(found.group("at", "minute", "oclock", "half", "part")) or found[0] == self.rest):
             return None
         self.take(pattern)
+        if not any(found.group("minute", "half", "part")) and (more := self.peek(_MINUTES)):
+            raise Refused(f"{code(f'{found[0]} {more[0]}', 40)} is unclear. Write a time such as 9:30.")
+        self.take("sharp")
         hour, minute = int(found["hour"]), int(found["minute"] or 0)
         half, part = (found["half"] or "").lower(), (found["part"] or "").lower()
         if hour > 23 or minute > 59 or (half == "a" and hour > 12) or (half == "p" and hour == 0):
@@ -68,27 +73,21 @@ class Reader:
         if not found:
             return None
         parts = re.findall(_LENGTH, found[0].lower())
+        if len({unit[0] for _, unit in parts}) < len(parts):
+            raise Refused(f"{code(found[0], 40)} needs a schedule for each. Send one at a time, such as `in 2h`.")
         return sum(_amount(amount) * _UNITS[unit[0]] for amount, unit in parts)
 
-    def zone(self) -> str | None:
-        lead = r"(?:in\s+)?\(?"
-        if vague := self.peek(rf"{lead}((?-i:{_ABBREVIATIONS})|[ecmp][sd]t|ces?t|nz[sd]t|(?:utc|gmt) ?[+-][\d:]+)"):
-            raise Refused(f"{vague[1]} does not say which clock changes apply. Name a zone such as America/New_York.")
-        pattern = rf"{lead}(utc|gmt|(?:{_REGIONS})(?:/[\w+-]{{1,30}}){{1,2}})\)?"
-        found = self.peek(pattern)
-        if not found or (found[1].lower().startswith("etc/") and found[1].lower() not in _zones()):
-            return None
-        self.take(pattern)
-        return read_zone(found[1])
-
-
-def read_zone(typed: str) -> str:
-    name = typed.strip().lower().replace(" ", "_")
-    if name in _zones():
-        return _zones()[name]
-    near = next((zone for zone in _zones() if zone.endswith(f"/{name}")), None) or nearest(name, _zones())
-    advice = f"Did you mean {_zones()[near]}?" if near else "Name one such as Pacific/Auckland."
-    raise Refused(f"{typed[:60]} is not a time zone. {advice}")
+    def take_zone(self) -> None:
+        """It may stand before, between or after the other pieces."""
+        lead = r"(?:[,–—-]\s*)?(?:(?:in|on)\s+|(?:time\s?zone|(?:cron_)?tz)\s?[:=]?\s?)?[(\[]?"
+        # On their own, these two are still zones, unless they start the name of another place.
+        coast = r"(?:pacific|eastern)(?!\s+(?:europe|austral|africa|asia|region|island|standard|daylight))"
+        named = zone_pattern().replace(" ", r"\s")
+        if found := self.take(rf"{lead}({named}|{coast}|{OFFSET})[)\]]?"):
+            zone = zone_called(" ".join(found[1].split()))
+            if self.zone not in (None, zone):
+                raise Refused(f"That names two zones, {self.zone} and {zone}. Keep one.")
+            self.zone = zone
 
 
 def day_numbers(written: str) -> list[int]:
@@ -102,8 +101,3 @@ def day_numbers(written: str) -> list[int]:
 
 def _amount(written: str) -> float:
     return float(written) if written[0].isdigit() else 0.5 if written.startswith("half") else 1
-
-
-@cache
-def _zones() -> dict[str, str]:
-    return {zone.lower(): zone for zone in sorted(available_timezones())}

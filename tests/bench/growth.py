@@ -2,6 +2,7 @@
 
 import gc
 import time
+from contextlib import suppress
 
 from rich.console import Console
 
@@ -13,6 +14,8 @@ from adapters.whatsapp.markup import to_whatsapp
 from gateway.commands.registry import parse_command
 from gateway.contracts.api import Passage
 from gateway.contracts.cards import Card
+from gateway.contracts.errors import Refused
+from gateway.schedules.phrases import read_when
 from gateway.toolkit.markdown import escape
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.splitting import split
@@ -28,11 +31,17 @@ def _parts(channel, text):
     return split(text, channel.abilities.max_size, lambda part: channel.measure(None, part))
 
 
+def _schedule(text):
+    with suppress(Refused):
+        read_when(f"daily 9am {text}", 0, "UTC")
+
+
 WORK = {
     "WhatsApp, split and formatted": lambda text: [to_whatsapp(part) for part in _parts(CloudChannel, text)],
     "Slack, split and formatted": lambda text: [render(Card(text=part)) for part in _parts(SlackChannel, text)],
     "The terminal": lambda text: draw(Console(width=100), Card(text=text)),
     "The dashboard": lambda text: parse(Passage(text=text)),
+    "A schedule's words": _schedule,
     "Masking": Masker(["hunter2"]),
     "Escaping, and reading a command": lambda text: (escape(text), parse_command(text)),
 }

@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from bindings.store import DAY, Conflict, Transaction
+from gateway.assistant.tools import Tools
 from gateway.commands.digest import LastDigest
 from gateway.contracts.cards import Card
 from gateway.contracts.digest import DigestSection, Item
@@ -17,6 +18,7 @@ from gateway.delivery import manners
 from gateway.schedules.book import Book, Schedule
 from gateway.schedules.scheduler import Scheduler
 from gateway.schedules.times import When
+from gateway.tokens import Grant
 from gateway.work.leases import Lease
 from tests.core.memory import HERE, PEOPLE, Memory
 from tests.support.gateway import eventually
@@ -111,7 +113,7 @@ async def test_it_runs_with_the_rights_that_its_author_has_by_then(start):
     memory = await start(people=PEOPLE | {"mia": {"role": "viewer"}})
     await tick(memory, at("2105-01-01 09:00"))
     assert memory.agent.prompts == []
-    assert "you are a viewer" in memory.channel.texts()[0]
+    await memory.channel.shows("Paused 1 schedule")
 
 
 async def test_schedules_are_listed_paused_resumed_run_and_deleted_by_their_authors(memory):
@@ -206,3 +208,33 @@ async def test_quiet_hours_hold_messages_in_order_until_the_person_writes(start)
     await memory.say("!queue")
     await memory.channel.shows("no session")
     assert memory.channel.texts()[1:3] == ["first", "second"]
+
+
+async def test_a_named_zone_is_the_schedules_and_stays_out_of_the_prompt(memory):
+    reply = await memory.ask("!schedule weekdays at 9am Pacific time check the build")
+    assert "`check the build`, every weekday at 9:00 (America/Los_Angeles)" in reply
+    [schedule] = await Book(memory.core).all()
+    assert schedule.when.next_after(at("2105-01-01 00:00")) == at("2105-01-01 09:00", "America/Los_Angeles")
+
+
+@pytest.mark.parametrize(
+    ("typed", "named"),
+    [
+        ("!schedule fridays at 4pm every other week check the build", "every other week"),
+        ("!schedule digest weekdays 9:00 until March", "until March"),
+        ("!schedule weekdays 9:00 digest Pacific time", "Pacific time"),
+        ("!schedule weekdays 9:00 !digest since Monday", "since Monday"),
+        ("!digest weekdays at 9", "weekdays at 9"),
+        ("!digest since Monday", "since Monday"),
+    ],
+)
+async def test_words_that_would_have_no_effect_are_refused_by_name(memory, typed, named):
+    assert f"`{named}`" in await memory.ask(typed)
+    assert await Book(memory.core).all() == []
+
+
+async def test_an_assistant_is_told_which_words_cannot_be_scheduled(memory):
+    with pytest.raises(Refused, match="`every other week` cannot be added"):
+        await Tools(memory.core).call(
+            Grant(id="1", scope="mcp", person="sam"), "schedule", "fridays 4pm check the build every other week"
+        )

@@ -13,6 +13,7 @@ from adapters.whatsapp.cloud.channel import CloudChannel
 from adapters.whatsapp.markup import to_whatsapp, units
 from gateway.contracts.api import Passage
 from gateway.contracts.cards import Card
+from gateway.delivery.layout import lay_out
 from gateway.toolkit.parsing import LONGEST, Parser
 from gateway.toolkit.splitting import split
 from gateway.web.markup import parse
@@ -151,3 +152,11 @@ def test_text_past_a_limit_is_shown_as_typed(text):
 )
 def test_dense_but_ordinary_markdown_is_within_the_limits(text):
     assert "fence" not in {token.type for token in Parser().blocks(text)}
+
+
+def test_a_card_past_the_limit_goes_out_as_its_start_and_a_file():
+    table = "|a" * 300 + "|\n" + "|-" * 300 + "|\n" + ("|1" * 300 + "|\n") * 1200
+
+    start, attached = lay_out(Card(text=table), CloudChannel.abilities, whatsapps_measure).values()
+
+    assert start.text.endswith("_The whole is attached._") and attached.files[0].content.decode() == table

@@ -32,6 +32,7 @@ HOSTILE = {
     "an unclosed block": lambda size: "```c\n" + "/* a\n" * (size // 5),
     "blanks": lambda size: f"`!a{' ' * size}b",
     "blanks in code": lambda size: f"```\na{' ' * size}b",
+    "words about when": lambda size: "it is every day, " * (size // 17),
     "model keys": lambda size: "sk-" * (size // 3),
     "web tokens": lambda size: "eyJ-" * (size // 4),
     "private keys": lambda size: "-----BEGIN PRIVATE KEY-----" * (size // 27),

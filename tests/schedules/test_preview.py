@@ -20,11 +20,18 @@ def test_the_zone_comes_from_the_settings(tmp_path):
     assert result.output == "2027-01-02T13:00:00+13:00\n"
 
 
+def test_a_zone_in_the_phrase_wins():
+    result = preview("weekdays", "9am", "Pacific", "time", "--timezone", "UTC", "--after", "2027-01-01", "--count", "1")
+    assert result.output == "2027-01-01T09:00:00-08:00\n"
+
+
 @pytest.mark.parametrize(
     ("arguments", "advice"),
     [
         (["0 9 * * 8", "--timezone", "UTC"], "Check the day of week"),
         (["0 9 * * 1 extra", "--timezone", "UTC"], "not part of a schedule"),
+        (["fridays 4pm every other week", "--timezone", "UTC"], "`every other week` cannot be added"),
+        (["0 9 * * 1", "--timezone", "Pacific time"], "Did you mean America/Los_Angeles?"),
         (["0 9 * * 1", "--timezone", "new york"], "Did you mean America/New_York?"),
         (["0 9 * * 1", "--timezone", "UTC", "--after", "soon"], "such as 2027-01-05T09:00"),
     ],

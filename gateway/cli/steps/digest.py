@@ -8,8 +8,8 @@ from gateway.contracts.errors import Refused
 from gateway.contracts.settings import Settings
 from gateway.schedules.phrases import read_when
 from gateway.schedules.times import When, local_zone, show_time
-from gateway.schedules.words import read_zone
 from gateway.toolkit import prompting
+from gateway.toolkit.zones import read_zone
 
 NAME = "digest"
 USUAL = "weekdays 9:00"
