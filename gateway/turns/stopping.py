@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
+from bindings.ids import Conversation
 from bindings.sessions import Session
 from bindings.store import Transaction
 from gateway.contracts.cards import Card
 from gateway.core import Core
 from gateway.toolkit.markdown import plain
-from gateway.turns.drafts import given_back
+from gateway.turns.drafts import draft_of_turn, given_back, with_drafts
 from gateway.turns.turn import Stop, Turn
 
 
@@ -16,6 +17,8 @@ async def stop_all(core: Core, tx: Transaction, session: Session, turns: Sequenc
     queued = [(position, turn) for position, turn in enumerate(turns) if turn.state == "queued"]
     for position, turn in queued:
         await cancel(core, tx, session, position, turn, by)
+    for place in {turn.origin for _, turn in queued if turn.origin}:
+        await _gather_unsent(core, tx, place, [turn for _, turn in queued if turn.origin == place], by)
     if turns and turns[0].state != "queued":
         core.queue.expect_at(tx, session, 0, turns[0])
         earlier = await core.queue.stop_of(turns[0])
@@ -37,3 +40,18 @@ def drop(core: Core, tx: Transaction, session: Session, position: int, turn: Tur
     core.queue.remove(tx, session, turn)
     for place in filter(None, {*turn.places, turn.origin}):
         core.outbox.show(tx, turn.envelope("status", place), to_origin if place == turn.origin else card)
+
+
+async def _gather_unsent(core: Core, tx: Transaction, place: Conversation, dropped: list[Turn], by: str) -> None:
+    """After a burst, their statuses still wait to be posted, and the stop's reply would wait behind each of them."""
+    channel, posts = core.channels.get(place.channel), core.outbox.posts(place.channel)
+    waiting = (await posts.items(place.key))[1:] if channel and not channel.abilities.receipts else []
+    unsent = [turn for turn in dropped if turn.envelope("status", place).id in waiting]
+    if len(unsent) > 1:
+        card = Card(kind="error", text=f"⏹ Dropped by {plain(by)} before they ran.")
+        card = with_drafts(card, [await draft_of_turn(core, turn) for turn in unsent])
+        first, *others = (turn.envelope("status", place) for turn in unsent)
+        core.outbox.amend(tx, first, card)
+        for envelope in others:
+            posts.take_out(tx, place.key, envelope.id)
+            tx.do("DEL", envelope.key)

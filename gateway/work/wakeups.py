@@ -1,14 +1,18 @@
 """Telling every gateway that there is work, so that nothing has to poll."""
 
+import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+
+from redis.exceptions import OutOfMemoryError
 
 from bindings.store import Store, Transaction
 from gateway.work.tasks import cancellable
 
 CHANNEL = "patchbay:wake"
 PING_AFTER = 20
+LOOK_WHILE_FULL = 0.5
 Listener = Callable[[str | None], None]
 """Gets what was woken, or None when wake-ups may have been missed and it must look at everything."""
 
@@ -32,6 +36,13 @@ class Wakeups:
             self._listeners[topic].discard(listener)
 
     async def run(self) -> None:
+        while True:
+            with suppress(OutOfMemoryError):
+                await self._follow()
+            self._wake_everything()  # a full Redis refuses a new subscriber, and the work must go on
+            await asyncio.sleep(LOOK_WHILE_FULL)
+
+    async def _follow(self) -> None:
         async with self._redis.pubsub() as subscription:
             with cancellable():
                 await subscription.subscribe(CHANNEL)
@@ -47,9 +58,12 @@ class Wakeups:
 
     def _dispatch(self, kind: str, data: str) -> None:
         if kind == "subscribe":
-            for listener in [listener for listeners in self._listeners.values() for listener in listeners]:
-                listener(None)
+            self._wake_everything()
         elif kind == "message":
             topic, _, key = data.partition(" ")
             for listener in list(self._listeners.get(topic, ())):
                 listener(key)
+
+    def _wake_everything(self) -> None:
+        for listener in [listener for listeners in self._listeners.values() for listener in listeners]:
+            listener(None)

@@ -43,7 +43,7 @@ async def test_each_dropped_prompt_comes_back_whole_with_its_files_named(memory)
 
     assert drafts(memory) == [Draft(text=odd, files=("log.txt",)), Draft(text=long), Draft(text="!compact")]
     shown = (await memory.channel.shows("stars")).card.text
-    assert shown == f"⏹ Dropped by ann before it ran.\n\n````\n{odd}\n````\n\nIt came with `log.txt`."
+    assert shown == f"⏹ Dropped by ann before it ran.\n\n````\n{odd}\n````\n\nSent with `log.txt`."
     assert [file.content.decode() for post in memory.channel.posts for file in post.card.files] == [long]
 
 
@@ -173,3 +173,18 @@ async def test_a_flood_of_refusals_is_one_message_that_says_what_did_not_run(sta
     assert summary.startswith(f"**37 more messages did not run:**\n\n- {text.format(3)}\n")
     assert f"and 27 more, up to: {text.format(39)}" in summary
     assert "Stopped by sam" in texts[-1]
+
+
+async def test_prompts_whose_statuses_are_still_unsent_come_back_in_one_message(memory):
+    await memory.keep_busy()
+    posted = held(memory.channel, "post")
+    for number in range(5):
+        await memory.say(f"p{number}")
+    await memory.say("!stop")
+    await memory.channel.shows("⏹ Stopped")
+    posted.set()
+    await memory.drained()
+
+    _, alone, together, ending = memory.channel.texts()
+    assert ("p0" in alone, "Dropped 5 queued prompts" in ending) == (True, True)
+    assert together == "⏹ Dropped by sam before they ran." + "".join(f"\n\n```\np{n}\n```" for n in range(1, 5))
