@@ -7,7 +7,7 @@ from gateway.contracts.errors import Refused
 from gateway.contracts.requests import Ask, Question
 from gateway.requests.request import Request
 from gateway.toolkit.markdown import code
-from gateway.toolkit.wording import count, unquote
+from gateway.toolkit.wording import count, straighten, unquote
 
 _YES = {"yes", "y", "👍"}
 _NO = {"no", "n", "👎"}
@@ -98,8 +98,9 @@ def _as_written(question: Question, text: str) -> tuple[str, ...]:
 def _read(question: Question, text: str) -> tuple[str, ...]:
     typed = unquote(text)
     labels = {_bare(option.label): option.label for option in question.options}
-    is_quoted = typed != text.strip()
-    if question.options and _NUMBERS.fullmatch(typed) and not is_quoted:
+    # Among options that are amounts, quotes tell an amount from an option's number.
+    is_amount = typed != straighten(text) and any(label[:1].isdigit() for label in labels)
+    if question.options and _NUMBERS.fullmatch(typed) and not is_amount:
         return _numbered(question, typed)
     if _bare(typed) in labels:
         return (labels[_bare(typed)],)

@@ -56,6 +56,7 @@ def test_only_bare_options_answer_a_question(text, answers):
     ("asked", "text", "answer"),
     [
         (DATABASE, "2", ("Postgres",)),
+        (DATABASE, "“2”", ("Postgres",)),
         (DATABASE, "“postgres”", ("Postgres",)),
         (DATABASE, "Neither; it’s 2 small", ("Neither; it’s 2 small",)),
         (CHECKS, "3 and 1, 3", ("tests", "lint")),
