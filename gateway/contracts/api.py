@@ -46,6 +46,8 @@ class NewMessage(Value):
     """A prompt, or a command as `!name …`."""
     files: tuple[File, ...] = ()
     pressed: bool = False
+    reply_to: str = Field("", max_length=200)
+    """The `id` of a message that this replies to. A reply to a builder's goes to that builder."""
     context: EditorContext | None = None
     """Added to the prompt, if the message leads to one."""
 
@@ -116,6 +118,12 @@ class Entry(Value):
     author: str = ""
     """Of a prompt."""
     card: Card
+    cause: str = ""
+    """As in its MessageEvent, if this conversation had one."""
+    speaker: Text = ""
+    """The builder that it is from, if that is not the conversation's own session."""
+    reply_to: str = ""
+    """With a `speaker`: what a NewMessage for that builder has as its `reply_to`."""
 
 
 class Transcript(Value):

@@ -13,7 +13,7 @@ _YES = {"yes", "y", "👍"}
 _NO = {"no", "n", "👎"}
 _ACCEPTING_BUTTONS, _REFUSING_BUTTONS = {"allow", "confirm"}, {"deny", "cancel"}
 _NUMBERS = re.compile(r"[0-9]{1,3}(?:(?:[\s,&+]|and)+[0-9]{1,3})*\.?", re.IGNORECASE)
-_NEXT_QUESTION = re.compile(r"\s*[;\n]\s*")
+_NEXT_QUESTION = re.compile(r"(?<!\s)\s*[;\n]\s*|;\s*")
 _AND = re.compile(r",?\s(?:and|&|\+)\s|,", re.IGNORECASE)
 _DECORATION = " .!\ufe0f🏻🏼🏽🏾🏿"
 

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 
-_SELECTION = re.compile(r"(.*?)^(`{3,}+)(\S*+) ([^\n]+):(\d{1,9})-(\d{1,9})\n(.*)\n\2", re.DOTALL | re.MULTILINE)
 _COMMENT = re.compile(r"^(\S[^\n]*?):(\d{1,9}): ", re.MULTILINE)
 
 
@@ -30,10 +29,12 @@ class Comment:
 
 def read_selection(text: str) -> tuple[str, Selection | None]:
     """What the person typed, and the code block at its end whose first line is like `python src/a.py:3-9`."""
-    found = _SELECTION.fullmatch(text.strip())
-    if not found:
+    body, _, ticks = text.strip().rpartition("\n")
+    opening = rf"(?m)^{ticks}(?!`)(\S*+) ([^\n]+):(\d{{1,9}})-(\d{{1,9}})\n"
+    if not (re.fullmatch("`{3,}", ticks) and (found := re.search(opening, body))):
         return text.strip(), None
-    return found[1].strip(), Selection(found[4], found[7], found[3], int(found[5]), int(found[6]))
+    selection = Selection(found[2], body[found.end() :], found[1], int(found[3]), int(found[4]))
+    return body[: found.start()].strip(), selection
 
 
 def read_review(text: str) -> tuple[str, list[Comment]]:

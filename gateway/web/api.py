@@ -11,6 +11,7 @@ from gateway.delivery.manners import note_at_desk
 from gateway.web.auth import Auth
 from gateway.web.channel import ApiChannel
 from gateway.web.conversations import Conversations
+from gateway.web.limits import with_body
 from gateway.web.markup import markup
 from gateway.web.openapi import document
 from gateway.web.opening import Opener
@@ -21,7 +22,7 @@ from gateway.web.route import PREFIX, Route
 from gateway.web.stream import Streams
 from gateway.web.timeline import TURNS, Timelines
 
-NO_TOKEN = "The token is missing or wrong. Make one with `patchbay token create NAME --api`."
+NO_TOKEN = "The token is missing or wrong. Make one with `patchbay token create PERSON --api`."
 
 
 class Api:
@@ -38,6 +39,7 @@ class Api:
                 talk.send,
                 api.Accepted,
                 api.NewMessage,
+                megabytes=core.settings.limits.attachment_mb * 2 + 1,
                 status=202,
             ),
             Route("GET", f"{one}/transcript", "The last turns and messages", talk.transcript, api.Transcript),
@@ -56,7 +58,11 @@ class Api:
                 "Compare a document's two sides. The card's one file is a unified diff",
                 reader.diff,
                 Card,
-                query={"before": "The document's `before`", "read": "The document's `read`"},
+                query={
+                    "before": "The document's `before`",
+                    "read": "The document's `read`",
+                    "name": "The document's `name`, for the patch's headers",
+                },
             ),
             Route(
                 "GET",
@@ -91,6 +97,8 @@ class Api:
         async def guarded(request: web.Request) -> web.StreamResponse:
             if not (person := await self._auth.person(request)):
                 return refusal(401, NO_TOKEN)
+            if route.takes:
+                request = await with_body(request, route.megabytes)
             given = await route.handle(request, person)
             return given if isinstance(given, web.StreamResponse) else json_reply(route.status, given)
 

@@ -1,18 +1,24 @@
 """The routes of one conversation."""
 
+import time
+
 from aiohttp import web
 
 from bindings.ids import Conversation, derive_id
 from bindings.sessions import Session
 from bindings.store import Transaction
+from gateway.commands.registry import parse_command
 from gateway.contracts.api import Accepted, ConversationState, NewMessage, Transcript
 from gateway.contracts.channel import Inbound
 from gateway.contracts.errors import PatchbayError
 from gateway.contracts.people import Person
 from gateway.core import Core
-from gateway.intake.attachments import MEGABYTE
+from gateway.intake.access import require_role
 from gateway.intake.context import keep_context
+from gateway.intake.prompts import Prompts
+from gateway.web.auth import CREDENTIAL
 from gateway.web.channel import ApiChannel, conversation_of
+from gateway.web.limits import check_message, count_uploads
 from gateway.web.route import conversation_name
 from gateway.web.transcript import entries
 
@@ -25,10 +31,14 @@ class Conversations:
 
     async def send(self, request: web.Request, person: Person) -> Accepted:
         conversation, limits = conversation_of(person, conversation_name(request)), self._core.settings.limits
-        request = request.clone(client_max_size=(limits.attachment_mb * 2 + 1) * MEGABYTE)
         new = NewMessage.model_validate_json(await request.read())
+        check_message(new, limits)
         id, tx = derive_id(conversation.key, new.id), Transaction()
         attachments = tuple(self._channel.keep_upload(tx, f"{id}:{n}", file) for n, file in enumerate(new.files))
+        # A repeat was taken already, and may itself be what filled the queue.
+        if attachments and not await self._core.store.redis.exists(attachments[0].ref):
+            await self._require_room(person, conversation, new)
+            await count_uploads(self._core.store, tx, person, new, limits)
         if new.context:
             keep_context(tx, id, new.context)
         if tx.steps:
@@ -37,11 +47,13 @@ class Conversations:
             Inbound(
                 id=id,
                 conversation=conversation,
-                sender=person.name,
+                sender=person.id,
                 text=new.text,
                 attachments=attachments,
                 direct=True,
                 pressed=new.pressed,
+                reply_to=new.reply_to,
+                credential=request[CREDENTIAL],
             )
         )
         return Accepted(cause=id)
@@ -84,6 +96,11 @@ class Conversations:
         except PatchbayError as error:
             warnings = [str(error)]
         return self._core.mask(tuple(warnings)) if person.role == "owner" else ()
+
+    async def _require_room(self, person: Person, conversation: Conversation, new: NewMessage) -> None:
+        require_role(person, "member")
+        session = None if parse_command(new.text) else await self._session(person, conversation)
+        await Prompts(self._core).require_room(person, session, time.time())
 
     async def _session(self, person: Person, conversation: Conversation) -> Session | None:
         binding = await self._core.bindings.find(conversation)

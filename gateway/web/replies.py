@@ -10,6 +10,7 @@ from gateway.contracts.errors import PatchbayError, Refused, Unavailable
 from gateway.host import storage_errors
 from gateway.intake.attachments import MEGABYTE
 from gateway.toolkit.masking import Masker
+from gateway.web.limits import TooLarge
 
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
@@ -40,6 +41,8 @@ def refusing(mask: Masker, handle: Handler) -> Handler:
             return refusal(400, f"{'.'.join(map(str, problem['loc'])) or 'The body'}: {problem['msg']}.")
         except web.HTTPRequestEntityTooLarge:
             return refusal(413, f"The limit is {request.client_max_size // MEGABYTE} MB a request. Send less.")
+        except TooLarge as error:
+            return refusal(413, str(error))
         except PatchbayError as error:
             status = 503 if isinstance(error, Unavailable) else 403 if isinstance(error, Forbidden) else 400
             return refusal(status, mask(str(error)))

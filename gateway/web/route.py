@@ -24,6 +24,8 @@ class Route:
     """Returns a value of the type `gives`, or a stream that it has written."""
     gives: Any = None
     takes: type[Value] | None = None
+    megabytes: int = 1
+    """The most that its body may have."""
     status: int = 200
     query: Mapping[str, str] = field(default_factory=dict)
     """Each parameter's description."""
