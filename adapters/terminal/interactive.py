@@ -92,7 +92,18 @@ class _Chat:
         if self._board.take(event) and not repeats_a_warning:
             self._hint = ""
             self._show(event.card)
+            if event.card.draft:
+                self._put_back(harmless(event.card.draft.text))
         self._editor.app.invalidate()
+
+    def _put_back(self, text: str) -> None:
+        line = self._editor.default_buffer
+        if line.text:  # what is being typed stays
+            line.history.append_string(text)
+            self._hint = "What did not run is in the history: ↑ finds it after this line."
+        else:
+            line.insert_text(text)
+            self._hint = "This did not run. Edit it, or press Enter to send it again."
 
     def _show(self, card: Card) -> None:
         with self._above_the_line():
@@ -107,7 +118,7 @@ class _Chat:
 
     async def _read(self) -> None:
         with suppress(EOFError):
-            await self._editor.prompt_async()
+            await self._editor.prompt_async(default=self._editor.default_buffer.text)
         try:
             await asyncio.wait_for(self._to_send.join(), SECONDS_TO_FLUSH)
         except TimeoutError:

@@ -24,30 +24,32 @@ async def entries(
     live: Iterable[MessageEvent],
 ) -> tuple[Entry, ...]:
     # An event's id is that of its envelope, and then the name of the part.
-    shown = {event.id.partition("-")[0]: (at, event.card) for at, event in recent if event.card != Card()}
-    shown |= {event.id.partition("-")[0]: (math.inf, event.card) for event in live}
+    shown = {event.id.partition("-")[0]: (at, event) for at, event in recent if event.card != Card()}
+    shown |= {event.id.partition("-")[0]: (math.inf, event) for event in live}
     unended = [turn for turn in await core.queue.turns(session) if not turn.unseen] if session else []
     ended = await core.history.turns(session.key, last=MAX_TURNS) if session else []
     timed: list[tuple[float, Entry]] = []
 
     for past in ended:
         shown.pop(derive_id(past.id, "status", conversation.key), None)
-        _, ending = shown.pop(derive_id(past.id, "ending", conversation.key), (0, None))
+        _, seen = shown.pop(derive_id(past.id, "ending", conversation.key), (0, None))
+        ending = seen.card if seen else past_ending(past, core.settings.limits.answer_chars)
         timed.append((past.started_at or past.ended_at, _prompt(past.id, past.author, past.prompt)))
-        timed.append(
-            (
-                past.ended_at,
-                Entry(id=f"{past.id}-ending", card=ending or past_ending(past, core.settings.limits.answer_chars)),
-            )
-        )
+        timed.append((past.ended_at, Entry(id=f"{past.id}-ending", card=ending, cause=seen.cause if seen else "")))
     for turn in unended:
         if all(turn.id != past.id for past in ended):
             words = core.mask(turn.prompt.text)
             timed.append((turn.started_at or math.inf, _prompt(turn.id, turn.author, words)))
             if status := shown.pop(derive_id(turn.id, "status", conversation.key), None):
-                timed.append((math.inf, Entry(id=f"{turn.id}-status", card=_without_quote(status[1]))))
-    timed += [(at, Entry(id=id, card=card)) for id, (at, card) in shown.items()]
+                timed.append((math.inf, Entry(id=f"{turn.id}-status", card=_without_quote(status[1].card))))
+    others = {event.session for _, event in shown.values()} - {"", session and session.key}
+    names = {key: other.name for key in others if (other := await core.sessions.get(key))}
+    timed += [(at, _message(id, event, names.get(event.session, ""))) for id, (at, event) in shown.items()]
     return tuple(entry for _, entry in sorted(timed, key=lambda pair: pair[0]))
+
+
+def _message(id: str, event: MessageEvent, speaker: str) -> Entry:
+    return Entry(id=id, card=event.card, cause=event.cause, speaker=speaker, reply_to=event.id if speaker else "")
 
 
 def _prompt(id: str, author: str, text: str) -> Entry:

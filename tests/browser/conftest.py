@@ -4,10 +4,13 @@ import os
 import pytest
 from playwright.async_api import async_playwright
 
+from gateway.contracts.settings import Section
 from gateway.toolkit.programs import require
+from tests.core.memory import Memory
 from tests.support.browser import CHROMIUM_SWITCHES, PATIENCE, SCREENSHOTS, CodeServer, Editor
 from tests.support.browser_dashboard import DESK, Dashboard
 from tests.support.browser_programs import CHROMIUM
+from tests.support.gateway import Gateway
 from tests.support.model import ScriptedModel, bash
 
 CAP = ["edit", {"filePath": "ai-dev/retry.py", "oldString": "2**attempt", "newString": "min(2**attempt, 60)"}]
@@ -45,6 +48,23 @@ def code_server(tmp_path_factory):
             yield runner.run(server.start())
     finally:
         server.stop()
+
+
+@pytest.fixture
+def offered():
+    """What the adapter of `in_memory` has besides its agent."""
+    return {}
+
+
+@pytest.fixture
+async def in_memory(tmp_path, offered):
+    """A gateway, and the adapter in memory that is its only one."""
+    memory = Memory(**offered)
+    gateway = Gateway(tmp_path / "gateway", workspace=str(tmp_path), people={"sam": {"role": "owner"}})
+    await gateway.start_here({"memory": (memory.adapter, Section())})
+    gateway.core.agents = {"memory": memory.agent}
+    yield gateway, memory
+    await gateway.close()
 
 
 @pytest.fixture

@@ -8,10 +8,8 @@ from playwright.async_api import expect
 from gateway.contracts.cards import Action, Card, Document, File, Remark, Row
 from gateway.contracts.commands import Command
 from gateway.contracts.requests import Ask, Option, Question
-from gateway.contracts.settings import Section
 from gateway.toolkit.editing import read_selection
-from tests.core.memory import Memory
-from tests.support.gateway import Gateway, eventually
+from tests.support.gateway import eventually
 from tests.support.workspace import write
 
 
@@ -54,18 +52,17 @@ class Notes:
 
 
 @pytest.fixture
-async def served(tmp_path):
-    notes = Notes()
-    memory = Memory(commands=notes.commands)
-    gateway = Gateway(tmp_path / "gateway", workspace=str(tmp_path), people={"sam": {"role": "owner"}})
-    await gateway.start_here({"memory": (memory.adapter, Section())})
-    gateway.core.agents = {"memory": memory.agent}
-    yield gateway, memory, notes
-    await gateway.close()
+def notes():
+    return Notes()
 
 
-async def test_a_remote_gateway_with_a_service_of_its_own(served, open_editor, tmp_path):
-    gateway, memory, notes = served
+@pytest.fixture
+def offered(notes):
+    return {"commands": notes.commands}
+
+
+async def test_a_remote_gateway_with_a_service_of_its_own(in_memory, notes, open_editor, tmp_path):
+    gateway, memory = in_memory
     write(folder := tmp_path / "app", {"app.py": "port = 80\n"})
     write(tmp_path, {"patchbay": f"#!/bin/sh\ntouch {tmp_path}/started\n"})
     (tmp_path / "patchbay").chmod(0o700)

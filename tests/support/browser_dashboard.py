@@ -36,6 +36,13 @@ class Dashboard:
         await self.page.get_by_role("navigation").get_by_role("link", name=name).click()
         await expect(self.page.get_by_role("heading", level=1)).to_have_text(name)
 
+    async def say(self, text):
+        """On the Chat page."""
+        box = self.page.get_by_role("textbox")
+        await box.fill(text)
+        await box.press("Enter")
+        await expect(box).not_to_have_value(text)
+
     async def act(self, text, label):
         """Choose one of a row's actions."""
         await self.row(text).get_by_role("button", name="Actions for").click()

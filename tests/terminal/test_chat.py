@@ -128,3 +128,18 @@ def test_the_chat_loses_and_repeats_nothing_when_the_gateway_is_killed(patchbay,
     assert terminal.exit_code() == 0
     assert terminal.text.count("w0 w1 w2") == patchbay.model.prompts().count("typed in the gap") == 1
     assert patchbay.gateway.poll() is None
+
+
+def test_ctrl_c_puts_a_queued_prompt_back_on_the_line(patchbay, open_terminal):
+    terminal = open_terminal([*PATCHBAY, "chat", "--conversation", "queued"], patchbay.environment)
+    terminal.expect("›")
+    terminal.type(script({"gate": "ahead"}) + "\r")
+    wait_until(lambda: patchbay.model.reached("ahead"))
+    terminal.type("then tidy up\r")
+    terminal.expect("Queued")
+    terminal.type(CTRL_C)
+
+    terminal.expect("Dropped by")
+    terminal.expect("Stopped")
+    terminal.type(" the logs\r")
+    terminal.expect("Echo: then tidy up the logs")

@@ -41,19 +41,21 @@ async function press(command, isAnswer) {
 
 /**
  * @param {Action[]} actions
- * @param {{ about: string, isAnswer: boolean }} options unless it answers a request, a dangerous one asks first
+ * @param {{ about: string, isAnswer: boolean, isAsking?: boolean }} options unless it answers a request, a dangerous one
+ * asks first. The buttons of a row that `isAsking` are guarded like a request's
  */
-export function buttons(actions, { about, isAnswer }) {
+export function buttons(actions, { about, isAnswer, isAsking = isAnswer }) {
   const button = (/** @type {Action} */ action) => {
     const onclick = (/** @type {MouseEvent} */ event) => {
-      // By the second click of two, another request can have moved under the pointer.
+      // By the second click of two, another button can have moved under the pointer.
       if (event.detail > 1) return;
       if (action.asks || (!isAnswer && action.style === "danger")) ask({ action, about, isAnswer });
       else press(action.command, isAnswer).catch((/** @type {unknown} */ error) => notify(wordsOf(error)));
     };
     return h(`button.button.${action.style}`, { type: "button", "data-key": action.command, onclick }, action.label);
   };
-  return actions.length > 0 && h("div.buttons", {}, actions.map(button));
+  const answers = isAsking ? actions.map(({ command }) => command).join() : undefined;
+  return actions.length > 0 && h("div.buttons", { "data-answers": answers }, actions.map(button));
 }
 
 /** @param {Question} question */

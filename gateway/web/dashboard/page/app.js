@@ -1,7 +1,7 @@
 /** The signed-in dashboard: its frame, and what the stream's events do to it. */
 import { dialog } from "./actions.js";
 import { card } from "./cards.js";
-import { CHAT, MESSAGES } from "./chat.js";
+import { MESSAGES } from "./chat.js";
 import { h } from "./dom.js";
 import { brand } from "./entrance.js";
 import { call, CONVERSATION, signOut, wordsOf } from "./gateway.js";
@@ -11,6 +11,7 @@ import { address } from "./parts.js";
 import { beginDrawing, changed } from "./reads.js";
 import { redraw } from "./screen.js";
 import { Stream } from "./stream.js";
+import { CHAT, offer } from "./unsent.js";
 
 /** These tell ages or health, which change with no event. */
 const AGEING = ["status", "outbox", "log"];
@@ -101,6 +102,7 @@ export class App {
       if (conversation !== CONVERSATION) return;
       if (this.#page.name === CHAT) dismiss(id);
       else receive(id, shown, cause);
+      if (shown.draft) offer(shown.draft.text);
       changed([MESSAGES]);
     }
     redraw();

@@ -7,6 +7,7 @@ import { blocks, line } from "./markdown.js";
 import { address, loaded } from "./parts.js";
 import { readCard } from "./reads.js";
 import { folding } from "./screen.js";
+import { resendButton } from "./unsent.js";
 
 /** @param {string} command one that only reads */
 export function view(command, key = command) {
@@ -14,7 +15,7 @@ export function view(command, key = command) {
 }
 
 /** @param {Card} card @param {string} key @returns {HTMLElement} */
-export function card({ kind, live, text, rows, files, shell, footer, actions }, key) {
+export function card({ kind, live, text, rows, files, shell, footer, actions, draft }, key) {
   // A request is there to be read whole, and its buttons say what its footer does.
   const isRequest = kind === "request";
   return h(
@@ -25,6 +26,7 @@ export function card({ kind, live, text, rows, files, shell, footer, actions }, 
     files.map((file) => attachment(file, key, isRequest)),
     shell && !text.includes(shell) && source(shell),
     buttons(actions, { about: text, isAnswer: isRequest }),
+    draft && resendButton(draft.text),
     footer && !isRequest && h("p.small", {}, line(footer)),
   );
 }
@@ -71,7 +73,7 @@ function row({ text, state, session, document, more, rows, actions, menu }, key)
       ...main,
       offered.length > 0 && !isAsking && h("button.menu", { ...toggleMenu, "aria-label": `Actions for ${name}` }, "⋯"),
     ),
-    (isAsking || showsMenu) && buttons(offered, { about: text, isAnswer: false }),
+    (isAsking || showsMenu) && buttons(offered, { about: text, isAnswer: false, isAsking }),
     list(rows, key),
     isOpen && h("div.unfolded", {}, document && opened(document), more && view(more, `${key} more`)),
   );

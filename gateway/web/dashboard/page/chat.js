@@ -8,8 +8,8 @@ import { notify } from "./notices.js";
 import { loaded } from "./parts.js";
 import { read } from "./reads.js";
 import { redraw } from "./screen.js";
+import { CHAT, offer } from "./unsent.js";
 
-export const CHAT = "Chat";
 /** The subject under which its messages are read. No command can have this name. */
 export const MESSAGES = "#messages";
 
@@ -50,8 +50,8 @@ function onsubmit(event) {
   const box = /** @type {HTMLFormElement} */ (event.target).querySelector("textarea");
   const text = box?.value ?? "";
   if (!box || !text.trim()) return;
-  send(text.trim().replace(/^\/(?=[a-z-]+(\s|$))/i, "!"), false).then(
-    () => (box.value = box.value.replace(text, "")),
-    (/** @type {unknown} */ error) => notify(wordsOf(error)),
-  );
+  box.value = "";
+  send(text.trim().replace(/^\/(?=[a-z-]+(\s|$))/i, "!"), false).catch((/** @type {unknown} */ error) => {
+    notify(wordsOf(error), offer(text) ? null : { text, files: [] });
+  });
 }

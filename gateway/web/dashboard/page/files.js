@@ -17,21 +17,23 @@ export function attachment(file, key, atFirst) {
 }
 
 /** @param {Schemas["Document"]} document */
-export function opened({ name, before, read: after, remarks }) {
+export function opened({ name, before, read: after, patch, remarks }) {
   if (typeof before !== "string") {
     return loaded(readCard(after), ({ files }) => [
       ...files.map((file) => content({ ...file, name })),
       ...remarks.map(remark),
     ]);
   }
-  const path = `${HERE}/diff?${new URLSearchParams({ before, read: after }).toString()}`;
-  return loaded(/** @type {Loaded<Card>} */ (read(path, [before, after])), ({ files }) =>
-    files.flatMap((file) => {
-      const hunks = textOf(file).split("\n").slice(2).join("\n");
-      if (!hunks) return [h("p.quiet", {}, "No lines differ."), ...remarks.map(remark)];
-      return [diff(hunks, remarks), download(file)];
-    }),
-  );
+  const path = `${HERE}/diff?${new URLSearchParams({ before, read: after, name }).toString()}`;
+  const compared = patch ? readCard(patch) : /** @type {Loaded<Card>} */ (read(path, [before, after]));
+  return loaded(compared, ({ text, files: [file] }) => {
+    const hunks = file && /(?:^|\n)(@@.*)/s.exec(textOf(file))?.[1];
+    return [
+      blocks(text) || (!hunks && h("p.quiet", {}, "No lines differ.")),
+      ...(hunks ? [diff(hunks, remarks)] : remarks.map(remark)),
+      file?.content && download(file),
+    ];
+  });
 }
 
 /** @param {Attached} file */

@@ -25,10 +25,10 @@ export function receive(id, card, cause = "") {
   redraw();
 }
 
-/** @param {string} text an error of the page's own */
-export function notify(text) {
+/** @param {string} text an error of the page's own @param {Card["draft"]} draft what it kept from being sent */
+export function notify(text, draft = null) {
   const nothing = { rows: [], actions: [], files: [], footer: "", shell: "", live: false, news: false };
-  receive("own", { kind: "error", text, ...nothing });
+  receive("own", { kind: "error", text, draft, ...nothing });
 }
 
 /** @param {string} cause of the message whose response needs showing only if it is an error */

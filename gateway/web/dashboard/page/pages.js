@@ -1,7 +1,7 @@
 /** The pages. A few are arranged here, and every other view, an adapter's too, gets one by its title. */
 import { card, view } from "./cards.js";
 import { chart } from "./chart.js";
-import { CHAT, chatPage } from "./chat.js";
+import { chatPage } from "./chat.js";
 import { h } from "./dom.js";
 import { download, textOf } from "./files.js";
 import { blocks } from "./markdown.js";
@@ -9,6 +9,7 @@ import { loaded, section } from "./parts.js";
 import { read, readCard } from "./reads.js";
 import { readRequests, request } from "./requests.js";
 import { timelinePage } from "./timeline.js";
+import { CHAT } from "./unsent.js";
 
 export const [HOME, HEALTH] = ["Now", "Health"];
 /** As many requests as the gateway gives in full. */

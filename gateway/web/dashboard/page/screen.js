@@ -1,6 +1,7 @@
 /** The whole page is drawn from what is known, whenever any of that changes. */
 import { h, update } from "./dom.js";
 import { parseMissing } from "./markdown.js";
+import { steadily } from "./steady.js";
 
 /** @type {Map<string, boolean>} */
 const unfolded = new Map();
@@ -31,8 +32,10 @@ async function catchUp() {
     waiting = [];
     let wanted = draw();
     while (await parseMissing()) wanted = draw();
-    update(/** @type {HTMLElement} */ (document.getElementById("app")), wanted);
-    for (const then of due) then();
+    steadily(() => {
+      update(/** @type {HTMLElement} */ (document.getElementById("app")), wanted);
+      for (const then of due) then();
+    });
   }
 }
 
