@@ -128,6 +128,11 @@ class Editor:
         await self.page.locator('.chat-execute-toolbar a[aria-label^="Send"]:not(.disabled)').click()
         await expect(self.page.locator(".interactive-request").last).to_contain_text(text)
 
+    async def write_in_panel(self, text):
+        await expect(self.panel.locator("header strong")).to_be_visible()
+        await self.panel.locator("textarea").fill(text)
+        await self.panel.locator("textarea").press("Enter")
+
     def button(self, label, within=None):
         return (within or self.page).locator(".monaco-button").get_by_text(label, exact=True).last
 

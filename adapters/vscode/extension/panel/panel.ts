@@ -1,5 +1,6 @@
 /** The page inside a session panel. */
-import { allRows, diffsIn, footerOf, markdown } from "../src/cards";
+import { steadily } from "../../../../gateway/web/dashboard/page/steady.js";
+import { allRows, diffsIn, footerOf, markdown, PUT_BACK } from "../src/cards";
 import type { Action, FromPanel, Row, ToPanel, Transcript } from "../src/types";
 
 type State = { conversation?: string; draft: string };
@@ -11,6 +12,8 @@ declare function acquireVsCodeApi(): {
 
 const editor = acquireVsCodeApi();
 const [header, log, form, box] = [find("header"), find("main"), find("form"), find("textarea")];
+const [reply, isReply] = [find("label"), find("input")];
+let replyTo = "";
 /** By each entry's JSON, so that what has not changed keeps its selection and focus. */
 let drawn = new Map<string, HTMLElement>();
 
@@ -50,14 +53,18 @@ function list(rows: Row[]): HTMLElement[] {
 function article({ author, card }: Transcript["entries"][number]): HTMLElement {
   if (author) return element("article", "prompt", element("strong", "", author), element("p", "", card.text));
   const rows = allRows(card.rows);
+  const { draft } = card;
   const buttons = [
+    ...(draft ? [Object.assign(element("button", "", PUT_BACK), { onclick: () => putBack(draft.text) })] : []),
     ...card.actions.map(press),
     ...(diffsIn(rows).length > 1 ? [button("Open Changes", { kind: "changes", rows })] : []),
     ...card.files.map((file) => button(card.kind === "answer" ? "Show all" : file.name, { kind: "file", file })),
     ...(card.shell ? [button("Put in Terminal", { kind: "shell", line: card.shell })] : []),
   ];
   const parts = [rendered("div", card.text), ...list(card.rows), rendered("small", footerOf(card))];
-  return element("article", `${card.kind} ${card.live ? "live" : ""}`, ...parts, element("nav", "", ...buttons));
+  const nav = element("nav", "", ...buttons);
+  if (card.kind === "request" && card.live) nav.dataset.answers = card.actions.map(({ command }) => command).join();
+  return element("article", `${card.kind} ${card.live ? "live" : ""}`, ...parts, nav);
 }
 
 function draw({ title, folder, elsewhere, entries }: Transcript): void {
@@ -65,6 +72,7 @@ function draw({ title, folder, elsewhere, entries }: Transcript): void {
   const name = folder.split("/").at(-1);
   const where = [name !== title && name, elsewhere.length && `also in ${elsewhere.join(" and ")}`].filter(Boolean);
   header.replaceChildren(element("strong", "", title || "Patchbay"), element("small", "", where.join(" · ")));
+  if (!box.value || !drawn.size) aim(entries.at(-1));
   const keyed = entries.map((entry) => [JSON.stringify(entry), entry] as const);
   drawn = new Map(keyed.map(([key, entry]) => [key, drawn.get(key) ?? article(entry)]));
   const wanted = [...drawn.values()];
@@ -73,9 +81,23 @@ function draw({ title, folder, elsewhere, entries }: Transcript): void {
   if (wasAtEnd) log.scrollTop = log.scrollHeight;
 }
 
+/** What is written under a builder's message is for that builder. Nothing changes that while it is being written. */
+function aim(last: Transcript["entries"][number] | undefined): void {
+  if ((last?.reply_to ?? "") === replyTo) return;
+  replyTo = last?.reply_to ?? "";
+  reply.hidden = !replyTo;
+  isReply.checked = true;
+  reply.lastElementChild?.replaceChildren(`Reply to ${last?.speaker ?? ""}`);
+}
+
 function setDraft(draft: string): void {
   if (box.value !== draft) box.value = draft;
   editor.setState({ conversation: document.body.dataset.conversation, draft });
+}
+
+function putBack(words: string): void {
+  if (!box.value.includes(words)) setDraft([words, box.value].filter(Boolean).join("\n"));
+  box.focus();
 }
 
 box.oninput = () => setDraft(box.value);
@@ -88,14 +110,15 @@ form.onsubmit = (event) => event.preventDefault();
 find("button").onclick = send;
 
 function send(): void {
-  if (box.value.trim()) editor.postMessage({ kind: "send", text: box.value });
+  if (box.value.trim()) editor.postMessage({ kind: "send", text: box.value, replyTo: isReply.checked ? replyTo : "" });
   setDraft("");
 }
 
 window.addEventListener("message", ({ data }: MessageEvent<ToPanel>) => {
-  if ("transcript" in data) draw(data.transcript);
+  if ("transcript" in data) steadily(() => draw(data.transcript));
   else if ("problem" in data) header.replaceChildren(element("span", "problem", data.problem));
-  else setDraft([data.unsent, box.value].filter(Boolean).join("\n"));
+  else if ("unsent" in data) putBack(data.unsent);
+  else if (!box.value) setDraft(data.offered);
 });
 setDraft(editor.getState()?.draft ?? "");
 editor.postMessage({ kind: "ready" });

@@ -58,14 +58,15 @@ export function registerNotifications(gateway: Gateway, exchanges: Exchanges, ac
         if (level() !== "none" && !exchanges.follows(request.cause)) inBackground(ask(request));
       }
     }),
-    gateway.onMessage(({ card, cause, conversation }) => {
-      if (!isLast(card) || !card.text) return;
+    gateway.onMessage((message) => {
+      const { card, cause, conversation } = message;
+      if (!isLast(card) || !card.text || card.draft) return;
       // An answer comes once for each conversation that follows its session.
       const isRepeat = card.kind === "answer" && lastTold === card.text + card.footer;
       lastTold = card.text + card.footer;
       const isShown = exchanges.follows(cause) || panels.isVisible(conversation);
       if (level() === "all" && !isRepeat && !isShown && (!cause || conversation.startsWith(EDITOR))) {
-        inBackground(actions.tell(card, conversation, { unasked: true }));
+        inBackground(actions.tell(message, { unasked: true }));
       }
     }),
   );

@@ -5,6 +5,8 @@ import type { Card, Document, Row } from "./types";
 /** No HTML and no images: an agent's text must not make the editor fetch anything. */
 export const markdown = new MarkdownIt({ linkify: false }).disable("image");
 
+export const PUT_BACK = "Edit and Resend";
+
 export function plain(text: string): string {
   return markdown
     .parse(text, {})
@@ -15,7 +17,7 @@ export function plain(text: string): string {
 }
 
 export function oneLine(text: string): string {
-  return plain(text).replace(/\s*\n\s*/g, " · ");
+  return plain(text).replace(/(?<!\s)\s*\n\s*/g, " · ");
 }
 
 export function rowLines(rows: readonly Row[], depth = 0): string[] {

@@ -1,6 +1,6 @@
 /** The `@patchbay` chat participant. */
 import * as vscode from "vscode";
-import { allRows, diffsIn, footerOf, isEmpty, oneLine, rowLines } from "./cards";
+import { allRows, diffsIn, footerOf, isEmpty, oneLine, PUT_BACK, rowLines } from "./cards";
 import type { Exchanges } from "./exchange";
 import { reason } from "./gateway";
 import type { Places } from "./places";
@@ -10,29 +10,41 @@ import { tick } from "./walkthrough";
 
 const MAX_ROW_BUTTONS = 10;
 const STEER: Action = { label: "Steer…", command: "steer", style: "default", asks: "What should the agent know?" };
-const AFTER_AN_ANSWER: vscode.ChatFollowup[] = [
-  { label: "Review the changes", command: "diff", prompt: "" },
-  { label: "Continue on my phone", command: "handoff", prompt: "" },
-];
+/** They are sent as words, which tells them from a typed command: they are for the session that answered. */
+const AFTER_AN_ANSWER = new Map([
+  ["Review the changes", "diff"],
+  ["Continue on my phone", "handoff"],
+]);
 
 export function registerChat(exchanges: Exchanges, places: Places, icon: vscode.ThemeIcon): vscode.ChatParticipant {
-  const participant = vscode.chat.createChatParticipant("patchbay.chat", async (request, _, stream, token) => {
-    try {
-      const conversation = await places.conversation();
-      const message = await places.message(request.command ? `!${request.command} ${request.prompt}` : request.prompt);
-      const reply = new Reply(stream, conversation, token);
-      if (places.chosen) stream.progress(new vscode.MarkdownString().appendText(`In ${places.chosen.title}`).value);
-      const card = await exchanges.run(conversation, message, (each, isOurs) => reply.watch(each, isOurs));
-      reply.finish(card);
-      if (card.kind === "answer") tick("hasPrompted");
-      if (request.command === "handoff" && card.kind === "notice") tick("hasHandedOff");
-      return { metadata: { followups: followups(card) } };
-    } catch (error) {
-      stream.markdown(reason(error));
-      stream.button({ title: "Get Started", command: "patchbay.setUp" });
-      return {};
-    }
-  });
+  const participant = vscode.chat.createChatParticipant(
+    "patchbay.chat",
+    async (request, { history }, stream, token) => {
+      try {
+        const last = history.at(-1);
+        const answered = last && "result" in last ? (last.result.metadata?.answered as string | undefined) : undefined;
+        const followup = answered && !request.command && AFTER_AN_ANSWER.get(request.prompt.trim());
+        const typed = request.command ? `!${request.command} ${request.prompt}` : request.prompt;
+        const [{ conversation, title }, message] = await Promise.all([
+          followup ? places.named({ session: answered }) : places.current(),
+          places.message(followup ? `!${followup}` : typed),
+        ]);
+        const reply = new Reply(stream, conversation, token);
+        if (title) stream.markdown(new vscode.MarkdownString().appendText(`In ${title}:`));
+        const { card, session } = await exchanges.run(conversation, message, (each, isOurs) =>
+          reply.watch(each, isOurs),
+        );
+        reply.finish(card);
+        if (card.kind === "answer") tick("hasPrompted");
+        if ((followup || request.command) === "handoff" && card.kind === "notice") tick("hasHandedOff");
+        return { metadata: { followups: followups(card), answered: card.kind === "answer" ? session : "" } };
+      } catch (error) {
+        stream.markdown(reason(error));
+        stream.button({ title: "Get Started", command: "patchbay.setUp" });
+        return {};
+      }
+    },
+  );
   participant.iconPath = icon;
   participant.followupProvider = {
     provideFollowups: (result) => result.metadata?.followups as vscode.ChatFollowup[] | undefined,
@@ -42,7 +54,7 @@ export function registerChat(exchanges: Exchanges, places: Places, icon: vscode.
 
 /** The commands that the footer suggests, unless they need more words. */
 function followups(card: Card): vscode.ChatFollowup[] {
-  if (card.kind === "answer") return AFTER_AN_ANSWER;
+  if (card.kind === "answer") return [...AFTER_AN_ANSWER.keys()].map((prompt) => ({ prompt, command: "" }));
   return [...card.footer.matchAll(/`!([a-z0-9 -]+)`/g)].map(([, command = ""]) => ({
     label: `/${command}`,
     prompt: `/${command}`,
@@ -64,8 +76,8 @@ class Reply {
     token.onCancellationRequested(() => this.sendStop());
   }
 
-  watch({ id, card }: Message, isOurs: boolean): void {
-    if (card.kind === "status" && isOurs && card.live) this.progress(card);
+  watch({ id, card, session }: Message, isOurs: boolean): void {
+    if (card.kind === "status" && isOurs && card.live) this.progress(card, session);
     if (card.kind !== "request" || this.token.isCancellationRequested) return;
     if (card.live) {
       this.openRequests.add(id);
@@ -81,13 +93,14 @@ class Reply {
     else this.draw(card);
   }
 
-  private progress(card: Card): void {
+  private progress(card: Card, session: string): void {
     const [stop] = card.actions;
     if (stop && !this.stop) {
       this.stop = stop;
       if (this.token.isCancellationRequested) return this.sendStop();
       this.button({ ...stop, label: "Stop" });
-      this.button(STEER);
+      // After `/to`, the turn is not in this conversation's session.
+      this.offer(STEER.label, "pressIn", STEER, session);
     }
     // Without its clock, or every tick would add a line.
     const status = oneLine(card.text).replace(/^\P{L}+| · (\d+[hms] ?)+(?= ·|$)/gu, "");
@@ -115,6 +128,7 @@ class Reply {
     for (const file of card.files) {
       this.offer(card.kind === "answer" ? "Show all" : `Open ${file.name}`, "openFile", file);
     }
+    if (card.draft) this.offer(PUT_BACK, "putBack", where, card.draft.text);
     if (card.shell) this.offer("Put in Terminal", "offerShell", card.shell);
   }
 

@@ -12,7 +12,9 @@ export const SCHEME = "patchbay";
 const MAX_KNOWN = 1000;
 const MASK = "[secret]";
 
-export type Source = Pick<Document, "name" | "read" | "save" | "review" | "remarks"> & { conversation: string };
+export type Source = Pick<Document, "name" | "read" | "save" | "review" | "remarks" | "session"> & {
+  conversation: string;
+};
 type Content = { bytes: Buffer; at: number };
 
 export class Documents implements vscode.FileSystemProvider {
@@ -72,6 +74,11 @@ export class Documents implements vscode.FileSystemProvider {
     await vscode.commands.executeCommand("vscode.open", uri);
   }
 
+  /** As it is at this moment, which an open editor may not show yet. */
+  async latest(uri: vscode.Uri): Promise<string> {
+    return (await this.fetch(uri)).toString();
+  }
+
   /** Rows were read again, and may have new remarks for documents that are known. */
   learn(rows: readonly Row[]): void {
     for (const { document } of allRows(rows)) {
@@ -97,7 +104,7 @@ export class Documents implements vscode.FileSystemProvider {
     const [source, bytes] = [this.sourceOf(uri), Buffer.from(written)];
     if (!source?.save) throw vscode.FileSystemError.NoPermissions(uri);
     if (bytes.includes(MASK)) throw new Error(`Saving would put ${MASK} where a secret was. Replace or remove it.`);
-    const reply = await this.actions.run(`${source.save}\n${bytes.toString()}`, source.conversation);
+    const { card: reply } = await this.actions.run(`${source.save}\n${bytes.toString()}`, source.conversation);
     if (reply.kind === "error") throw new Error(plain(reply.text));
     this.contents.set(uri.query, { bytes, at: Date.now() });
   }
@@ -109,7 +116,7 @@ export class Documents implements vscode.FileSystemProvider {
   rename = refuse;
 
   private sides(document: Document, conversation: string): [vscode.Uri, vscode.Uri] {
-    const before = { name: document.name, read: document.before ?? "", save: "", review: "", remarks: [] };
+    const before = { ...document, read: document.before ?? "", save: "", review: "", remarks: [] };
     return [this.uriOf({ ...before, conversation }), this.uriOf({ ...document, conversation })];
   }
 

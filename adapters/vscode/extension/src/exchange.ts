@@ -1,7 +1,7 @@
 /** Sending one message, and following its conversation up to the last response. */
 import { isLast } from "./cards";
 import type { Gateway } from "./gateway";
-import type { Card, Message, NewMessage } from "./types";
+import type { Message, NewMessage } from "./types";
 
 export class Exchanges {
   private readonly causes = new Set<string>();
@@ -18,7 +18,7 @@ export class Exchanges {
     conversation: string,
     message: Partial<NewMessage>,
     watch: (message: Message, isOurs: boolean) => void,
-  ): Promise<Card> {
+  ): Promise<Message> {
     // A response can overtake the reply that says what its cause is.
     const early: Message[] = [];
     let handle = (each: Message): unknown => early.push(each);
@@ -29,7 +29,7 @@ export class Exchanges {
       this.causes.add(cause);
       return await new Promise((resolve) => {
         handle = (each) => {
-          if (each.cause === cause && isLast(each.card)) resolve(each.card);
+          if (each.cause === cause && isLast(each.card)) resolve(each);
           else watch(each, each.cause === cause);
         };
         early.forEach(handle);

@@ -26,7 +26,7 @@ export function exportedApi(gateway: Gateway, exchanges: Exchanges, places: Plac
     read: (command) => gateway.read(command),
     async send(text, folder) {
       const where = folder ? (await places.open({ folder: folder.path })).conversation : await places.conversation();
-      return exchanges.run(where, { text }, () => undefined);
+      return (await exchanges.run(where, { text }, () => undefined)).card;
     },
   };
 }

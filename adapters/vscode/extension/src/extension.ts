@@ -12,10 +12,12 @@ import type { Node } from "./nodes";
 import { PANEL, Panels } from "./panels";
 import { Pickers } from "./pickers";
 import { Places } from "./places";
+import { registerReturns } from "./returned";
 import { Review } from "./review";
 import { connectElsewhere, offerSetUp, startGateway, useLocal } from "./setup";
 import { registerSidebar } from "./sidebar";
 import { showError } from "./toasts";
+import type { Action } from "./types";
 import { loadWalkthroughs, openWalkthrough, tick } from "./walkthrough";
 
 export function activate(context: vscode.ExtensionContext): PatchbayApi {
@@ -23,10 +25,10 @@ export function activate(context: vscode.ExtensionContext): PatchbayApi {
   const log = vscode.window.createOutputChannel("Patchbay", { log: true });
   const gateway = new Gateway(secrets, log);
   const exchanges = new Exchanges(gateway);
-  const places = new Places(gateway);
-  const actions = new Actions(exchanges, globalState);
+  const actions = new Actions(gateway, exchanges, globalState);
   const documents = new Documents(gateway, actions, workspaceState);
-  const review = new Review(documents, actions, workspaceState);
+  const places = new Places(gateway, documents, workspaceState);
+  const review = new Review(gateway, documents, actions, workspaceState);
   const panels = new Panels(gateway, places, actions, documents, extensionUri);
   const pickers = new Pickers(gateway, places, actions);
 
@@ -41,10 +43,11 @@ export function activate(context: vscode.ExtensionContext): PatchbayApi {
     openSession: async () => panels.show(await places.conversation()),
     showSession: async (session: string) => panels.show((await places.open({ session })).conversation),
     showConversation: panels.show.bind(panels),
+    putBack: panels.putBack.bind(panels),
     chooseSession: () => pickers.session(),
     handoff: async () => {
-      const { kind } = await actions.run("handoff", await places.conversation());
-      if (kind !== "error") tick("hasHandedOff");
+      const { card } = await actions.run("handoff", await places.conversation());
+      if (card.kind !== "error") tick("hasHandedOff");
     },
     run: () => pickers.command(),
     ask: openChat,
@@ -52,6 +55,8 @@ export function activate(context: vscode.ExtensionContext): PatchbayApi {
     newProject: () => pickers.selection("New Project"),
     withSelection: () => pickers.selection(),
     press: actions.press.bind(actions),
+    pressIn: async (action: Action, session: string) =>
+      actions.press(action, (await places.open({ session })).conversation),
     act: (node: Pick<Node, "actions" | "about">) => actions.choose(node.actions, oneLine(node.about)),
     offerShell,
     openDocument: documents.open.bind(documents),
@@ -76,6 +81,7 @@ export function activate(context: vscode.ExtensionContext): PatchbayApi {
     registerSidebar(gateway, documents),
     registerStatusBar(gateway),
     registerNotifications(gateway, exchanges, actions, panels),
+    registerReturns(gateway, exchanges, actions, panels, review),
     registerPresence(gateway),
     offerSetUp(gateway, globalState),
     vscode.workspace.onDidChangeConfiguration((change) => {

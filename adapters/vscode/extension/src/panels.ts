@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import { type Actions, offerShell } from "./actions";
 import { plain } from "./cards";
 import type { Documents } from "./documents";
-import { type Gateway, reason } from "./gateway";
+import { EDITOR, type Gateway, reason } from "./gateway";
 import type { Places } from "./places";
 import { coalesced, inBackground } from "./toasts";
 import type { FromPanel, ToPanel, Transcript } from "./types";
@@ -13,6 +13,8 @@ export const PANEL = "patchbay.session";
 
 export class Panels implements vscode.WebviewPanelSerializer<{ conversation?: string } | undefined> {
   private readonly panels = new Map<string, vscode.WebviewPanel>();
+  /** By conversation: words for the box of a panel whose page is still loading. */
+  private readonly unsent = new Map<string, string>();
 
   constructor(
     private readonly gateway: Gateway,
@@ -32,22 +34,43 @@ export class Panels implements vscode.WebviewPanelSerializer<{ conversation?: st
     else this.adopt(vscode.window.createWebviewPanel(PANEL, "Patchbay", vscode.ViewColumn.Active), conversation);
   }
 
+  /** Adds the words to those in the conversation's box. */
+  putBack(conversation: string, unsent: string): void {
+    if (this.isVisible(conversation)) this.post(conversation, { unsent });
+    else this.unsent.set(conversation, unsent);
+    this.show(conversation);
+  }
+
+  /** Fills the box only if it is empty. Otherwise the card's button is the way. */
+  offer(conversation: string, offered: string): void {
+    this.post(conversation, { offered });
+  }
+
   deserializeWebviewPanel(panel: vscode.WebviewPanel, state?: { conversation?: string }): Promise<void> {
     if (state?.conversation) this.adopt(panel, state.conversation);
     else panel.dispose();
     return Promise.resolve();
   }
 
+  private post(conversation: string, message: ToPanel): void {
+    void this.panels.get(conversation)?.webview.postMessage(message);
+  }
+
   private adopt(panel: vscode.WebviewPanel, conversation: string): void {
     const { gateway } = this;
     const isOpen = () => this.panels.get(conversation) === panel;
-    const post = (message: ToPanel) => isOpen() && void panel.webview.postMessage(message);
+    const post = (message: ToPanel) => isOpen() && this.post(conversation, message);
+    const look = () => {
+      if (panel.active && conversation !== EDITOR) this.places.lookAt({ conversation, title: panel.title });
+      else if (!panel.visible) this.places.lookAway(conversation);
+    };
     const draw = coalesced(async () => {
       if (!isOpen() || !panel.visible) return;
       if (!gateway.overview) return void post({ problem: `${plain(gateway.problem)} Reconnecting…` });
       try {
         const transcript = await gateway.call<Transcript>(`/conversations/${conversation}/transcript`);
         if (isOpen()) panel.title = transcript.title.slice(0, 30) || "Patchbay";
+        if (isOpen()) look();
         post({ transcript });
       } catch (error) {
         post({ problem: plain(reason(error)) });
@@ -57,12 +80,16 @@ export class Panels implements vscode.WebviewPanelSerializer<{ conversation?: st
       gateway.onMessage((message) => message.conversation === conversation && draw()),
       gateway.onChange((hasChanged) => hasChanged("sessions") && draw()),
       gateway.onConnection(draw),
-      panel.webview.onDidReceiveMessage((message: FromPanel) =>
-        message.kind === "ready" ? draw() : inBackground(this.obey(message, conversation, post)),
-      ),
+      panel.onDidChangeViewState(look),
+      panel.webview.onDidReceiveMessage((message: FromPanel) => {
+        if (message.kind === "ready") draw();
+        inBackground(this.obey(message, conversation, post));
+      }),
     );
     this.panels.set(conversation, panel);
+    look();
     panel.onDidDispose(() => {
+      this.places.lookAway(conversation);
       listening.dispose();
       this.panels.delete(conversation);
     });
@@ -72,9 +99,15 @@ export class Panels implements vscode.WebviewPanelSerializer<{ conversation?: st
   }
 
   private async obey(message: FromPanel, conversation: string, post: (message: ToPanel) => unknown): Promise<void> {
-    if (message.kind === "send") {
+    if (message.kind === "ready") {
+      const unsent = this.unsent.get(conversation);
+      if (this.unsent.delete(conversation) && unsent) post({ unsent });
+    } else if (message.kind === "send") {
       try {
-        await this.gateway.send(conversation, await this.places.message(message.text));
+        await this.gateway.send(conversation, {
+          ...(await this.places.message(message.text)),
+          reply_to: message.replyTo,
+        });
         tick("hasPrompted");
       } catch (error) {
         post({ unsent: message.text });
@@ -86,7 +119,7 @@ export class Panels implements vscode.WebviewPanelSerializer<{ conversation?: st
     } else if (message.kind === "document") await this.documents.open(message.document, conversation);
     else if (message.kind === "changes") await this.documents.openChanges(message.rows, conversation);
     else if (message.kind === "file") await this.documents.openFile(message.file);
-    else if (message.kind === "shell") offerShell(message.line);
+    else offerShell(message.line);
   }
 
   private page(webview: vscode.Webview, conversation: string): string {
@@ -100,6 +133,7 @@ export class Panels implements vscode.WebviewPanelSerializer<{ conversation?: st
       <body data-conversation="${encodeURIComponent(conversation)}">
         <header></header>
         <main role="log"></main>
+        <label hidden><input type="checkbox"><span></span></label>
         <form>
           <textarea rows="2" aria-label="Prompt" placeholder="A prompt, or /help. Enter sends it."></textarea>
           <button class="primary">Send</button>

@@ -28,7 +28,9 @@ export class Pickers {
     });
     if (!chosen) return;
     const opened = chosen.session ? await this.places.open({ session: chosen.session }) : undefined;
-    this.places.chosen = opened && { conversation: opened.conversation, title: chosen.label.split(" · ")[0] ?? "" };
+    await this.places.choose(
+      opened && { conversation: opened.conversation, title: chosen.label.split(" · ")[0] ?? "" },
+    );
   }
 
   /** Without a title, the person picks among all that the gateway offers. */

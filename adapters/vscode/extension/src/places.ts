@@ -1,22 +1,43 @@
-/** Which conversation a prompt goes to, and what goes with it. */
+/** Which conversation a prompt goes to, and what goes with it. Everything that sends one asks here. */
 import { posix } from "node:path";
 import * as vscode from "vscode";
 import { settings } from "./address";
+import { type Documents, SCHEME } from "./documents";
 import type { Gateway } from "./gateway";
+import { inBackground } from "./toasts";
 import type { EditorContext, NewMessage, Opened, Opening } from "./types";
 
 const LONGEST_SELECTION = 20_000;
 const MAX_DIAGNOSTICS = 200;
 
+export interface Place {
+  conversation: string;
+  /** Empty for the open folder's session. */
+  title: string;
+}
+/** Something in front that has a session of its own: a panel, a session's document, or a builder's file. */
+type Subject = { panel: string } | { session: string } | { folder: string };
+interface Choice {
+  /** None stands for the open folder's. */
+  place?: Place;
+  /** The subject that was in front then. The choice outranks it until the person looks at something else. */
+  over?: string;
+}
+
 export class Places implements vscode.Disposable {
-  /** A session that the person picked for the chat, in place of the open folder's. */
-  chosen: { conversation: string; title: string } | undefined;
+  private panel: Place | undefined;
   private lastEditor = vscode.window.activeTextEditor;
   private readonly watching = vscode.window.onDidChangeActiveTextEditor((editor) => {
-    if (editor && ["file", "untitled", "patchbay"].includes(editor.document.uri.scheme)) this.lastEditor = editor;
+    if (!editor || !["file", "untitled", SCHEME].includes(editor.document.uri.scheme)) return;
+    this.lastEditor = editor;
+    this.lookAt(undefined);
   });
 
-  constructor(private readonly gateway: Gateway) {}
+  constructor(
+    private readonly gateway: Gateway,
+    private readonly documents: Documents,
+    private readonly memory: vscode.Memento,
+  ) {}
 
   dispose(): void {
     this.watching.dispose();
@@ -24,15 +45,46 @@ export class Places implements vscode.Disposable {
 
   /** A panel takes the focus from the file that the person was in. */
   get editor(): vscode.TextEditor | undefined {
-    return this.lastEditor?.document.isClosed ? undefined : this.lastEditor;
+    const hasTabs = vscode.window.tabGroups.all.some((group) => group.activeTab);
+    return hasTabs && !this.lastEditor?.document.isClosed ? this.lastEditor : undefined;
   }
 
   open(opening: Partial<Opening>): Promise<Opened> {
     return this.gateway.call("/conversations", opening);
   }
 
+  async choose(place: Place | undefined): Promise<void> {
+    await this.memory.update(choiceKey(), { place, over: JSON.stringify(this.subject) });
+  }
+
+  /** A session's panel is in front, or with none, a file. */
+  lookAt(panel: Place | undefined): void {
+    this.panel = panel;
+    const { place, over } = this.choice;
+    if (over && over !== JSON.stringify(this.subject)) inBackground(this.memory.update(choiceKey(), { place }));
+  }
+
+  lookAway(conversation: string): void {
+    if (this.panel?.conversation === conversation) this.panel = undefined;
+  }
+
+  /** The session of what is in front, else the chosen one, else the open folder's. */
+  async current(): Promise<Place> {
+    const { subject, choice } = this;
+    if (subject && JSON.stringify(subject) !== choice.over) {
+      if ("panel" in subject) return { conversation: subject.panel, title: this.panel?.title ?? "" };
+      return this.named(subject);
+    }
+    return choice.place ?? { conversation: (await this.open({ folder: this.openFolder })).conversation, title: "" };
+  }
+
+  async named(opening: Partial<Opening>): Promise<Place> {
+    const { conversation, folder } = await this.open(opening);
+    return { conversation, title: posix.basename(folder) };
+  }
+
   async conversation(): Promise<string> {
-    return this.chosen?.conversation ?? (await this.openFolder()).conversation;
+    return (await this.current()).conversation;
   }
 
   /** `/name` is a command if the gateway has it. Otherwise it may well be a path. */
@@ -43,14 +95,31 @@ export class Places implements vscode.Disposable {
   }
 
   pathOf(uri: vscode.Uri): string {
-    const folder = vscode.workspace.getWorkspaceFolder(uri);
-    if (folder) return posix.relative(folder.uri.path, uri.path);
+    const folder = otherBuilder(uri) ?? vscode.workspace.getWorkspaceFolder(uri)?.uri.path;
+    if (folder) return posix.relative(folder, uri.path);
     return uri.scheme === "file" ? uri.path : uri.path.replace(/^\//, "");
   }
 
-  private openFolder(): Promise<Opened> {
+  private get choice(): Choice {
+    return this.memory.get(choiceKey(), {});
+  }
+
+  private get subject(): Subject | undefined {
+    if (this.panel) return { panel: this.panel.conversation };
+    const uri = this.editor?.document.uri;
+    const [session, folder] = uri ? [this.documents.sourceOf(uri)?.session, otherBuilder(uri)] : [];
+    return session ? { session } : folder ? { folder } : undefined;
+  }
+
+  private get openFolder(): string {
     const active = this.editor && vscode.workspace.getWorkspaceFolder(this.editor.document.uri);
-    return this.open({ folder: (active ?? vscode.workspace.workspaceFolders?.[0])?.uri.path ?? "" });
+    return (active ?? vscode.workspace.workspaceFolders?.[0])?.uri.path ?? "";
+  }
+
+  /** Where the agent sees the folder from which `pathOf` counts. */
+  private async workspaceOf(uri: vscode.Uri | undefined): Promise<string> {
+    if (uri?.scheme === SCHEME) return "";
+    return (await this.open({ folder: (uri && otherBuilder(uri)) ?? this.openFolder })).folder;
   }
 
   private async context(): Promise<EditorContext | null> {
@@ -62,8 +131,7 @@ export class Places implements vscode.Disposable {
       .slice(0, MAX_DIAGNOSTICS);
     const [first_line, last_line] = editor ? linesOf(editor.selection) : [0, 0];
     return {
-      // The name of one of our documents is not relative to the open folder.
-      workspace: editor?.document.uri.scheme === "patchbay" ? "" : (await this.openFolder()).folder,
+      workspace: await this.workspaceOf(editor?.document.uri),
       file: editor ? this.pathOf(editor.document.uri) : "",
       language: editor?.document.languageId ?? "",
       selection: editor?.document.getText(editor.selection).slice(0, LONGEST_SELECTION) ?? "",
@@ -81,4 +149,16 @@ export class Places implements vscode.Disposable {
 /** Counted from 1. A selection of whole lines ends at the start of the next one. */
 export function linesOf({ start, end }: vscode.Range): [number, number] {
   return [start.line + 1, end.character === 0 && end.line > start.line ? end.line : end.line + 1];
+}
+
+/** The folder of the builder that a file is in, unless the window has that builder open. */
+function otherBuilder(uri: vscode.Uri): string | undefined {
+  const builder = uri.scheme === "file" ? /^.*\/\.builders\/[^/]+\//.exec(uri.path)?.[0] : undefined;
+  const open = `${vscode.workspace.getWorkspaceFolder(uri)?.uri.path ?? ""}/`;
+  return builder && !open.startsWith(builder) ? builder.slice(0, -1) : undefined;
+}
+
+/** Another gateway would take the conversation for a new one. */
+function choiceKey(): string {
+  return `choice ${settings().get<string>("url", "") || settings().get<string>("stateDir", "")}`;
 }

@@ -1,10 +1,16 @@
-/** Comments on lines. They are kept until the gateway has taken them, as one review. */
+/** Comments on lines. They go as one review, and are kept until it has reached the agent. */
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import type { Actions } from "./actions";
+import { type Anchor, anchorAt, find, wordsOf } from "./anchors";
+import { isLast } from "./cards";
 import type { Documents } from "./documents";
-import { setContext } from "./toasts";
+import type { Gateway } from "./gateway";
+import { inBackground, setContext, toastText } from "./toasts";
+import type { Message, Transcript } from "./types";
 import { tick } from "./walkthrough";
+
+const MAX_SENT = 20;
 
 interface Draft {
   id: string;
@@ -12,8 +18,16 @@ interface Draft {
   name: string;
   review: string;
   conversation: string;
+  /** When it was written. The anchor finds it after that. */
   line: number;
+  anchor?: Anchor;
   text: string;
+}
+interface Sent {
+  cause: string;
+  conversation: string;
+  summary: string;
+  drafts: Draft[];
 }
 export type Comment = vscode.Comment & { draft?: string };
 
@@ -24,6 +38,7 @@ export class Review implements vscode.Disposable {
   private readonly listening: vscode.Disposable;
 
   constructor(
+    private readonly gateway: Gateway,
     private readonly documents: Documents,
     private readonly actions: Actions,
     private readonly memory: vscode.Memento,
@@ -38,6 +53,9 @@ export class Review implements vscode.Disposable {
     this.listening = vscode.Disposable.from(
       documents.onRemarks(() => this.draw()),
       vscode.workspace.onDidOpenTextDocument(({ uri }) => documents.sourceOf(uri) && this.draw()),
+      vscode.workspace.onDidChangeTextDocument(({ document }) => documents.sourceOf(document.uri) && this.draw()),
+      gateway.onMessage(({ card, cause }) => isLast(card) && !card.draft && inBackground(this.forget(cause))),
+      gateway.onConnection((isUp) => isUp && inBackground(this.catchUp())),
     );
     this.draw();
   }
@@ -51,8 +69,10 @@ export class Review implements vscode.Disposable {
     if (!source || !text.trim()) return;
     const { name, review, conversation } = source;
     const [uri, line] = [thread.uri.toString(), (thread.range?.end.line ?? 0) + 1];
+    const anchor = anchorAt((await vscode.workspace.openTextDocument(thread.uri)).getText(), line);
     if (![...this.threads.values()].includes(thread)) thread.dispose();
-    await this.keep([...this.drafts, { id: randomUUID(), uri, name, review, conversation, line, text: text.trim() }]);
+    const draft = { id: randomUUID(), uri, name, review, conversation, line, anchor, text: text.trim() };
+    await this.keep([...this.drafts, draft]);
   }
 
   delete(comment: Comment): Promise<void> {
@@ -61,7 +81,7 @@ export class Review implements vscode.Disposable {
 
   async discard(): Promise<void> {
     if (await vscode.window.showWarningMessage("Discard your unsent comments?", { modal: true }, "Discard")) {
-      await this.keep([]);
+      await Promise.all([this.keep([]), this.memory.update("summaries", undefined)]);
     }
   }
 
@@ -71,16 +91,74 @@ export class Review implements vscode.Disposable {
       const summary = await vscode.window.showInputBox({
         title: `Send ${comments(drafts.length)} on ${[...new Set(drafts.map(({ name }) => name))].join(", ")}`,
         prompt: "Add a summary, if you like",
+        value: this.memory.get<Record<string, string>>("summaries", {})[review],
         ignoreFocusOut: true,
       });
       if (summary === undefined) return;
-      const lines = drafts.map(({ name, line, text }) => `${name}:${line}: ${text.replace(/\r?\n/g, "\n  ")}`);
-      const reply = await this.actions.run([`${review} ${summary}`, ...lines].join("\n"), conversation);
+      await this.keepSummary(review, summary);
+      const text = [`${review} ${summary}`, ...(await this.written(drafts))].join("\n");
+      const tell = (last: Message) => (last.card.draft ? this.takeBack(last) : this.actions.tell(last));
+      const { card, cause } = await this.actions.run(text, conversation, {}, tell);
       // An empty response means that a confirmation was declined.
-      if (reply.kind === "error" || !(reply.text || reply.rows.length)) return;
-      await this.keep(this.drafts.filter(({ id }) => !drafts.some((sent) => sent.id === id)));
+      if (card.kind === "error" || !(card.text || card.rows.length)) return;
+      const waiting = card.live ? [{ cause, conversation, summary, drafts }] : [];
+      await Promise.all([
+        this.memory.update("sent", [...this.sent, ...waiting].slice(-MAX_SENT)),
+        this.keep(this.drafts.filter(({ id }) => !drafts.some((sent) => sent.id === id))),
+        this.keepSummary(review, undefined),
+      ]);
       tick("hasReviewed");
     }
+  }
+
+  wasSentAs(cause: string): boolean {
+    return this.sent.some((sent) => sent.cause === cause);
+  }
+
+  /** The review that this responds to never reached the agent. */
+  async takeBack({ cause, card }: Pick<Message, "cause" | "card">): Promise<void> {
+    const { drafts = [], summary } = this.sent.find((sent) => sent.cause === cause) ?? {};
+    const kept = drafts[0] && this.keepSummary(drafts[0].review, summary);
+    await Promise.all([kept, this.keep([...drafts, ...this.drafts]), this.forget(cause)]);
+    const why = toastText(card.text.split("\n")[0] ?? "");
+    if (await vscode.window.showWarningMessage(`${why} Your comments are kept.`, "Send Review")) await this.send();
+  }
+
+  /** It may have been dropped while this window was closed. */
+  private async catchUp(): Promise<void> {
+    for (const conversation of new Set(this.sent.map((sent) => sent.conversation))) {
+      const { entries } = await this.gateway.call<Transcript>(`/conversations/${conversation}/transcript`);
+      for (const entry of entries.filter(({ card, cause }) => isLast(card) && this.wasSentAs(cause))) {
+        inBackground(entry.card.draft ? this.takeBack(entry) : this.forget(entry.cause));
+      }
+    }
+  }
+
+  /** Each at the number that its line has by now. An agent gets the line too: it can move while the review waits. */
+  private async written(drafts: Draft[]): Promise<string[]> {
+    const [texts, all] = [new Map<string, string>(), [] as string[]];
+    for (const { uri, name, line: was, anchor, text } of drafts) {
+      const source = this.documents.sourceOf(vscode.Uri.parse(uri));
+      if (source && !texts.has(uri)) texts.set(uri, await this.documents.latest(vscode.Uri.parse(uri)));
+      const { line, isSame } = anchor && source ? find(anchor, texts.get(uri) ?? "", was) : { line: was, isSame: true };
+      const words = anchor && (!isSame || !source || source.session) && wordsOf(anchor);
+      const quote = words ? `\n(${isSame ? "The line reads" : "The line has changed since. It read"}: ${words})` : "";
+      all.push(`${name}:${line}: ${(text + quote).replace(/\r?\n/g, "\n  ")}`);
+    }
+    return all;
+  }
+
+  private get sent(): Sent[] {
+    return this.memory.get("sent", []);
+  }
+
+  private async forget(cause: string): Promise<void> {
+    const others = this.sent.filter((sent) => sent.cause !== cause);
+    if (others.length < this.sent.length) await this.memory.update("sent", others);
+  }
+
+  private async keepSummary(review: string, summary: string | undefined): Promise<void> {
+    await this.memory.update("summaries", { ...this.memory.get<object>("summaries"), [review]: summary });
   }
 
   private get drafts(): Draft[] {
@@ -104,8 +182,11 @@ export class Review implements vscode.Disposable {
         put(uri, line, author, { body: text });
       }
     }
-    for (const { id, uri, line, text } of this.drafts) {
-      put(vscode.Uri.parse(uri), line, "You", { body: text, draft: id, label: "Not sent yet", contextValue: "draft" });
+    for (const { id, uri, line: was, anchor, text } of this.drafts) {
+      const open = vscode.workspace.textDocuments.find((document) => document.uri.toString() === uri);
+      const { line, isSame } = open && anchor ? find(anchor, open.getText(), was) : { line: was, isSame: true };
+      const label = isSame ? "Not sent yet" : "Not sent yet, and the line has changed";
+      put(vscode.Uri.parse(uri), line, "You", { body: text, draft: id, label, contextValue: "draft" });
     }
 
     for (const [key, thread] of this.threads) {

@@ -38,7 +38,7 @@ export async function connectElsewhere(gateway: Gateway, secrets: vscode.SecretS
   const url = tidyUrl(typed);
   const pasted = await vscode.window.showInputBox({
     title: `Your token for ${url}`,
-    prompt: "Make one there with: patchbay token create NAME --api",
+    prompt: "Make one there with: patchbay token create PERSON --api",
     password: true,
     ignoreFocusOut: true,
   });

@@ -20,10 +20,10 @@ export type Transcript = Schemas["Transcript"];
 export type View = Schemas["View"];
 export type ViewsEvent = Schemas["ViewsEvent"];
 
-export type ToPanel = { transcript: Transcript } | { problem: string } | { unsent: string };
+export type ToPanel = { transcript: Transcript } | { problem: string } | { unsent: string } | { offered: string };
 export type FromPanel =
   | { kind: "ready" }
-  | { kind: "send"; text: string }
+  | { kind: "send"; text: string; replyTo: string }
   | { kind: "press"; action: Action }
   | { kind: "document"; document: Document }
   | { kind: "changes"; rows: Row[] }

@@ -1,0 +1,65 @@
+"""A press in the editor does what it was meant to, and loses nothing. The agent lives in memory."""
+
+from playwright.async_api import expect
+
+from gateway.contracts.requests import Ask, Option, Question
+from tests.support.gateway import eventually
+from tests.support.workspace import write
+
+
+async def test_requests_and_queued_words_in_the_panel_and_the_inbox(in_memory, open_editor, tmp_path):
+    gateway, memory = in_memory
+    write(folder := tmp_path / "app", {"app.py": ""})
+    editor = await open_editor(gateway, folder, context=False, notifications="none")
+    agent, page, panel = memory.agent, editor.page, editor.panel
+    await editor.command("Patchbay: Open Session Panel")
+    await editor.write_in_panel("wait")
+    await eventually(lambda: agent.prompts)
+
+    async def ask(*commands):
+        for command in commands:
+            agent.ask(Ask(id=command, kind="permission", title="run a command", targets=(command,)))
+            await expect(panel.locator(".request.live").last).to_contain_text(command)
+
+    await ask("ls", "rm -rf data")
+    allow = panel.get_by_role("button", name="Allow", exact=True)
+    await allow.first.click()
+    await expect(allow).to_have_count(1)
+    await allow.click(force=True)
+    await editor.write_in_panel("no")
+    await eventually(lambda: agent.decisions[1:])
+
+    await editor.show_only("Inbox")
+    await ask("pwd", "rm -rf home")
+    await expect(editor.row("rm -rf home")).to_be_visible()
+    await editor.act("pwd", "Allow")
+    await expect(editor.row("pwd")).to_have_count(0)
+    await editor.row("Allow").click()
+    await expect(editor.dialog).to_contain_text("rm -rf home")
+    await editor.screenshot("moved")
+    await editor.button("Cancel", editor.dialog).click()
+    await editor.write_in_panel("no")
+    await eventually(lambda: agent.decisions[3:])
+    assert [id for id, decision in agent.decisions if decision.accepted] == ["ls", "pwd"]
+
+    options = tuple(Option(label=label) for label in ("1", "5", "10"))
+    agent.ask(Ask(id="q", kind="question", questions=(Question(text="Which waits?", options=options, multiple=True),)))
+    await panel.get_by_role("button", name="10", exact=True).click()
+    await editor.row("✓ 10").wait_for()
+    await editor.row("Other…").click()
+    await editor.enter("Which waits?", "2")
+    assert (await eventually(lambda: agent.decisions[4:]))[0][1].answers == (("10", "2"),)
+
+    await editor.write_in_panel("Then tidy up")
+    await expect(panel.locator("main")).to_contain_text("Queued")
+    await editor.chat("And ship it")
+    await expect(panel.get_by_text("Queued")).to_have_count(2)
+    await editor.write_in_panel("/stop")
+    await expect(panel.locator("textarea")).to_have_value("Then tidy up")
+    await editor.screenshot("given-back")
+    await panel.locator("textarea").press("Enter")
+    await expect(panel.locator(".answer")).to_contain_text("Echo: Then tidy up")
+    await editor.command("View: Close All Editors")
+    await expect(page.locator(".tab")).to_have_count(0)
+    await editor.button("Edit and Resend", editor.reply).click()
+    await expect(panel.locator("textarea")).to_have_value("And ship it")
