@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from dotenv.parser import parse_stream
-from pydantic import SecretStr, create_model
+from pydantic import create_model
 from pydantic_settings import BaseSettings, SettingsConfigDict
 from pydantic_settings import PydanticBaseSettingsSource as Source
 
@@ -21,6 +21,8 @@ from gateway.contracts.adapter import Adapter
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import Refused
 from gateway.contracts.settings import PersonSettings, Settings, user_folder
+from gateway.protected import protect
+from gateway.protected import secrets_in as secrets_in
 
 PREFIX = "PATCHBAY_"
 DEFAULT_AGENT = "opencode"
@@ -65,7 +67,7 @@ def survey(given: Path | None) -> Survey:
             adapters[name] = (adapter, checked(adapter.settings, section, source, within=(name,)))
         except Refused as error:
             problems[name] = str(error)
-    return Survey(Config(path, settings, adapters), problems)
+    return Survey(protect(Config(path, settings, adapters)), problems)
 
 
 def settings_path(given: Path | None) -> Path:
@@ -83,19 +85,6 @@ def load_adapter(entry: EntryPoint) -> Adapter[Any]:
         advice = f"Install it again, or uninstall it and remove [{entry.name}]."
         raise Refused(f"The adapter {entry.name} cannot be loaded: {error}. {advice}") from error
     return adapter
-
-
-def secrets_in(config: Config) -> Iterator[str]:
-    for section in (config.settings, *(section for _, section in config.adapters.values())):
-        yield from _secrets(section.model_dump())
-
-
-def _secrets(value: object) -> Iterator[str]:
-    if isinstance(value, SecretStr):
-        yield value.get_secret_value()
-    elif isinstance(value, dict | list | tuple):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _secrets(inner)
 
 
 class _Sources(BaseSettings):

@@ -17,16 +17,15 @@ from redis.exceptions import TimeoutError as RedisTimeout
 
 from bindings.store import NEWER_FORMAT, Store, Transaction
 from gateway.contracts.errors import Refused
-from gateway.contracts.programs import Program
 from gateway.contracts.settings import RedisTls
 from gateway.redis_files import RedisFiles
 from gateway.toolkit.processes import Daemon
+from gateway.toolkit.programs import REDIS as REDIS
 from gateway.toolkit.programs import require
 from gateway.work.tasks import cancellable
 
 log = structlog.get_logger()
 
-REDIS = Program("Redis", ("redis-server", "valkey-server"), conda="redis-server", brew="redis", apt="redis-server")
 LONGEST_SOCKET_PATH = 100
 PATIENCE = 5
 Guard = Callable[[Redis], Awaitable[None]]

@@ -8,6 +8,7 @@ import httpx
 from adapters.opencode.callback import try_callback
 from adapters.opencode.catalog import NoSuchFolder
 from adapters.opencode.programs import OPENCODE
+from adapters.opencode.runtime import Started
 from adapters.opencode.settings import OpenCodeSettings, Server
 from adapters.opencode.visit import Visit, visit
 from gateway.contracts.checks import Finding
@@ -56,8 +57,10 @@ async def workspace_in(there: Visit, settings: Settings) -> str:
 
 async def try_server(there: Visit, label: str = LABEL) -> list[Finding]:
     address = await there.runtime.address()
-    if there.runtime.is_local:
-        return [_judge_version(label, (await there.client.get("/global/health"))["version"], "starts")]
+    if isinstance(there.runtime, Started):
+        version = _judge_version(label, (await there.client.get("/global/health"))["version"], "starts")
+        text = "The commands that it runs can find it, and answer their own requests. Leave `[opencode] command` unset."
+        return [version, *([] if there.runtime.keeps_its_password else [Finding(f"{label} password", "warning", text)])]
     async with httpx.AsyncClient(trust_env=False, timeout=10) as http:
         try:
             answer = await http.get(f"{address.url}/global/health", auth=address.auth)

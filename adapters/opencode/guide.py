@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from adapters.opencode.checks import TESTED, WrongPassword, checks, try_server
+from adapters.opencode.invocation import Invocation
 from adapters.opencode.programs import OPENCODE
 from adapters.opencode.settings import OpenCodeSettings, Server
 from adapters.opencode.visit import visit
@@ -18,7 +19,8 @@ from gateway.contracts.guide import Guide
 from gateway.contracts.settings import Settings
 from gateway.toolkit import prompting
 from gateway.toolkit.local_gateway import LOOPBACK
-from gateway.toolkit.programs import find, require
+from gateway.toolkit.programs import find
+from gateway.toolkit.sandbox import RISK, Sandbox
 
 MODEL = "OpenCode model"
 USUAL_URL = "http://127.0.0.1:4096"
@@ -84,6 +86,11 @@ def _url(typed: str) -> str:
 
 
 def _finish(section: OpenCodeSettings, settings: Settings) -> None:
+    sandbox = Sandbox(settings)
+    if not section.url and (trouble := prompting.wait_for(sandbox.trouble())) and sandbox.needs_waiver():
+        prompting.tell("warning", f"The sandbox does not work here. {trouble}")
+        if prompting.confirm(f"{RISK}. Run agents without it?", default=False):
+            sandbox.waive("whoever ran `patchbay setup`")
     prompting.say("Trying it…")
     findings = prompting.wait_for(_examine(section, settings))
     model = None if section.url else next((it for it in findings if it.subject == MODEL and it.state != "ok"), None)
@@ -93,7 +100,8 @@ def _finish(section: OpenCodeSettings, settings: Settings) -> None:
     if model:
         prompting.tell(model.state, f"{MODEL}: {model.text.partition(' Log in')[0]}")
         if prompting.confirm("Log in to a model's provider now?", default=True):
-            subprocess.run([*(shlex.split(section.command) or [str(require(OPENCODE))]), "auth", "login"])
+            opencode = Invocation(section, settings, sandbox)
+            subprocess.run(prompting.wait_for(opencode.command("auth", "login")), env=opencode.environment)
             for finding in prompting.wait_for(_examine(section, settings)):
                 if finding.subject == MODEL or finding.state == "fault":
                     prompting.show(finding)

@@ -9,15 +9,18 @@ from gateway.contracts.checks import Finding
 from gateway.contracts.guide import Guide
 from gateway.contracts.programs import Program
 from gateway.contracts.settings import Settings
+from gateway.toolkit.programs import FOR_THE_SANDBOX
 
 
 def _offer(settings: OpenCodeSettings, host: Host) -> Offer:
     from adapters.opencode.agent import OpenCode
     from adapters.opencode.client import Client
     from adapters.opencode.runtime import Attached, Runtime, Started
+    from gateway.toolkit.sandbox import Sandbox
 
+    sandbox, folder = Sandbox(host.settings, host), host.settings.state_dir / "opencode"
     runtimes: dict[str, Runtime] = {
-        "": Attached(settings) if settings.url else Started(settings, host.settings, host.conceal)
+        "": Attached(settings) if settings.url else Started(settings, host.settings, sandbox, folder, host.conceal)
     }
     runtimes |= {name: Attached(server) for name, server in settings.servers.items()}
     clients = {name: Client(runtime) for name, runtime in runtimes.items()}
@@ -31,13 +34,13 @@ def _offer(settings: OpenCodeSettings, host: Host) -> Offer:
         OpenCode(clients[name], runtimes[name], settings.servers.get(name, settings), name, search=search)
         for name in runtimes
     ]
-    return Offer(agents=agents, close=close)
+    return Offer(agents=agents, on_decision=sandbox.decide, close=close)
 
 
 def _programs(settings: OpenCodeSettings) -> list[Program]:
     if settings.url:
         return []
-    return [RIPGREP] if settings.command else [OPENCODE, RIPGREP]
+    return [*([] if settings.command else [OPENCODE]), RIPGREP, *FOR_THE_SANDBOX]
 
 
 def _checks(section: OpenCodeSettings, settings: Settings) -> AsyncIterator[Finding]:

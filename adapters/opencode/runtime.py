@@ -1,34 +1,38 @@
 """Where the OpenCode server is: somewhere that we attach to, or a process that we start and look after."""
 
 import asyncio
-import json
-import os
+import math
 import re
 import secrets
-import shlex
 import socket
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import httpx
 import structlog
 
-from adapters.opencode.programs import OPENCODE, RIPGREP
+from adapters.opencode.invocation import START_TIME, Invocation
+from adapters.opencode.programs import OPENCODE
 from adapters.opencode.settings import OpenCodeSettings, Server
+from bindings.ids import derive_id
 from gateway.contracts.errors import Refused
 from gateway.contracts.settings import Settings
 from gateway.toolkit.files import write_private
 from gateway.toolkit.markdown import code
 from gateway.toolkit.processes import Daemon
-from gateway.toolkit.programs import require
+from gateway.toolkit.sandbox import Sandbox
 
 log = structlog.get_logger()
 
-START_TIME = 60
+SETTLES_WITHIN = 5
+"""Seconds after a call in which the work that it began may not show yet."""
 _LISTENING = re.compile(r"listening on (http://\S+)\s")
-_NOT_FOR_THE_AGENT = ("PATCHBAY_", "SLACK_", "WHATSAPP_")
+_TAKE_PASSWORD = Path(__file__).with_name("take_password.js")
 
 
 @dataclass(frozen=True)
@@ -48,9 +52,6 @@ class Runtime(ABC):
     async def wanted(self) -> None:
         """Wait until there is a server worth listening to."""
 
-    async def stop(self) -> None:  # noqa: B027
-        """A server outlives its client."""
-
 
 class Attached(Runtime):
     is_local = False
@@ -69,105 +70,90 @@ class Attached(Runtime):
 class Started(Runtime):
     is_local = True
 
-    def __init__(self, settings: OpenCodeSettings, general: Settings, conceal: Callable[[str], None]) -> None:
-        self._settings, self._general, self._conceal = settings, general, conceal
-        self._folder = general.state_dir / "opencode"
+    def __init__(
+        self,
+        settings: OpenCodeSettings,
+        general: Settings,
+        sandbox: Sandbox,
+        folder: Path,
+        conceal: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        self._settings, self._general, self._sandbox, self._conceal = settings, general, sandbox, conceal
+        self._folder = folder
         self._folder.mkdir(mode=0o700, exist_ok=True)
         self._daemon = Daemon(self._folder, "opencode")
-        self._password_file = self._folder / "password"
+        self._password_file, self._fingerprint_file = self._folder / "password", self._folder / "fingerprint"
         self._address: Address | None = None
+        self._is_outdated, self._last_call = False, -math.inf
         self._starting, self._needed = asyncio.Lock(), asyncio.Event()
         if self._daemon.process():  # left running by an earlier gateway
             self._needed.set()
 
+    @property
+    def keeps_its_password(self) -> bool:
+        """From the commands that it runs. Only one that was built with Bun, as OpenCode is, runs our script."""
+        return "taken from stdin" in self._daemon.output()
+
     async def address(self) -> Address:
         async with self._starting:
+            if self._daemon.process():
+                self._address = self._address or await self._adopt()
+                await self._retire_if_outdated(self._address)
             if not self._daemon.process():
                 self._address = None
                 self._needed.clear()  # so that one which cannot start is not tried again until it is next needed
                 await self._start()
-            if not self._address:
-                password = self._password_file.read_text()
-                self._conceal(password)
-                self._address = Address(await self._announced_url(), (self._settings.username, password))
+            self._address = self._address or await self._adopt()
             self._needed.set()
+            self._last_call = time.monotonic()
             return self._address
 
     async def wanted(self) -> None:
         await self._needed.wait()
 
-    async def end(self) -> None:
+    async def stop(self) -> None:
         await self._daemon.stop()
 
     async def _start(self) -> None:
-        settings, prefix = self._settings, self._settings.env_prefix.upper().rstrip("_")
-        command = shlex.split(settings.command) or [str(require(OPENCODE))]
-        environment = {
-            name: value for name, value in os.environ.items() if not name.upper().startswith(_NOT_FOR_THE_AGENT)
+        opencode, additions = Invocation(self._settings, self._general, self._sandbox), self._folder / "additions.json"
+        await opencode.add_configuration(additions)
+        command = await opencode.command("serve", "--hostname", "127.0.0.1", "--port", _free_port(), shown=(additions,))
+        password, variable = secrets.token_urlsafe(32), f"{opencode.prefix}_SERVER_PASSWORD"
+        environment = opencode.environment | {
+            f"{opencode.prefix}_SERVER_USERNAME": self._settings.username,
+            variable: _stand_by(password),
+            "PASSWORD_VARIABLE": variable,
+            "BUN_INSPECT_PRELOAD": str(_TAKE_PASSWORD),  # unlike a plugin, it runs before the password is read
         }
-        environment["PATH"] = os.pathsep.join([os.environ.get("PATH", os.defpath), str(require(RIPGREP).parent)])
-        environment[f"{prefix}_DISABLE_AUTOUPDATE"] = "1"
-        if (
-            self._general.assistant.enabled and self._general.assistant.search
-        ):  # else most providers' models get no web search
-            environment.setdefault(f"{prefix}_ENABLE_EXA", "1")
-
-        additions: dict[str, Any] = {"plugin": [Path(__file__).with_name("hide_password.js").as_uri()]}
-        if not _has_shell_rule(await self._own_configuration(command, environment)):
-            additions["permission"] = {"bash": "ask"}  # here, since sub-agents ignore a session's rules
-        self._add_configuration(environment, prefix, additions)
-
-        write_private(self._password_file, password := secrets.token_urlsafe(32))
-        environment |= {f"{prefix}_SERVER_PASSWORD": password, f"{prefix}_SERVER_USERNAME": settings.username}
+        fingerprint = await self._fingerprint()
+        write_private(self._password_file, password)
         log.info("starting opencode")
-        self._daemon.start(
-            [*command, "serve", "--hostname", "127.0.0.1", "--port", _free_port()], environment, self._folder
-        )
+        pid = self._daemon.start(command, environment, self._folder, input=password.encode())
+        write_private(self._fingerprint_file, f"{pid} {fingerprint}")
 
-    async def _own_configuration(self, command: list[str], environment: dict[str, str]) -> dict[str, Any]:
-        """The person's configuration, merged by OpenCode itself."""
-        pipe = asyncio.subprocess.PIPE
-        try:
-            process = await asyncio.create_subprocess_exec(
-                *command,
-                "debug",
-                "config",
-                env=environment,
-                cwd=self._folder,
-                stdin=asyncio.subprocess.DEVNULL,
-                stdout=pipe,
-                stderr=pipe,
-            )
-        except OSError as error:
-            raise Refused(f"Cannot run {code(command[0])}: {error.strerror}. Check `[opencode] command`.") from error
-        try:
-            output, errors = await asyncio.wait_for(process.communicate(), START_TIME)
-            return dict(json.loads(output))
-        except TimeoutError:
-            raise Refused(f"OpenCode did not start within {START_TIME} seconds. Send your prompt again.") from None
-        except ValueError:
-            cause = re.sub(r"\x1b\[[0-9;]*m", "", errors.decode(errors="replace"))
-            if not cause.strip():
-                raise Refused(
-                    f"{code(command[0])} does not answer like OpenCode. Check `[opencode] command`."
-                ) from None
-            raise Refused(
-                f"OpenCode cannot read its configuration: {code(cause, 400)}. Mend it, then try again."
-            ) from None
-        finally:
-            if process.returncode is None:
-                process.kill()
+    async def _adopt(self) -> Address:
+        url, password, fingerprint = await self._announced_url(), self._password_file.read_text(), ""
+        with suppress(OSError):
+            pid, _, noted = self._fingerprint_file.read_text().partition(" ")
+            fingerprint = noted if (process := self._daemon.process()) and pid == str(process.pid) else ""
+        if fingerprint and not self.keeps_its_password:
+            password = _stand_by(password)
+        self._conceal(password)
+        self._is_outdated = fingerprint != await self._fingerprint()
+        return Address(url, (self._settings.username, password))
 
-    def _add_configuration(self, environment: dict[str, str], prefix: str, additions: dict[str, Any]) -> None:
-        """As a file where we can, because that ranks below a repository's own rules."""
-        if f"{prefix}_CONFIG" not in environment:
-            write_private(self._folder / "additions.json", json.dumps(additions))
-            environment[f"{prefix}_CONFIG"] = str(self._folder / "additions.json")
-            return
-        inline = json.loads(environment.get(f"{prefix}_CONFIG_CONTENT") or "{}")
-        additions["plugin"] += inline.get("plugin", [])
-        additions["permission"] = inline.get("permission", {}) | additions.get("permission", {})
-        environment[f"{prefix}_CONFIG_CONTENT"] = json.dumps(inline | additions)
+    async def _fingerprint(self) -> str:
+        settings, assistant = self._settings, self._general.assistant
+        program = (settings.command or OPENCODE.npm, settings.env_prefix, assistant.enabled and assistant.search)
+        return derive_id(*program, await self._sandbox.fingerprint())
+
+    async def _retire_if_outdated(self, address: Address) -> None:
+        """One that was started with other settings, or with no sandbox, is kept only until its work is done."""
+        process = self._daemon.process()
+        is_quiet = time.monotonic() - self._last_call > SETTLES_WITHIN
+        if process and self._is_outdated and is_quiet and await _is_idle(address, since=process.create_time()):
+            log.info("replacing an opencode that an earlier gateway started")
+            await self._daemon.stop()
 
     async def _announced_url(self) -> str:
         for _ in range(START_TIME * 20):
@@ -182,9 +168,22 @@ class Started(Runtime):
         )
 
 
-def _has_shell_rule(configuration: dict[str, Any]) -> bool:
-    rules = configuration.get("permission") or {}
-    return isinstance(rules, str) or "bash" in rules or "*" in rules or "bash" in configuration.get("tools", {})
+def _stand_by(password: str) -> str:
+    """For its environment, so that a server which does not read stdin is not left open."""
+    return derive_id("stand-by", password)
+
+
+async def _is_idle(address: Address, since: float) -> bool:
+    async with httpx.AsyncClient(base_url=address.url, auth=address.auth, trust_env=False, timeout=30) as http:
+
+        async def get(path: str, **query: str | int) -> Any:
+            return (await http.get(path, params=query)).raise_for_status().json()
+
+        with suppress(httpx.HTTPError, ValueError, LookupError, TypeError):
+            sessions = await get("/experimental/session", start=int(since * 1000), limit=10_000)
+            folders = {session["directory"].replace("%", "%25") for session in sessions}
+            return not any([await get("/session/status", directory=folder) for folder in folders])
+    return False
 
 
 def _free_port() -> str:

@@ -13,6 +13,7 @@ from adapters.opencode.settings import OpenCodeSettings, Server
 from gateway.contracts.errors import Gone, Refused
 from gateway.contracts.settings import Settings
 from gateway.toolkit.markdown import code
+from gateway.toolkit.sandbox import Sandbox
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,8 @@ async def visit(server: Server, settings: Settings) -> AsyncIterator[Visit]:
         runtime: Runtime
         if isinstance(server, OpenCodeSettings) and not server.url:
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="patchbay-")))
-            runtime = Started(server, settings.model_copy(update={"state_dir": scratch}), conceal=lambda _: None)
-            stack.push_async_callback(runtime.end)
+            runtime = Started(server, settings, Sandbox(settings), scratch)
+            stack.push_async_callback(runtime.stop)
         else:
             runtime = Attached(server)
         client = Client(runtime)

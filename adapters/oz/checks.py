@@ -15,12 +15,13 @@ from gateway.contracts.checks import Finding
 from gateway.contracts.errors import PatchbayError
 from gateway.contracts.settings import Settings
 from gateway.toolkit.markdown import code
+from gateway.toolkit.sandbox import Sandbox
 
 Probes = dict[str, Callable[[], Awaitable[object]]]
 
 
-async def checks(settings: OzSettings, _: Settings) -> AsyncIterator[Finding]:
-    cli = Cli(settings)
+async def checks(settings: OzSettings, general: Settings) -> AsyncIterator[Finding]:
+    cli = Cli(settings, Sandbox(general))
     async with aclosing(Api(settings)) as api:
         choices = Choices(settings, api, cli)
         cloud: Probes = {

@@ -14,6 +14,7 @@ from adapters.oz import advice, wire
 from adapters.oz.settings import OzSettings
 from gateway.contracts.errors import Refused
 from gateway.toolkit.markdown import code, plain
+from gateway.toolkit.sandbox import Sandbox
 from gateway.toolkit.wording import duration
 
 T = TypeVar("T")
@@ -25,22 +26,29 @@ _HARMLESS = re.compile(
 )
 
 
+def find(settings: OzSettings) -> str | None:
+    found = shutil.which(os.path.expanduser(settings.command))  # noqa: PTH111 - Path would drop a `./`
+    return found and str(Path(found).absolute())
+
+
 class Cli:
-    def __init__(self, settings: OzSettings) -> None:
-        self._settings = settings
+    def __init__(self, settings: OzSettings, sandbox: Sandbox) -> None:
+        self._settings, self._sandbox = settings, sandbox
 
     def find(self) -> str | None:
-        found = shutil.which(os.path.expanduser(self._settings.command))  # noqa: PTH111 - Path would drop a `./`
-        return found and str(Path(found).absolute())
+        return find(self._settings)
 
     def require(self) -> str:
         if program := self.find():
             return program
         raise Refused(advice.not_found(self._settings.command))
 
+    async def command(self, *words: str) -> list[str]:
+        return await self._sandbox.around([self.require(), *words])
+
     def environment(self) -> dict[str, str]:
-        passed = {name for name in self._settings.pass_env if not name.upper().startswith("PATCHBAY_")}
-        return {name: value for name, value in os.environ.items() if name in passed or _HARMLESS.fullmatch(name)}
+        wanted = (name for name in os.environ if name in self._settings.pass_env or _HARMLESS.fullmatch(name))
+        return self._sandbox.environment({name: os.environ[name] for name in wanted})
 
     async def profiles(self) -> list[wire.Profile]:
         return await self._list(list[wire.Profile], "agent", "profile", "list")
@@ -62,13 +70,13 @@ class Cli:
             raise Refused(advice.unparsable(" ".join(["oz", *words]), what)) from None
 
     async def _output_of(self, *words: str) -> str:
-        command = [self.require(), *words, "--output-format", "json"]
+        command = await self.command(*words, "--output-format", "json")
         try:
             process = await asyncio.create_subprocess_exec(
                 *command, env=self.environment(), stdin=DEVNULL, stdout=PIPE, stderr=PIPE
             )
         except OSError as error:
-            raise Refused(f"Cannot run {code(command[0])}: {error.strerror}. Check `[oz] command`.") from error
+            raise Refused(f"Cannot run {code(self.require())}: {error.strerror}. Check `[oz] command`.") from error
         patience = min(LONGEST_LISTING, self._settings.stall_after)
         try:
             printed = await asyncio.wait_for(process.communicate(), patience)

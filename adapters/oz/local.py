@@ -54,8 +54,8 @@ class Local(Way):
         flags = {"prompt": text, "cwd": str(folder), "model": options.model, "profile": options.profile}
         flags |= {"conversation": attempt.handle} if attempt.handle else {"skill": options.skill}
         # Each flag and its value are one argument, so a prompt that starts with a dash stays a prompt.
-        command = [self._cli.require(), "agent", "run", "--output-format", "ndjson"]
-        command += [f"--{flag}={value}" for flag, value in flags.items() if value]
+        options_given = (f"--{flag}={value}" for flag, value in flags.items() if value)
+        command = await self._cli.command("agent", "run", "--output-format", "ndjson", *options_given)
         self._folder.mkdir(mode=0o700, exist_ok=True)
         wrapper = ["/bin/sh", "-c", _NOTING_THE_EXIT, "oz", str(self._exit_file(attempt.id))]
         self._daemon(attempt.id).start([*wrapper, *command], self._cli.environment(), folder)

@@ -17,10 +17,12 @@ from adapters.oz.schedules import Schedules
 from adapters.oz.settings import OzSettings
 from gateway.contracts.adapter import Host, Offer
 from gateway.toolkit.operations import family, operation
+from gateway.toolkit.sandbox import Sandbox
 
 
 def offer(settings: OzSettings, host: Host) -> Offer:
-    api, cli, records = Api(settings, host.mask), Cli(settings), Records(host)
+    sandbox = Sandbox(host.settings, host)
+    api, cli, records = Api(settings, host.mask), Cli(settings, sandbox), Records(host)
     local = Local(settings, cli, host.settings.state_dir / "oz")
     agent = Oz({"local": local, "cloud": Cloud(settings, api, records, host)}, records, host)
     choices, runs, listings = Choices(settings, api, cli), Runs(host, api, records, agent), Listings(settings, api, cli)
@@ -60,4 +62,4 @@ def offer(settings: OzSettings, host: Host) -> Offer:
         await agent.close()
         await api.aclose()
 
-    return Offer(agents=[agent], commands=commands, digest=runs.digest, close=close)
+    return Offer(agents=[agent], commands=commands, digest=runs.digest, on_decision=sandbox.decide, close=close)

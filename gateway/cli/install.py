@@ -46,7 +46,8 @@ class Way:
 
 def needed_by(config: Config) -> list[Program]:
     own = [] if config.settings.redis_url else [REDIS]
-    return own + [program for adapter, section in config.adapters.values() for program in adapter.programs(section)]
+    theirs = (program for adapter, section in config.adapters.values() for program in adapter.programs(section))
+    return list(dict.fromkeys([*own, *theirs]))
 
 
 def agent_is_local(config: Config) -> bool:

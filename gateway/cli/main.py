@@ -2,8 +2,11 @@
 
 import io
 import os
+import re
+import shlex
 import sys
 from importlib.metadata import entry_points
+from itertools import pairwise
 from pathlib import Path
 from types import TracebackType
 from typing import Any
@@ -40,10 +43,19 @@ class _Patchbay(click.Group):
             sys.exit(f"Error: {explain(error)}")
 
     def invoke(self, ctx: click.Context) -> Any:
+        given = ctx.params["config"] or _config_in(ctx.args)
         try:
             return super().invoke(ctx)
         except PatchbayError as error:
-            raise click.ClickException(str(error)) from error
+            text = str(error)
+            if given and re.search(r"`patchbay [a-z]", text) and "--config" not in text:
+                text += f"\nGive that command {shlex.join(['--config', str(given)])} too."
+            raise click.ClickException(text) from error
+
+
+def _config_in(words: list[str]) -> str | None:
+    parts = [part for word in words for part in (word.split("=", 1) if word.startswith("--config=") else [word])]
+    return next((value for name, value in pairwise(parts) if name == "--config"), None)
 
 
 def _prepare_streams() -> None:

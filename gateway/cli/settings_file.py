@@ -21,6 +21,7 @@ from gateway.cli.fields import Keys, field_at, is_secret, typed
 from gateway.cli.local_files import read_text, rewrite
 from gateway.config import PREFIX, Survey, spelled, survey
 from gateway.contracts.errors import Refused
+from gateway.protected import protect
 from gateway.toolkit.prompting import tell
 
 Changes = Mapping[str, object]
@@ -76,7 +77,8 @@ def preview(path: Path, changes: Changes) -> Survey:
             found = survey(copy)
         except Refused as error:
             raise Refused(truly(error)) from None
-    return Survey(replace(found.config, path=path), {name: truly(each) for name, each in found.problems.items()})
+    problems = {name: truly(each) for name, each in found.problems.items()}
+    return Survey(protect(replace(found.config, path=path)), problems)
 
 
 @contextmanager

@@ -17,3 +17,5 @@ class Program:
     apt: str = ""
     probe: tuple[str, ...] = ()
     """For a library, which has no commands: a command line that succeeds once it is installed."""
+    optional: bool = False
+    """Patchbay runs without it, so a failure to install it stops nothing."""

@@ -39,14 +39,17 @@ class Daemon:
                 self._known = process if abs(process.create_time() - identity.created) < 2 else None
         return self._known if _is_alive(self._known) else None
 
-    def start(self, command: Sequence[str | Path], environment: Mapping[str, str], cwd: Path) -> None:
+    def start(
+        self, command: Sequence[str | Path], environment: Mapping[str, str], cwd: Path, input: bytes = b""
+    ) -> int:
+        """Gives its id. `input` must be short."""
         with self.log.open("wb") as log:
             try:
                 self._child = subprocess.Popen(
                     command,
                     env=environment,
                     cwd=cwd,
-                    stdin=subprocess.DEVNULL,
+                    stdin=subprocess.PIPE if input else subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,
                     start_new_session=True,
@@ -54,6 +57,10 @@ class Daemon:
             except OSError as error:
                 raise Refused(f"Cannot run {command[0]}: {error.strerror}. Run `patchbay setup`.") from error
         self.note(self._child.pid)
+        if self._child.stdin:
+            with suppress(BrokenPipeError), self._child.stdin as pipe:
+                pipe.write(input)
+        return self._child.pid
 
     def note(self, pid: int) -> None:
         self._known = psutil.Process(pid)

@@ -2,11 +2,16 @@
 
 import os
 import shutil
+import sys
 from pathlib import Path
 
 from gateway.contracts.errors import Refused
 from gateway.contracts.programs import Program
 from gateway.contracts.settings import user_folder
+
+REDIS = Program("Redis", ("redis-server", "valkey-server"), conda="redis-server", brew="redis", apt="redis-server")
+BUBBLEWRAP = Program("bubblewrap", ("bwrap",), conda="bubblewrap", apt="bubblewrap", optional=True)
+FOR_THE_SANDBOX = [BUBBLEWRAP] if sys.platform == "linux" else []
 
 
 def programs_folder() -> Path:
@@ -22,7 +27,9 @@ def find(program: Program) -> Path | None:
     if program.npm:
         search = str(own_folder(program) / "node_modules" / ".bin")
     else:
-        search = os.pathsep.join([os.environ.get("PATH", ""), str(own_folder(program) / "bin")])
+        # Some are run outside the sandbox, so folders where an agent could leave its own come last.
+        folders = sorted(os.environ.get("PATH", "").split(os.pathsep), key=lambda folder: os.access(folder, os.W_OK))
+        search = os.pathsep.join([str(own_folder(program) / "bin"), *filter(os.path.isabs, folders)])
     found = (shutil.which(command, path=search) for command in program.commands)
     return next((Path(path) for path in found if path), None)
 

@@ -13,11 +13,11 @@ from gateway.cli.install import is_installed, ways_to_install
 from gateway.cli.main import main
 from gateway.cli.steps import editor
 from gateway.redis_server import REDIS
-from gateway.toolkit.programs import find, own_folder
+from gateway.toolkit.programs import BUBBLEWRAP, find, own_folder
 from tests.support.nowhere import NO_REDIS, NOWHERE
 
 NPM = 'program "$3/node_modules/.bin/opencode"'
-CONDA = 'program "$4/bin/redis-server"; program "$4/bin/rg"'
+CONDA = 'program "$4/bin/redis-server"; program "$4/bin/rg"; program "$4/bin/bwrap"'
 SYSTEM = 'case "$*" in *redis*) program "$PATH/redis-server";; *ripgrep) program "$PATH/rg";; esac'
 
 
@@ -64,9 +64,9 @@ def test_it_says_what_it_installs_and_the_second_time_does_nothing(machine):
 
     assert first.exit_code == 0, first.output
     assert f"Redis from conda-forge, into {own_folder(REDIS)}" in first.output
-    assert all(find(program).is_relative_to(own_folder(program)) for program in (REDIS, RIPGREP, OPENCODE))
+    assert all(find(program).is_relative_to(own_folder(program)) for program in (REDIS, RIPGREP, OPENCODE, BUBBLEWRAP))
     calls = machine.calls()
-    assert sorted(call.split()[0] for call in calls) == ["micromamba", "micromamba", "npm"]
+    assert sorted(call.split()[0] for call in calls) == ["micromamba"] * 3 + ["npm"]
     assert any(call.endswith("--override-channels --channel conda-forge ripgrep") for call in calls)
     assert any(call.endswith(f"--ignore-scripts=false {OPENCODE.npm}") for call in calls)
 
@@ -81,6 +81,16 @@ def test_programs_on_path_are_used_but_opencode_is_always_the_pinned_one(machine
 
     assert machine.setup("--yes").exit_code == 0
     assert [call.split()[0] for call in machine.calls()] == ["npm"]
+
+
+def test_a_sandbox_that_cannot_be_installed_stops_nothing(machine):
+    for name in ("redis-server", "rg"):
+        machine.has(name)
+    machine.has("micromamba", "exit 1")
+
+    for options in (["--yes"], []):
+        result = machine.setup(*options)
+        assert (result.exit_code, "bubblewrap" in result.output) == (0, True)
 
 
 def test_servers_that_run_elsewhere_need_nothing(machine):

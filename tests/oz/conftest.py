@@ -83,7 +83,7 @@ def workspace(tmp_path):
 @pytest.fixture
 async def start(store, shared_redis, section, workspace, tmp_path):  # noqa: F811
     """Starts a gateway. Keyword arguments replace settings in `[oz]`."""
-    async with launching(shared_redis, tmp_path) as launch:
+    async with launching(shared_redis, tmp_path / "state") as launch:
 
         async def start(user=None, **changes):
             return await launch(
@@ -95,7 +95,7 @@ async def start(store, shared_redis, section, workspace, tmp_path):  # noqa: F81
             )
 
         yield start
-    await stop_all(daemons_in(tmp_path))
+    await stop_all(daemons_in(tmp_path / "state"))
 
 
 @pytest.fixture

@@ -16,6 +16,7 @@ from bindings.ids import derive_id
 from gateway.contracts.settings import Settings
 from gateway.host import AdapterHost
 from gateway.toolkit.masking import Masker
+from gateway.toolkit.processes import daemons_in, stop_all
 from tests.contracts.agent import BasicAgentContract, Rig
 from tests.support.gateway import eventually
 
@@ -49,11 +50,13 @@ class OzRig(Rig):
 class TestOz(BasicAgentContract):
     @pytest.fixture(params=["local", "cloud"])
     async def rig(self, request, section, store, warp, cli, workspace, tmp_path):
-        host = AdapterHost(SimpleNamespace(mask=Masker(), store=store, settings=Settings(state_dir=tmp_path)), "oz")
+        (state_dir := tmp_path / "state").mkdir()
+        host = AdapterHost(SimpleNamespace(mask=Masker(), store=store, settings=Settings(state_dir=state_dir)), "oz")
         rig = OzRig(request.param, adapter.settings(**section), host, workspace, lambda: warp.runs or cli.runs)
         yield rig
         for offer in rig.offers:
             await offer.close()
+        await stop_all(daemons_in(state_dir))
 
 
 def test_what_we_read_is_in_the_sdks_models_and_we_insist_on_nothing_optional():

@@ -1,7 +1,6 @@
 """Local runs, with a real child process."""
 
 import json
-from contextlib import suppress
 
 import psutil
 import pytest
@@ -23,14 +22,13 @@ def said(text):
     return {"type": "agent", "text": text}
 
 
-def is_alive(pid):
-    with suppress(psutil.NoSuchProcess):
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    return False
+def processes_of(cli):
+    """By their arguments, since the ids that they know are those of their sandbox."""
+    return [each for each in psutil.process_iter(["cmdline"]) if str(cli.folder) in (each.info["cmdline"] or ())]
 
 
 async def all_ended(cli):
-    await eventually(lambda: not any(is_alive(pid) for run in cli.runs for pid in run["pids"]), timeout=10)
+    await eventually(lambda: not processes_of(cli), timeout=10)
 
 
 async def test_a_run_is_two_messages_filtered_like_any_other(user, cli, tmp_path):
@@ -58,7 +56,7 @@ async def test_a_run_is_two_messages_filtered_like_any_other(user, cli, tmp_path
         "⚠️ `pytest -q` failed (exit 1)",
     ]
     assert answer.footer.startswith("1 file +2 −1")
-    assert (len(user.channel.posts), list((tmp_path / "oz").iterdir())) == (2, [])
+    assert (len(user.channel.posts), list((tmp_path / "state" / "oz").iterdir())) == (2, [])
 
 
 async def test_text_stays_one_argument_no_secret_is_passed_and_a_reply_continues(start, cli, workspace, monkeypatch):
@@ -90,6 +88,7 @@ async def test_stop_kills_it_and_what_it_left_in_the_background(user, cli):
     await user.say("!oz run serve")
     await eventually(lambda: cli.runs)
     assert "running" in await user.read("!oz status", THERE)
+    assert len(processes_of(cli)) == 2
     assert "Stopped by sam" in await user.read("!stop")
     await all_ended(cli)
 

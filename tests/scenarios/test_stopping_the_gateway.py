@@ -66,7 +66,7 @@ async def test_without_its_state_folder_it_takes_nothing_says_so_and_ends(make_g
     await eventually(lambda: gateway.process.poll() is not None)
     assert gateway.process.returncode == 1
     assert f"{old} was removed" in gateway.log.read_text()
-    assert not redis.is_running()
+    assert psutil.wait_procs([redis], timeout=10)[1] == []
 
 
 @pytest.mark.parametrize("harm", ["replaced", "emptied"])

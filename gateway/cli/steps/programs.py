@@ -20,12 +20,18 @@ def install_missing(config: Config, yes: bool, only: Iterable[Program] | None = 
     plan = {program: ways for program, ways in missing.items() if ways}
     if plan:
         _announce(plan)
-        if not yes:
-            _ask(config)
+        if not yes and not _is_agreed():
+            if all(program.optional for program in missing):
+                click.echo(_nothing_installed(config))
+                return True
+            raise Refused(_nothing_installed(config))
     # One that cannot be installed may have been there all along, waiting for another.
     failed = [program for program, ways in missing.items() if not (_try_each(program, ways) or is_installed(program))]
+    told = "\n".join(f"{program.label} is not installed. {advice(program)}" for program in failed)
+    if not all(program.optional for program in failed):
+        raise Refused(told)
     if failed:
-        raise Refused("\n".join(f"{program.label} is not installed. {advice(program)}" for program in failed))
+        click.echo(told)
     return bool(missing)
 
 
@@ -37,10 +43,13 @@ def _announce(plan: dict[Program, list[Way]]) -> None:
         click.echo(f"  {program.label} from {first.source}, {place}{fallback}")
 
 
-def _ask(config: Config) -> None:
-    if not (sys.stdin.isatty() and click.confirm("Go ahead?", default=True)):
-        line = ["patchbay", "setup", "--yes", *(["--config", str(config.path)] if config.path.exists() else [])]
-        raise Refused(f"Nothing was installed. To install, run: {shlex.join(line)}")
+def _is_agreed() -> bool:
+    return sys.stdin.isatty() and click.confirm("Go ahead?", default=True)
+
+
+def _nothing_installed(config: Config) -> str:
+    line = ["patchbay", "setup", "--yes", *(["--config", str(config.path)] if config.path.exists() else [])]
+    return f"Nothing was installed. To install, run: {shlex.join(line)}"
 
 
 def _try_each(program: Program, ways: list[Way]) -> bool:

@@ -1,0 +1,139 @@
+"""The sandbox around every agent that Patchbay starts. Give `around` the command, and `environment` the variables."""
+
+import asyncio
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import structlog
+
+from bindings.ids import derive_id
+from bindings.store import DAY
+from gateway.contracts.adapter import Host
+from gateway.contracts.api import TOKEN_FILE
+from gateway.contracts.errors import Refused, Unavailable
+from gateway.contracts.people import Person
+from gateway.contracts.requests import Ask, Decision
+from gateway.contracts.settings import Settings, user_folder
+from gateway.toolkit import sandbox_keeper
+from gateway.toolkit.markdown import code
+from gateway.toolkit.programs import BUBBLEWRAP, find, programs_folder
+from gateway.toolkit.sandbox_layout import NAMESPACES, Layout, files_to_copy, persons_folders
+
+log = structlog.get_logger()
+
+WAIVER_FILE = "unsandboxed"
+"""In `state_dir`, once an owner has agreed to agents without a sandbox."""
+RISK = "An agent can then read Patchbay's settings, chat tokens and stored messages"
+_OURS = ("PATCHBAY_", "SLACK_", "WHATSAPP_")
+_UNMISTAKABLE = 16  # a shorter secret may be part of a path by chance
+
+
+class Sandbox:
+    def __init__(self, settings: Settings, host: Host | None = None) -> None:
+        """With a host, owners are asked where there is no sandbox: offer `decide` as `on_decision`."""
+        self._settings, self._host = settings, host
+        self._waiver = settings.state_dir / WAIVER_FILE
+        self._is_declined = False
+
+    def environment(self, variables: Mapping[str, str]) -> dict[str, str]:
+        secrets = set(self._settings.protected.secrets)
+        with suppress(OSError, ValueError):
+            secrets.add((self._settings.state_dir / TOKEN_FILE).read_text().strip())
+
+        def is_secret(value: str) -> bool:
+            return any(each in value if len(each) >= _UNMISTAKABLE else each == value for each in secrets if each)
+
+        return {
+            name: value
+            for name, value in variables.items()
+            if not name.upper().startswith(_OURS) and not is_secret(value.strip())
+        }
+
+    async def around(self, command: Sequence[str], shown: Iterable[Path] = ()) -> list[str]:
+        """What to run in its place. All that it starts ends with it. `shown` are files of ours that it may read."""
+        if trouble := await self.trouble():
+            await self._require_waiver(trouble)
+            log.warning("an agent runs without a sandbox", cause=trouble)
+            return list(command)
+        if self._host:  # a mere trial changes nothing
+            self._reserve_names()
+        layout, state_dir = Layout.of(self._settings), self._settings.state_dir
+        plan = {
+            "bubblewrap": [find(BUBBLEWRAP), *layout.arguments(shown)],
+            "hidden": layout.hidden,
+            "read_only": layout.read_only,
+            "copied": files_to_copy(),
+            "state_dir": state_dir.absolute() if state_dir.is_dir() else None,
+        }
+        return [sys.executable, "-I", "-S", sandbox_keeper.__file__, json.dumps(plan, default=str), *command]
+
+    async def trouble(self) -> str:
+        """Why there can be no sandbox here, and what to do about it. Empty if there can."""
+        if sys.platform != "linux":
+            return "It needs Linux. To keep agents apart here, run OpenCode as another user and attach to it."
+        if not (bubblewrap := find(BUBBLEWRAP)):
+            return "bubblewrap is not installed. Run `patchbay setup`, or install it with your package manager."
+        if self._settings.state_dir.resolve() in persons_folders(self._settings):
+            return "`state_dir` is the workspace or the home folder, so it cannot be hidden. Give it one of its own."
+        if failure := await asyncio.to_thread(_failure_of, [str(bubblewrap), *NAMESPACES, "/bin/sh", "-c", ":"]):
+            return f"bubblewrap says {code(failure, 200)}. Let it make user namespaces, as docs/sandbox.md shows."
+        return ""
+
+    async def fingerprint(self) -> str:
+        """It changes when a sandbox that was made earlier would no longer do."""
+        if await self.trouble():
+            return f"none, {'unconfirmed' if self.needs_waiver() else 'allowed'}"
+        layout = Layout.of(self._settings)
+        return derive_id(*map(str, (*layout.hidden, *layout.writable, *sorted(self._settings.protected.secrets))))
+
+    def needs_waiver(self) -> bool:
+        return not self._waiver.exists() and self._settings.protected.has_chat()
+
+    def waive(self, by: str) -> None:
+        self._waiver.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._waiver.write_text(f"Confirmed by {by}. Delete this file to be asked again.\n", encoding="utf-8")
+
+    async def decide(self, ask: Ask, decision: Decision, person: Person) -> None:
+        assert self._host
+        if decision.accepted:
+            self.waive(person.name)
+        self._is_declined = not decision.accepted
+        await self._host.remember("sandbox-answered", ask.id, 400 * DAY)
+
+    async def _require_waiver(self, trouble: str) -> None:
+        if not self.needs_waiver():
+            return
+        if not self._host:
+            raise Refused("Not tried, since there is no sandbox. Mend that, or confirm in chat when Patchbay asks.")
+        if self._is_declined:
+            raise Refused(
+                "An owner declined agents without a sandbox. See `patchbay doctor`, or restart to be asked again."
+            )
+        id = derive_id("sandbox", await self._host.recall("sandbox-answered"))
+        title = f"Run agents without a sandbox from now on? {RISK}.\n\nThe sandbox does not work here: {trouble}"
+        await self._host.ask(Ask(id=id, kind="confirmation", title=title))
+        raise Unavailable("There is no sandbox here, so agents wait for an owner's Confirm. It is in their `!inbox`.")
+
+    def _reserve_names(self) -> None:
+        """Only what exists can be covered, and what an agent put there would be read at the next start."""
+        for folder in (user_folder("XDG_CONFIG_HOME", "~/.config"), programs_folder()):
+            with suppress(OSError):
+                folder.mkdir(mode=0o700, parents=True)
+        for path in self._settings.protected.paths:
+            if path.name == ".env" and path.parent != user_folder("XDG_CONFIG_HOME", "~/.config"):
+                with suppress(OSError):
+                    path.touch(mode=0o600, exist_ok=False)
+                    os.utime(path, (0, 0))  # or the settings would seem to have changed
+
+
+def _failure_of(command: Sequence[str]) -> str:
+    try:
+        tried = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", env={})
+    except OSError as error:
+        return str(error.strerror)
+    return (tried.stderr.strip().removeprefix("bwrap: ") or f"exit {tried.returncode}") if tried.returncode else ""
