@@ -13,7 +13,7 @@ from gateway.contracts.agent import Agent
 from gateway.contracts.cards import Card
 from gateway.contracts.channel import Channel
 from gateway.contracts.digest import Contribution
-from gateway.contracts.errors import Refused
+from gateway.contracts.errors import PatchbayError, Refused
 from gateway.contracts.health import Health
 from gateway.contracts.settings import Settings
 from gateway.delivery.outbox import KEEP_UNFINISHED, Envelope, Outbox
@@ -25,6 +25,7 @@ from gateway.requests.desk import Desk
 from gateway.requests.paused import PausedCommands
 from gateway.tokens import Tokens
 from gateway.toolkit.masking import Masker
+from gateway.turns.faults import contained
 from gateway.turns.history import History
 from gateway.turns.hooks import Hooks
 from gateway.turns.queue import TurnQueue
@@ -116,6 +117,13 @@ class Core:
 
     def health(self) -> dict[str, dict[str, Health]]:
         return {
-            "channels": {name: self.mask(channel.health()) for name, channel in self.channels.items()},
-            "agents": {name: self.mask(agent.health()) for name, agent in self.agents.items()},
+            "channels": {name: self._health_of(channel) for name, channel in self.channels.items()},
+            "agents": {name: self._health_of(agent) for name, agent in self.agents.items()},
         }
+
+    def _health_of(self, part: Channel | Agent) -> Health:
+        try:
+            with contained(part.name):
+                return self.mask(part.health())
+        except PatchbayError as error:
+            return Health(state="down", detail=self.mask(str(error)))

@@ -192,7 +192,7 @@ class AdapterHost:
 
     async def _spare_place(self, owner: Person) -> Conversation | None:
         """Somewhere else while their home's channel is down, since the news may be of that very outage."""
-        working = {name for name, channel in self._core.channels.items() if channel.health().state != "down"}
+        working = {name for name, health in self._core.health()["channels"].items() if health.state != "down"}
         if (await self._core.access.home_of(owner)).channel in working:
             return None
         others = (await self._core.access.homes_of(owner)).values()
@@ -208,5 +208,5 @@ class AdapterHost:
     async def _note_presence(self, reaction: Inbound) -> None:
         if person := self._core.access.identify(reaction):
             async with self._writing() as tx:
-                await self._core.outbox.release(tx, reaction.conversation)
+                self._core.outbox.release(tx, reaction.conversation)
                 note_writer(tx, person, reaction.conversation)

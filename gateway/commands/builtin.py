@@ -6,6 +6,7 @@ from gateway.commands.builders import BuilderCommands
 from gateway.commands.changes import ChangeCommands
 from gateway.commands.chats import ChatCommands
 from gateway.commands.digest import DigestCommands
+from gateway.commands.fetching import FetchCommands
 from gateway.commands.general import GeneralCommands
 from gateway.commands.handoff import HandoffCommands
 from gateway.commands.help import HelpCommands
@@ -39,6 +40,7 @@ def builtin_commands(shop: Workshop) -> list[Command]:
         DigestCommands(shop),
         ScheduleCommands(shop.core),
         SpendingCommands(shop),
+        FetchCommands(shop.core),
         PeopleCommands(shop.core),
         HelpCommands(shop.core),
         GeneralCommands(shop.core),

@@ -118,7 +118,7 @@ class Outbox:
         tx.do("EXPIRE", envelope.key, KEEP_UNFINISHED)
         tx.append(f"parked:{envelope.conversation.key}", envelope, newest=MAX_SET_ASIDE, keep=KEEP_UNFINISHED)
 
-    async def release(self, tx: Transaction, conversation: Conversation) -> None:
+    def release(self, tx: Transaction, conversation: Conversation) -> None:
         """The sender does it, next, since it may be about to hold a message that it tried before this was written."""
         posts, lane = self.posts(conversation.channel), conversation.key
         with tx.unless("EXISTS", f"parked:{lane}", posts.key(lane), equals=0):

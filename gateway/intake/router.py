@@ -144,7 +144,7 @@ class Router:
             person,
             message,
             message.text,
-            await self._begin(entry),
+            self._begin(entry),
             errand.by_agent,
             errand.replies,
             errand.occasion,
@@ -155,7 +155,7 @@ class Router:
         except (RedisError, Conflict, NotYet):
             raise
         except Pause as pause:
-            call, reply = replace(call, tx=await self._begin(entry)), None
+            call, reply = replace(call, tx=self._begin(entry)), None
             # By the time it is resumed, a shorthand could stand for something else.
             spelled_out = None if entry.errand else await as_shorthand(self._core, message)
             paused = entry.but(errand=errand, message=message.but(text=spelled_out or message.text))
@@ -173,7 +173,7 @@ class Router:
         return call.tx
 
     async def _refuse(self, entry: Entry, person: Person, error: PatchbayError) -> Transaction:
-        message, tx = entry.message, await self._begin(entry)
+        message, tx = entry.message, self._begin(entry)
         card = Card(kind="error", text=str(error), footer=entry.errand.occasion if entry.errand else "")
         if isinstance(error, Dropped):
             card = with_draft(card, draft_of(message))
@@ -199,10 +199,10 @@ class Router:
             and (not parsed or bool(command and command[0].prompts))
         )
 
-    async def _begin(self, entry: Entry) -> Transaction:
+    def _begin(self, entry: Entry) -> Transaction:
         tx = self._lease.transaction()
         if not entry.errand and not entry.set_apart:
-            await self._core.outbox.release(tx, entry.message.conversation)
+            self._core.outbox.release(tx, entry.message.conversation)
         return tx
 
     async def _dispatch(self, entry: Entry, call: Call) -> Card | None:

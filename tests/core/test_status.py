@@ -17,3 +17,8 @@ async def test_an_idle_conversation_is_told_of_the_blocked_and_working_sessions_
     status = await memory.ask("!status")
     assert "**wait for the build** is blocked on" in status and "Nothing runs here" in status
     assert "build" not in await memory.ask("!status", sender="mia")
+
+
+async def test_an_adapter_whose_health_check_breaks_counts_as_down(memory):
+    memory.agent.health = lambda: {}["state"]
+    assert "memory is down" in await memory.ask("!status")
