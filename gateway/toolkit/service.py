@@ -20,6 +20,7 @@ Mask = Callable[[Any], Any]
 TIMEOUT = httpx.Timeout(20, connect=5)
 NO_REUSE = httpx.Limits(max_connections=100, max_keepalive_connections=0)
 """A server may close an idle connection with our call unread on it, which would leave that call in doubt."""
+_NO_ROUTE = ("", "404 page not found", "default backend - 404")
 
 
 class Rejected(Refused):
@@ -116,7 +117,11 @@ class Service:
         if not _is_its_own(response):
             text = f"Something other than {self.label} answered ({said}). Check its address and any proxy."
             return _in_doubt(method, text) if response.is_success else Unavailable(text)
-        return (Missing if status == 404 else Rejected)(f"{self.label} says: {plain(words, 1000) or said}", response)
+        return self.rejection(response)
+
+    def rejection(self, response: httpx.Response) -> Rejected:
+        words = plain(self._mask(_words(response)), 1000) or f"HTTP {response.status_code}"
+        return (Missing if response.status_code == 404 else Rejected)(f"{self.label} says: {words}", response)
 
 
 @cache
@@ -135,9 +140,10 @@ def _is_a_page(response: httpx.Response) -> bool:
 
 
 def _is_its_own(response: httpx.Response) -> bool:
-    """JSON, or plain words with a status that judges what the call means, which nothing in between can do."""
+    """JSON, or plain words that are not what proxies block with, or what routers say while the service is away."""
     kind, status = response.headers.get("content-type", ""), response.status_code
-    return status != 407 and ("json" in kind or ("text/plain" in kind and status in (400, 409, 422)))
+    is_in_words = "text/plain" in kind and status >= 400 and status != 403 and response.text.strip() not in _NO_ROUTE
+    return status != 407 and ("json" in kind or is_in_words)
 
 
 def _words(response: httpx.Response) -> str:

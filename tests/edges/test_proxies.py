@@ -120,6 +120,9 @@ async def test_blind_repeats_are_not_used_up_on_a_proxy(answering, slack, idle_h
         (json(407, '{"error": "sign in to the proxy"}'), Unavailable, Unavailable),
         (json(403, '{"error": "not yours"}'), Rejected, Rejected),
         (json(404, '{"error": "no such task"}'), Missing, Missing),
+        (words(404, "no such task"), Missing, Missing),
+        (words(403, "RBAC: access denied"), Unavailable, Unavailable),
+        (words(401, "bad token"), Rejected, Rejected),
         (words(409, "it has changed"), Rejected, Rejected),
     ],
 )
