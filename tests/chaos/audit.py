@@ -50,9 +50,12 @@ class Audit:
         by_model = [text for text in dict.fromkeys(self._record.model_prompts) if text in texts]
         if (texts and texts not in by_session) or by_model != sorted(by_model, key=texts.index):
             self._find("out of order", f"{texts} reached the agent as {list(filter(None, by_session))}, {by_model}")
-        for post in posts if talk.platform == "slack" else ():  # the Cloud API has no edits
-            if _is_unfinished(post):
+        for post in self._record.posts_in(talk) if talk.platform == "slack" else ():  # the Cloud API has no edits
+            if not post.deleted and _is_unfinished(post):
                 self._find("left behind", repr(post.message))
+        for post in posts:
+            if post.deleted:
+                self._find("lost", f"Deleted, with no copy left: {post.message!r:.200}")
 
     def _without_repeats(self, talk):
         first = {}
@@ -61,10 +64,9 @@ class Audit:
                 continue
             if earlier.gateway != post.gateway and (self._was_on_its_way(post) or self._was_on_its_way(earlier)):
                 self.counts[f"repeats by a frozen gateway on {talk.platform}"] += 1
-                # Nobody knows of the frozen gateway's copy, so it is the other that is kept up to date.
-                first[post.id], stray = (post, earlier) if self._was_on_its_way(earlier) else (earlier, post)
-                if talk.platform == "slack" and _is_unfinished(stray):
-                    self.counts["repeats by a frozen gateway that still look unfinished"] += 1
+                self.counts["repeats by a frozen gateway that were deleted"] += earlier.deleted or post.deleted
+                # Of two that stand, it is the other gateway's that is kept up to date.
+                first[post.id] = min(earlier, post, key=lambda each: (each.deleted, self._was_on_its_way(each)))
             elif talk.platform == "whatsapp" and REPEAT_LABEL in post.text:
                 self.counts["labelled repeats on whatsapp"] += 1
             else:
@@ -130,4 +132,4 @@ class Audit:
 
 
 def _is_unfinished(post):
-    return _UNFINISHED.search(post.text) or "Allow" in post.message.buttons
+    return _UNFINISHED.search(post.text) or {"Allow", "Stop", "Cancel"} & set(post.message.buttons)

@@ -9,6 +9,7 @@ from functools import partial
 
 from redis.exceptions import RedisError
 
+from gateway.delivery.sender import LANDING_TIME
 from tests.chaos.people import until
 from tests.chaos.record import Outage
 from tests.support.gateway import eventually
@@ -16,6 +17,8 @@ from tests.support.gateway import eventually
 LEASES = ("inbox", "decisions", "agent:opencode", "channel:slack", "channel:whatsapp")
 MOMENTS = {"ack": "inbox", "prompt": "agent:opencode", "post": "channel:slack", "edit": "channel:slack"}
 """When a fault strikes, and the lease whose holder is then at work."""
+TIME_TO_EXIT = 30
+"""Seconds after SIGTERM: what Kubernetes allows by default."""
 MOST_WAITING = 3
 """The prompts pause while this many faults wait for an earlier one on the same part."""
 
@@ -27,14 +30,17 @@ class Faults:
         self._kinds = {
             "kill a gateway": (self._kill_for_good, "gateways", "redis"),
             "kill a gateway and restart it at once": (self._kill_and_restart, "gateways"),
+            "SIGTERM to a gateway": (self._terminate_one, "gateways"),
+            "SIGTERM to both gateways": (self._terminate_both, "gateways"),
             "freeze a gateway": (self._freeze, "gateways"),
+            "freeze a gateway with a post on its way": (self._freeze_while_posting, "gateways"),
             "restart Redis": (self._restart_redis, "redis"),
             "fill Redis": (self._fill_redis, "redis"),
             "kill OpenCode": (self._kill_opencode, "opencode"),
             "cut the stream": (self._cut_stream, "stream"),
             "mute the stream": (self._mute_stream, "stream"),
         }
-        for kind in ("429", "500", "hang", "drop"):
+        for kind in ("429", "500", "proxy", "hang", "drop"):
             self._kinds[f"Slack {kind}"] = (
                 partial(self._spoil, rig.slack.door, ["post", "post", "edit", "look"], kind),
             )
@@ -73,11 +79,45 @@ class Faults:
         victim, _ = await self._strike_a_leader(lambda gateway: gateway.kill())
         await victim.start()
 
+    async def _terminate_one(self):
+        victim, _ = await self._strike_a_leader(lambda gateway: gateway.process.terminate())
+        await self._start_once_it_has_left(victim)
+
+    async def _terminate_both(self):
+        """As an upgrade does."""
+        gateways = self._rig.gateways
+        await self._strike_a_leader(lambda _: [gateway.process.terminate() for gateway in gateways])
+        await asyncio.gather(*map(self._start_once_it_has_left, gateways))
+
+    async def _start_once_it_has_left(self, gateway):
+        with suppress(TimeoutError):
+            await eventually(lambda: gateway.process.poll() is not None, TIME_TO_EXIT)
+        if (code := gateway.process.poll()) != 0:
+            how = f"ran on for {TIME_TO_EXIT} s" if code is None else f"exited with {code}"
+            self._record.mishaps.append(f"See {gateway.log}: after SIGTERM it {how}")
+            gateway.kill()
+        await gateway.start()
+
     async def _freeze(self):
-        victim, began = await self._strike_a_leader(lambda gateway: gateway.process.send_signal(signal.SIGSTOP))
+        await self._thaw_once_replaced(*await self._strike_a_leader(_stop))
+
+    async def _freeze_while_posting(self):
+        """The post lands at the thaw, when the other gateway has looked for it in vain and sent its own."""
+        door, order = self._rig.slack.door, ("post", "held")
+        door.let_through.clear()
+        victim = await self._leader_of(MOMENTS["post"])
+        door.orders.insert(0, order)
+        began = await self._at("held", lambda: _stop(victim), patience=5)
+        door.orders[:] = [each for each in door.orders if each != order]
+        try:
+            await self._thaw_once_replaced(victim, began, at_least=LANDING_TIME + 1)
+        finally:
+            door.let_through.set()
+
+    async def _thaw_once_replaced(self, victim, began, at_least=0):
         with self._outage("frozen", began, self._rig.gateways.index(victim)):
             await self._until_replaced(victim)
-            await self._last(0.5, 4)
+            await asyncio.gather(asyncio.sleep(at_least), self._last(0.5, 4))
         victim.process.send_signal(signal.SIGCONT)
 
     async def _restart_redis(self):
@@ -117,11 +157,16 @@ class Faults:
         door.orders += [(method, kind) for method in methods]
 
     async def _strike_a_leader(self, strike):
-        moment, gateways, holder = self._random.choice(list(MOMENTS)), self._rig.gateways, None
-        while not (victim := next((gateway for gateway in gateways if gateway.name == holder), None)):
-            await asyncio.sleep(0.05)
-            holder = (await self._holders()).get(MOMENTS[moment])
+        moment = self._random.choice(list(MOMENTS))
+        victim = await self._leader_of(MOMENTS[moment])
         return victim, await self._at(moment, lambda: strike(victim))
+
+    async def _leader_of(self, lease):
+        holder = None
+        while not (leader := next((gateway for gateway in self._rig.gateways if gateway.name == holder), None)):
+            await asyncio.sleep(0.05)
+            holder = (await self._holders()).get(lease)
+        return leader
 
     async def _until_replaced(self, victim):
         async def is_replaced():
@@ -138,7 +183,7 @@ class Faults:
             return {name: holder for name, holder in zip(LEASES, holders, strict=True) if holder}
         return {}
 
-    async def _at(self, moment, act=lambda: None):
+    async def _at(self, moment, act=lambda: None, patience=None):
         """Act at the very instant of the next such moment, or soon if none comes. Returns when that was."""
         acted = asyncio.get_running_loop().create_future()
 
@@ -149,7 +194,7 @@ class Faults:
 
         self._rig.watchers.append(watch)
         try:
-            await asyncio.wait([acted], timeout=0.5 if self._plan.quick else 2)
+            await asyncio.wait([acted], timeout=patience or (0.5 if self._plan.quick else 2))
         finally:
             self._rig.watchers.remove(watch)
         watch(moment)
@@ -163,3 +208,7 @@ class Faults:
         self._record.outages.append(outage := Outage(kind, began or time.monotonic(), gateway=gateway))
         yield
         outage.ended = time.monotonic()
+
+
+def _stop(gateway):
+    gateway.process.send_signal(signal.SIGSTOP)

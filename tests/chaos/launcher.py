@@ -6,6 +6,7 @@ from dataclasses import replace
 from adapters.slack import pacing
 from bindings.store import Transaction
 from gateway.cli.main import main
+from gateway.delivery import doubts
 from gateway.intake.inbox import Inbox
 from gateway.work.leases import Lease
 
@@ -30,6 +31,8 @@ SAFEGUARDS = {"deduplication": take_out_deduplication, "lease-check": take_out_t
 
 if __name__ == "__main__":
     speed_up(float(os.environ["CHAOS_SPEED"]))
+    if os.environ["CHAOS_QUICK"]:  # no call hangs for long there
+        doubts.LOOK_AFTER = doubts.LOOK_AFTER[:1]
     if safeguard := os.environ["CHAOS_WITHOUT"]:
         SAFEGUARDS[safeguard]()
     main()

@@ -28,6 +28,8 @@ class Door:
         """Each spoils one call, as (method, kind)."""
         self.busy = self.spoiled = 0
         self.ports = []
+        self.let_through = asyncio.Event()
+        """Ends the wait of a call that was ordered "held"."""
         self._longest_hang, self._notice = longest_hang, notice
 
     async def open(self, runner):
@@ -48,6 +50,9 @@ class Door:
                 with suppress(TimeoutError):
                     await eventually(lambda: request.transport is None, self._longest_hang)
                 await asyncio.sleep(LANDS_AFTER)
+            elif kind == "held":
+                self._notice("held")
+                await self.let_through.wait()
             response = await accept(self.ports.index(request.url.port), began)
         finally:
             self.busy -= 1
@@ -58,8 +63,8 @@ class Door:
 
 
 class Slack(FakeSlack):
-    METHODS = {"chat.postMessage": "post", "chat.update": "edit", "conversations.replies": "look"}  # noqa: RUF012
-    METHODS["conversations.history"] = "look"
+    METHODS = {"chat.postMessage": "post", "chat.update": "edit", "chat.delete": "delete"}  # noqa: RUF012
+    METHODS |= dict.fromkeys(("conversations.history", "conversations.replies"), "look")
 
     def __init__(self, record, door, random):
         super().__init__()
@@ -92,12 +97,15 @@ class Slack(FakeSlack):
                 self._record.posts[message.channel, message.thread].append(post)
             elif reply["ok"] and method == "edit":
                 self._by_ts[reply["ts"]].versions.append(self._by_ts[reply["ts"]].text)
+            elif reply["ok"] and method == "delete":
+                self._by_ts[reply["ts"]].deleted = True
             return response
 
         limited = {"ok": False, "error": "ratelimited"}
         refusals = {
             "429": lambda: web.json_response(limited, status=429, headers={"Retry-After": "1"}),
             "500": lambda: web.Response(status=500, text="<h1>Server error</h1>", content_type="text/html"),
+            "proxy": _proxy_page,
         }
         return await self.door.admit(request, method, accept, refusals)
 
@@ -154,5 +162,10 @@ class Cloud(FakeCloud):
         refusals = {
             "429": lambda: web.json_response({"error": problem(130429)}, status=429),
             "500": lambda: web.json_response({"error": problem(131000)}, status=500),
+            "proxy": _proxy_page,
         }
         return await self.door.admit(request, "post", accept, refusals)
+
+
+def _proxy_page():
+    return web.Response(status=403, text="<h1>Forbidden</h1>", content_type="text/html")

@@ -47,6 +47,7 @@ class Post:
     began: float
     landed: float
     versions: list[str]
+    deleted: bool = False
 
     @property
     def text(self):

@@ -132,7 +132,7 @@ class Rig:
         return Replica(
             self._folder / f"gateway{number}",
             {"PATH": os.environ["PATH"], "HOME": str(self._folder)}
-            | {"CHAOS_SPEED": str(SPEED), "CHAOS_WITHOUT": self._plan.without},
+            | {"CHAOS_SPEED": str(SPEED), "CHAOS_WITHOUT": self._plan.without, "CHAOS_QUICK": "1" * quick},
             workspace=str(self._workspace),
             redis_url=self._redis_server.url,
             people=people,

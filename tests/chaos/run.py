@@ -5,13 +5,15 @@ import time
 from contextlib import AsyncExitStack
 from random import Random
 
+from tests.chaos.audit import ON_ITS_WAY
 from tests.chaos.faults import Faults
 from tests.chaos.people import People, cast
 from tests.chaos.record import Record
 from tests.chaos.rig import Rig
 from tests.support.gateway import eventually
 
-QUEUES = ("inbox", "decisions", "turns:opencode", "posts:slack", "edits:slack", "posts:whatsapp", "edits:whatsapp")
+QUEUES = ["inbox", "decisions", "turns:opencode"]
+QUEUES += [f"{kind}:{channel}" for kind in ("posts", "edits", "strays") for channel in ("slack", "whatsapp")]
 
 
 class Stalled(Exception):
@@ -60,7 +62,8 @@ async def _let_it_settle(rig, plan, record):
 
     async def is_quiet():
         queued = await rig.redis.exists(*(f"lanes:{queue}" for queue in QUEUES))
-        return not (queued or rig.slack.door.busy or rig.cloud.door.busy)
+        is_thawing = any(time.monotonic() < freeze.ended + ON_ITS_WAY for freeze in record.during("frozen"))
+        return not (queued or is_thawing or rig.slack.door.busy or rig.cloud.door.busy)
 
     try:
         await eventually(is_quiet, plan.patience)

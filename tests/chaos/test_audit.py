@@ -47,6 +47,7 @@ def record():
         ("answered twice", lambda record, posts: posts[2].versions.append(f"Denied by ann{COMMAND}")),
         ("wrong decision", lambda record, posts: record.commands_run.clear()),
         ("left behind", lambda record, posts: posts.append(post("stuck", "Working on it"))),
+        ("lost", lambda record, posts: setattr(posts[1], "deleted", True)),
     ],
 )
 def test_a_broken_promise_is_found(record, found, spoil):
@@ -61,6 +62,14 @@ def test_only_a_frozen_gateways_send_on_its_way_is_counted_apart(record, frozen,
     posts = record.posts["C1", None]
     posts.append(replace(posts[1], gateway=1))
     record.outages.append(Outage("frozen", 3, thawed_at, frozen))
+
+    assert list(Audit(record).findings) == found
+
+
+@pytest.mark.parametrize(("deleted", "found"), [(False, ["left behind"]), (True, [])])
+def test_a_frozen_gateways_copy_of_a_status_must_not_stay_unfinished(record, deleted, found):
+    record.posts["C1", None].append(replace(post("status", "Working on it"), gateway=1, deleted=deleted))
+    record.outages.append(Outage("frozen", 3, 10, 1))
 
     assert list(Audit(record).findings) == found
 

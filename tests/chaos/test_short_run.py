@@ -7,7 +7,7 @@ from tests.chaos.run import run
 
 @pytest.mark.timeout(600)
 async def test_with_one_fault_of_each_kind_nothing_is_lost_or_repeated(tmp_path):
-    plan = Plan(prompts=20, faults=16, quick=True)
+    plan = Plan(prompts=24, faults=21, quick=True)
     record = await run(plan, tmp_path)
 
     assert Audit(record).findings == {}, f"The logs are in {tmp_path}"
