@@ -1,12 +1,14 @@
 """What a run's state and messages mean to a person. No I/O."""
 
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from urllib.parse import quote
 
 from adapters.oz import advice, wire
 from adapters.oz.records import Before
 from gateway.contracts.agent import Snapshot
 from gateway.toolkit.markdown import code, paragraphs, plain
+from gateway.toolkit.reports import Remark, reports_among
 
 STATES: dict[wire.State, str] = {
     "QUEUED": "queued",
@@ -42,10 +44,17 @@ def with_pulls(urls: Iterable[str], *blocks: str) -> str:
 
 
 def answer_in(messages: Sequence[wire.Message]) -> str:
-    """The agent's last words, unless it has been asked something since."""
+    """The agent's last words and any report before them, unless it has been asked something since."""
     spoken = (message for message in reversed(messages) if message.role in ("user", "assistant") and message.text)
-    last = next(spoken, None)
-    return last.text if last and last.role == "assistant" else ""
+    said = [each.text for each in takewhile(lambda each: each.role == "assistant", spoken)]
+    return answer_from(said[::-1])
+
+
+def answer_from(said: Sequence[str]) -> str:
+    """Given what the agent said between its rounds of tool calls, in order."""
+    *earlier, last = said or [""]
+    remarks = [Remark(text, work_after=len(earlier) - number) for number, text in enumerate(earlier)]
+    return paragraphs(*reports_among(remarks, last), last)
 
 
 def ending_of(run: wire.Run, answer: str, reply: str, before: Before | None = None) -> Snapshot:

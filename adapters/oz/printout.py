@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from adapters.oz import advice, outcome, wire
 from gateway.contracts.agent import FileChange, Snapshot
 from gateway.contracts.events import Planned, SessionEvent, Step, Stepped
-from gateway.toolkit.markdown import code
+from gateway.toolkit.markdown import code, paragraphs
 
 MAX_STEPS = 500
 OUTPUT_KEPT = 1000
@@ -30,7 +30,7 @@ class Printout:
         self._calls = 0
         self._open: dict[str, wire.Line] = {}
         self._lingering: dict[str, wire.Line] = {}  # commands that were left running in the background
-        self._words: list[str] = []
+        self._words: deque[str] = deque(maxlen=MAX_STEPS)  # one entry between two rounds of tool calls
         self._has_acted = False
         self._todos: dict[str, bool] = {}
         self._changes: dict[str, FileChange] = {}
@@ -46,7 +46,8 @@ class Printout:
             return None
         match line.type:
             case "agent" if line.text.strip():
-                self._words = [*([] if self._has_acted else self._words), line.text.strip()]
+                so_far = self._words.pop() if self._words and not self._has_acted else ""
+                self._words.append(paragraphs(so_far, line.text.strip()))
                 self._has_acted = False
             case "system" if line.event_type == "conversation_started":
                 self.conversation = line.conversation_id or ""
@@ -61,7 +62,7 @@ class Printout:
         return None
 
     def so_far(self, state: Literal["answered", "failed", "stopped", "unfinished"], error: str = "") -> Snapshot:
-        answer = outcome.with_pulls(self._pulls, *(self._words if state == "answered" else ()))
+        answer = outcome.with_pulls(self._pulls, outcome.answer_from([*self._words]) if state == "answered" else "")
         steps, changes = tuple(self.steps.values()), tuple(self._changes.values())
         return Snapshot(state=state, answer=answer, error=error, steps=steps, changes=changes)
 

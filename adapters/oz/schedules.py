@@ -15,6 +15,7 @@ from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
 from gateway.toolkit.markdown import code, fence, plain, shorten
 from gateway.toolkit.operations import Change
+from gateway.toolkit.stray_times import find_stray_time
 from gateway.toolkit.wording import dotted, first_argument
 
 EXAMPLE = '`!oz schedule create nightly "0 3 * * *" update the dependencies`'
@@ -39,6 +40,11 @@ class Schedules:
         late, rest = read_options(rest, CLOUD)
         if not name or not (prompt := read_prompt(rest)):
             raise Refused(f"Give a name, a cron expression and a prompt: {EXAMPLE}")
+        if stray := find_stray_time(rest):
+            raise Refused(
+                f"{code(stray.words, 60)} cannot be added: Oz takes only a cron expression, in UTC. "
+                "Leave that out, or put it in quotes if it is for the agent."
+            )
         when = self._next_time(cron)
         options, described = await self._choices.cloud(early | late)
         schedule = wire.NewSchedule(

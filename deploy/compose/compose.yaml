@@ -51,7 +51,7 @@ services:
         AGENT_UID: ${AGENT_UID:-1000}
     environment:
       OPENCODE_SERVER_PASSWORD: ${OPENCODE_PASSWORD:?set it in .env}
-      OPENCODE_ENABLE_EXA: "1" # the assistant's web search
+      # OPENCODE_ENABLE_EXA: "1" # with [assistant] search = true
     volumes:
       - agent-home:/home/node
       - ${WORKSPACE:-workspace}:/workspace

@@ -38,7 +38,7 @@ class Sandbox:
         """With a host, owners are asked where there is no sandbox: offer `decide` as `on_decision`."""
         self._settings, self._host = settings, host
         self._waiver = settings.state_dir / WAIVER_FILE
-        self._is_declined = False
+        self._is_declined, self._asked = False, ""
 
     def environment(self, variables: Mapping[str, str]) -> dict[str, str]:
         secrets = set(self._settings.protected.secrets)
@@ -58,6 +58,10 @@ class Sandbox:
         """What to run in its place. All that it starts ends with it. `shown` are files of ours that it may read."""
         if trouble := await self.trouble():
             await self._require_waiver(trouble)
+        if self._host and self._asked:  # it has been mended meanwhile, or confirmed elsewhere
+            await self._host.withdraw(self._asked, "No longer needed")
+            await self._forget_question()
+        if trouble:
             log.warning("an agent runs without a sandbox", cause=trouble)
             return list(command)
         if self._host:  # a mere trial changes nothing
@@ -81,7 +85,8 @@ class Sandbox:
         if self._settings.state_dir.resolve() in persons_folders(self._settings):
             return "`state_dir` is the workspace or the home folder, so it cannot be hidden. Give it one of its own."
         if failure := await asyncio.to_thread(_failure_of, [str(bubblewrap), *NAMESPACES, "/bin/sh", "-c", ":"]):
-            return f"bubblewrap says {code(failure, 200)}. Let it make user namespaces, as docs/sandbox.md shows."
+            advice = f"Let {code(str(bubblewrap.resolve()), 400)} make user namespaces, as docs/sandbox.md shows."
+            return f"bubblewrap says {code(failure, 200)}. {advice}"
         return ""
 
     async def fingerprint(self) -> str:
@@ -99,11 +104,16 @@ class Sandbox:
         self._waiver.write_text(f"Confirmed by {by}. Delete this file to be asked again.\n", encoding="utf-8")
 
     async def decide(self, ask: Ask, decision: Decision, person: Person) -> None:
-        assert self._host
         if decision.accepted:
             self.waive(person.name)
-        self._is_declined = not decision.accepted
-        await self._host.remember("sandbox-answered", ask.id, 400 * DAY)
+        self._is_declined, self._asked = not decision.accepted, ask.id
+        await self._forget_question()
+
+    async def _forget_question(self) -> None:
+        """The next one needs another id."""
+        assert self._host
+        await self._host.remember("sandbox-answered", self._asked, 400 * DAY)
+        self._asked = ""
 
     async def _require_waiver(self, trouble: str) -> None:
         if not self.needs_waiver():
@@ -114,7 +124,7 @@ class Sandbox:
             raise Refused(
                 "An owner declined agents without a sandbox. See `patchbay doctor`, or restart to be asked again."
             )
-        id = derive_id("sandbox", await self._host.recall("sandbox-answered"))
+        id = self._asked = derive_id("sandbox", await self._host.recall("sandbox-answered"))
         title = f"Run agents without a sandbox from now on? {RISK}.\n\nThe sandbox does not work here: {trouble}"
         await self._host.ask(Ask(id=id, kind="confirmation", title=title))
         raise Unavailable("There is no sandbox here, so agents wait for an owner's Confirm. It is in their `!inbox`.")

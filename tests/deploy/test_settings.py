@@ -123,6 +123,11 @@ def test_the_systemd_units_agree_with_their_settings(load):
     assert config.adapters["opencode"][1].url == f"http://{host}:{port}"
 
 
+@pytest.mark.parametrize("unit", ["patchbay.service", "user/patchbay.service"])
+def test_a_unit_leaves_agents_at_work_and_stays_stopped_after_patchbay_stop(unit):
+    assert {"KillMode=process", "Restart=on-failure"} <= set(text(f"systemd/{unit}").splitlines())
+
+
 async def test_every_probe_is_answered_without_a_token(tmp_path):
     paths = [probe["httpGet"]["path"] for name, probe in container(GATEWAY).items() if name.endswith("Probe")]
     paths += re.findall(rf"127.0.0.1:{PORT}(/\w+)", given("gateway", "HEALTHCHECK")[0])

@@ -28,6 +28,7 @@ async def test_bad_input_is_refused_with_its_cause_and_starts_nothing(user, warp
         "!oz status ../models": "Oz says: No such thing",
         "!oz status oz-0000": "No recent run",
         "!oz cancel": "Say which run",
+        '!oz schedule create nightly "0 3 * * *" Pacific time tidy': "`Pacific time` cannot be added",
         "!oz schedule create nightly": "Give a name, a cron expression and a prompt",
         '!oz schedule create nightly "0 25 * * *" tidy': "is no cron expression",
         "!oz schedule pause nightly": "Oz has no schedule `nightly`",

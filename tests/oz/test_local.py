@@ -127,6 +127,13 @@ def test_each_failure_has_its_own_advice(lines, code, told):
     assert told in printout.ending(code).error
 
 
+def test_a_report_before_the_last_tool_call_is_part_of_the_answer():
+    printout, report = Printout("session"), "The cache is keyed by path, so two users share an entry. " * 5
+    for line in (said("Looking."), call("grep"), said(report), call("read_files"), said("See above.")):
+        printout.feed(json.dumps(line))
+    assert printout.ending(0).answer == f"{report.strip()}\n\nSee above."
+
+
 def test_results_find_their_calls_around_a_command_that_keeps_running():
     printout = Printout("session")
     for line in (

@@ -4,6 +4,7 @@ import pytest
 
 from gateway.cli.checks.programs import checks
 from gateway.config import load_config
+from gateway.toolkit.programs import BUBBLEWRAP, require
 from tests.support.gateway import Gateway, eventually
 from tests.support.oz import FakeCli
 
@@ -16,7 +17,12 @@ def cli(tmp_path):
 
 
 @pytest.fixture
-async def make(tmp_path, cli, redis_server, monkeypatch):
+def real_bubblewrap():
+    return require(BUBBLEWRAP)
+
+
+@pytest.fixture
+async def make(tmp_path, cli, redis_server, real_bubblewrap, monkeypatch):
     (refusing := cli.folder / "bwrap").write_text("#!/bin/sh\necho 'bwrap: No permissions' >&2; exit 1\n")
     refusing.chmod(0o755)
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
@@ -42,6 +48,17 @@ async def test_the_terminal_alone_needs_no_confirmation(make):
     gateway = await make().start_here()
     assert "Hello" in await (await gateway.terminal()).say("!oz run say Hello")
     assert "warning: It does not work here. bubblewrap says `No permissions`" in await sandbox_finding(gateway)
+
+
+async def test_once_it_is_mended_the_prompt_runs_and_the_question_closes(make, cli, slack, dm, real_bubblewrap):
+    await make(slack=slack.settings).start_here()
+    await slack.connected()
+    await dm.say("!oz run say Mended")
+    await dm.shows(QUESTION)
+    (cli.folder / "mended").symlink_to(real_bubblewrap)
+    (cli.folder / "mended").replace(cli.folder / "bwrap")
+    await dm.shows("No longer needed")
+    await eventually(lambda: cli.runs)
 
 
 async def test_with_chat_no_agent_starts_until_an_owner_has_confirmed_once(make, cli, slack, dm):
