@@ -1,5 +1,6 @@
 """`patchbay dashboard`."""
 
+import html
 import os
 import sys
 import webbrowser
@@ -12,6 +13,7 @@ from gateway.contracts.cli import Config, config_option
 from gateway.contracts.errors import Refused
 from gateway.people.roster import Roster
 from gateway.tokens import KEEP_LINKS, Tokens
+from gateway.toolkit.files import write_private
 from gateway.toolkit.local_gateway import running_at
 from gateway.web.dashboard.links import sign_in_link
 
@@ -35,7 +37,12 @@ def dashboard(person: str | None, only_print: bool, local: bool, config: Config)
     click.echo(link)
     click.echo(f"It signs one browser in as {name}, within {KEEP_LINKS // 60} minutes.", err=True)
     if not (person or only_print) and _has_desktop():
-        webbrowser.open(link)
+        # By way of a private file, since any user of this machine can read a browser's arguments.
+        settings.state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        page = settings.state_dir.absolute() / "sign-in.html"
+        write_private(page, f'<meta http-equiv="refresh" content="0; url={html.escape(link)}">\n')
+        webbrowser.open(page.as_uri())
+        click.echo("If your browser does not show the dashboard, open the link above.", err=True)
 
 
 def _has_desktop() -> bool:

@@ -1,8 +1,13 @@
 """A sign-in ends with whatever it was got through."""
 
+import asyncio
+import inspect
 import re
+import webbrowser
 
+from gateway.cli.dashboard import dashboard
 from gateway.contracts.api import TOKEN_FILE
+from gateway.contracts.cli import Config
 from tests.core.test_people import code_in, join, tell
 from tests.formats.sample import dump
 from tests.support.gateway import eventually
@@ -67,3 +72,16 @@ async def test_unpairing_a_lost_phone_ends_its_sign_ins(memory, browser):
     phone, desk = await signed_in(browser, memory, await tell(memory, "U1", "!dashboard")), await browser(memory, "zoe")
     assert "Signed out 1 browser" in await tell(memory, "sam", "!people remove zoe memory")
     assert (await phone.status(), await desk.status()) == (401, 200)
+
+
+async def test_the_browser_is_not_given_the_link_as_an_argument(memory, browser, monkeypatch, tmp_path):
+    opened = []
+    monkeypatch.setenv("BROWSER", "any")
+    monkeypatch.setattr(webbrowser, "open", opened.append)
+    await asyncio.to_thread(
+        inspect.unwrap(dashboard.callback), None, False, False, Config(tmp_path, memory.core.settings, {})
+    )
+
+    page = tmp_path / "sign-in.html"
+    assert (opened, page.stat().st_mode & 0o077) == ([page.as_uri()], 0)
+    await signed_in(browser, memory, page.read_text())
