@@ -6,6 +6,7 @@ from bindings.projects.errors import ListError
 from bindings.projects.lifecycle import FINISHED, STATUSES, is_next_step, read_status
 from bindings.projects.model import ChatBinding, Problem, Project, ProjectList
 from bindings.projects.parsing import parse
+from bindings.projects.wholeness import cut_short, seconds_to_rest
 
 LIST_PATH = ".ai/projectlist.md"
 ARCHIVE_PATH = ".ai/projectlist-archive.md"
@@ -21,10 +22,12 @@ __all__ = [
     "Project",
     "ProjectList",
     "add_project",
+    "cut_short",
     "forget_repos",
     "is_next_step",
     "parse",
     "read_status",
+    "seconds_to_rest",
     "set_chats",
     "set_folder",
     "set_repos",

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from bindings.projects.nodes import MAX_DEPTH
 from bindings.projects.spelling import QUOTES, bare, read_id
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
@@ -54,11 +55,16 @@ def find_entries(text: str) -> Iterator[Entry]:
     lines = list(_lines(text))
     last_comment_end = text.rfind("-->")
     at = 0
+    enclosing: list[int] = []  # the indents of the list items around this line, each of which has read it once
     while at < len(lines):
         line, after = lines[at], at + 1
+        while enclosing and enclosing[-1] >= line.indent and not line.text.startswith("#"):
+            enclosing.pop()
+        is_item = bool(_DASH.match(line.text)) and len(enclosing) < MAX_DEPTH
+        enclosing += [line.indent] if is_item else []
         if line.text.startswith("<!--") and line.start < last_comment_end:
             after = next((index for index in range(at, len(lines)) if "-->" in lines[index].text), at) + 1
-        elif _DASH.match(line.text) and (found := _entry_at(text, lines, at)):
+        elif is_item and (found := _entry_at(text, lines, at)):
             entry, after = found
             yield entry
         elif stray := _STRAY_ID.match(line.text):

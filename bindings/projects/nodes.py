@@ -12,6 +12,7 @@ import yaml
 from bindings.projects.errors import ListError
 
 MAX_DEPTH = 20
+LONGEST_ENTRY = 100_000
 _ALIAS = "Put quotes around the value that starts with *. YAML aliases are not followed."
 _NULLS = ("", "~", "null", "Null", "NULL")
 
@@ -51,6 +52,8 @@ class Node:
 
 def read_entry(source: str, first_line: int = 1) -> Node:
     """The mapping in a list of one item."""
+    if len(source) > LONGEST_ENTRY:
+        raise ListError(f"An entry can have {LONGEST_ENTRY:,} characters. Move its notes to a file of their own.")
     events = yaml.parse(source, yaml.CBaseLoader)
     try:
         start = next(event for event in events if isinstance(event, yaml.NodeEvent))

@@ -5,6 +5,7 @@ New text is written with plain line feeds; `newline` is what the file uses.
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from bindings.projects.nodes import Node, read_entry
 
@@ -72,15 +73,15 @@ class Draft:
 
     def remove(self, name: str) -> None:
         """Every time that it occurs, or an earlier one would take its place."""
-        while name in (entry := self.entry).fields:
-            index = 2 * [key.name for key, _ in entry.pairs].index(name)
-            key, value = entry.children[index : index + 2]
-            if index == 0:
-                self._replace(key.start, entry.children[2].start, "")
-            elif entry.style == "flow":
-                self._replace(entry.children[index - 1].end, value.end, "")
-            else:
+        entry = self.entry
+        pairs = entry.pairs
+        first_kept = next(index for index, (key, _) in enumerate(pairs) if key.name != name)
+        for (_, previous), (key, value) in reversed(list(pairwise(pairs[first_kept:]))):
+            if key.name == name and entry.style == "flow":
+                self._replace(previous.end, value.end, "")
+            elif key.name == name:
                 self._remove_lines(key.start, value.end)
+        self._replace(pairs[0][0].start, pairs[first_kept][0].start, "")
 
     def change_items(self, items: Node, keep: Sequence[bool], added: Sequence[str]) -> None:
         """Drops items from a list and appends others. At least one must be left."""

@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 
 import click
 
-from bindings.projects import ARCHIVE_PATH, LIST_PATH, ListError, ProjectList, parse
-from gateway.cli.local_files import read_text
+from bindings.projects import ARCHIVE_PATH, LIST_PATH, ListError, ProjectList, cut_short, parse, seconds_to_rest
+from gateway.cli.local_files import read_settled, read_text
 from gateway.contracts.cli import Config, PathType
 from gateway.contracts.errors import Refused
 from gateway.contracts.typed import local_path
@@ -67,10 +67,18 @@ def find_list(file: Path | None, config: Path | None) -> Path:
     return path
 
 
-def archive_beside(path: Path) -> str:
+def read_whole(path: Path) -> str:
+    """For a list that a change will be based on."""
+    text = read_settled(path, seconds_to_rest)
+    if flaw := cut_short(text):
+        raise Refused(f"{path} {flaw}, so it was left alone. Finish saving it, or end its last block with ```.")
+    return text
+
+
+def archive_beside(path: Path, read: Callable[[Path], str] = read_text) -> str:
     archive = path.with_name(Path(ARCHIVE_PATH).name)
-    return read_text(archive) if archive != path and archive.exists() else ""
+    return read(archive) if archive != path and archive.exists() else ""
 
 
-def read_list(path: Path) -> ProjectList:
-    return parse(read_text(path), archive_beside(path))
+def read_list(path: Path, read: Callable[[Path], str] = read_text) -> ProjectList:
+    return parse(read(path), archive_beside(path, read))

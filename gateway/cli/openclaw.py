@@ -9,8 +9,17 @@ import click
 
 from bindings.openclaw import TOKEN_VARIABLE, Synced, additions, sync
 from bindings.projects import ProjectList
-from gateway.cli.list_file import file_option, find_list, lazy_config_option, load_config, read_list, refusing
-from gateway.cli.local_files import read_text, rewrite
+from bindings.projects.wholeness import REST
+from gateway.cli.list_file import (
+    file_option,
+    find_list,
+    lazy_config_option,
+    load_config,
+    read_list,
+    read_whole,
+    refusing,
+)
+from gateway.cli.local_files import read_settled, read_text, rewrite
 from gateway.contracts.cli import PathType
 from gateway.contracts.errors import Refused
 from gateway.contracts.settings import Http
@@ -48,7 +57,7 @@ def sync_command(
     if check and only_print:
         raise click.UsageError("Use --check or --print, not both.")
     settings = load_config(config).settings
-    projects, url = read_list(find_list(file, config)), _mcp_url(settings.http)
+    projects, url = read_list(find_list(file, config), read_whole), _mcp_url(settings.http)
     for problem in projects.problems:
         click.echo(problem, err=True)
     if only_print:
@@ -85,7 +94,7 @@ def _write(path: Path, projects: ProjectList, url: str) -> Synced:
             backup = _back_up(path, old)
         return result.text
 
-    rewrite(path, edit)
+    rewrite(path, edit, lambda target: read_settled(target, lambda _: REST))
     _show(path, old, result)
     if result.text != old:
         click.echo(f"Changed {path}. The old one is {backup}.")

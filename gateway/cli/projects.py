@@ -9,7 +9,15 @@ from typing import Any
 import click
 
 from bindings.projects import Project, add_project, is_next_step, parse, read_status, set_status
-from gateway.cli.list_file import archive_beside, file_option, find_list, lazy_config_option, read_list, refusing
+from gateway.cli.list_file import (
+    archive_beside,
+    file_option,
+    find_list,
+    lazy_config_option,
+    read_list,
+    read_whole,
+    refusing,
+)
 from gateway.cli.local_files import rewrite
 from gateway.contracts.errors import Refused
 
@@ -69,10 +77,10 @@ def new(title: tuple[str, ...], file: Path | None, config: Path | None) -> None:
 
     def add(text: str) -> str:
         nonlocal id
-        id = parse(text, archive_beside(path)).next_id
+        id = parse(text, archive_beside(path, read_whole)).next_id
         return add_project(text, id, words)
 
-    rewrite(path, add)
+    rewrite(path, add, read_whole)
     click.echo(_line(f"Added {id} {words.strip()}."))
 
 
@@ -89,7 +97,7 @@ def set_value(
 ) -> None:
     """Change a project's status, and nothing else in the file."""
     path, status = find_list(file, config), read_status(" ".join(value))
-    found = read_list(path).find(project)
+    found = read_list(path, read_whole).find(project)
     name, old = _line(f"{found.id} {found.title}"), _line(found.status) or "no status"
     if found.archived:
         raise Refused(f"{name} is in the archive. Move it back to the list first.")
@@ -101,7 +109,13 @@ def set_value(
         if not sys.stdin.isatty():
             raise Refused(f"{jump} Add --yes to change it anyway.")
         click.confirm(f"{jump} Change it anyway?", abort=True)
-    rewrite(path, lambda text: set_status(text, found.id, status))
+
+    def change(text: str) -> str:
+        if (now := parse(text).get(found.id)) and now.status not in (found.status, status):
+            raise Refused(f"{name} became {_line(now.status)} meanwhile. Look at it, then try again.")
+        return set_status(text, found.id, status)
+
+    rewrite(path, change, read_whole)
     click.echo(f"{name}: {old} → {status}")
 
 

@@ -6,7 +6,7 @@ from typing import cast
 
 from bindings.bindings import Trigger
 from bindings.builders import Seat
-from bindings.ids import Conversation
+from bindings.ids import Conversation, derive_id
 from bindings.projects import ChatBinding, parse, set_chats
 from bindings.store import DAY
 from gateway.commands.group import WorkshopGroup
@@ -97,7 +97,9 @@ class ChatCommands(WorkshopGroup):
             return await self._apply_all(call, [item for item in found if item.text in agreed], len(agreed))
         possible = [item for item in found if item.apply]
         items = dict(enumerate(possible[:MAX_ITEMS], 1))
-        notes = "\n".join([f"- {item.text}" for item in found if not item.apply][:MAX_ITEMS])
+        by_hand = [f"- {item.text}" for item in found if not item.apply]
+        rest = [f"- and {len(by_hand) - MAX_ITEMS:,} more"] if by_hand[MAX_ITEMS:] else []
+        notes = "\n".join(by_hand[:MAX_ITEMS] + rest)
         notes = notes and f"For you to look at:\n{notes}"
         if not items:
             return Card(text=notes or "The list, the builders, their sessions and the chats all agree.")
@@ -107,7 +109,7 @@ class ChatCommands(WorkshopGroup):
         lines = "\n".join(f"- **{number}** {item.text}" for number, item in items.items())
         choose = "For only some, use numbers: `!reconcile 1 2`." if len(items) > 1 and not wanted else ""
         more = f"{len(possible) - MAX_ITEMS:,} more follow in the next `!reconcile`." if possible[MAX_ITEMS:] else ""
-        call.confirm(paragraphs(f"{heading}\n{lines}", more, choose, notes))
+        call.confirm(paragraphs(f"{heading}\n{lines}", more, choose, notes), version=derive_id(lines))
 
         tx = call.tx.sibling()
         tx.do("SADD", f"reconciling:{call.id}", *(item.text for item in items.values()))

@@ -3,7 +3,7 @@
 import re
 import time
 
-from bindings.projects import STATUSES, Project, add_project, is_next_step, parse, read_status
+from bindings.projects import STATUSES, Project, ProjectList, add_project, is_next_step, parse, read_status
 from bindings.store import DAY
 from gateway.commands.group import WorkshopGroup
 from gateway.contracts.cards import Action, Card, Document, File, Row
@@ -11,19 +11,21 @@ from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.orchestrator.names import project_file
 from gateway.orchestrator.projects import Change, label, list_errors
-from gateway.orchestrator.pulls import Pulls
+from gateway.orchestrator.pulls import Pulls, version_of_pulls
+from gateway.orchestrator.readings import Readings, version_of
 from gateway.toolkit.editing import read_selection
 from gateway.toolkit.markdown import code, escape, fence, paragraphs, plain
 from gateway.toolkit.splitting import cut
 from gateway.toolkit.wording import count, dotted, duration, first_word, straighten, unquote
 
-MAX_LISTED = 25
+MAX_LISTED, MAX_UNFOLDED, MAX_PROBLEMS = 25, 1000, 5
 LONGEST_TITLE = 200
 LONGEST_EXCERPT = 2500
 _ORDER = ("implemented", "committed", "implementing", "planned", "specified", "conceived")
 _FINISHED = ("integrated", "abandoned")
 _ACTION = re.compile(
-    r"(?P<project>.*\S)\s++(?:status[\s:=]+(?P<status>.+)|(?P<undo>undo)(?:\s+(?P<change>\w{20}))?|(?P<show>show))",
+    r"(?P<project>.*\S)\s++(?:status[\s:=]++(?P<status>[^@]+)(?:@(?P<version>\w+))?"
+    r"|(?P<undo>undo)(?:\s+(?P<change>\w{20}))?|(?P<show>show))",
     re.IGNORECASE | re.DOTALL,
 )
 GATES = {"conceived": ("spec", "specified"), "specified": ("plan", "planned"), "committed": ("review", "integrated")}
@@ -31,6 +33,10 @@ GATES = {"conceived": ("spec", "specified"), "specified": ("plan", "planned"), "
 
 
 class ProjectCommands(WorkshopGroup):
+    @property
+    def _readings(self) -> Readings:
+        return Readings(self.core.store)
+
     def commands(self) -> list[Command]:
         return [
             Command(
@@ -59,6 +65,9 @@ class ProjectCommands(WorkshopGroup):
                 tool=True,
                 selection="New Project",
             ),
+            Command("project list accept", "Take a list that looks cut short as it is", self.accept, slow=True),
+            Command("project list restore", "Put back the list from before it was cut short", self.restore, slow=True),
+            Command("project list rest", "The projects beyond the first", self.rest, "[WORDS]", slow=True, hidden=True),
             Command("project read", "A project's spec, plan or review", self.read, "ID KIND", slow=True, hidden=True),
         ]
 
@@ -67,25 +76,46 @@ class ProjectCommands(WorkshopGroup):
         everything = list(listing.list.projects)
         if not everything and not listing.list.problems:
             return Card(text="There are no projects in `.ai/projectlist.md` yet. Add one with `!project new TITLE`.")
-        if not words:
-            shown = [project for project in everything if not project.archived and project.status not in _FINISHED]
-        else:
-            shown = everything if words.lower() == "all" else listing.list.filter(words)
-        shown.sort(key=lambda project: _ORDER.index(project.status) if project.status in _ORDER else len(_ORDER))
+        shown, problems = _chosen(listing.list, words), listing.list.problems
         rows = [project_row(project) for project in shown[:MAX_LISTED]]
-        for problem in listing.list.problems[:5]:
+        if shown[MAX_LISTED:]:
+            rest = f"and {len(shown) - MAX_LISTED:,} more: narrow it with a word or a status"
+            rows.append(Row(text=rest, more=f"project list rest {words}".strip()))
+        for problem in problems[:MAX_PROBLEMS]:
             rows.append(
                 Row(text=f"⚠️ {'Archive line' if problem.archived else 'Line'} {problem.line}: {escape(problem.text)}")
             )
+        if problems[MAX_PROBLEMS:]:
+            rows.append(Row(text=f"⚠️ and {count(len(problems) - MAX_PROBLEMS, 'more problem')}"))
         heading = f"{len(shown):,} of {count(len(everything), 'project')}{'' if words else ' are open'}"
         return Card(
             text=paragraphs(listing.caveat, heading + (":" if shown else ".")),
             rows=tuple(rows),
-            footer=dotted(
-                f"The first {MAX_LISTED}: narrow it with a word or a status" if len(shown) > MAX_LISTED else "",
-                "See one with `!project ID`",
-            ),
+            footer="See one with `!project ID`",
         )
+
+    async def rest(self, call: Call) -> Card:
+        rest = _chosen((await self.shop.projects.load_or_recall()).list, unquote(call.text))[MAX_LISTED:]
+        rows = [project_row(project) for project in rest[:MAX_UNFOLDED]]
+        if rest[MAX_UNFOLDED:]:
+            rows.append(Row(text=f"and {len(rest) - MAX_UNFOLDED:,} more: find one with `!projects WORDS`"))
+        return Card(rows=tuple(rows)) if rows else Card(text="There are no more.")
+
+    async def accept(self, call: Call) -> Card:
+        def confirm(flaw: str, version: str) -> None:
+            otherwise = "If it was cut off by mistake, cancel and use `!project list restore`."
+            call.confirm(f"{flaw}. Is it meant to be so? {otherwise}", version=version)
+
+        was_cut = await self.shop.projects.accept(confirm)
+        return Card(text="The project list is taken as it is." if was_cut else "The project list is whole.")
+
+    async def restore(self, call: Call) -> Card:
+        def confirm(flaw: str, version: str) -> None:
+            call.confirm(f"{flaw}. Put back the last whole copy that Patchbay read?", version=version)
+
+        kept = await self.shop.projects.restore(confirm, f"cut-{call.id[:6]}")
+        where = f" What was there is kept as {' and '.join(map(code, kept))}." if kept else ""
+        return Card(text=f"The project list is restored.{where}")
 
     async def project(self, call: Call) -> Card:
         text = straighten(call.text)
@@ -97,14 +127,15 @@ class ProjectCommands(WorkshopGroup):
             return await self._card(listing.find(unquote(query)), listing.caveat)
         project = (await self.shop.projects.load()).find(unquote(action["project"]))
         if action["show"]:
-            return await self._show(project)
+            return await self._show(call, project)
         async with self.shop.orchestrator.one_at_a_time(project.id):
             project = (await self.shop.projects.reload()).find(project.id)
             if action["undo"]:
                 return await self._undo(call, project, action["change"])
             with list_errors():
                 status = read_status(unquote(action["status"]))
-            _confirm_move(call, project, status, implied=is_next_step(project.status, status))
+            if status != project.status and (instead := await self._agree(call, project, status, action["version"])):
+                return instead
             return await self._move(call, project, status)
 
     async def new(self, call: Call) -> Card:
@@ -140,7 +171,35 @@ class ProjectCommands(WorkshopGroup):
                 f"{label(project)} names no {plain(kind, 20) or 'such file'}. Add it under `files` in the list."
             )
         path = project.files[kind]
-        return Card(files=(_as_file(path, await self._document(path)),))
+        text = await self._document(path)
+        if path == _path_to_read(project):
+            await self._readings.note(call, project, version_of(path, text))
+        return Card(files=(_as_file(path, text),))
+
+    async def _agree(self, call: Call, project: Project, status: str, version: str | None) -> Card | None:
+        """Return nothing once the move is agreed. If what it would approve has changed, return the new text."""
+        path = _path_to_read(project)
+        if version and not is_next_step(project.status, status):
+            raise Refused(f"{label(project)} has become {plain(project.status)} since, so nothing was done.")
+        if version and status == "committed":
+            pulls = await Pulls(self.shop).all(project.id)
+            if version != version_of_pulls(pulls):
+                text = "⚠️ Its pull requests have changed since you were asked, so nothing was done."
+                return await self._card(project, text)
+        elif GATES.get(project.status, ("", ""))[1] == status and (path or version):
+            if seen := version or await self._readings.last(call, project):
+                text = await self._document(path) if path else ""
+                if seen != version_of(path, text):
+                    return await self._show(
+                        call, project, "⚠️ It has changed since it was shown, so nothing was approved."
+                    )
+            if call.by_agent and (file := (await self.shop.files.read(path))[0]).exists:
+                question = f"{_moving(project, status)} That approves {code(path)}:"
+                excerpt = _excerpt(self.core.mask(file.text), f"See the rest with `!project {project.id} show`.")
+                call.confirm(paragraphs(question, excerpt), version=version_of(path, file.text))
+                return None
+        _confirm_move(call, project, status, implied=is_next_step(project.status, status))
+        return None
 
     async def _document(self, path: str) -> str:
         [file] = await self.shop.files.read(path)
@@ -175,19 +234,19 @@ class ProjectCommands(WorkshopGroup):
             await store.commit(tx)
         return await self._move(call, project, status)
 
-    async def _show(self, project: Project) -> Card:
-        kind, approved = GATES.get(project.status, ("plan", ""))
-        path = project.files.get(kind) or project.files.get("plan") or project.files.get("spec")
-        if not path:
+    async def _show(self, call: Call, project: Project, warning: str = "") -> Card:
+        if not (path := _path_to_read(project)):
             raise Refused(f"{label(project)} names no spec or plan. Add one under `files` in the list.")
-        text, approve = self.core.mask(await self._document(path)), f"project {project.id} status {approved}"
-        is_long = len(text) > LONGEST_EXCERPT
-        excerpt = f"{cut(text, LONGEST_EXCERPT)[0]}\n\n_The whole file is attached._" if is_long else text
+        written, approved = await self._document(path), GATES.get(project.status, ("", ""))[1]
+        text, version = self.core.mask(written), version_of(path, written)
+        if not call.by_agent:
+            await self._readings.note(call, project, version)
+        approve = f"project {project.id} status {approved}"
         return Card(
-            text=f"{label(project)} · {code(path)}\n\n{excerpt}",
-            files=(_as_file(path, text),) if is_long else (),
+            text=paragraphs(warning, f"{label(project)} · {code(path)}", _excerpt(text, "The whole file is attached.")),
+            files=(_as_file(path, text),) if len(text) > LONGEST_EXCERPT else (),
             footer=f"Approve with `!{approve}`" if approved else "",
-            actions=(Action(label="Approve", command=approve, style="primary"),) if approved else (),
+            actions=(Action(label="Approve", command=f"{approve} @{version}", style="primary"),) if approved else (),
         )
 
     async def _card(self, project: Project, caveat: str) -> Card:
@@ -216,7 +275,29 @@ def _as_file(path: str, text: str) -> File:
 
 def _confirm_move(call: Call, project: Project, status: str, *, implied: bool) -> None:
     if status != project.status:
-        call.confirm(f"Move {label(project)} from {plain(project.status)} to {plain(status)}?", implied=implied)
+        call.confirm(_moving(project, status), implied=implied)
+
+
+def _moving(project: Project, status: str) -> str:
+    return f"Move {label(project)} from {plain(project.status)} to {plain(status)}?"
+
+
+def _path_to_read(project: Project) -> str:
+    """The document that is next to be approved, or else the one that says most."""
+    kinds = (GATES.get(project.status, ("",))[0], "plan", "spec")
+    return next((project.files[kind] for kind in kinds if kind in project.files), "")
+
+
+def _excerpt(text: str, rest_is_at: str) -> str:
+    return f"{cut(text, LONGEST_EXCERPT)[0]}\n\n_{rest_is_at}_" if len(text) > LONGEST_EXCERPT else text
+
+
+def _chosen(listed: ProjectList, words: str) -> list[Project]:
+    if not words:
+        found = [project for project in listed.projects if not project.archived and project.status not in _FINISHED]
+    else:
+        found = list(listed.projects) if words.lower() == "all" else listed.filter(words)
+    return sorted(found, key=lambda project: _ORDER.index(project.status) if project.status in _ORDER else len(_ORDER))
 
 
 def project_row(project: Project) -> Row:

@@ -49,7 +49,7 @@ class Sources:
             "Finished": [item async for item in self._endings(latest, mine)],
             "Builders": [item async for item in self._builders(projects, latest)],
             "Changed": await self._changes(projects),
-            "In progress": [item async for item in self._in_progress()],
+            "In progress": [*[item async for item in self._in_progress()], *await self._without_a_builder(projects)],
             "Pull requests": await self._pulls(),
             "Trouble": await self._trouble(),
         }
@@ -177,6 +177,15 @@ class Sources:
                         text = f"{_name(session)}, {how_long}: {plain(self._core.mask(turn.prompt.text), 60)}"
                         stop = (("stop", f"stop {turn.handle}"),) if age > STALLED_WORKING else ()
                         yield Item(text=text, replies=stop, standing=f"{turn.id} {'is long' if stop else 'runs'}")
+
+    async def _without_a_builder(self, projects: ProjectList | None) -> list[Item]:
+        """Someone is at work on them by hand or in an ordinary session, or else nobody is."""
+        built = {builder.project for builder in await self._core.builders.all() if not builder.stopped}
+        return [
+            Item(text=f"{label(project)} is implementing, with no builder running", standing=f"{project.id} unbuilt")
+            for project in (projects.projects if projects else ())
+            if project.status == "implementing" and not project.archived and project.id not in built
+        ]
 
     async def _pulls(self) -> list[Item]:
         pulls = await Pulls(self._shop).all() if self._is_owner else []

@@ -1,16 +1,17 @@
 """Which chat a builder talks in."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 from bindings.bindings import Binding, Trigger
 from bindings.builders import Builder, Seat
 from bindings.ids import Conversation, derive_id
-from bindings.projects import Project, ProjectList
+from bindings.projects import ChatBinding, Project, ProjectList
 from bindings.store import Transaction
 from gateway.contracts.cards import Card
 from gateway.contracts.commands import Call
-from gateway.contracts.errors import PatchbayError
+from gateway.contracts.errors import PatchbayError, Refused
 from gateway.core import Core
 from gateway.delivery.manners import writers_key
 from gateway.delivery.outbox import Envelope
@@ -38,11 +39,27 @@ class Chats:
     def wanted_by(self, project: Project) -> list[Seat]:
         """What the list says, on the channels that are set up."""
         seats = []
-        for chat in project.chats:
-            if chat.responder == "patchbay" and chat.platform in self._core.channels and not project.archived:
-                place = Conversation(channel=chat.platform, place=chat.channel_id)
+        for chat in self._ours(project):
+            with suppress(Refused):
+                place = Conversation(channel=chat.platform, place=self._place(chat))
                 seats.append(Seat(conversation=place, trigger=chat.trigger, project=project.id, builder=chat.builder))
         return seats
+
+    def mistakes_in(self, projects: ProjectList) -> Iterator[str]:
+        """Of each chat in the list that could never match a conversation."""
+        for project in projects.projects:
+            for chat in self._ours(project):
+                try:
+                    self._place(chat)
+                except Refused as error:
+                    yield f"Line {project.line}: {error}"
+
+    def _ours(self, project: Project) -> list[ChatBinding]:
+        chats = () if project.archived else project.chats
+        return [chat for chat in chats if chat.responder == "patchbay" and chat.platform in self._core.channels]
+
+    def _place(self, chat: ChatBinding) -> str:
+        return self._core.channels[chat.platform].place(chat.channel_id)
 
     async def not_in_force(self, wanted: Iterable[Seat]) -> list[Seat]:
         """Of those that the list asks for. It is never given a conversation that is known to be someone's own."""

@@ -17,6 +17,7 @@ from gateway.contracts.errors import Refused, Unavailable
 from gateway.core import Core
 from gateway.orchestrator.files import Files, Stored
 from gateway.orchestrator.orchestrator import Orchestrator
+from gateway.orchestrator.settling import LOOK_EVERY, CutShort, Texts, Unfinished, read_settled
 from gateway.toolkit.markdown import escape, plain
 from gateway.toolkit.wording import duration
 from gateway.work.wakeups import wake
@@ -25,6 +26,7 @@ BY_HAND = "an edit outside Patchbay"
 MAX_CHANGES = 2000
 _GATES = ("specified", "integrated")
 _ATTEMPTS = 5
+_NAMED = 10
 
 
 class Change(Record):
@@ -79,6 +81,10 @@ class Projects:
     async def load_or_recall(self) -> Listing:
         try:
             return await self.load()
+        except Unfinished as error:
+            if not (listed := await self.recall()):
+                raise
+            return Listing(listed, f"⚠️ {error.cause}, so this is its last whole copy. {error.advice}")
         except Unavailable as error:
             if not (listed := await self.recall()):
                 raise
@@ -107,7 +113,8 @@ class Projects:
                 if await self._files.write(LIST_PATH, text, stored.version):
                     await self._absorb(await self._core.store.get(_Copy, "projects:copy"), text, archive)
                     return
-        raise Refused("The project list keeps changing under Patchbay. Try again when that has stopped.")
+                await asyncio.sleep(LOOK_EVERY / 2)
+        raise Refused("Another program is still saving the project list, so it was left alone. Try again after that.")
 
     async def move(self, project: Project, status: str, by: str) -> None:
         """Set the status, provided that it is still the one which the decision was based on."""
@@ -122,17 +129,53 @@ class Projects:
             raise Refused(f"{label(project)} is in the archive. Move it back to the list first.")
         await self.edit(change, by)
 
+    async def accept(self, confirm: Callable[[str, str], None]) -> bool:
+        """Take a list that looks cut short as it is. `confirm` gets the flaw and its version. False if it has none."""
+        async with self._orchestrator.one_at_a_time(LIST_PATH):
+            before, texts = await self._look()
+            if texts.flaw:
+                confirm(texts.flaw, texts.version)
+                await self._absorb(before, texts.list.text, texts.archive.text)
+        return bool(texts.flaw)
+
+    async def restore(self, confirm: Callable[[str, str], None], suffix: str) -> list[str]:
+        """Put the last whole copy back. Gives the paths under which what it replaced is kept."""
+        async with self._orchestrator.one_at_a_time(LIST_PATH):
+            before, texts = await self._look()
+            if not before or not texts.flaw:
+                raise Refused("There is nothing to restore: the list is whole, or Patchbay has no earlier copy of it.")
+            confirm(texts.flaw, texts.version)
+            kept = []
+            for path, file, whole in (
+                (LIST_PATH, texts.list, before.text),
+                (ARCHIVE_PATH, texts.archive, before.archive),
+            ):
+                if file.text != whole:
+                    if file.text:
+                        kept.append(f"{path}.{suffix}")
+                        await self._files.write(kept[-1], file.text)
+                    if not await self._files.write(path, whole, file.version):
+                        raise Refused("Another program is still saving the project list, so it was left alone.")
+        return kept
+
     async def changes(self, project: str | None = None) -> list[Change]:
         """The oldest first."""
         changes = await self._core.store.get_list(Change, "projects:changes")
         return [change for change in changes if project in (None, change.project)]
 
-    async def _read(self) -> tuple[Stored, str]:
+    async def _look(self) -> tuple[_Copy | None, Texts]:
         before = await self._core.store.get(_Copy, "projects:copy")
-        stored, archive = await self._files.read(LIST_PATH, ARCHIVE_PATH)
-        if stored.exists:
-            await self._absorb(before, stored.text, archive.text)
-        return stored, archive.text
+        return before, await read_settled(self._files, *((before.text, before.archive) if before else ()))
+
+    async def _read(self) -> tuple[Stored, str]:
+        before, texts = await self._look()
+        if texts.flaw:
+            undo = ", and if not, `!project list restore`" if before else ""
+            advice = f"If it is being saved, try again. If it is meant to be so, use `!project list accept`{undo}."
+            raise CutShort(texts, advice)
+        if texts.list.exists:
+            await self._absorb(before, texts.list.text, texts.archive.text)
+        return texts.list, texts.archive.text
 
     async def _absorb(self, before: _Copy | None, text: str, archive: str) -> None:
         """Keep this as the last copy, and record how it differs from the one before."""
@@ -157,9 +200,11 @@ class Projects:
         # Agents can write the list too, and only a person may pass these.
         passed = [c for c in changes if c.by == BY_HAND and c.field == "status" and c.old and c.new in _GATES]
         if passed:
+            lines = [f"{plain(c.project)}: {plain(c.old)} → {plain(c.new)}" for c in passed[:_NAMED]]
+            lines += [f"and {len(passed) - _NAMED:,} more: see `!log`"] if passed[_NAMED:] else []
             card = Card(
                 text="The project list was edited outside Patchbay, past a step that only a person may take.",
-                rows=tuple(Row(text=f"{plain(c.project)}: {plain(c.old)} → {plain(c.new)}") for c in passed[:10]),
+                rows=tuple(Row(text=line) for line in lines),
                 footer=f"If that was not you, use `!project {plain(passed[0].project)} undo`",
             )
             await self._core.tell(tx, passed[0].id, card)

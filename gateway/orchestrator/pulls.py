@@ -61,6 +61,10 @@ def opened_in(steps: Iterable[Step]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def version_of_pulls(pulls: Iterable[Pull]) -> str:
+    return derive_id(*sorted(f"{pull.url} {pull.state}" for pull in pulls if pull.state != "closed"))[:12]
+
+
 class Pulls:
     def __init__(self, workshop: Workshop) -> None:
         self._shop, self._core = workshop, workshop.core
@@ -172,7 +176,8 @@ class Pulls:
             title = f"{', '.join(pull.link for pull in pulls)}: merged. Mark {label(project)} as committed?"
             if places:
                 with tx.once(id, KEEP_UNUSED):
-                    await core.paused.propose(tx, id, title, f"project {project.id} status committed", places)
+                    command = f"project {project.id} status committed @{version_of_pulls(pulls)}"
+                    await core.paused.propose(tx, id, title, command, places)
 
 
 def _is_of(tip: Tip, url: str) -> bool:

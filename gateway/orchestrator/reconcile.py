@@ -41,6 +41,7 @@ class Reconciler:
             *[item async for item in self._of_builders(projects, survey)],
             *await self.of_chats(projects),
             *self._of_projects(projects, survey),
+            *map(Item, self._shop.chats.mistakes_in(projects)),
             *map(_unfinished, survey.unfinished),
             *(
                 Item(f"Line {problem.line}: {escape(problem.text)}")
@@ -104,7 +105,8 @@ class Reconciler:
             elif project.id not in built and project.status == "implementing":
                 undecided.append(plain(project.id))
         if undecided:
-            items.append(Item(f"Implementing, with no builder: {', '.join(undecided[:20])}. Use `!builder start ID`."))
+            ids = ", ".join(undecided[:20]) + (f" and {len(undecided) - 20:,} more" if undecided[20:] else "")
+            items.append(Item(f"Implementing, with no builder: {ids}. Use `!builder start ID`."))
         return items
 
     def _of_openclaw(self, projects: ProjectList) -> list[Item]:

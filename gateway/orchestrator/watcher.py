@@ -5,10 +5,12 @@ import asyncio
 from bindings.ids import derive_id
 from bindings.projects import LIST_PATH
 from bindings.sessions import KEEP_UNUSED
+from bindings.store import DAY, Transaction
 from gateway.contracts.channel import Inbound
 from gateway.contracts.errors import PatchbayError
 from gateway.intake.inbox import Entry, Errand
 from gateway.orchestrator.reconcile import Reconciler
+from gateway.orchestrator.settling import CutShort
 from gateway.orchestrator.workshop import Workshop
 from gateway.work.leases import Lease
 from gateway.work.tasks import log_failure
@@ -17,7 +19,7 @@ from gateway.work.tasks import log_failure
 class Watcher:
     def __init__(self, workshop: Workshop) -> None:
         self._shop, self._core = workshop, workshop.core
-        self._seen = ""
+        self._seen = self._cut = ""
 
     async def watch(self, lease: Lease) -> None:
         while self._core.default_agent.workspace:
@@ -34,9 +36,20 @@ class Watcher:
         if core.default_agent.health().state != "up" and not await core.store.redis.exists("projects:copy"):
             return
         seen = await shop.orchestrator.workspace.glance(await shop.orchestrator.root(), LIST_PATH)
-        if seen and seen != self._seen:
+        if not seen or seen == self._seen:
+            return
+        try:
             await self._offer_chats(lease)
-            self._seen = seen
+        except CutShort as cut:
+            # Only if it is still so at the next look: a slow save is no reason to write to anyone.
+            is_lasting, self._cut = cut.version == self._cut, cut.version
+            if not is_lasting:
+                return
+            tx, id = lease.transaction(), derive_id("cut short", cut.version)
+            with tx.once(id, DAY):
+                await self._run_for_an_owner(tx, id, "!project list accept")
+            await core.store.commit(tx)
+        self._seen = seen
 
     async def _offer_chats(self, lease: Lease) -> None:
         """Agents can write the list, so a chat that it names takes effect only on an owner's Confirm."""
@@ -44,10 +57,13 @@ class Watcher:
         items = await Reconciler(self._shop).of_chats(projects)
         offer, tx = derive_id(*(item.text for item in items)), lease.transaction()
         if items and offer != await core.store.redis.get("projects:offered"):
-            owner = core.access.owners[0]
-            home = await core.access.home_of(owner)
             id = derive_id(offer, await core.store.redis.get("projects:read-at"))
-            message = Inbound(id=id, conversation=home, sender="", text="!reconcile chats")
-            core.inbox.add(tx, Entry(id=id, message=message, errand=Errand(person=owner.id)))
+            await self._run_for_an_owner(tx, id, "!reconcile chats")
         tx.put("projects:offered", offer, KEEP_UNUSED)
         await core.store.commit(tx)
+
+    async def _run_for_an_owner(self, tx: Transaction, id: str, command: str) -> None:
+        """One that asks them before it does anything."""
+        owner = self._core.access.owners[0]
+        message = Inbound(id=id, conversation=await self._core.access.home_of(owner), sender="", text=command)
+        self._core.inbox.add(tx, Entry(id=id, message=message, errand=Errand(person=owner.id)))

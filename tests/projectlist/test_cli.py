@@ -1,5 +1,7 @@
 import json
+import os
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -11,6 +13,9 @@ from tests.projectlist.lists import LIST, entry
 
 
 def patchbay(*arguments):
+    for file in map(Path, map(str, arguments)):  # as if saved long ago, so that nothing waits for it to rest
+        if file.is_absolute() and file.is_file():
+            os.utime(file, (0, 0))
     return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
 
 

@@ -102,6 +102,7 @@ class Site:
 
     def create(self):
         _init(self.root, FILES)
+        os.utime(self.list, (0, 0))
         for name in ("ai-dev", "web"):
             _init(self.repos / name, {"README.md": f"# {name}\n", ".gitignore": "build/\n"})
             git(self.folder, "init", "--bare", "--initial-branch=main", self.remotes / f"{name}.git")
@@ -127,7 +128,12 @@ class Site:
     def edit(self, old, new):
         text = self.list.read_text()
         assert old in text
-        self.list.write_text(text.replace(old, new, 1))
+        self.save(text.replace(old, new, 1))
+
+    def save(self, text):
+        """As if long ago, so that nothing waits for the list to rest."""
+        self.list.write_text(text)
+        os.utime(self.list, (0, 0))
 
     def list_changes(self):
         diff = git(self.root, "diff", "--unified=0", "--", self.list).splitlines()[4:]
