@@ -87,7 +87,7 @@ class BuilderCommands(WorkshopGroup):
 
     async def add(self, call: Call) -> Card:
         if not (words := arguments(call.text)):
-            raise Refused("Say which repository under `repos/`: `!builder add REPO`.")
+            raise Refused("Say which repository under `repos/`, and for whom: `!builder add REPO BUILDER`.")
         builder = await self.shop.builder(call, " ".join(words[1:]))
         async with self.shop.orchestrator.one_at_a_time(builder.project):
             survey = await self.shop.git.survey()

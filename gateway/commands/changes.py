@@ -15,7 +15,7 @@ from gateway.contracts.errors import Refused
 from gateway.contracts.events import Step
 from gateway.intake.access import require_role
 from gateway.orchestrator.names import matching
-from gateway.orchestrator.patches import as_files
+from gateway.orchestrator.patches import as_files, diff_of_a_path
 from gateway.toolkit.markdown import as_text, code, fence, plain, shorten
 from gateway.toolkit.wording import count, dotted, duration, first_argument, unquote
 from gateway.turns.cards import changes_line, step_row
@@ -79,7 +79,7 @@ class ChangeCommands(WorkshopGroup):
         session = await self._session(call, first if named else "")
         path = unquote(rest if named else call.text).removeprefix("./").rstrip("/")
         if path.startswith("/") or ".." in path.split("/"):
-            raise Refused("Give a path inside the session's folder, such as `!diff src`.")
+            raise Refused(f"Give a path inside the session's folder: {diff_of_a_path(session.name)}.")
         folder = await self.core.agent_of(session).check_folder(session.folder)
         if not (files := await self.shop.diffs.changes(folder, path)):
             return Card(text=f"Nothing differs from the merge base{f' in {code(path)}' if path else ''}.")

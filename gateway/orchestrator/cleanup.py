@@ -14,7 +14,7 @@ from gateway.contracts.errors import Gone, Refused
 from gateway.intake.reply import show_progress
 from gateway.orchestrator.git import Loss, Removal, kept_place
 from gateway.orchestrator.losses import list_losses, name_kept, name_rebuilt
-from gateway.orchestrator.names import is_regular, project_file
+from gateway.orchestrator.names import as_argument, is_regular, project_file
 from gateway.orchestrator.workshop import Workshop
 from gateway.toolkit.markdown import code
 from gateway.turns.cards import step_line
@@ -62,7 +62,8 @@ class Cleaner:
     async def _check(self, builder: Builder, *, by_task: bool) -> Removal:
         session = await self._core.sessions.get(builder.session)
         if session and await self._core.queue.turns(session):
-            raise Refused(f"{code(builder.name)} is working. Wait for it, or use `!builder stop` first.")
+            stop = code(f"!builder stop {as_argument(builder.name)}")
+            raise Refused(f"{code(builder.name)} is working. Wait for it, or use {stop} first.")
         foreseen = await self._shop.git.foresee_removal(builder.name, by_task=by_task)
         _refuse_if_any(builder, foreseen.losses)
         return foreseen

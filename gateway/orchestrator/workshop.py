@@ -26,7 +26,6 @@ from gateway.orchestrator.projects import Projects
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.wording import unquote
 from gateway.turns.stopping import stop_all
-from gateway.turns.turn import Turn
 
 LONGEST_RULES_QUOTED = 8000
 
@@ -130,9 +129,6 @@ class Workshop:
         place = kept_place(unfinished, call.id)
         is_kept = bool(unfinished) and await self.git.set_aside(unfinished, place)
         return Prepared(kept_in=place if is_kept else "", not_fetched=await self.git.fetch(repos))
-
-    async def mark_files(self, session: Session, _: Turn) -> None:
-        """Unused."""
 
     async def stop(self, tx: Transaction, call: Call, builder: Builder) -> None:
         """End its session and free its chats. The files stay."""

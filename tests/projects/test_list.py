@@ -118,7 +118,6 @@ async def test_operations_neither_wait_for_nor_clutter_the_orchestrator(make_gat
 
 
 async def test_members_reach_no_project(gateway, slack):
-    mia = Chat(slack, "DMIA", "UMIA")
     for command in (
         "projects",
         "builder start 12",
@@ -128,6 +127,7 @@ async def test_members_reach_no_project(gateway, slack):
         "changes 12",
         "diff 12",
     ):
+        mia = Chat(slack, "C1", "UMIA")  # a thread each, since refusals in a row are folded into one
         assert "Only an owner" in await mia.ask(f"!{command}")
 
 
