@@ -69,14 +69,18 @@ async def test_the_status_says_at_once_that_the_turn_waits(start):
     assert (await memory.channel.shows("Waiting for your answer")).card.kind == "status"
 
 
-@pytest.mark.parametrize("sender", ["sam", "ann"])
-async def test_a_yes_just_after_the_request_was_settled_is_no_prompt(memory, sender):
+async def allowed_and_answered(memory, answer):
     await memory.keep_busy()
     await raise_request(memory, "rm -rf build")
     await memory.say("!allow")
     await decided(memory)
-    memory.agent.finish("Removed.")
+    memory.agent.finish(answer)
     await memory.drained()
+
+
+@pytest.mark.parametrize("sender", ["sam", "ann"])
+async def test_a_yes_just_after_the_request_was_settled_is_no_prompt(memory, sender):
+    await allowed_and_answered(memory, "Removed.")
 
     assert "is settled already. ✅ Allowed by sam" in await memory.ask("Yes!", sender=sender)
     await memory.say("yes", at=time.time() + 61)
@@ -85,12 +89,7 @@ async def test_a_yes_just_after_the_request_was_settled_is_no_prompt(memory, sen
 
 
 async def test_a_yes_to_what_the_agent_has_asked_since_is_a_prompt(memory):
-    await memory.keep_busy()
-    await raise_request(memory, "rm -rf build")
-    await memory.say("yes")
-    await decided(memory)
-    memory.agent.finish("Removed. Shall I build it again?")
-    await memory.drained()
+    await allowed_and_answered(memory, "Removed. Shall I build it again?")
     await memory.say("yes")
 
     await memory.channel.shows("Echo: yes")

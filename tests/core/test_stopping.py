@@ -177,6 +177,11 @@ async def test_a_flood_of_refusals_is_one_message_that_says_what_did_not_run(sta
 
 async def test_prompts_whose_statuses_are_still_unsent_come_back_in_one_message(memory):
     await memory.keep_busy()
+
+    async def all_sent():
+        return not await memory.core.outbox.posts("memory").lanes()
+
+    await eventually(all_sent)
     posted = held(memory.channel, "post")
     for number in range(5):
         await memory.say(f"p{number}")
