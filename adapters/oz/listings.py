@@ -40,14 +40,14 @@ class Listings:
             )
             for each in await self._api.environments()
         ]
-        return _card(call, "environments", lines, "Choose with `!oz cloud --env NAME`")
+        return _card(call, "environments", lines, "Choose with `!oz cloud --env NAME PROMPT`")
 
     async def profiles(self, call: Call) -> Card:
         lines = [
             dotted(f"**{plain(each.name)}**", "not synced" if each.id == wire.UNSYNCED else code(each.id))
             for each in await self._cli.profiles()
         ]
-        return _card(call, "profiles", lines, "Choose with `!oz run --profile NAME`")
+        return _card(call, "profiles", lines, "Choose with `!oz run --profile NAME PROMPT`")
 
     async def mcp(self, call: Call) -> Card:
         lines = [dotted(f"**{plain(each.name)}**", code(each.uuid)) for each in await self._cli.mcp_servers()]

@@ -10,10 +10,11 @@ import pytest
 from gateway.contracts.api import ADDRESS_FILE, TOKEN_FILE
 from gateway.redis_server import PrivateRedis, connect
 from tests.support.gateway import eventually
-from tests.support.model import script
+from tests.support.model import bash, script
 from tests.support.opencode import offline_environment
 
 NO_AGENT = {"command": "false"}
+AN_HOUR_LATER = "import time; now = time.time; time.time = lambda: now() + 3600; import gateway.__main__"
 
 
 async def patchbay_stop(gateway):
@@ -31,17 +32,19 @@ async def post(gateway, id):
 async def test_a_turn_outlives_a_sigterm_and_only_stop_ends_one(make_gateway, slack, dm, model, tmp_path):
     gateway = await make_gateway(offline_environment(tmp_path / "home", model.url), opencode=None).start()
     await slack.connected()
-    await dm.say(prompt := script({"gate": "sigterm", "text": "Finished meanwhile"}))
+    await dm.say(prompt := script({"gate": "sigterm", "tools": [bash("rm -f junk")]}, {"text": "Outlived it"}))
     await eventually(lambda: model.reached("sigterm"))
     opencode = gateway.child("opencode")
 
     await gateway.stop()
     assert (gateway.process.returncode, gateway.child("opencode"), gateway.child("redis")) == (0, opencode, None)
     model.release("sigterm")
-    await gateway.start()
-    await dm.shows("Finished meanwhile")
+    await gateway.start((sys.executable, "-c", AN_HOUR_LATER))
+    await slack.connected()
+    await dm.press(await dm.shows("May the agent"), "Allow")
+    await dm.shows("Outlived it")
     await dm.settles()
-    assert (len(dm.posts), model.prompts().count(prompt), gateway.child("opencode")) == (2, 1, opencode)
+    assert (len(dm.posts), model.prompts().count(prompt), gateway.child("opencode")) == (3, 1, opencode)
 
     await dm.say(script({"gate": "stop", "text": "Never"}))
     await eventually(lambda: model.reached("stop"))

@@ -1,12 +1,16 @@
 """Bare `patchbay` in a terminal. OpenCode has no model here."""
 
+import os
 import socket
 import tomllib
 
 import psutil
 import pytest
 
+from gateway.toolkit.processes import daemons_in
+from tests.support.nowhere import NOWHERE
 from tests.support.opencode import offline_environment
+from tests.support.oz import FakeCli
 from tests.terminal.terminal import PATCHBAY
 
 
@@ -70,3 +74,31 @@ def test_a_gateway_that_cannot_start_is_explained(open_terminal, environment, se
         assert terminal.exit_code() == 1
         assert "Traceback" not in terminal.text
         assert "broke off" not in terminal.text
+
+
+def test_a_sigterm_leaves_the_agent_at_work_and_leaving_stops_only_what_that_chat_started(open_terminal, tmp_path):
+    oz, state_dir, settings = FakeCli(tmp_path / "oz"), tmp_path / "state", tmp_path / "patchbay.toml"
+    others = f'[http]\nport = 0\n[oz]\ncommand = "{oz.path}"\n[opencode]\nurl = "{NOWHERE}"\n'
+    settings.write_text(f'workspace = "{oz.folder}"\nstate_dir = "{state_dir}"\n{others}')
+
+    def chat_with_a_run(name):
+        oz.script({"type": "tool_call", "tool": "run_command", "command": name}, None)
+        terminal = open_terminal([*PATCHBAY, "--config", settings], dict(os.environ))
+        terminal.expect("›")
+        terminal.type("/oz run play\r")
+        terminal.expect(f"Running.*{name}")
+        return terminal
+
+    try:
+        first = chat_with_a_run("first")
+        first.process.terminate()
+        first.exit_code()
+        [left] = daemons_in(state_dir)
+
+        second = chat_with_a_run("second")
+        second.type("/quit\r")
+        second.expect("still at work")
+        assert second.exit_code() == 0
+        assert [daemon.name for daemon in daemons_in(state_dir)] == [left.name]
+    finally:
+        oz.release()
