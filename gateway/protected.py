@@ -1,5 +1,6 @@
 """Gathering from all sections of the settings what the sandbox keeps from agents."""
 
+import os
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -35,6 +36,8 @@ def _files_in(config: Config) -> Iterator[Path]:
     dotenv = config.path.parent / ".env"  # a folder of that name is a virtual environment
     if (dotenv.exists() or config.path.is_file()) and not dotenv.is_dir():
         yield dotenv
+    if os.path.isfile(openclaws := os.path.expanduser("~/.openclaw/.env")):  # noqa: PTH111, PTH113 - they never raise
+        yield Path(openclaws)  # `patchbay openclaw sync` has a token of ours put there
     tls = config.settings.redis_tls
     public = (tls.ca_file, tls.cert_file if tls.key_file else None)
     yield from (value for value in _values_in(config) if isinstance(value, Path) and value not in public)

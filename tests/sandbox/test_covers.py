@@ -8,6 +8,7 @@ from dataclasses import replace
 import pytest
 
 from gateway.config import load_config
+from gateway.toolkit.programs import programs_folder
 from gateway.toolkit.sandbox import Sandbox
 from tests.support.gateway import eventually
 
@@ -90,6 +91,15 @@ async def test_linked_settings_and_the_files_that_they_name_are_hidden(open_shel
     (work / "device").mkdir()
     (work / "device" / "keys").write_text("linked again")
     await shell.comes_to_print("grep -Rh . .", "ca")
+
+
+async def test_the_token_that_openclaw_was_given_is_hidden(open_shell, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(programs_folder().parents[1]))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / ".openclaw").mkdir()
+    for name in (".env", "openclaw.json"):
+        (tmp_path / ".openclaw" / name).write_text(name)
+    assert await (await open_shell()).run("cat ~/.openclaw/.env ~/.openclaw/*") == "openclaw.json"
 
 
 async def test_a_cover_can_be_neither_lifted_nor_moved_aside_but_other_files_move_as_before(open_shell, work):
