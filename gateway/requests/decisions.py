@@ -24,6 +24,7 @@ from gateway.work.leases import Lease
 log = structlog.get_logger()
 
 Recipient = Callable[[Request, Decision], Awaitable[None]]
+_NOT_PASSED_ON = "That answer could not be passed on; an owner can find why in Patchbay's log. Ask for the work again."
 
 
 class Courier:
@@ -41,7 +42,7 @@ class Courier:
             by = request.outcome.person.name if request.outcome.person else "a standing approval"
             self._audit.note(tx, by, _in_full(request, request.outcome.decision), request.code)
             try:
-                with contained(request.source.removeprefix("agent:")):
+                with contained(request.source):
                     await self._recipients[request.source](request, request.outcome.decision)
             except Gone:
                 # An earlier attempt arrived, or the turn is over, or the asker's own report will correct the copies.
@@ -52,7 +53,7 @@ class Courier:
 
     async def _report(self, tx: Transaction, request: Request, error: Refused) -> None:
         """An agent would wait for that answer for ever, so its turn ends."""
-        words = f"That answer {'could not be passed on' if isinstance(error, Fault) else 'was refused'}. {error}"
+        words = _NOT_PASSED_ON if isinstance(error, Fault) else f"That answer was refused. {error}"
         if session := await self._sessions.get(request.session):
             for turn in await self._turns.turns(session):
                 if turn.id == request.turn and not await self._turns.stop_of(turn):

@@ -26,7 +26,7 @@ from gateway.turns.relay import Relay
 from gateway.turns.stage import Stage
 from gateway.turns.turn import LOOK_AGAIN_IN_DOUBT, Ending, Next, Stop, Turn, judge
 from gateway.work.leases import Lease
-from gateway.work.tasks import wait_for
+from gateway.work.tasks import cancellable, wait_for
 
 log = structlog.get_logger()
 
@@ -113,7 +113,8 @@ class Run:
         while not stop:
             await self._stop_is_possible.wait()
             self._stop_is_possible.clear()
-            stop = await self._core.queue.stop_of(self._turn)
+            with cancellable():
+                stop = await self._core.queue.stop_of(self._turn)
         await asyncio.sleep(self._timing.stop_within)
         raise Unavailable(f"{self._agent.label} does not answer.")
 
