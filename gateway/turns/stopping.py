@@ -45,13 +45,14 @@ def drop(core: Core, tx: Transaction, session: Session, position: int, turn: Tur
 async def _gather_unsent(core: Core, tx: Transaction, place: Conversation, dropped: list[Turn], by: str) -> None:
     """After a burst, their statuses still wait to be posted, and the stop's reply would wait behind each of them."""
     channel, posts = core.channels.get(place.channel), core.outbox.posts(place.channel)
-    waiting = (await posts.items(place.key))[1:] if channel and not channel.abilities.receipts else []
+    waiting = await posts.items(place.key) if channel and not channel.abilities.receipts else []
     unsent = [turn for turn in dropped if turn.envelope("status", place).id in waiting]
     if len(unsent) > 1:
         card = Card(kind="error", text=f"⏹ Dropped by {plain(by)} before they ran.")
         card = with_drafts(card, [await draft_of_turn(core, turn) for turn in unsent])
         first, *others = (turn.envelope("status", place) for turn in unsent)
+        posts.expect_in(tx, place.key, first.id)  # so the sender has not begun on those behind it
         core.outbox.amend(tx, first, card)
         for envelope in others:
-            posts.take_out(tx, place.key, envelope.id)
+            posts.remove(tx, place.key, envelope.id)
             tx.do("DEL", envelope.key)

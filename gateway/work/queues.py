@@ -34,12 +34,6 @@ class Queue:
     def expect_in(self, tx: Transaction, lane: str, item: str) -> None:
         tx.expect("LPOS", self.key(lane), item, equals="", wanted=False)
 
-    def take_out(self, tx: Transaction, lane: str, item: str) -> None:
-        """For anyone but the lane's worker, who may have begun on its head."""
-        self.expect_in(tx, lane, item)
-        tx.expect("LINDEX", self.key(lane), 0, equals=item, wanted=False)
-        self.remove(tx, lane, item)
-
     def wake(self, tx: Transaction, lane: str) -> None:
         wake(tx, self.name, lane)
 

@@ -177,11 +177,6 @@ async def test_a_flood_of_refusals_is_one_message_that_says_what_did_not_run(sta
 
 async def test_prompts_whose_statuses_are_still_unsent_come_back_in_one_message(memory):
     await memory.keep_busy()
-
-    async def all_sent():
-        return not await memory.core.outbox.posts("memory").lanes()
-
-    await eventually(all_sent)
     posted = held(memory.channel, "post")
     for number in range(5):
         await memory.say(f"p{number}")
@@ -190,6 +185,6 @@ async def test_prompts_whose_statuses_are_still_unsent_come_back_in_one_message(
     posted.set()
     await memory.drained()
 
-    _, alone, together, ending = memory.channel.texts()
-    assert ("p0" in alone, "Dropped 5 queued prompts" in ending) == (True, True)
-    assert together == "⏹ Dropped by sam before they ran." + "".join(f"\n\n```\np{n}\n```" for n in range(1, 5))
+    _, together, ending = memory.channel.texts()
+    assert "Dropped 5 queued prompts" in ending
+    assert together == "⏹ Dropped by sam before they ran." + "".join(f"\n\n```\np{n}\n```" for n in range(5))

@@ -30,9 +30,10 @@ async def test_a_bare_yes_counts_only_while_the_request_is_our_latest_message(ga
     await dm.say("#permission")
     await dm.shows(ASKING)
     await dm.ask("!status")
-    assert "waiting for an answer first" in await dm.ask("yes")
+    assert "Is that for" in await dm.ask("yes")
+    assert "waiting for an answer first" in await dm.ask("yes, and tidy up")
     await dm.say("!allow")
-    await dm.shows("Echo: yes")
+    await dm.shows("Echo: yes, and tidy up")
 
 
 async def test_denying_ends_the_turn_and_a_reason_lets_it_go_on(gateway, dm, model, workspace):

@@ -34,6 +34,9 @@ class Host:
         people = self.settings.people.items()
         return {identity(one.whatsapp): Person(name=name, role=one.role) for name, one in people}
 
+    async def is_pairing(self, channel, sender):
+        return False
+
     async def recall(self, key):
         return self.storage.get(key)
 
