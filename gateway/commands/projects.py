@@ -173,7 +173,7 @@ class ProjectCommands(WorkshopGroup):
         path = project.files[kind]
         text = await self._document(path)
         if path == _path_to_read(project):
-            await self._readings.note(call, project, version_of(path, text))
+            await self._readings.note(call, project, version_of(path, text), in_a_view=True)
         return Card(files=(_as_file(path, text),))
 
     async def _agree(self, call: Call, project: Project, status: str, version: str | None) -> Card | None:

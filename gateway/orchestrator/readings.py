@@ -15,10 +15,13 @@ class Readings:
     def __init__(self, store: Store) -> None:
         self._redis = store.redis
 
-    async def note(self, call: Call, project: Project, version: str) -> None:
-        """At once, since a command that only reads commits nothing."""
+    async def note(self, call: Call, project: Project, version: str, *, in_a_view: bool = False) -> None:
+        """At once, since a command that only reads commits nothing.
+
+        A view reloads by itself, perhaps unnoticed, so it never takes the place of an earlier reading.
+        """
         for key in _keys(call, project):
-            await self._redis.set(key, version, ex=KEEP_UNUSED)
+            await self._redis.set(key, version, ex=KEEP_UNUSED, nx=in_a_view)
 
     async def last(self, call: Call, project: Project) -> str:
         """What the person was shown anywhere, or else what anyone was shown in this chat."""

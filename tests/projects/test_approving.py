@@ -32,6 +32,7 @@ async def test_approve_does_nothing_for_a_spec_that_has_changed(gateway, dm, sit
 async def test_an_approval_that_names_no_version_is_for_the_one_last_read(terminal, site, reading):
     await terminal.ask(reading)
     write(site.root, {SPEC: "No limit at all."})
+    await terminal.ask("!project read 15 spec")  # as a view does that reloads
     [row] = (await terminal.ask("!projects conceived")).rows
     [approve] = [f"!{action.command}" for action in row.menu if action.label == "Mark as specified"]
     assert "No limit at all." in await terminal.say(approve)

@@ -5,23 +5,13 @@ import os
 import pytest
 
 from gateway.contracts.errors import Refused
-from tests.projects.test_builders import TASKS
+from tests.projects.test_builders import TASKFILE, TASKS
 from tests.projects.test_scripts import KEPT, NAME, make
 from tests.support.gateway import eventually, words
 from tests.support.workspace import commit, git, write
 
 TAG = "Signature: 8a477f597d28d172789f06886806bc55\n"
-TASKFILE = """\
-version: "3"
-tasks:
-  builder:init:
-    cmds:
-      - git -C repos/{{.WITH}} worktree add -b task/{{.DIR}} ../../.builders/{{.DIR}}/{{.WITH}}
-  builder:cleanup:
-    cmds:
-      - cp .builders/{{.DIR}}/ai-dev/build/.env .builders/{{.DIR}}/dump.sql
-      - rm -rf .builders/{{.DIR}}/ai-dev
-"""
+DUMP = "cp .builders/{{.DIR}}/ai-dev/build/.env .builders/{{.DIR}}/dump.sql && rm -rf .builders/{{.DIR}}/ai-dev"
 
 
 def files_in(folder):
@@ -92,7 +82,7 @@ async def test_a_confirm_is_for_the_list_that_it_showed_and_the_reply_says_where
 
 
 async def test_a_taskfiles_cleanup_still_has_the_files_and_loses_none(make_gateway, site, task):
-    write(site.root, {"Taskfile.yaml": TASKFILE})
+    write(site.root, {"Taskfile.yaml": TASKFILE.replace("rm -rf .builders/{{.DIR}}", DUMP)})
     terminal = await (await make_gateway(projects=TASKS).start_here()).terminal()
     await terminal.ask("!builder start 12 --idle")
     write(site.builders, {"0012-slack-gateway/ai-dev/build/.env": "mine"})
