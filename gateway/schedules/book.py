@@ -68,7 +68,8 @@ class Book:
             resolved = self._core.commands.resolve(*parsed)
             if not resolved or not resolved[0].tool or resolved[0].name.startswith("schedule"):
                 raise Refused(
-                    f"{code('!' + parsed[0])} cannot be scheduled. Use a prompt, `!to BUILDER TEXT` or `!digest`."
+                    f"{code('!' + parsed[0])} cannot be scheduled. Use a prompt or `!digest`."
+                    + (" For a builder, use `!to BUILDER TEXT`." if author.role == "owner" else "")
                 )
             require_role(author, resolved[0].role)
 
