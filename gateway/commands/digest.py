@@ -47,9 +47,10 @@ class DigestCommands(WorkshopGroup):
 
     async def digest(self, call: Call) -> Card | None:
         if not call.occasion and call.text.lower().strip(".! ") not in ("", "now", "please"):
+            later = ", or set a time with `!schedule digest weekdays 9:00`" if call.person.is_at_least("member") else ""
             raise Refused(
                 f"{code(call.text, 60)} cannot be added: a digest comes now, and covers the time since your last. "
-                "Send `!digest`, or set a time with `!schedule digest weekdays 9:00`."
+                f"Send `!digest`{later}."
             )
         key, now = f"digest:{call.person.id}:{call.conversation.parent.key}", time.time()
         last = await self.core.store.get(LastDigest, key)

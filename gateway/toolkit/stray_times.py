@@ -103,7 +103,7 @@ _AT_THE_START = any_of(
     f"{_ALSO}(?:{DATE} only|{NTH} {RECURRING})",
     f"{_ALSO}(?:daily|nightly|weekly|{PART}|{DAY}|today|eo[dwm])(?! {KIND_OF_WORK})",
     rf"(?:and|or|also|plus|&|\+) (?:{DATE}|{HOUR})",
-    f"once{_END}|recurring|repeating",
+    rf"once{_END}|recurring|repeating|[\d*/,-]+(?: [\d*/,-]+){{4}}",
     # What is left of a time that was read only in part.
     rf"(?:at|from|between|until|to|[-–]) ?:?\d[\d:.-]*|[ap]\.?m|p|ish|{OFFSET}|[+−]\d\d?|20\d\d",
     rf"\d\d?(?:{_END}| (?:and|&) \d\d?)|@(?:daily|weekly|{OFTEN})",

@@ -158,6 +158,7 @@ def test_the_weakest_are_refused_straight_after_the_time(words):
         ("daily 9am check the build (I'm in Berlin)", "I'm in Berlin"),
         ("mondays 9am have the tests run every other week", "every other week"),
         ("every 30m check the build until 6", "until 6"),
+        ("every 30m, 0 9 * * 1 check the build", "0 9 * * 1"),
         ("in 2h and 4h check the build", "2h and 4h"),
         ("daily at 9 30 check the build", "at 9 30"),
         ("daily 9am-5pm check the build", "9am-5pm"),
