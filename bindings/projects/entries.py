@@ -99,7 +99,7 @@ def _entry_at(text: str, lines: list[_Line], at: int) -> tuple[Entry, int] | Non
         return Entry(source, first.start, first.number, first.number, "", "Give it an id."), after
     else:
         return None
-    label = bare(re.split(r"(?<=\S)\s+#", label.strip(), maxsplit=1)[0])
+    label = bare(re.split(r"""(?<=\S)\s+#|(?<=\d["'])#""", label.strip(), maxsplit=1)[0])
     return Entry(source, first.start, first.number, line, label, _cut_short(lines, after)), after
 
 

@@ -29,7 +29,8 @@ def parse(text: str, archive: str = "") -> ProjectList:
         problems += [problem.but(archived=archived) for problem in sorted(found, key=lambda problem: problem.line)]
         # The stated number can be stale, or can be all that remembers a deleted project.
         stated = (int(number) for number in NEXT_NUMBER.findall(source))
-        next_number = max([next_number, *stated, *(int(entry.id) + 1 for entry in entries if entry.id)])
+        taken = {*lines, *(entry.id for entry in entries if entry.id)}
+        next_number = max([next_number, *stated, *(int(id) + 1 for id in taken)])
     return ProjectList(projects=tuple(projects), problems=tuple(problems), next_id=f"{next_number:04}")
 
 

@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
+from bindings.projects.errors import ListError
 from bindings.projects.nodes import Node, read_entry
 
 _WORD = re.compile(r"[A-Za-z_.][A-Za-z0-9_./-]*")
@@ -61,7 +62,8 @@ class Draft:
             self._insert(self._line_end(mapping.end), f"\n{' ' * mapping.column}{name}:{spaced}")
         else:
             key, old = pairs[-1]
-            colon = self.source.index(":", key.end) + 1
+            if not (colon := self.source.find(":", key.end) + 1):
+                raise ListError(f"Put a colon after {name}.")
             if value.startswith("\n") and old.line == key.line:
                 # A comment after the old value stays on the key's line.
                 self._insert(self._line_end(old.end), block)

@@ -7,6 +7,8 @@ import random
 import sys
 from collections import Counter
 
+import pytest
+
 from bindings.projects import (
     ChatBinding,
     ListError,
@@ -102,6 +104,13 @@ def try_an_edit(seed):
 
 def test_an_edit_of_a_damaged_list_is_exact_or_refused():
     assert Counter(map(try_an_edit, range(500)))["edited"] > 400
+
+
+def test_what_longer_runs_have_found():
+    with pytest.raises(ListError, match="cannot be changed safely"):
+        set_chats("- {id: 1, chat_binding}", "1", [CHAT])
+    assert parse(set_status('- id: "0014"# no space', "14", "planned")).get("14").status == "planned"
+    assert parse("- id:\n    14").next_id == "0015"
 
 
 def test_input_that_would_be_read_over_and_over_is_reported():
