@@ -3,6 +3,7 @@
 import ast
 import importlib
 import re
+import signal
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +17,8 @@ ROOT = Path(__file__).parents[2]
 SIZE = 3000
 SLOW = 0.002
 """CPU seconds at SIZE. Only a pattern that takes longer is tried on a longer text."""
+GIVE_UP = 10
+"""Seconds on the wall clock. A timer of CPU time would make that clock coarse."""
 SCANS = {"search", "sub", "subn", "findall", "finditer", "split"}
 EXEMPT = ("gateway/config.py", "bindings/openclaw/document.py")
 """They read only the owner's own variables and files."""
@@ -23,11 +26,16 @@ USES = {"match", "fullmatch", *SCANS}
 
 
 async def patterns(folder, options):
+    signal.signal(signal.SIGALRM, _give_up)
     found = sorted(set(_uses()), key=lambda use: use[0])
     steep = [(place, *worst) for place, pattern, use in found if (worst := _steepest(pattern, use))]
     for place, seconds, text in steep:
         print(f"     {place}: {seconds * 1000:.0f} ms for {len(text):,} characters, {text[:40]!r}…{text[-10:]!r}")
     report(f"Of {len(found)} uses of a pattern, those that grow faster than their input", len(steep), "0", not steep)
+
+
+def _give_up(*_):
+    raise TimeoutError
 
 
 def _uses():
@@ -62,13 +70,20 @@ def _steepest(pattern, use):
 
     def seconds(text):
         started = time.process_time()
-        run(text)
+        signal.setitimer(signal.ITIMER_REAL, GIVE_UP)
+        try:
+            run(text)
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
         return time.process_time() - started
 
     for start, piece, end in _pumps(pattern):
         short, long = (start + piece * (size // len(piece)) + end for size in (SIZE, 4 * SIZE))
-        if seconds(short) > SLOW and (taken := min(seconds(long), seconds(long))) > 9 * seconds(short):
-            return taken, long
+        try:
+            if seconds(short) > SLOW and (taken := min(seconds(long), seconds(long))) > 9 * seconds(short):
+                return taken, long
+        except TimeoutError:
+            return GIVE_UP, long
     return None
 
 
@@ -93,7 +108,7 @@ def _samples(pattern):
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
-    @given(st.from_regex(re.compile(loose, pattern.flags), alphabet=st.characters(min_codepoint=9, max_codepoint=8230)))
+    @given(st.from_regex(re.compile(loose, pattern.flags), alphabet=st.characters(max_codepoint=8230)))
     def collect(sample):
         samples.append(found[0] if (found := pattern.search(sample)) else sample)
 
