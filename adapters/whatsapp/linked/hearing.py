@@ -20,7 +20,7 @@ from gateway.toolkit.addressing import speaks_to_someone
 CALLED = r"(?<!\S)@(?:{names})(?![\w@]|[./-]\w)[,:]? *"
 BEFORE_LINKING = 60
 _MENTION = re.compile(r"(?<![\w@])@[0-9]{7,}\b")
-_DEVICE = re.compile(r"[.:][0-9:]+(?=@)")
+_DEVICE = re.compile(r"[.:][0-9:]{1,20}(?=@)")
 _MEDIA = {"imageMessage": "image", "documentMessage": "document", "audioMessage": "audio", "videoMessage": "video"}
 
 
