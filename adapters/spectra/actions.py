@@ -69,7 +69,7 @@ class Actions:
         async def follow() -> Card:
             await self._following.start(call.conversation, channel, call.person)
             return Card(
-                text=f"This chat now follows {name}. Reply to a message to answer it, or use `!spectra say`.",
+                text=f"This chat now follows {name}. Reply to a message to answer it, or use `!spectra say TEXT`.",
                 footer="End it with `!spectra unfollow`",
             )
 

@@ -59,7 +59,9 @@ class Views:
         home, followed = await self._lookup.home_channel(call), await self._following.channels_of(call.conversation)
         channels = sorted(await self._api.all(wire.CHANNELS), key=lambda channel: channel.name != home)
         rows = [_channel_row(channel, channel.name in followed) for channel in channels]
-        return listing(rows, "Spectra has no channels. Start with `!spectra register`.", "`!spectra read CHANNEL`")
+        return listing(
+            rows, "Spectra has no channels. An owner can start with `!spectra register`.", "`!spectra read CHANNEL`"
+        )
 
     async def read(self, call: Call) -> Card:
         followed, channel = await self._following.channels_of(call.conversation), None
