@@ -1,0 +1,1 @@
+"""Advice that names a command works when it is followed."""

@@ -1,0 +1,55 @@
+"""Advice that comes from a real OpenCode's failures."""
+
+import pytest
+
+from adapters.opencode.offer import adapter
+from adapters.opencode.workspace import OpenCodeWorkspace
+from tests.advice.office import Office
+from tests.support.model import script
+
+
+@pytest.fixture
+async def office(start, opencode, site, monkeypatch):
+    monkeypatch.setattr(OpenCodeWorkspace, "run", staticmethod(site.run))
+    section = adapter.settings(url=opencode.url, password=opencode.password)
+    return await start({"opencode": (adapter, section)}, Office(), timing={"status_every": 0.01})
+
+
+async def test_a_folder_that_is_not_there(sam):
+    assert "New session" in (await sam.gets_on("!new nowhere", "has no folder", FOLDER=".")).text
+
+
+@pytest.mark.parametrize(("status", "saying"), [(402, "limits and credit"), (400, "Send it again")])
+async def test_a_providers_failure(mia, status, saying):
+    await mia.say(script({"fail": status}))
+    await mia.follow(await mia.sees(saying))
+    await mia.do("hello")
+
+    await mia.sees("Echo: hello")
+
+
+async def test_a_builders_failure_is_mended_in_the_builder(office, sam):
+    await sam.do("!builder start 12 --idle")
+    await sam.say("!to 12 #unauthorized")
+    failed = await sam.sees("The model's provider failed")
+    assert "as a reply" in failed.text
+
+    await sam.follow(await sam.follow(failed, reply_to=failed.posts[0].ref), NAME="test", reply_to=failed.posts[0].ref)
+
+    assert "scripted/test" in (await sam.do("!status 12")).text
+
+
+async def test_a_session_that_the_agent_has_lost(office, mia, sam, opencode, opencode_api, site):
+    await sam.do("!builder start 12 --idle")
+    await mia.do("hello")
+    await sam.do("!to 12 hello")
+    await office.idle()
+    for session in await office.core.sessions.recent(10):
+        if session.remote_id and session.kind != "orchestrator":
+            await opencode_api.delete(f"/session/{session.remote_id}", params={"directory": session.folder})
+
+    for reader, prompt, cure in ((mia, "again", "!new"), (sam, "!to 12 again", "!reconcile")):
+        await reader.say(prompt)
+        await reader.follow(await reader.sees("no longer has this session"), cure)
+        await reader.do(prompt)
+        await reader.sees("Echo: again")
