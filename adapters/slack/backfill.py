@@ -27,6 +27,8 @@ _BOUND_WITHIN = 30 * DAY
 _MOST_BOUND = 200
 _TICK_SECONDS = 30
 """Longer than it takes to notice a dead socket."""
+_SWEEP_SECONDS = 15 * 60
+"""Over HTTP, nothing tells us that Slack could not reach us."""
 _LOOK_SECONDS = 5
 _INSTANT = Decimal("0.000001")
 
@@ -56,6 +58,7 @@ class _Gap:
 class Backfill:
     def __init__(self, api: Api, host: Host, cursor: Cursor) -> None:
         self._api, self._host, self._cursor = api, host, cursor
+        self._has_socket = True
         self._gap: _Gap | None = _Gap()
         self._listening = False
         self._changed = asyncio.Event()
@@ -65,6 +68,9 @@ class Backfill:
     def set_listening(self, listening: bool) -> None:
         self._listening = listening
         self.missed()
+
+    def listen_over_http(self) -> None:
+        self._has_socket = False
 
     def missed(self, *conversations: Conversation) -> None:
         """Anything since the cursor may be missing, in these conversations above all."""
@@ -126,10 +132,12 @@ class Backfill:
         """A moment counts as heard only a tick later: after a laptop's sleep, a dead socket still looks open."""
         heard_until = time.time()
         with suppress(TimeoutError):
-            async with asyncio.timeout(_TICK_SECONDS):
+            async with asyncio.timeout(_TICK_SECONDS if self._has_socket else _SWEEP_SECONDS):
                 await self._changed.wait()
-        if not self._gap:
+        if not self._gap and self._has_socket:
             await self._cursor.advance(heard_until)
+        elif not self._gap:
+            self.missed()
 
     async def _places(self) -> list[str]:
         kinds = "im,mpim,private_channel,public_channel"
@@ -145,12 +153,14 @@ class Backfill:
             if conversation in gap.fetched:
                 return
             place, bot_user = conversation.place, await self._api.bot_user()
-            for item in await self._read(conversation, leave):
-                if thread := item.get("thread_ts"):
+            since = await self._cursor.since()
+            for item in await self._read(conversation, since, leave):
+                is_new = float(item["ts"]) > since
+                if (thread := item.get("thread_ts")) and (is_new or float(item.get("latest_reply", 0)) > since):
                     gap.add([inbound.conversation(place, thread)])
                 # A reply that was also sent to the channel waits for its turn in the thread.
                 in_turn = conversation.thread or not inbound.thread_of(item)
-                if in_turn and (message := inbound.from_message(item, place, bot_user, late=True)):
+                if is_new and in_turn and (message := inbound.from_message(item, place, bot_user, late=True)):
                     await self._host.submit(message)
             gap.fetched.add(conversation)
             gap.waiting.pop(conversation, None)
@@ -162,13 +172,25 @@ class Backfill:
         found = await self._api.listing(f"conversations.{'replies' if thread else 'history'}", "messages", **query)
         return next((item for item in found if item["ts"] == ts), None)
 
-    async def _read(self, conversation: Conversation, leave: int) -> list[Json]:
-        since = await self._cursor.since()
+    async def _read(self, conversation: Conversation, since: float, leave: int) -> list[Json]:
         try:
+            if not conversation.thread:
+                return await self._read_place(conversation.place, since, leave)
             return await self._api.messages(conversation.place, conversation.thread, since, leave=leave)
         except Refused as error:
             _tolerate(error, conversation=conversation.key)
             return []
+
+    async def _read_place(self, place: str, since: float, leave: int) -> list[Json]:
+        """Oldest first, in whole pages: the older messages among them show which threads have new replies."""
+        items: list[Json] = []
+        cursor = None
+        while True:
+            page = await self._api.call("conversations.history", leave=leave, channel=place, limit=200, cursor=cursor)
+            items += page.get("messages", [])
+            cursor = page.get("response_metadata", {}).get("next_cursor")
+            if not cursor or any(float(item["ts"]) <= since for item in items):
+                return sorted(items, key=lambda item: Decimal(item["ts"]))
 
 
 def _tolerate(error: Refused, **context: str) -> None:

@@ -43,6 +43,7 @@ class Connection:
             try:
                 await self._api.bot_user(check=True)
                 if not self._app_token:
+                    self._backfill.listen_over_http()
                     self._report(Health(state="up"))
                     return
                 await self._listen(self._app_token)

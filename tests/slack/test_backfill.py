@@ -3,6 +3,7 @@ import time
 
 import pytest
 
+from adapters.slack import backfill
 from adapters.slack.cursor import Cursor
 from bindings.store import DAY
 from tests.slack.helpers import at, both_modes
@@ -41,6 +42,26 @@ async def test_a_gap_in_the_socket_shows_and_is_filled(slack, idle_host):
     await host.caught_up(last)
     assert sorted(host.texts) == ["a DM", "in a bound thread"]
     assert host.channel.health().state == "up"
+
+
+async def test_a_mention_in_an_older_thread_that_is_not_bound_is_fetched(slack, idle_host):
+    host, old_root = idle_host, await slack.say("U2", "before our first start", deliver=False)
+    await host.start(slack.settings)
+    await host.caught_up(host.started)
+    await host.stop()
+    last = await slack.say("U1", "can you fix this?", thread=old_root, mention=True, deliver=False)
+
+    await host.start(slack.settings)
+    await host.caught_up(last)
+    assert host.texts == ["can you fix this?"]
+
+
+async def test_over_http_what_slack_could_not_deliver_is_fetched_unprompted(slack, idle_host, monkeypatch):
+    monkeypatch.setattr(backfill, "_SWEEP_SECONDS", 0.05)
+    await idle_host.start(slack.http_settings)
+    await idle_host.caught_up(idle_host.started)
+    await slack.say("U1", "while the proxy was down", "D1", deliver=False)
+    await slack.until(lambda: idle_host.texts == ["while the proxy was down"])
 
 
 async def test_a_fetched_message_equals_the_live_one(slack, host):
