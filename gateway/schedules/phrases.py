@@ -35,7 +35,10 @@ _USUAL_DAYS = {"0,1,2,3,4,5,6": "*", "1,2,3,4,5": "1-5"}
 _PART_OF_DAY = rf"(?:every|each|this|tomorrow)\s+{PART}|tonight|nightly"
 _ADVICE: dict[Kind, str] = {
     "zone": "Name the zone straight after the time, as in `weekdays 9:00 Europe/Berlin`.",
-    "repeat": 'A schedule repeats by the hour, day or week, or by cron: `"0 9 1,15 * *"` is the 1st and the 15th.',
+    "repeat": (
+        "Start with a repeat by the hour, day or week, such as `mon,thu 9:00`, "
+        'or with cron: `"0 9 1,15 * *"` is the 1st and the 15th.'
+    ),
     "bound": "Leave that out: a schedule runs from now until you pause or delete it.",
     "exception": "Only days of the week can be left out, straight after the time: `daily 9:00 except fri`.",
     "time": 'Put all of the time first, as in `mon,thu 9:00 and 17:00`, or use cron, such as `"*/30 9-17 * * 1-5"`.',
@@ -80,7 +83,8 @@ def _cannot_add(stray: Stray) -> Refused:
 def _incomplete(reader: Reader, otherwise: str) -> Refused:
     """What is missing may be there, in words or in a place that cannot be read."""
     if stray := find_stray_time(reader.rest, has_hour=False):
-        advice = f"{otherwise} All of it goes before the prompt." if stray.kind == "time" else _ADVICE[stray.kind]
+        misplaced = stray.kind == "time" or not reader.rest.startswith(stray.words)
+        advice = f"{otherwise} All of it goes before the prompt." if misplaced else _ADVICE[stray.kind]
         return Refused(f"{code(stray.words, 60)} is not understood there. {advice}")
     return Refused(f"{code(reader.rest, 30)} is not understood there. {otherwise}" if reader.rest else otherwise)
 

@@ -191,6 +191,10 @@ def test_an_unclear_zone_gets_the_likeliest_as_advice(words, zone):
     assert refusal(f"daily 9am {words} go").endswith(f"such as {zone}.")
 
 
+def test_a_time_after_the_prompt_is_told_where_to_go():
+    assert refusal("check the build every weekday at 9am").endswith("All of it goes before the prompt.")
+
+
 ORDINARY = """
     summarise what merged since Monday | list the PRs opened yesterday | what is due tomorrow? | plan my week
     what's on my calendar today | draft a plan for next week | remind me about the meeting at 3pm | today's agenda
