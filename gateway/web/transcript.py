@@ -63,7 +63,8 @@ def past_ending(past: PastTurn, longest: int) -> Card:
     seconds = past.ended_at - (past.started_at or past.ended_at)
     is_bare_stop = past.ending.kind == "stopped" and not past.ending.detail  # who stopped it is not kept
     ending = past.ending.but(detail="Stopped.") if is_bare_stop else past.ending
-    return ending_card(turn, ending, snapshot, None, seconds=seconds, longest=longest).but(actions=())
+    card = ending_card(turn, ending, snapshot, None, seconds=seconds, longest=longest, estimated=past.estimated > 0)
+    return card.but(actions=())
 
 
 def _without_quote(status: Card) -> Card:

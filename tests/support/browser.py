@@ -90,6 +90,7 @@ class Editor:
         self.diff = page.locator(".monaco-diff-editor:visible").first
         self.dialog = page.locator(".monaco-dialog-box")
         self.panel = page.frame_locator("iframe.webview.ready").last.frame_locator("#active-frame")
+        self._new_thread = page.locator(".review-widget", has_text="Start discussion")
         self._input = page.locator(".quick-input-box input")
 
     async def connected(self):
@@ -100,11 +101,14 @@ class Editor:
         await self._input.fill(f">{title}")
         await self.pick(title)
 
-    async def open_file(self, name):
+    async def open_file(self, path):
+        name = Path(path).name
         await self.page.keyboard.press("F1")
-        await self._input.fill(name)
+        await self._input.fill(str(path))
         await self.pick(name)
-        await expect(self.page.locator(".tab.active", has_text=name)).to_be_visible()
+        await expect(self.page.locator(".tab.active", has_text=name, has_not_text="(changes)")).to_be_visible()
+        # It takes the focus last, and would get the next keys.
+        await expect(self.page.locator(".editor-instance .monaco-editor.focused")).to_be_visible()
 
     async def pick(self, text):
         await self.page.locator(".quick-input-list .monaco-list-row:visible", has_text=text).first.click()
@@ -165,15 +169,21 @@ class Editor:
         await self.pick(label)
 
     async def comment(self, line, text):
+        await self.start_comment(line, text)
+        await self.add_comment(text)
+
+    async def start_comment(self, line, text):
         """On the line with these words, on the new side of the open diff."""
         side = self.diff.locator(".editor.modified")
         # The command is offered only if the line could take a comment when the cursor moved there.
         await expect(side.locator(".comment-range-glyph").first).to_be_attached()
         await side.locator(".view-lines:not(.line-delete) > .view-line", has_text=line).first.click()
         await self.command("Comments: Add Comment on Current Selection")
-        await self.page.locator(".review-widget .comment-form .monaco-editor:visible").last.click()
+        await self._new_thread.locator(".comment-form .monaco-editor:visible").click()
         await self.page.keyboard.insert_text(text)
-        await self.button("Add to Review").click()
+
+    async def add_comment(self, text):
+        await self.button("Add to Review", self._new_thread).click()
         await expect(self.page.locator(".review-widget .comment-body", has_text=text)).to_be_visible()
 
     async def send_review(self, summary=""):

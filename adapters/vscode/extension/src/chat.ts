@@ -30,7 +30,7 @@ export function registerChat(exchanges: Exchanges, places: Places, icon: vscode.
           places.message(followup ? `!${followup}` : typed),
         ]);
         const reply = new Reply(stream, conversation, token);
-        if (title) stream.markdown(new vscode.MarkdownString().appendText(`In ${title}:`));
+        if (title) stream.markdown(new vscode.MarkdownString().appendText(`In “${title}”:`));
         const { card, session } = await exchanges.run(conversation, message, (each, isOurs) =>
           reply.watch(each, isOurs),
         );
