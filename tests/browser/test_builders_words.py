@@ -94,6 +94,7 @@ async def test_words_go_to_the_session_of_what_is_in_front(gateway, editor, site
     await editor.write_in_panel("/to 12 once more")
     await expect(editor.panel.locator(".answer").last).to_contain_text("Echo: once more")
     await expect(editor.panel.get_by_label(f"Reply to {BUILDER}")).to_be_checked()
+    assert "retry.py" not in heard(model, "once more")  # its tab is closed
     await editor.screenshot("reply-to-a-builder")
     await editor.write_in_panel("beneath its answer")
     assert await answered_in(gateway, "beneath its answer") == BUILDER

@@ -70,4 +70,4 @@ async def test_deeply_nested_json_gets_a_400(memory, connect):
             f"{url}/sign-in", data=body, headers={"Origin": url, "X-Patchbay-Key": ""}
         ) as response:
             assert response.status == 400
-    assert (await refusal(memory, sam, body, f"{url}/mcp")).startswith("400")
+        assert (await refusal(memory, sam, body, f"{url}/mcp")).startswith("400")

@@ -27,11 +27,17 @@ interface Choice {
 export class Places implements vscode.Disposable {
   private panel: Place | undefined;
   private lastEditor = vscode.window.activeTextEditor;
-  private readonly watching = vscode.window.onDidChangeActiveTextEditor((editor) => {
-    if (!editor || !["file", "untitled", SCHEME].includes(editor.document.uri.scheme)) return;
-    this.lastEditor = editor;
-    this.lookAt(undefined);
-  });
+  private readonly watching = vscode.Disposable.from(
+    vscode.window.onDidChangeActiveTextEditor((editor) => {
+      if (!editor || !["file", "untitled", SCHEME].includes(editor.document.uri.scheme)) return;
+      this.lastEditor = editor;
+      this.lookAt(undefined);
+    }),
+    // A document can stay open long after its tab has closed.
+    vscode.window.tabGroups.onDidChangeTabs(({ closed }) => {
+      if (closed.length && this.lastEditor && !isInATab(this.lastEditor.document.uri)) this.lastEditor = undefined;
+    }),
+  );
 
   constructor(
     private readonly gateway: Gateway,
@@ -45,8 +51,7 @@ export class Places implements vscode.Disposable {
 
   /** A panel takes the focus from the file that the person was in. */
   get editor(): vscode.TextEditor | undefined {
-    const hasTabs = vscode.window.tabGroups.all.some((group) => group.activeTab);
-    return hasTabs && !this.lastEditor?.document.isClosed ? this.lastEditor : undefined;
+    return this.lastEditor?.document.isClosed ? undefined : this.lastEditor;
   }
 
   open(opening: Partial<Opening>): Promise<Opened> {
@@ -118,7 +123,8 @@ export class Places implements vscode.Disposable {
 
   /** Where the agent sees the folder from which `pathOf` counts. */
   private async workspaceOf(uri: vscode.Uri | undefined): Promise<string> {
-    if (uri?.scheme === SCHEME) return "";
+    // With no file it would only point a builder away from its own folder.
+    if (uri ? uri.scheme === SCHEME : !this.openFolder.includes("/.builders/")) return "";
     return (await this.open({ folder: (uri && otherBuilder(uri)) ?? this.openFolder })).folder;
   }
 
@@ -149,6 +155,17 @@ export class Places implements vscode.Disposable {
 /** Counted from 1. A selection of whole lines ends at the start of the next one. */
 export function linesOf({ start, end }: vscode.Range): [number, number] {
   return [start.line + 1, end.character === 0 && end.line > start.line ? end.line : end.line + 1];
+}
+
+function isInATab(uri: vscode.Uri): boolean {
+  const shownBy = ({ input }: vscode.Tab) => {
+    if (input instanceof vscode.TabInputTextDiff) return [input.original, input.modified];
+    if (input instanceof vscode.TabInputText) return [input.uri];
+    // That of All changes has no stable type, and does not say which files it shows.
+    return uri.scheme === SCHEME && !(input instanceof vscode.TabInputWebview) ? [uri] : [];
+  };
+  const shown = vscode.window.tabGroups.all.flatMap((group) => group.tabs.flatMap(shownBy));
+  return shown.some((each) => each.toString() === uri.toString());
 }
 
 /** The folder of the builder that a file is in, unless the window has that builder open. */

@@ -120,7 +120,7 @@ export class Review implements vscode.Disposable {
     const { drafts = [], summary } = this.sent.find((sent) => sent.cause === cause) ?? {};
     const kept = drafts[0] && this.keepSummary(drafts[0].review, summary);
     await Promise.all([kept, this.keep([...drafts, ...this.drafts]), this.forget(cause)]);
-    const why = toastText(card.text.split("\n")[0] ?? "");
+    const why = toastText(card.text.split("```")[0] ?? "").replace(/\n+/g, " · ");
     if (await vscode.window.showWarningMessage(`${why} Your comments are kept.`, "Send Review")) await this.send();
   }
 

@@ -16,26 +16,26 @@ let asking;
 /**
  * Gives the `cause` of its responses.
  * @param {string} text
- * @param {boolean} pressed
+ * @param {Partial<Schemas["NewMessage"]>} fields
  */
-export function send(text, pressed) {
-  const sent = sending.get(text) ?? post(text, pressed).finally(() => sending.delete(text));
+export function send(text, fields) {
+  const sent = sending.get(text) ?? post(text, fields).finally(() => sending.delete(text));
   sending.set(text, sent);
   return sent;
 }
 
-/** @param {string} text @param {boolean} pressed */
-async function post(text, pressed) {
+/** @param {string} text @param {Partial<Schemas["NewMessage"]>} fields */
+async function post(text, fields) {
   const id = unsure.get(text) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
   unsure.set(text, id);
-  const { cause } = /** @type {Schemas["Accepted"]} */ (await call(`${HERE}/messages`, { id, text, pressed }));
+  const { cause } = /** @type {Schemas["Accepted"]} */ (await call(`${HERE}/messages`, { ...fields, id, text }));
   unsure.delete(text);
   return cause;
 }
 
 /** @param {string} command @param {boolean} isAnswer the request then changes or goes, which says enough */
 async function press(command, isAnswer) {
-  const cause = await send(`!${command}`, true);
+  const cause = await send(`!${command}`, { pressed: true });
   if (isAnswer) hush(cause);
 }
 

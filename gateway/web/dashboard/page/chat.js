@@ -16,6 +16,8 @@ export const MESSAGES = "#messages";
 /** @returns {Page} */
 export function chatPage() {
   let newest = "";
+  /** @type {Schemas["Entry"] | undefined} */
+  let above;
 
   /** @param {Schemas["Transcript"]} transcript */
   function log({ entries }) {
@@ -33,7 +35,15 @@ export function chatPage() {
         read(`${HERE}/transcript`, [MESSAGES, "history"])
       );
       const box = textBox({ "aria-label": "A prompt or a command", placeholder: "A prompt, or !help", rows: 2 });
-      const form = h("form.composer", { onsubmit }, box, h("button.button.primary", {}, "Send"));
+      // What is written under a builder's message is for that builder. Nothing changes that while it is being written.
+      if (!document.querySelector("textarea")?.value) above = transcript.value?.entries.at(-1);
+      const form = h(
+        "form.composer",
+        { onsubmit },
+        above && replyChoice(above),
+        box,
+        h("button.button.primary", {}, "Send"),
+      );
       return { title: CHAT, body: [loaded(transcript, log), form] };
     },
   };
@@ -44,14 +54,23 @@ function entry({ id, author, card: shown }) {
   return h("article", { "data-key": id }, author ? h("p.said", {}, shown.text) : card(shown, id));
 }
 
+/** @param {Schemas["Entry"]} entry */
+function replyChoice({ speaker, reply_to }) {
+  const choice = h("input", { type: "checkbox", name: "reply_to", value: reply_to, checked: "" });
+  return speaker && h("label", { "data-key": reply_to }, choice, ` Reply to ${speaker}`);
+}
+
 /** @param {SubmitEvent} event */
 function onsubmit(event) {
   event.preventDefault();
-  const box = /** @type {HTMLFormElement} */ (event.target).querySelector("textarea");
+  const form = /** @type {HTMLFormElement} */ (event.target);
+  const [box, reply] = [form.querySelector("textarea"), form.querySelector("input")];
   const text = box?.value ?? "";
   if (!box || !text.trim()) return;
   box.value = "";
-  send(text.trim().replace(/^\/(?=[a-z-]+(\s|$))/i, "!"), false).catch((/** @type {unknown} */ error) => {
-    notify(wordsOf(error), offer(text) ? null : { text, files: [] });
-  });
+  send(text.trim().replace(/^\/(?=[a-z-]+(\s|$))/i, "!"), { reply_to: reply?.checked ? reply.value : "" }).catch(
+    (/** @type {unknown} */ error) => {
+      notify(wordsOf(error), offer(text) ? null : { text, files: [] });
+    },
+  );
 }
