@@ -35,7 +35,7 @@ async def with_body(request: web.Request, megabytes: int) -> web.Request:
         first = body[part.start()]
         depth += (first in b"[{") - (first in b"]}")
         if depth > DEEPEST:
-            raise Refused(f"The limit is {DEEPEST} levels of JSON. See the bodies at `/api/v1/openapi.json`.")
+            raise Refused(f"The limit is {DEEPEST} levels of JSON. Nest less.")
     if next(parts, None):
         raise Refused(f"The limit is {MOST_PARTS:,} strings, brackets and commas of JSON. Send fewer items.")
     return request

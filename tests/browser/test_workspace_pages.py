@@ -37,7 +37,7 @@ async def test_changes_apply_and_an_approval_is_for_what_was_read(gateway, site,
     await desk.go("Now")
     await desk.main.get_by_role("link", name=BUILDER).click()
     await desk.section("Changes").get_by_role("button").click()
-    for name, added in {"ends.txt": "+one␍", ODD_NAME: "+no last line end", "notes.txt": "+Outside"}.items():
+    for name, added in {"ends.txt": "+one‹CR›", ODD_NAME: "+no last line end", "notes.txt": "+Outside"}.items():
         await desk.row(name).get_by_role("button").first.click()
         await expect(desk.row(name).locator("ins").first).to_have_text(added)
     await desk.look("changes")

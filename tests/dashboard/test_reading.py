@@ -80,4 +80,4 @@ def test_an_image_is_a_link_and_endless_nesting_is_text():
     image = parse(Passage(text="![a](https://other.example/a.png)", inline=True))
     assert [element.tag for element in image] == ["", "a"]
     nested = f"{'*' * 2000}a{'*' * 2000}"
-    assert parse(Passage(text=nested)) == (Markup(text=nested),)
+    assert parse(Passage(text=nested)) == (Markup(tag="pre", text=f"{nested}\n"),)

@@ -48,6 +48,6 @@ export function remark({ author, line, text }) {
 
 /** @param {string} name @param {number} before @param {number} after @param {string} text */
 function numbered(name, before, after, text) {
-  const shown = visible(text).replaceAll("\r", "␍");
+  const shown = visible(text).replaceAll("\r", "‹CR›");
   return h(name, { "data-before": before || "", "data-after": after || "" }, h("span", {}, shown));
 }
