@@ -26,7 +26,7 @@ class Order:
     @property
     def may_be_no_name(self) -> bool:
         """One bare word, such as `please` or `now`."""
-        return not (self._is_usual or self.is_quoted or re.fullmatch(r"\w+(?:[-_]\w+)+", self.name))
+        return not (self._is_usual or self.is_quoted or re.fullmatch(r"[^\W_]++(?:[-_][^\W_]++)+", self.name))
 
     @property
     def _is_usual(self) -> bool:

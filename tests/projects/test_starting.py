@@ -148,3 +148,7 @@ async def test_one_bare_word_is_asked_about(terminal, site):
     assert "`please` becomes its name and its branch" in asked
     assert "is not a name" in await terminal.say("!builder start 12 and be quick")
     assert (site.built(), site.list_changes()) == ([], [])
+
+
+def test_a_word_that_is_almost_a_name_is_read_in_one_pass():
+    assert order(f"14 {'a_' * 5000}!").may_be_no_name
