@@ -8,11 +8,12 @@ from aiohttp import web
 
 from gateway.assistant.tools import Tools, tool_name
 from gateway.contracts.commands import Command
-from gateway.contracts.errors import PatchbayError, Unavailable
+from gateway.contracts.errors import PatchbayError, Refused, Unavailable
 from gateway.core import Core
 from gateway.host import storage_errors
 from gateway.tokens import Grant
 from gateway.web.auth import Auth
+from gateway.web.limits import TooLarge, with_body
 
 log = structlog.get_logger()
 
@@ -38,8 +39,10 @@ class Mcp:
             advice = "The token is missing or wrong. Make one with `patchbay token create PERSON`."
             return web.json_response({"error": advice}, status=401, headers={"WWW-Authenticate": "Bearer"})
         try:
-            message = await request.json()
-        except (ValueError, LookupError, RecursionError):
+            message = await (await with_body(request, 1)).json()
+        except Refused as error:
+            return _reply(None, _error(PARSE_ERROR, str(error)), status=413 if isinstance(error, TooLarge) else 400)
+        except (ValueError, LookupError):
             return _reply(None, _error(PARSE_ERROR, "The body is not JSON."), status=400)
         if not isinstance(message, dict) or message.get("jsonrpc") != "2.0":
             return _reply(None, _error(INVALID_REQUEST, "Send one JSON-RPC 2.0 message."), status=400)
