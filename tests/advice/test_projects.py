@@ -19,7 +19,8 @@ async def test_from_an_idea_to_a_builder(office, sam, site):
     await office.idle()
 
     site.list.write_text("```yaml\nprojects: []\n```\n")
-    await sam.gets_on("!projects", "no projects")
+    await sam.do("!project list accept")
+    await sam.gets_on("!project 12", "no projects yet")
 
 
 async def test_starting_a_builder(office, sam):
@@ -135,3 +136,18 @@ async def test_a_builder_that_was_made_by_hand(office, sam, site):
     await sam.gets_on("!builder start spike", "is gone")
 
     assert await office.core.builders.all() == []
+
+
+async def test_a_second_builder_and_one_whose_session_has_expired(office, sam):
+    await sam.gets_on("!builder send hello", "No builder is running", ID="12 --idle")
+    await sam.say("!builder start 12 second --idle")
+    await sam.say("!answer yes")
+    told = await sam.sees("Start it again")
+    await sam.say("!builder start 12 second --idle")
+    await sam.follow(told)
+    await sam.sees("0012-second")
+
+    await office.core.store.redis.delete(f"session:{(await office.core.builders.get(NAME)).session}")
+    await sam.gets_on(f"!to {NAME} hello", "has no session any more")
+    await sam.do(f"!to {NAME} hello")
+    await sam.sees("Echo: hello")

@@ -42,6 +42,7 @@ async def test_oxygenhub(hub, start):
         ("drop", "Add what to share", {"below": "Some text"}),
         ("drops delete", "Add the drop's id", {}),
         ("repo new", "Give a name", {"NAME": "shop"}),
+        ("repo start", "Name the new repository", {"OWNER": "sam", "NAME": "shop"}),
     ]:
         await sam.gets_on(f"!hub {typed}", saying, **blanks)
 
@@ -55,7 +56,7 @@ async def test_oxygenhub(hub, start):
     await sam.gets_on("!hub trust", "no releases yet")
 
 
-async def test_spectra_as_a_member_who_may_act(spectra, start):
+async def test_spectra_as_a_member_who_may_act(spectra, start, monkeypatch):
     office = await with_adapter(start, "spectra", spectra_adapter, **spectra.settings, act="member")
     mia, sam = in_a_dm(office, "mia"), in_a_dm(office, "sam")
     await mia.gets_on("!spectra tasks", "no tasks")
@@ -93,7 +94,9 @@ async def test_spectra_as_a_member_who_may_act(spectra, start):
     following = await sam.gets_on("!spectra unfollow", "follows no", CHANNEL="calc")
     await sam.gets_on("!spectra unfollow general", "does not follow")
     await sam.follow(following, "!spectra say")
-    await sam.follow(following, "!spectra unfollow")
+    monkeypatch.setattr("adapters.spectra.following.MAX_FOLLOWS", 1)
+    await sam.gets_on("!spectra follow general", "The limit is")
+    await sam.follow(await sam.do("!spectra follow general"), "!spectra unfollow")
     spectra.rules.clear()
     await mia.gets_on("!spectra rules", "no rules")
     spectra.channels.clear()
@@ -113,6 +116,7 @@ async def test_oz(section, warp, start):
         ("schedule pause", "Say which schedule", {}),
         ("schedule pause zzz", "has no schedule", {}),
         ("cloud --env zzz go", "List them", {}),
+        ("cloud --model huge go", "is off", {}),
         ("environments", "Choose with", {"NAME": "EnvShop"}),
         ("profiles", "Choose with", {"NAME": "Careful"}),
         (f"cloud --run {next(iter(warp.runs))} go", "was started here", {}),

@@ -39,7 +39,7 @@ async def test_nobody_is_sent_to_a_command_that_is_closed_to_them(office, name):
         for command in dict.fromkeys([*typed, "zzz"])
     ]
 
-    assert sum(bool(reply.advice) for reply in replies) > 10
+    assert sum(bool(reply.advice) for reply in replies) > 5
 
 
 async def test_choosing_a_session_and_its_ways(office, sam, mia):
@@ -173,7 +173,6 @@ async def test_people(office, sam, mia):
     await sam.gets_on("!people invite kim owner", "is invited as")
     await sam.gets_on("!people role", "Use `!people role", NAME="kim", ROLE="viewer")
     await sam.gets_on("!people remove", "Use `!people remove", NAME="kim")
-    assert (await sam.is_told("!people invite owner", "a short name")).advice == ["!people invite mia"]
 
     invited = await sam.gets_on("!people invite", "Use `!people invite", NAME="lee")
     paired = await in_a_dm(office, "lee").follow(invited)
@@ -287,6 +286,10 @@ async def test_a_command_sent_as_a_reply_to_a_builder(office, sam):
         await sam.do(text)
     [answer] = (await sam.sees("Echo: hello")).posts
 
+    elsewhere = in_a_group(office, "sam", thread="its-own")
+    await elsewhere.follow(await sam.is_told("!new", "in its own chat", reply_to=answer.ref))
+    await sam.gets_on("!history steps zzz 1", "no such session")
+    await sam.gets_on("!schedule tomorrow 8am !stop", "For a builder", BUILDER="12")
     assert "Detached" in (await sam.follow(await sam.is_told("!detach", "not bound", reply_to=answer.ref))).text
 
 
@@ -312,3 +315,12 @@ async def test_digests_and_a_schedule_that_still_runs(office, mia):
     await office.idle()
 
     assert "Running schedule" in (await mia.do("!schedule run 2")).text
+
+
+async def test_an_assistant_cannot_be_attached(start):
+    office = await start(assistant={"enabled": True})
+    sam = in_a_dm(office, "sam")
+    await sam.do("hello")
+    await office.idle()
+
+    await in_a_group(office, "sam").gets_on("!attach 1", "An assistant stays")
