@@ -117,8 +117,10 @@ async def test_a_review_follows_its_lines_and_comes_back_when_dropped(gateway, e
     await editor.start_comment("attempt):", "Name it better")
     write(repo := site.builders / BUILDER / "ai-dev", {"retry.py": f"import time\n{RETRY}# The end\n"})
     await editor.command("Patchbay: Refresh")
-    await expect(editor.diff).to_contain_text("import")
+    await expect(editor.row("retry.py")).to_contain_text("+5")
     await editor.add_comment("Name it better")
+    await expect(editor.diff).to_contain_text("import")
+    await expect(page.locator(".review-widget", has_text="Name it")).to_contain_text("Line 2")
     write(repo, {"retry.py": "import time\n\n\n" + RETRY.replace("def wait", "def pause")})
 
     await phone.say("!to 12 #slow")

@@ -41,6 +41,9 @@ export class Documents implements vscode.FileSystemProvider {
     });
     vscode.window.onDidChangeVisibleTextEditors(reload);
     vscode.workspace.onDidCloseTextDocument(({ uri }) => this.contents.delete(uri.query));
+    // These too may end the writing of a comment.
+    vscode.window.onDidChangeActiveTextEditor(reload);
+    vscode.workspace.onDidChangeTextDocument(({ document }) => isCommentBox(document) && reload());
   }
 
   sourceOf(uri: vscode.Uri): Source | undefined {
@@ -150,14 +153,25 @@ export class Documents implements vscode.FileSystemProvider {
 
   private async reloadVisible(): Promise<void> {
     for (const { uri } of vscode.window.visibleTextEditors.map((editor) => editor.document)) {
-      if (!this.sourceOf(uri) || !this.stale.delete(uri.query)) continue;
+      if (!this.sourceOf(uri) || isCommenting() || !this.stale.delete(uri.query)) continue;
       const bytes = await this.fetch(uri).catch(() => undefined); // what is open stays, and the log has the cause
-      if (bytes && !this.contents.get(uri.query)?.bytes.equals(bytes)) {
+      // The editor would move an unfinished comment to the end of what changed.
+      if (isCommenting()) this.stale.add(uri.query);
+      else if (bytes && !this.contents.get(uri.query)?.bytes.equals(bytes)) {
         this.contents.set(uri.query, { bytes, at: Date.now() });
         this.changes.fire([{ type: vscode.FileChangeType.Changed, uri }]);
       }
     }
   }
+}
+
+function isCommentBox({ uri }: vscode.TextDocument): boolean {
+  return uri.scheme === "comment" && uri.toString().includes("patchbay");
+}
+
+function isCommenting(): boolean {
+  const boxes = vscode.window.visibleTextEditors.filter(({ document }) => isCommentBox(document));
+  return boxes.some((box) => box === vscode.window.activeTextEditor || box.document.getText());
 }
 
 function keyOf(source: Pick<Source, "name" | "read" | "review">, conversation: string): string {

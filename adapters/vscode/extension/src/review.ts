@@ -53,7 +53,7 @@ export class Review implements vscode.Disposable {
     this.listening = vscode.Disposable.from(
       documents.onRemarks(() => this.draw()),
       vscode.workspace.onDidOpenTextDocument(({ uri }) => documents.sourceOf(uri) && this.draw()),
-      vscode.workspace.onDidChangeTextDocument(({ document }) => documents.sourceOf(document.uri) && this.draw()),
+      vscode.workspace.onDidChangeTextDocument(({ document }) => this.replace(document.uri)),
       gateway.onMessage(({ card, cause }) => isLast(card) && !card.draft && inBackground(this.forget(cause))),
       gateway.onConnection((isUp) => isUp && inBackground(this.catchUp())),
     );
@@ -167,6 +167,16 @@ export class Review implements vscode.Disposable {
 
   private async keep(drafts: Draft[]): Promise<void> {
     await this.memory.update("drafts", drafts);
+    this.draw();
+  }
+
+  /** When a document is read again, the editor moves its threads to the end of what changed. */
+  private replace(uri: vscode.Uri): void {
+    const source = this.documents.sourceOf(uri);
+    if (!source || source.save) return;
+    for (const [key, thread] of this.threads) {
+      if (thread.uri.toString() === uri.toString() && this.threads.delete(key)) thread.dispose();
+    }
     this.draw();
   }
 
