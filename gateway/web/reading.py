@@ -85,7 +85,7 @@ def _compare(name: str, before: bytes | None, after: bytes | None) -> bytes:
         raise Refused("That file is not text, so it has no lines to compare. Open it in an editor.")
     old, new = (io.BytesIO(side or b"").readlines() for side in (before, after))  # only a line feed ends a line
     if max(len(old), len(new)) > MAX_COMPARED_LINES:
-        raise Refused(f"The limit is {MAX_COMPARED_LINES:,} lines a file. Get its patch with `!diff PATH`.")
+        raise Refused(f"The limit is {MAX_COMPARED_LINES:,} lines a file. Compare its two sides in an editor.")
     paths = (b"/dev/null" if side is None else _quoted(f"{at}/{name}") for at, side in (("a", before), ("b", after)))
     lines = difflib.diff_bytes(difflib.unified_diff, old, new, next(paths), next(paths))
     return b"".join(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines)
