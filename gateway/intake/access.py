@@ -103,8 +103,12 @@ class Access:
 
     def entry_behind(self, reader: Reader, channel: str) -> Entry | None:
         """Whoever has that account now."""
-        person = self._identities.get((channel, reader.sender)) if reader.sender else self.people.get(reader.person)
-        return self.register.entries[person.id] if person else None
+        account = (channel, reader.sender)
+        if person := self._identities.get(account) if reader.sender else self.people.get(reader.person):
+            return self.register.entries[person.id]
+        # These settings may lack someone who has not left: a replica with newer ones has taken them in.
+        entry = self._stored.entries.get(reader.person) if self._stored else None
+        return entry if entry and (not reader.sender or account in entry.accounts) else None
 
     async def may_see(self, person: Person, session: Session | None, conversation: Conversation) -> bool:
         if session and session.kind == "assistant" and session.started_by:

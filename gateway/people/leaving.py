@@ -165,7 +165,9 @@ class _Sweep:
         book, paused = Book(self.core), []
         for schedule in await book.all():
             is_closed = schedule.conversation and schedule.conversation.parent in self.closed
-            if not schedule.paused and (is_closed or self._lacks(schedule.author, "member")):
+            # One in the settings gets its author afresh at each start.
+            is_orphaned = not schedule.from_settings and self._lacks(schedule.author, "member")
+            if not schedule.paused and (is_closed or is_orphaned):
                 book.put(self.tx, schedule.but(paused=True))
                 paused.append(plain(schedule.id))
         if paused:

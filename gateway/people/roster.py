@@ -147,8 +147,10 @@ class Roster:
                 tx.do(*(("HSET", KEY, id, new.to_json()) if new else ("HDEL", KEY, id)))
         if after.entries.keys() - before.entries.keys():  # a new id is derived from it
             tx.expect("HGET", KEY, DEPARTURES, equals=before.departures)
-        if before.people.keys() - after.people.keys():
-            tx.do("HINCRBY", KEY, DEPARTURES, 1)
+        if gone := before.people.keys() - after.people.keys():
+            # Past their numbers too, which are ahead of it if they had to avoid a namesake's.
+            highest = max(before.departures, *(_number_in(id) for id in gone))
+            tx.do("HINCRBY", KEY, DEPARTURES, highest - before.departures + 1)
         wake(tx, TOPIC)
 
     def note_heard(self, tx: Transaction, entry: Entry, account: Identity) -> None:
@@ -164,7 +166,10 @@ class Roster:
     def _is_unchanged(self, entry: Entry, name: str) -> bool:
         """A name whose used accounts have all given way to others has passed to someone else."""
         now = self.accounts_of(name)
-        is_replaced = {channel for channel, _ in now} & {channel for channel, _ in entry.accounts}
+        if entry.listed:  # what they paired stays, so an account that is written down beside it replaces nothing
+            is_replaced = bool(now) and any(channel in self.channels for channel, _ in entry.heard)
+        else:
+            is_replaced = bool({channel for channel, _ in now} & {channel for channel, _ in entry.accounts})
         is_kept = not now.isdisjoint({*entry.accounts, *entry.written})
         return entry.name == name and bool(entry.person) and (is_kept or not is_replaced)
 
@@ -193,6 +198,11 @@ class Roster:
             written=tuple(sorted(written)),
             heard=entry.heard if heard == set(entry.heard) else tuple(sorted(heard)),
         )
+
+
+def _number_in(id: str) -> int:
+    _, mark, number = id.rpartition("~")
+    return int(number) if mark and number.isdecimal() else 0
 
 
 def as_name(typed: str) -> str:

@@ -31,6 +31,8 @@ class _Past:
     removed_at: dict[str, float] = field(default_factory=dict)
     binder: dict[str, str] = field(default_factory=dict)
     """By conversation."""
+    seater: dict[str, str] = field(default_factory=dict)
+    """Who gave each chat to a project or a category."""
 
 
 async def upgrade(core: Core) -> None:
@@ -52,8 +54,10 @@ async def upgrade(core: Core) -> None:
 async def _read_the_past(core: Core) -> _Past:
     past = _Past()
     async for deed in core.audit.deeds():
-        if _BINDING.match(deed.what):
+        if binding := _BINDING.match(deed.what):
             past.binder.setdefault(deed.where, deed.by)
+            if binding[1] in ("bind", "builder start"):
+                past.seater.setdefault(deed.where, deed.by)
         elif (about := _ABOUT_SOMEONE.fullmatch(deed.what)) and about[1] == "invite":
             past.inviter.setdefault(as_name(about[2]), deed.by)
         elif about and not about[3]:
@@ -67,10 +71,15 @@ class _Upgrade:
     tx: Transaction
     entries: dict[str, Entry]
     past: _Past
+    readers: dict[Conversation, str] = field(default_factory=dict)
+    renamed: dict[str, str] = field(default_factory=dict)
+    """For each name that has no access, the one that its account went on under."""
 
     async def run(self) -> None:
+        await self._find_readers()
         await self._complete_entries()
-        await self._record_granters(await self._record_readers())
+        self._record_readers()
+        await self._record_granters()
         await self._trace_credentials()
         for name, removed_at in self.past.removed_at.items():
             if name in self.entries:
@@ -80,14 +89,29 @@ class _Upgrade:
 
     def _successor(self, name: str) -> str:
         """What the terminal granted while the settings listed no owner is the first owner's."""
-        is_terminal = name in ("owner", "terminal") and name not in self.core.access.roster.listed
-        return next(id for id, entry in self.entries.items() if entry.listed == "owner") if is_terminal else name
+        if name in ("owner", "terminal") and name not in self.core.access.roster.listed:
+            return next(id for id, entry in self.entries.items() if entry.listed == "owner")
+        return self.renamed.get(name, name)
+
+    async def _find_readers(self) -> None:
+        """A direct conversation is kept under each name that its account has had, and belongs to the last."""
+        redis = self.core.store.redis
+        uses = [
+            (at, place, key.removeprefix("directs:"))
+            async for key in redis.scan_iter("directs:*", 5000)
+            for place, at in await redis.zrange(key, 0, -1, withscores=True)
+        ]
+        names = [(Conversation.from_key(place), name) for _, place, name in sorted(uses)]
+        present = {id for id, entry in self.entries.items() if entry.person}
+        self.readers = dict(names)
+        self.renamed = {name: self.readers[place] for place, name in names if name not in present}
 
     async def _complete_entries(self) -> None:
         """Those who are known but have no role were in the settings, and are about to be found gone."""
         core, roster = self.core, self.core.access.roster
         homes = [key.removeprefix("home:") async for key in core.store.redis.scan_iter("home:*", 5000)]
-        for name in {*homes, *self.entries, *(grant.person for grant in await core.tokens.all())}:
+        holders = [grant.person for grant in await core.tokens.all()]
+        for name in {*homes, *holders, *self.entries, *self.readers.values()}:
             entry = self.entries.get(name) or Entry(name=name)
             channels = {
                 Conversation.from_key(key).channel for key in await core.store.redis.zrange(f"places:{name}", 0, -1)
@@ -98,23 +122,23 @@ class _Upgrade:
                 heard=heard, by=by, listed=entry.listed or (None if entry.role else "viewer")
             )
 
-    async def _record_readers(self) -> dict[Conversation, str]:
-        readers = {place: id for id in self.entries for place in await self.core.access.directs_of(id)}
-        for place, id in readers.items():
+    def _record_readers(self) -> None:
+        for place, id in self.readers.items():
             senders = [sender for channel, sender in self.entries[id].accounts if channel == place.channel]
             reader = Reader(person=id, sender=senders[0] if len(senders) == 1 else "")
             self.tx.put(reader_key(place), reader, KEEP_UNUSED)
-        return readers
 
-    async def _record_granters(self, readers: dict[Conversation, str]) -> None:
-        core, binder = self.core, self.past.binder
+    async def _record_granters(self) -> None:
+        core, past = self.core, self.past
         for binding in await core.bindings.all():
             place, session = binding.conversation, await core.sessions.get(binding.session)
-            by = whose_desk(place) or readers.get(place.parent) or binder.get(place.key)
+            if session and session.kind == "assistant":  # it goes with its direct conversation, or its seat
+                continue
+            by = whose_desk(place) or self.readers.get(place.parent) or past.binder.get(place.key)
             by = by or (session.started_by if session and session.kind == "plain" else "")
             self.tx.do("SET", f"binding:{place.key}", binding.but(by=self._successor(by)).to_json(), "XX", "KEEPTTL")
         for seat in await core.seats.all():
-            core.seats.put(self.tx, seat.but(by=self._successor(binder.get(seat.conversation.key, ""))))
+            core.seats.put(self.tx, seat.but(by=self._successor(past.seater.get(seat.conversation.key, ""))))
         for rule in await core.approvals.rules():
             self.tx.do("HSET", "rules", rule.id, rule.but(by=self._successor(rule.by)).to_json())
 
@@ -128,7 +152,8 @@ class _Upgrade:
             traced = grant.but(via=tuple(sources[grant.person])).to_json()
             self.tx.do("SET", f"token:{await redis.hget('tokens', grant.id)}", traced, "XX", "KEEPTTL")
         async for key in redis.scan_iter("pair:*", 5000):
-            if name := await redis.get(key):
+            # The command line may have made one of ours already, which holds a ticket's id.
+            if (name := await redis.get(key)) and not await redis.exists(f"ticket:{name}"):
                 ticket = new_ticket("pair", name, await redis.ttl(key))
                 core.tickets.add(self.tx, ticket.but(by=self.entries[name].by if name in self.entries else ""))
                 self.tx.do("SET", key, ticket.id, "XX", "KEEPTTL")

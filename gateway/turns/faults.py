@@ -12,17 +12,20 @@ from gateway.contracts.errors import Refused, Unavailable
 
 log = structlog.get_logger()
 
+MAX_FAULTS = 3
+"""In a row, before the work is given up."""
+
 
 class Fault(Refused):
     """Unlike other refusals, it does not say whether the call took effect."""
 
 
 @contextmanager
-def contained(label: str) -> Iterator[None]:
+def contained(label: str, *expected: type[Exception]) -> Iterator[None]:
     """Turns it into a Fault. Our own store's failures pass, since doing the step again cures them."""
     try:
         yield
-    except (Refused, Unavailable, Conflict, RedisError):
+    except (Refused, Unavailable, Conflict, RedisError, *expected):
         raise
     except (Exception, asyncio.CancelledError) as error:
         if (task := asyncio.current_task()) and task.cancelling():

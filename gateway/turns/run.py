@@ -16,10 +16,11 @@ from gateway.contracts.cards import Card
 from gateway.contracts.errors import Refused, Unavailable
 from gateway.contracts.events import Asked, SessionEvent, Settled, Stepped
 from gateway.core import Core
+from gateway.people.leaving import check_author
 from gateway.toolkit.tasks import first_to_end
 from gateway.turns.closing import announce, corrected, cost_of, follow_up, past_turn
 from gateway.turns.drafts import given_back
-from gateway.turns.faults import Fault, contained
+from gateway.turns.faults import MAX_FAULTS, Fault, contained
 from gateway.turns.owed_stops import owed_stops
 from gateway.turns.progress import Effect, Progress
 from gateway.turns.relay import Relay
@@ -31,7 +32,6 @@ from gateway.work.tasks import cancellable, wait_for
 log = structlog.get_logger()
 
 NOTHING = Snapshot(state="absent")
-MAX_FAULTS = 3
 Listen = Callable[[str], None]
 """Has the events of the session with that id fed to the run."""
 
@@ -209,6 +209,7 @@ class Run:
         assert turn.origin
         await self._check_lease()
         try:
+            await check_author(self._core, self.session, turn)
             with contained(self._agent.label):
                 await self._agent.steer(self.session, turn.told)
             card = Card(text="↪️ Passed on. The agent sees it at its next step.")

@@ -7,11 +7,15 @@ import pytest
 from bindings.store import Transaction
 from gateway.contracts.adapter import Adapter, Offer
 from gateway.contracts.cards import Card
+from gateway.contracts.channel import Inbound
 from gateway.contracts.errors import Hold
 from gateway.contracts.requests import Ask
+from gateway.contracts.settings import Section
 from gateway.people.enrolment import Enrolment
-from tests.core.memory import HERE, PEOPLE, THERE, Memory
+from gateway.schedules.book import Book
+from tests.core.memory import HERE, PEOPLE, THERE, Memory, MemoryChannel
 from tests.core.test_people import code_in, dm, invite, join, tell
+from tests.core.test_stopping import held
 from tests.formats.sample import dump
 from tests.support.gateway import eventually
 
@@ -208,3 +212,75 @@ async def test_mending_an_id_that_was_never_used_keeps_the_person(start):
     memory = await restart(start, memory)
     assert "You are **mia**" in await tell(memory, "mia", "!whoami")
     assert await memory.core.tokens.grant(token)
+
+
+async def test_an_id_that_had_to_avoid_a_renamed_persons_is_not_given_out_twice(start):
+    memory = await start(**NO_ASSISTANT)
+    await tell(memory, "mia", "!whoami")
+    memory = await restart(start, memory, people={"sam": PEOPLE["sam"], "ann": PEOPLE["ann"], "maria": PEOPLE["mia"]})
+    await join(memory, "mia", "U1")
+    await work_as(memory, "U1")
+    await tell(memory, "sam", "!people remove mia")
+    await join(memory, "mia", "U2")
+    await has_nothing(memory, "U2")
+
+
+async def test_writing_down_another_account_of_someone_who_paired_keeps_the_person(start):
+    """As when WhatsApp paired them by one form of their id, and the settings get the other."""
+    memory = await start(people=PEOPLE | {"ann": {"role": "owner"}}, **NO_ASSISTANT)
+    await join(memory, "ann", "U1")
+    await memory.ask("!allow always npm test", sender="U1")
+    memory = await restart(start, memory)
+    for sender in ("ann", "U1"):
+        assert "`npm test` in `.`, by ann" in await tell(memory, sender, "!allowed")
+
+
+async def test_a_name_that_passes_to_an_account_in_another_app_is_a_new_persons(start):
+    other = MemoryChannel()
+    other.name = "other"
+    others = {"other": (Adapter(Section, lambda *_: Offer(channels=[other])), Section())}
+    memory = await start(others=others, **NO_ASSISTANT)
+    await work_as(memory, "mia")
+    memory = await restart(start, memory, others=others, people=PEOPLE | {"mia": {"other": "U2"}})
+    await memory.say("!sessions", there := dm("U2").but(channel="other"), sender="U2", direct=True)
+    await other.shows("no sessions", there)
+
+
+async def test_a_replica_with_older_settings_sends_to_someone_whom_a_newer_one_took_in(start, tmp_path):
+    old = await start(people=WITHOUT_ANN)
+    await tell(old, "sam", "!whoami")
+    new = await start(state_dir=tmp_path / "new")
+    await Enrolment(new.core).ensure()
+    await new.core.access.refresh()
+    message = Inbound(id="1", conversation=dm("ann"), sender="ann", direct=True)
+    new.core.access.remember_home(tx := Transaction(), new.core.access.identify(message), message)
+    await new.core.store.commit(tx)
+    await new.host.notify("news", Card(text="For Ann"), dm("ann"))
+    await old.drained()
+    assert old.channel.texts(dm("ann")) == ["For Ann"]
+
+
+async def test_a_schedule_in_the_settings_goes_on_under_the_next_owner(start):
+    schedules = {"morning": {"when": "daily 9am", "run": "digest"}}
+    memory = await start(schedules=schedules, **NO_ASSISTANT)
+    await eventually(Book(memory.core).all)
+    memory = await restart(start, memory, schedules=schedules, people={"ann": PEOPLE["ann"]})
+    await tell(memory, "ann", "!whoami")
+    assert [schedule.paused for schedule in await Book(memory.core).all()] == [False]
+
+
+async def test_a_steer_that_waited_is_not_passed_on_once_its_author_has_lost_the_role(memory):
+    steered, arrived = [], held(memory.agent, "send")
+
+    async def steer(session, prompt):
+        steered.append(prompt.text)
+
+    memory.agent.steer = steer
+    await join(memory)
+    await memory.ask("wait")
+    await memory.ask("!steer drop the table", sender="U1")
+    await tell(memory, "sam", "!people role zoe viewer")
+    arrived.set()
+
+    refused = await memory.channel.shows("has lost the role")
+    assert (steered, refused.card.draft.text) == ([], "!steer drop the table")

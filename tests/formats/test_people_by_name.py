@@ -8,7 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from bindings.store import FORMAT
+from bindings.builders import Seat, Seats
+from bindings.store import FORMAT, Transaction
+from gateway.audit import Deed
+from gateway.people.codes import OWN_LIFE, Codes
 from tests.core.memory import PEOPLE, thread
 from tests.core.test_people import dm, tell
 
@@ -56,3 +59,30 @@ async def test_an_older_sign_in_ends_with_any_token_that_it_may_have_come_from(s
     await tell(memory, "mia", "!whoami")
     await memory.core.tokens.revoke((await memory.core.tokens.grant("sample")).id)
     assert not await memory.core.tokens.grant("browser")
+
+
+async def test_a_code_that_the_command_line_printed_before_the_first_start_works(start, store):
+    code = await Codes(store).issue(tx := Transaction(), "sam", OWN_LIFE)
+    await store.commit(tx)
+    memory = await start(people=WITH_LEO, **SETTINGS)
+    assert "Paired. You are **sam**" in await tell(memory, "U9", f"!pair {code}")
+
+
+async def test_someone_who_had_been_renamed_keeps_their_chat_and_what_they_granted(start, store):
+    await store.redis.zadd("directs:leon", {dm("leo").key: 2e9})
+    await store.redis.zadd("places:leon", {dm("leo").key: 2e9})
+    await store.redis.hset("home:leon", "direct", dm("leo").key)
+    memory = await start(people=PEOPLE | {"leon": WITH_LEO["leo"]}, **SETTINGS)
+    assert "`make deploy` in `.`, by leon" in await tell(memory, "sam", "!allowed")
+    assert "You are **kim**" in await tell(memory, "U3", "!whoami")
+    assert await memory.core.bindings.find(dm("leo"))
+
+
+async def test_a_categorys_chat_stays_its_own_though_a_member_started_its_assistant_afresh(start, store):
+    group = thread("")
+    Seats(store).put(tx := Transaction(), Seat(conversation=group, category="web"))
+    tx.do("XADD", "audit", "*", "deed", Deed(at=2e9, by="mia", what="ran: !new", where=group.key).to_json())
+    await store.commit(tx)
+    memory = await start(people=WITH_LEO, **SETTINGS)
+    await tell(memory, "sam", "!whoami")
+    assert await memory.core.seats.at(group)
