@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from functools import partial
 
 import structlog
-from redis.exceptions import RedisError
 
 from bindings.ids import Conversation, derive_id
-from bindings.store import DAY, Conflict, Store, Transaction
+from bindings.store import DAY, Store, Transaction
 from gateway.contracts.cards import Card
 from gateway.contracts.channel import Channel, Outgoing
 from gateway.contracts.errors import CannotTell, Gone, Hold, PatchbayError, Refused, Unavailable, Uncertain
@@ -23,6 +22,7 @@ from gateway.delivery.message import EDITS_IN_DOUBT, KEEP_SENT, Message, Part, b
 from gateway.delivery.outbox import KEEP_UNFINISHED, RELEASE, Outbox, timer_key
 from gateway.delivery.readers import Readers
 from gateway.toolkit.markdown import code
+from gateway.turns.faults import MAX_FAULTS, Fault, contained
 from gateway.work.leases import Lease
 from gateway.work.tasks import keep_alive, wait_for
 from gateway.work.wakeups import Wakeups
@@ -31,7 +31,6 @@ log = structlog.get_logger()
 
 GIVE_UP_AFTER = DAY
 MAX_UNCERTAIN_POSTS = 5
-MAX_FAULTS = 3
 LAID_OUT_AT_ONCE = 1000
 """Characters. A longer text gets a thread, so that it holds up no other conversation."""
 LANDING_TIME = 1.5
@@ -102,11 +101,18 @@ class Sender:
         if not message.progress.parts:
             message.progress = message.progress.but(speaker=await self._manners.speaker(envelope))
         try:
-            await self._bring_up_to_date(tx, message, editing=False)
+            with contained(self._channel.name, Hold):
+                await self._bring_up_to_date(tx, message, editing=False)
             log.info("sent", **about)
         except Hold:
             log.info("held", **about)
             self._outbox.hold(tx, envelope)
+        except Fault:
+            if message.progress.faults + 1 < MAX_FAULTS:
+                await self._save(message, faults=message.progress.faults + 1)
+                raise
+            log.exception("sending failed", **about)
+            set_aside(tx, self._outbox, message, f"Something went wrong: the log has it under {code(envelope.id)}.")
         except Refused as error:
             set_aside(tx, self._outbox, message, str(error))
         except Unavailable as error:
@@ -115,14 +121,6 @@ class Sender:
                 await self._save(message, failing_since=since)
                 raise
             set_aside(tx, self._outbox, message, f"It could not be sent for a day. {error}")
-        except (RedisError, Conflict):
-            raise
-        except Exception:
-            if message.progress.faults + 1 < MAX_FAULTS:
-                await self._save(message, faults=message.progress.faults + 1)
-                raise
-            log.exception("sending failed", **about)
-            set_aside(tx, self._outbox, message, f"Something went wrong: the log has it under {code(envelope.id)}.")
 
     async def _edit(self, lane: str, message_id: str) -> None:
         abilities, message = self._channel.abilities, await self._load(message_id)
@@ -156,14 +154,11 @@ class Sender:
             self._outbox.enqueue(tx, envelope)
         elif message.can_be_edited(abilities, now):
             try:
-                await self._bring_up_to_date(tx, message, editing=True)
+                with contained(self._channel.name, Hold):
+                    await self._bring_up_to_date(tx, message, editing=True)
             except (Refused, Hold) as error:
                 if not isinstance(error, Gone):
                     log.warning("edit refused", message=envelope.id, cause=str(error))
-            except (Unavailable, RedisError, Conflict):
-                raise
-            except Exception:
-                log.exception("edit failed", message=envelope.id)
         elif message.is_running:
             with suppress(Exception):
                 await self._channel.show_activity(message.outgoing("t0", message.card))

@@ -13,6 +13,7 @@ from gateway.core import Core
 from gateway.intake.inbox import Entry
 from gateway.requests.request import Outcome
 from gateway.turns.drafts import draft_of, with_draft
+from gateway.turns.faults import contained
 from gateway.turns.stopping import drop
 from gateway.turns.turn import Stop, Turn
 
@@ -64,7 +65,7 @@ class Changes:
 
     async def _look_for_changes(self, message: Inbound) -> None:
         if channel := self._core.channels.get(message.conversation.channel):
-            with suppress(PatchbayError):  # a platform that is down must not hold up the work
+            with suppress(PatchbayError), contained(channel.name):  # a platform that is down must not hold up the work
                 await channel.look_for_changes(message)
 
     async def _change_turn(self, tx: Transaction, session: Session, position: int, turn: Turn) -> None:

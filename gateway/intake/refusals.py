@@ -7,6 +7,7 @@ from gateway.contracts.cards import Card
 from gateway.contracts.channel import Inbound
 from gateway.core import Core
 from gateway.delivery.outbox import Envelope
+from gateway.intake.stops import Dropped
 from gateway.toolkit.markdown import paragraphs, plain
 from gateway.toolkit.wording import count
 
@@ -21,12 +22,17 @@ class _Flood(Record):
 
     shown_in: Envelope
     reasons: tuple[Text, ...] = ()
-    length: int = 0
+    answered: int = 0
+    gathered: int = 0
     first: tuple[Text, ...] = ()
-    """The beginnings of those that were not answered singly."""
+    """The beginnings of those that were gathered."""
 
 
-async def refuse(core: Core, tx: Transaction, envelope: Envelope, message: Inbound, card: Card, reason: str) -> None:
+async def refuse(
+    core: Core, tx: Transaction, envelope: Envelope, message: Inbound, card: Card, error: Exception
+) -> None:
+    """What a stop drops comes back whole, for as many prompts as it could have dropped from a queue."""
+    reason, singly = str(error), core.settings.limits.queue if isinstance(error, Dropped) else ANSWERED_SINGLY
     place, key = message.conversation, f"refused:{message.conversation.key}:{message.sender}"
     flood = await core.store.get(_Flood, key)
     if not flood or not (
@@ -34,18 +40,19 @@ async def refuse(core: Core, tx: Transaction, envelope: Envelope, message: Inbou
     ):
         flood = _Flood(shown_in=envelope)
     reasons = (*(each for each in flood.reasons if each != reason), core.mask(reason))[-REASONS_LISTED:]
-    flood = flood.but(reasons=reasons, length=flood.length + 1)
-    if flood.length > ANSWERED_SINGLY:
-        envelope = flood.shown_in if flood.first else envelope.but(id=derive_id(envelope.id, "flood"))
+    if not flood.gathered and flood.answered < singly:
+        flood = flood.but(reasons=reasons, answered=flood.answered + 1)
+    else:
+        envelope = flood.shown_in if flood.gathered else envelope.but(id=derive_id(envelope.id, "flood"))
         start = plain(core.mask(message.text), 60) or "(a file)"
-        flood = flood.but(first=(*flood.first, start)[:MESSAGES_LISTED])
+        flood = flood.but(reasons=reasons, gathered=flood.gathered + 1, first=(*flood.first, start)[:MESSAGES_LISTED])
         card = _summary(flood, start)
     core.outbox.show(tx, envelope, card)
     tx.put(key, flood.but(shown_in=envelope), ENDS_AFTER)
 
 
 def _summary(flood: _Flood, last: str) -> Card:
-    total = flood.length - ANSWERED_SINGLY
+    total = flood.gathered
     rest = [f"… and {total - MESSAGES_LISTED:,} more, up to: {last}"] if total > MESSAGES_LISTED else []
     listed = "\n".join(f"- {line}" for line in (*flood.first, *rest))
     return Card(

@@ -185,7 +185,7 @@ class Router:
         elif message.pressed or entry.errand or self._receipt(message):
             self._reply(tx, entry, card, private=message.pressed)
         else:
-            await refuse(self._core, tx, _reply_to(entry), message, card, str(error))
+            await refuse(self._core, tx, _reply_to(entry), message, card, error)
         return tx
 
     def _is_whole_prompt(self, entry: Entry) -> bool:

@@ -23,9 +23,10 @@ class Fault(Refused):
 @contextmanager
 def contained(label: str, *expected: type[Exception]) -> Iterator[None]:
     """Turns it into a Fault. Our own store's failures pass, since doing the step again cures them."""
+    passing: tuple[type[Exception], ...] = (Refused, Unavailable, Conflict, RedisError, *expected)
     try:
         yield
-    except (Refused, Unavailable, Conflict, RedisError, *expected):
+    except passing:
         raise
     except (Exception, asyncio.CancelledError) as error:
         if (task := asyncio.current_task()) and task.cancelling():

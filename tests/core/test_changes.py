@@ -163,3 +163,15 @@ async def test_an_edit_asks_again_in_the_new_words(wiping, is_reported):
     await wiping.drained()
 
     assert [text for text in wiping.channel.texts() if "Wiped" in text] == ["Wiped two"]
+
+
+async def test_a_channel_that_breaks_when_asked_for_changes_holds_up_nothing(wiping):
+    async def look_for_changes(_):
+        raise KeyError("messages")
+
+    wiping.channel.look_for_changes = look_for_changes
+    await wiping.say("yes")
+    await wiping.say("hello")
+
+    await wiping.channel.shows("Wiped one")
+    await wiping.channel.shows("Echo: hello")

@@ -172,13 +172,15 @@ async def test_an_edit_that_outgrows_its_message_goes_on_in_new_ones(memory, cha
     assert [(post.card.text, post.card.actions) for post in channel.posts] == [("Done", ()), *[("…", ())] * 3]
 
 
-@pytest.mark.parametrize("broken", ["post", "measure"])
-async def test_whatever_a_channel_raises_the_message_is_set_aside_and_the_next_goes_out(memory, channel, broken):
+@pytest.mark.parametrize(
+    ("broken", "error"), [("post", KeyError), ("measure", KeyError), ("post", asyncio.CancelledError)]
+)
+async def test_whatever_a_channel_raises_the_message_is_set_aside_and_the_next_goes_out(memory, channel, broken, error):
     working = getattr(channel, broken)
 
     def breaks(given):
         if "odd" in (given if broken == "measure" else given.card.text):
-            raise KeyError("ts")
+            raise error
         return working(given)
 
     setattr(channel, broken, breaks)

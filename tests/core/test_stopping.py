@@ -188,3 +188,16 @@ async def test_prompts_whose_statuses_are_still_unsent_come_back_in_one_message(
     _, together, ending = memory.channel.texts()
     assert "Dropped 5 queued prompts" in ending
     assert together == "⏹ Dropped by sam before they ran." + "".join(f"\n\n```\np{n}\n```" for n in range(5))
+
+
+async def test_as_many_overtaken_prompts_come_back_whole_as_the_queue_would_have_held(start):
+    memory = await start(limits={"queue": 6})
+    held(memory.channel, "download")
+    texts = [f"{number} {'word ' * 20}end" for number in range(8)]
+    for text in texts:
+        await memory.say(text, attachments=LOG)
+    await memory.say("!stop")
+    await memory.drained()
+
+    assert [draft.text for draft in drafts(memory)] == texts[:6]
+    await memory.channel.shows("2 more messages did not run")
