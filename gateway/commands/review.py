@@ -12,7 +12,7 @@ from gateway.contracts.errors import Refused
 from gateway.contracts.requests import Option, Question
 from gateway.intake.access import require_role
 from gateway.orchestrator.diffs import MAX_MEGABYTES
-from gateway.orchestrator.patches import as_files, diff_of_a_path, mask_any_encoding, what_is_hard_to_see
+from gateway.orchestrator.patches import as_files, diff_of, diff_of_a_path, mask_any_encoding, what_is_hard_to_see
 from gateway.toolkit.editing import read_review
 from gateway.toolkit.markdown import code
 from gateway.toolkit.wording import count, first_argument
@@ -77,7 +77,8 @@ class ReviewCommands(WorkshopGroup):
         if side not in _SIDES or not path or path.startswith("/") or ".." in path.split("/"):
             raise Refused("Use `!file BUILDER old PATH`, `new PATH` or `patch PATH`, with a path inside its folder.")
         if "\ufffd" in path:
-            raise Refused("That file's name is not UTF-8, so it cannot be opened here. It is in the patch of `!diff`.")
+            diff = diff_of(session.name)
+            raise Refused(f"That file's name is not UTF-8, so it cannot be opened here. It is in the patch of {diff}.")
         folder, name = await self.core.folder_of(session), path.rpartition("/")[2]
         if side == "patch":
             return await self._patch(folder, path, name)

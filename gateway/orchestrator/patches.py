@@ -17,9 +17,14 @@ def mask_any_encoding(mask: Masker, content: bytes) -> bytes:
     return mask(content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
 
 
-def diff_of_a_path(session_name: str) -> str:
+def diff_of(session_name: str, *words: str) -> str:
     """A command that works from any conversation, for a builder."""
-    return code(f"!diff {as_argument(session_name)} PATH" if session_name not in ("", NAME) else "!diff PATH")
+    builder = [as_argument(session_name)] if session_name not in ("", NAME) else []
+    return code(" ".join(["!diff", *builder, *words]))
+
+
+def diff_of_a_path(session_name: str) -> str:
+    return diff_of(session_name, "PATH")
 
 
 def as_files(patches: Patches, name: str, mask: Masker) -> tuple[tuple[File, ...], list[str]]:

@@ -1,6 +1,7 @@
 """A child process that outlives the gateway, and is found again by the next one."""
 
 import asyncio
+import errno
 import os
 import signal
 import subprocess
@@ -55,7 +56,9 @@ class Daemon:
                     start_new_session=True,
                 )
             except OSError as error:
-                raise Refused(f"Cannot run {command[0]}: {error.strerror}. Run `patchbay setup`.") from error
+                is_damaged = error.errno == errno.ENOEXEC  # setup installs only what is missing
+                advice = "Delete it, then run `patchbay setup`." if is_damaged else "Mend that, then try again."
+                raise Refused(f"Cannot run {error.filename or command[0]}: {error.strerror}. {advice}") from error
         self.note(self._child.pid)
         if self._child.stdin:
             with suppress(BrokenPipeError), self._child.stdin as pipe:
