@@ -31,6 +31,13 @@ WAIVER_FILE = "unsandboxed"
 RISK = "An agent can then read Patchbay's settings, chat tokens and stored messages"
 _OURS = ("PATCHBAY_", "SLACK_", "WHATSAPP_")
 _UNMISTAKABLE = 16  # a shorter secret may be part of a path by chance
+_EXCLUDE = r"""
+for file; do
+  cd "${file%/*}/" && name=$(git ls-files -z --others --exclude-standard --full-name -- ":(literal)$file") || continue
+  [ -n "$name" ] && exclude=$(git rev-parse --git-path info/exclude) && mkdir -p "${exclude%/*}" || continue
+  printf '\n/%s\n' "$name" | sed 's/[][*?\\ ]/\\&/g' >>"$exclude"
+done
+"""
 
 
 class Sandbox:
@@ -67,6 +74,8 @@ class Sandbox:
         if self._host:  # a mere trial changes nothing
             self._reserve_names()
         layout, state_dir = Layout.of(self._settings), self._settings.state_dir
+        if self._host:
+            await _have_git_pass_over(layout)
         plan = {
             "bubblewrap": [find(BUBBLEWRAP), *layout.arguments(shown)],
             "hidden": layout.hidden,
@@ -141,9 +150,21 @@ class Sandbox:
                     os.utime(path, (0, 0))  # or the settings would seem to have changed
 
 
-def _failure_of(command: Sequence[str]) -> str:
+async def _have_git_pass_over(layout: Layout) -> None:
+    """A hidden file looks like a device, at which `git add --all` gives up altogether.
+
+    This runs inside a sandbox, since an agent may have written the repository's configuration.
+    """
+    if files := [str(path) for path in sandbox_keeper.with_copies(layout.hidden) if not path.is_dir()]:
+        command = [str(find(BUBBLEWRAP)), *layout.arguments(), "/bin/sh", "-c", _EXCLUDE, "sh", *sorted(files)]
+        await asyncio.to_thread(_failure_of, command, {"PATH": os.environ.get("PATH", os.defpath)})
+
+
+def _failure_of(command: Sequence[str], environment: Mapping[str, str] | None = None) -> str:
     try:
-        tried = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", env={})
+        tried = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", env=environment or {}
+        )
     except OSError as error:
         return str(error.strerror)
     return (tried.stderr.strip().removeprefix("bwrap: ") or f"exit {tried.returncode}") if tried.returncode else ""

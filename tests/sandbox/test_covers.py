@@ -11,6 +11,7 @@ from gateway.config import load_config
 from gateway.toolkit.programs import programs_folder
 from gateway.toolkit.sandbox import Sandbox
 from tests.support.gateway import eventually
+from tests.support.workspace import git, write
 
 
 class Shell:
@@ -138,3 +139,12 @@ def test_a_variable_is_dropped_by_its_value_but_not_for_holding_a_short_one(work
     )
     variables = {"A": "p@th", "B": "/a/p@th", "C": "Basic long-enough-to-be-sure", "patchbay_x": "1", "D": ""}
     assert Sandbox(load_config(config).settings).environment(variables) == {"B": "/a/p@th", "D": ""}
+
+
+async def test_git_can_add_everything_beside_hidden_settings(open_shell, work):
+    git(work, "init")
+    write(work, {"the [settings]/notes": "1\n", "the [settings]/patchbay.toml~": "old"})
+    for _ in range(2):
+        shell = await open_shell(work / "the [settings]" / "patchbay.toml")
+    assert await shell.run("git add --all && git ls-files") == "the [settings]/notes"
+    assert (work / ".git/info/exclude").read_text().count(".env") == 1
