@@ -48,8 +48,9 @@ class ChangeCommands(WorkshopGroup):
         turn, files = last[0], list(last[0].changes)
         is_working = bool(await self.core.queue.turns(session))
         commands = [step for step in turn.steps if step.kind == "command"]
+        unchanged = "No files changed where git can see" if commands else "No files changed"
         rows = [
-            Row(text=changes_line(files) or "No files changed", rows=_file_rows(session, files)),
+            Row(text=changes_line(files) or unchanged, rows=_file_rows(session, files)),
             Row(
                 text=count(len(commands), "command"), rows=_command_rows(commands, steps_command(session.key, turn.id))
             ),

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from bindings.sessions import Session
 from gateway.contracts.agent import FileChange
 from gateway.contracts.errors import Refused
-from gateway.orchestrator.orchestrator import Orchestrator
+from gateway.orchestrator.orchestrator import Orchestrator, ScriptFailed
 from gateway.toolkit.markdown import code
 
 MAX_MEGABYTES = 4
@@ -67,7 +67,13 @@ class Diffs:
         return [*_files(output), *(file for file in reported if file.path in unseen)] if output else None
 
     async def _since_base(self, folder: str, show: str, path: str) -> bytes:
-        return await self._orchestrator.output("diff", folder, "base", show, path, str(MAX_BYTES))
+        try:
+            return await self._orchestrator.output("diff", folder, "base", show, path, str(MAX_BYTES))
+        except ScriptFailed as failure:
+            if failure.said[-1] != "no repository":
+                raise
+            advice = "Have the agent run `git init` there and commit, to see what changes from then on."
+            raise Refused(f"{code(folder, 200)} is not in a git repository. {advice}") from None
 
     async def _of_turn(self, session: Session, turn: str, since: str, input: bytes = b"") -> bytes:
         arguments = (session.folder, since, "files", "", str(MAX_BYTES), session.key, turn)

@@ -4,6 +4,7 @@ import pytest
 
 from bindings.sessions import Session
 from gateway.contracts.agent import FileChange
+from gateway.contracts.errors import Refused
 from gateway.web.reading import _compare
 from tests.projects.test_scripts import NAME, make
 from tests.support.gateway import eventually
@@ -109,6 +110,26 @@ async def test_a_mark_belongs_to_one_turn_and_only_unseen_files_are_the_agents_w
     assert counted(files) == {"web/earlier": (1, 0), "web/data set": (0, 0), "plan.md": (1, 1)} | unseen
 
 
+async def test_a_repository_with_very_many_untracked_files_is_not_copied(diffs, site):
+    session = Session(key="s", agent="", folder=str(site.root))
+    write(site.repos / "web", {f"cache/{number}": "" for number in range(2001)})
+    await diffs.mark(session, "first")
+    assert not (site.repos / "web/.git/patchbay").exists()
+
+    write(site.repos, {"web/edited": "1\n", "ai-dev/by the shell": "1\n"})
+    files = await diffs.since_mark(session, "first", [FileChange(path="repos/web/edited", added=1)])
+    assert counted(files) == {"repos/web/edited": (1, 0), "repos/ai-dev/by the shell": (1, 0)}
+
+
+async def test_outside_git_the_advice_leads_to_a_diff(diffs, tmp_path):
+    with pytest.raises(Refused, match=r"is not in a git repository\. Have the agent run `git init`"):
+        await diffs.changes(str(tmp_path))
+    git(tmp_path, "init")
+    commit(tmp_path, {"old": "1\n"})
+    write(tmp_path, {"new": "1\n"})
+    assert counted(await diffs.changes(str(tmp_path))) == {"new": (1, 0)}
+
+
 async def answer_to(terminal, prefix, command):
     answers = len(terminal.cards("answer"))
     await terminal.send(f"{prefix}{script({'tools': [bash(command)]}, {'text': 'Done.'})}")
@@ -124,7 +145,7 @@ async def test_the_footer_and_changes_have_what_the_shell_did_in_that_turn(termi
     write(site.builders, {"0012-slack-gateway/ai-dev/by hand": "1\n"})
     assert "by hand" not in await terminal.say("!changes 12")
     assert "file" not in (await answer_to(terminal, "!to 12 ", "true")).footer
-    assert "No files changed" in await terminal.say("!changes 12")
+    assert "No files changed where git can see" in await terminal.say("!changes 12")
 
     at_the_root = await answer_to(terminal, "", "seq 4 > todo; seq 2 >> repos/web/README.md")
     assert at_the_root.footer.startswith("2 files +6 −0")

@@ -6,9 +6,14 @@ start=$1 folder=$1 since=$2 show=$3 wanted=$4 limit=$5 session=${6:-} turn=${7:-
 scratch=$(mktemp -d) && trap 'rm -rf "$scratch"' EXIT
 case $folder in "$builders"/* | */.builders/*) is_builder=yes ;; *) is_builder= ;; esac
 
+list_untracked() { git ls-files -z --others --exclude-standard >"$scratch/untracked"; }
+
+# A mark holds a copy of each untracked file. A home folder that keeps its dotfiles in git has far too many.
+too_many_to_copy() { [ -s "$scratch/untracked" ] && [ "$(tr -cd '\000' <"$scratch/untracked" | wc -c)" -gt 2000 ]; }
+
 # A data set would be copied at every turn, so its size and time stand in for it.
 stand_in_for_big_files() {
-  git ls-files -z --others --exclude-standard | tr '\000' '\n' | LC_ALL=C sed 's|^|./|' | tr '\n' '\000' |
+  tr '\000' '\n' <"$scratch/untracked" | LC_ALL=C sed 's|^|./|' | tr '\n' '\000' |
     xargs -0 sh -c '[ $# = 0 ] || find "$@" -prune -type f -size +8192k' sh 2>/dev/null | while IFS= read -r big; do
     stub=$(printf '\000%s %s' "$(wc -c <"$big")" "$(date -r "$big" +%s)" | git hash-object -w --stdin)
     git update-index --add --cacheinfo 100644 "$stub" "${big#./}" && git update-index --assume-unchanged "$big"
@@ -17,12 +22,13 @@ stand_in_for_big_files() {
 
 # A tree of the files as they are, kept apart so that the repository's index and objects stay untouched.
 snapshot() {
-  mkdir -p "$1/objects" && rm -f "$scratch/index"
-  index=$(git rev-parse --git-path index) objects=$(cd "$(git rev-parse --git-path objects)" && pwd)
-  [ ! -f "$index" ] || cp -p "$index" "$scratch/index"
+  mkdir -p "$1/objects"
+  if [ -f "$own/index" ]; then cp -p "$own/index" "$scratch/index"; else rm -f "$scratch/index"; fi
+  objects=$own/objects
+  [ ! -f "$own/commondir" ] || objects=$(cd "$(git rev-parse --git-path objects)" && pwd)
   export GIT_INDEX_FILE="$scratch/index" GIT_OBJECT_DIRECTORY="$1/objects"
   export GIT_ALTERNATE_OBJECT_DIRECTORIES="$objects${2:+:$2/objects}"
-  [ "$since" = base ] || stand_in_for_big_files
+  [ ! -s "$scratch/untracked" ] || stand_in_for_big_files
   git add --all --ignore-errors 2>/dev/null || :
   tree=$(git write-tree)
 }
@@ -41,13 +47,15 @@ compare() {
   case $since in
     now)
       [ "$marked" != "$turn" ] || return 0 # a prompt that is sent again keeps its first mark
-      rm -rf "$mark" && snapshot "$mark" && echo "$turn $tree" >"$mark/tree"
+      list_untracked && rm -rf "$mark"
+      ! too_many_to_copy || return 0
+      snapshot "$mark" && echo "$turn $tree" >"$mark/tree"
       find "${mark%/*}" -mindepth 1 -maxdepth 1 -mtime +7 -exec rm -rf {} +
       return
       ;;
     mark)
       [ "$marked" = "$turn" ] || return 0
-      snapshot "$scratch" "$mark" && pwd -P >>"$scratch/compared"
+      list_untracked && snapshot "$scratch" "$mark" && pwd -P >>"$scratch/compared"
       ;;
     base)
       against=$(bases)
@@ -91,7 +99,7 @@ if [ -z "$is_builder$repos" ] && top=$(git -C "$folder" rev-parse --show-topleve
 fi
 # A workspace ignores the repositories in repos/, and that is where a session at its root works.
 inner=$([ -n "$is_builder" ] || for path in "$folder"/repos/*; do [ ! -e "$path/.git" ] || name "repos/${path##*/}"; done)
-[ -n "$repos$inner" ] || fail "There is no git repository in $start."
+[ -n "$repos$inner" ] || fail "no repository"
 owner=$(printf '%s\n' "$repos" "$inner" | while IFS= read -r each; do
   case $wanted/ in "$each"/*) name "$each" ;; esac
 done | tail -n 1) && owner=${owner:-.}
