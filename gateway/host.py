@@ -193,10 +193,12 @@ class AdapterHost:
     async def _spare_place(self, owner: Person) -> Conversation | None:
         """Somewhere else while their home's channel is down, since the news may be of that very outage."""
         working = {name for name, health in self._core.health()["channels"].items() if health.state != "down"}
-        if (await self._core.access.home_of(owner)).channel in working:
+        if (channel := (await self._core.access.home_of(owner)).channel) in working:
             return None
-        others = (await self._core.access.homes_of(owner)).values()
-        return next((place for place in others if place.channel in working), conversation_of(owner, "terminal"))
+        homes = await self._core.access.homes_of(owner)
+        if channel != self._name:  # others read a shared chat, so it gets only that channel's own news
+            homes.pop("shared", None)
+        return next((place for place in homes.values() if place.channel in working), conversation_of(owner, "terminal"))
 
     async def _is_an_answer(self, reaction: Inbound) -> bool:
         target = await self._core.outbox.sent_as(reaction.conversation, reaction.reply_to)

@@ -42,6 +42,8 @@ class Host(Protocol):
     ) -> None:
         """Post a card, once per key. Without `to`, it goes where each owner last wrote, in a channel that works.
 
+        A shared chat stands in for one that is down only for the news of the channel that is down.
+
         A reply to it runs the command `replies` with the reply's text. `under` is the key of an earlier notice, in
         whose thread it goes where there are threads.
         """

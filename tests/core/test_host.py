@@ -6,13 +6,16 @@ import httpx
 import pytest
 from aiohttp import web
 
+from gateway.contracts.adapter import Adapter, Offer
 from gateway.contracts.api import ADDRESS_FILE
 from gateway.contracts.cards import Card
 from gateway.contracts.commands import Command
 from gateway.contracts.errors import Refused, Unavailable
+from gateway.contracts.health import Health
 from gateway.contracts.requests import Ask
+from gateway.contracts.settings import Section
 from gateway.host import AdapterHost
-from tests.core.memory import HERE, THERE, Memory
+from tests.core.memory import HERE, PEOPLE, THERE, Memory, MemoryChannel
 from tests.support.gateway import eventually
 
 DEPLOY = Ask(id="deploy-7", kind="confirmation", title="Deploy build 7")
@@ -219,3 +222,19 @@ async def test_a_led_job_writes_nothing_once_its_lease_has_moved(memory, store):
     await asyncio.wait([leading])
 
     assert (await host.recall("cursor"), await host.is_first("x"), await host.is_first("x")) == ("1", True, False)
+
+
+async def test_while_an_owners_chat_is_down_a_shared_one_hears_only_of_that(start):
+    phone = MemoryChannel()
+    phone.name, phone.health = "phone", lambda: Health(state="down")
+    others = {"phone": (Adapter(Section, lambda *_: Offer(channels=[phone])), Section())}
+    memory = await start(others=others, people={"sam": PEOPLE["sam"] | {"phone": "sam"}})
+    await memory.say("!whoami", home := HERE.but(channel="phone"), direct=True)
+    await phone.shows("You are", home)
+    await memory.ask("!whoami")
+
+    await AdapterHost(memory.core, "hub").notify("private", Card(text="For owners"))
+    await AdapterHost(memory.core, "phone").notify("down", Card(text="The phone is down"))
+    await memory.channel.shows("The phone is down")
+    await phone.shows("For owners", home)
+    assert "For owners" not in memory.channel.texts()

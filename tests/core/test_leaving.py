@@ -1,7 +1,9 @@
 """A person is an id, and what rests on a right ends with it."""
 
 import re
+from functools import partial
 
+import httpx
 import pytest
 
 from bindings.store import Transaction
@@ -284,3 +286,33 @@ async def test_a_steer_that_waited_is_not_passed_on_once_its_author_has_lost_the
 
     refused = await memory.channel.shows("has lost the role")
     assert (steered, refused.card.draft.text) == ([], "!steer drop the table")
+
+
+async def test_someone_whose_id_is_not_their_name_works_at_a_desk_and_is_shown_by_name(start):
+    memory = await start(**NO_ASSISTANT)
+    await join(memory, "zoe", "U1")
+    await tell(memory, "sam", "!people remove zoe")
+    await join(memory, "zoe", "U2")
+    zoe = await memory.core.access.roster.find("zoe")
+    token, _ = await memory.core.tokens.create(zoe.id, "api")
+    headers = {"Authorization": f"Bearer {token}"}
+    async with httpx.AsyncClient(base_url=f"{memory.core.url}/api/v1", headers=headers, trust_env=False) as api:
+
+        async def shows(words):
+            return words in (await api.get("/conversations/editor/transcript")).text
+
+        for text, reply in [
+            ("hello", "Echo: hello"),
+            ("!schedule digest daily 9am", "Schedule 1"),
+            ("!schedule run 1", "Running schedule 1"),
+            ("!handoff", "goes on in memory"),
+        ]:
+            await api.post("/conversations/editor/messages", json={"id": text, "text": text})
+            await eventually(partial(shows, reply))
+        await memory.channel.shows("goes on here", dm("U2"))
+        paths = ("/conversations/editor/transcript", "/conversations/editor", "/overview")
+        shown = [(await api.get(path)).raise_for_status().text for path in paths]
+    shown += [await tell(memory, "sam", f"!{command}") for command in ("people", "schedule list", "audit")]
+    assert zoe.id != zoe.name
+    for text in shown:
+        assert "zoe" in text and zoe.id not in text
