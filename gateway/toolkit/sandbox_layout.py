@@ -17,6 +17,7 @@ NAMESPACES = ("--unshare-pid", "--die-with-parent", "--dev-bind", "/", "/", "--p
 # Root still installs packages and works on other users' files. None of these lifts a mount or reads another process.
 _ROOT_KEEPS = ("CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "NET_BIND_SERVICE", "NET_RAW", "SETGID", "SETUID")
 _ROOT = Path(__file__).parents[2]
+_EMPTY_FILE = _ROOT / "gateway" / "py.typed"
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Layout:
                 words += ["--tmpfs", str(path)]
                 sealed += ["--remount-ro", str(path)]
             else:
-                source = os.devnull if kind == "hidden" else str(path)
+                source = _cover_for(path) if kind == "hidden" else str(path)
                 words += ["--bind" if kind == "open" else "--ro-bind", source, str(path)]
         return words + sealed
 
@@ -63,6 +64,13 @@ def files_to_copy() -> list[Path]:
     """To any user but root, root's files look like nobody's in there, and ssh refuses to include such a file."""
     files = _real(Path("/etc/ssh/ssh_config.d").glob("*.conf")) if os.geteuid() else ()
     return sorted(file for file in files if os.access(file, os.R_OK))
+
+
+def _cover_for(file: Path) -> str:
+    """One that cannot be opened, so that git never stages it as emptied. But tools that load a `.env` fail at that,
+    and the empty one that we reserve must not break them.
+    """
+    return str(_EMPTY_FILE) if file.is_file() and not file.stat().st_size else os.devnull
 
 
 def _installation() -> Iterator[Path]:

@@ -11,7 +11,7 @@ from gateway.config import load_config
 from gateway.toolkit.programs import programs_folder
 from gateway.toolkit.sandbox import Sandbox
 from tests.support.gateway import eventually
-from tests.support.workspace import git, write
+from tests.support.workspace import git, go_task, write
 
 
 class Shell:
@@ -148,3 +148,11 @@ async def test_git_can_add_everything_beside_hidden_settings(open_shell, work):
         shell = await open_shell(work / "the [settings]" / "patchbay.toml")
     assert await shell.run("git add --all && git ls-files") == "the [settings]/notes"
     assert (work / ".git/info/exclude").read_text().count(".env") == 1
+
+
+async def test_the_reserved_dotenv_breaks_no_taskfile_and_shows_nothing_written_later(open_shell, work):
+    write(work, {"Taskfile.yaml": "version: '3'\ndotenv: [.env]\ntasks: {default: echo ran}\n"})
+    shell = await open_shell(work / "patchbay.toml")
+    assert await shell.run(str(go_task())) == "ran"
+    (work / ".env").write_text("secret")
+    assert await shell.run("cat .env") == ""
