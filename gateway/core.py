@@ -23,7 +23,7 @@ from gateway.people.tickets import Tickets
 from gateway.requests.approvals import Approvals
 from gateway.requests.desk import Desk
 from gateway.requests.paused import PausedCommands
-from gateway.tokens import Tokens
+from gateway.tokens import LOCAL, Tokens
 from gateway.toolkit.masking import Masker
 from gateway.turns.faults import contained
 from gateway.turns.history import History
@@ -36,6 +36,7 @@ from gateway.work.wakeups import Wakeups
 class Core:
     def __init__(self, settings: Settings, store: Store, mask: Masker, holder: str) -> None:
         self.settings, self.store, self.mask = settings, store, mask
+        self.local_token_id = LOCAL + holder
         self.url = ""
         """Our own address, once we listen."""
         self.channels: dict[str, Channel] = {}

@@ -17,8 +17,8 @@ MAX_BROWSERS = 10
 """For each person. One more signs the oldest out."""
 KEEP_BROWSERS = 30 * DAY
 KEEP_LINKS = 10 * 60
-LOCAL = "local"
-"""The id of the token in the state folder."""
+LOCAL = "local:"
+"""Before a gateway's name, the id of the token in its state folder."""
 MAX_VIA = 20
 Scope = Literal["mcp", "api", "browser"]
 
@@ -89,8 +89,8 @@ class Tokens:
     async def ticket_for(self, call: Call, kind: Kind, person: str, life: int) -> Ticket:
         """One that is shown in the reply, and ends with the token or account that asked for it."""
         via: tuple[str, ...] = (account_source(call.conversation.channel, call.message.sender),)
-        if (id := call.message.credential) == LOCAL:
-            via = (LOCAL,)
+        if (id := call.message.credential).startswith(LOCAL):
+            via = (id,)
         elif id:
             if not (grant := next((each for each in await self.all() if each.id == id), None)):
                 raise Refused("The token or sign-in that this came with has ended. Get a new one.")

@@ -38,7 +38,7 @@ class Doubts:
         self.edits: dict[str, Envelope] = {}
         self.posts: dict[str, tuple[Envelope, dict[str, float]]] = {}
         """By message, with when the post of each part began."""
-        self._owed, self._is_owing = Transaction(), asyncio.Event()
+        self._owed, self._is_owing, self._storing = Transaction(), asyncio.Event(), asyncio.Lock()
 
     def note_post(self, envelope: Envelope, part: str) -> None:
         self.posts.setdefault(envelope.id, (envelope, {}))[1].setdefault(part, time.time())
@@ -62,12 +62,13 @@ class Doubts:
     async def own_up_later(self) -> None:
         while await self._is_owing.wait():
             await self._store_owed()
-            self._is_owing.clear()
 
     async def _store_owed(self) -> None:
-        if steps := len(self._owed.steps):
-            await self._store.commit(self._owed)
-            del self._owed.steps[:steps]
+        async with self._storing:
+            while steps := len(self._owed.steps):
+                await self._store.commit(self._owed)
+                del self._owed.steps[:steps]
+            self._is_owing.clear()
 
     def look_for_copies(self, tx: Transaction, envelope: Envelope, part: str, since: float) -> None:
         for wait in LOOK_AFTER:

@@ -1,6 +1,7 @@
 """Deciding what each stored message is: not for us, a command, an answer or a prompt."""
 
 import asyncio
+import re
 import time
 from contextlib import suppress
 from dataclasses import replace
@@ -29,6 +30,7 @@ from gateway.intake.refusals import refuse
 from gateway.intake.shorthand import as_shorthand, refuse_stray_answer
 from gateway.intake.stops import Dropped, refuse_if_stopped
 from gateway.people.pairing import pair
+from gateway.toolkit.addressing import speaks_to_someone
 from gateway.toolkit.markdown import code, escape, plain
 from gateway.toolkit.tracing import current_trace, traced
 from gateway.toolkit.urgency import STOPS
@@ -118,12 +120,21 @@ class Router:
             return True
         if command and self._core.commands.under(command[0]):
             return True
+        if self._names_someone(message.text):
+            return False
         binding = await self._core.bindings.find(message.conversation)
         seat = None if binding else await self._core.seats.at(message.conversation)
         has_assistant = seat and seat.category and self._core.settings.assistant.enabled
         if (binding and binding.trigger == "all") or (seat and has_assistant and seat.trigger == "all"):
             return True
         return bool(await self._prompts.replied_to(message, binding) or await as_shorthand(self._core, message))
+
+    def _names_someone(self, text: str) -> bool:
+        """A mention that was typed out, and not picked from the app's list, is plain text to its channel."""
+        names = "|".join(re.escape(person.name) for person in self._core.access.people.values())
+        return "@" in text and speaks_to_someone(
+            text, re.compile(rf"(?<!\w)@(?:{names})(?![\w/-]|\.\w)", re.IGNORECASE)
+        )
 
     def _answers_strangers(self, message: Inbound) -> bool:
         return self._core.channels[message.conversation.channel].abilities.answers_strangers

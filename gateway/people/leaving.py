@@ -140,7 +140,7 @@ class _Sweep:
                 core.bindings.bind(self.tx, binding.but(by_owner=False))  # it stays theirs, and is closed to others
         await self._move_builders(freed)
         if freed:
-            chats = _named(sorted({code(place.parent.key, 60) for place in freed if not whose_desk(place)}))
+            chats = _named(sorted({code(place.parent.key, 60) for place in freed if not whose_desk(place)}), ", in")
             self.ended.append(f"Unbound {count(len(freed), 'conversation')}{chats}. `!sessions` has their sessions.")
 
     async def _may_stay(self, binding: Binding) -> bool:
@@ -229,6 +229,6 @@ def _about_guests(guests: list[Entry]) -> Iterator[str]:
         yield f"**{plain(guest.name)}** was their guest, and has no access now. Let them back in with {keep}."
 
 
-def _named(names: list[str]) -> str:
+def _named(names: list[str], lead: str = ":") -> str:
     more = f" and {len(names) - MAX_NAMED} more" if names[MAX_NAMED:] else ""
-    return f": {', '.join(names[:MAX_NAMED])}{more}" if names else ""
+    return f"{lead} {', '.join(names[:MAX_NAMED])}{more}" if names else ""

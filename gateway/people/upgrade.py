@@ -14,7 +14,6 @@ from gateway.intake.access import Reader, reader_key, whose_desk
 from gateway.people.roster import DEPARTURES, KEY, Entry, as_name
 from gateway.people.tickets import new_ticket
 from gateway.schedules.book import Book
-from gateway.tokens import LOCAL
 from gateway.web.channel import events_key
 
 UNSWEPT = "people-unswept"
@@ -145,7 +144,7 @@ class _Upgrade:
     async def _trace_credentials(self) -> None:
         """A sign-in may have come from any of its person's tokens and accounts."""
         core, redis, grants = self.core, self.core.store.redis, await self.core.tokens.all()
-        sources = defaultdict[str, list[str]](lambda: [LOCAL])
+        sources = defaultdict[str, list[str]](lambda: [core.local_token_id])
         for grant in (each for each in grants if each.scope == "api"):
             sources[grant.person].append(grant.id)
         for grant in (each for each in grants if each.scope == "browser"):

@@ -7,7 +7,7 @@ from aiohttp import web
 from gateway.contracts.api import TOKEN_FILE
 from gateway.contracts.people import Person
 from gateway.core import Core
-from gateway.tokens import LOCAL, Grant, new_token
+from gateway.tokens import Grant, new_token
 from gateway.toolkit.files import write_private
 from gateway.web.dashboard.guard import KEY_HEADER, cookie_name, require_our_page
 
@@ -27,7 +27,7 @@ class Auth:
 
     async def end_what_the_old_token_began(self) -> None:
         if self._is_new:
-            await self._core.tokens.revoke(LOCAL)
+            await self._core.tokens.revoke(self._core.local_token_id)
 
     async def grant(self, request: web.Request) -> Grant | None:
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
@@ -35,7 +35,7 @@ class Auth:
             return None
         await self._core.access.know_everyone()
         if secrets.compare_digest(token.strip().encode(errors="replace"), self._local.encode()):
-            return Grant(id=LOCAL, scope="api", person=self._core.access.owners[0].id)
+            return Grant(id=self._core.local_token_id, scope="api", person=self._core.access.owners[0].id)
         grant = await self._core.tokens.grant(token.strip())
         return grant if grant and grant.scope != "browser" else None
 

@@ -48,3 +48,12 @@ def test_it_speaks_to_someone(text):
 )
 def test_it_only_speaks_of_someone(text):
     assert not speaks_to_someone(text, MENTION)
+
+
+async def test_a_mention_that_was_typed_out_counts_if_it_names_one_of_the_people(memory):
+    prompts = ["hello", "@mia/client is outdated", "@Override is missing"]
+    await memory.say(prompts[0])
+    for text in ("@Mia could you revert this after lunch?", *prompts[1:]):
+        await memory.say(text, addressed=False)
+    await memory.drained()
+    assert memory.agent.prompts == prompts

@@ -56,6 +56,10 @@ async def test_replacing_the_terminals_token_does_too(start, browser, tmp_path):
     terminal.headers = {"Authorization": f"Bearer {(tmp_path / TOKEN_FILE).read_text().strip()}"}
     await signed_in(browser, memory, await link_through(terminal))
     await browser(memory, "sam")
+    replica = await start(state_dir=tmp_path / "fresh")
+    await eventually(lambda: replica.core.access.register.entries["sam"].stored)
+    await replica.stop()
+    assert len(await memory.core.tokens.all()) == 2
     await memory.stop()
 
     (tmp_path / TOKEN_FILE).unlink()
