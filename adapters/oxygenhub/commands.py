@@ -30,9 +30,10 @@ from gateway.toolkit.operations import Change, family, operation
 from gateway.toolkit.service import Rejected
 
 T = TypeVar("T")
+_SCOPES = "`repo:read`, `repo:write`, `proposals:write`, `issues:write` and `user:read`"
 _ADVICE = {
     401: "Put a new token in the settings, and restart Patchbay.",
-    403: "Check the token's scopes with `patchbay doctor`.",
+    403: f"If the token lacks one of {_SCOPES}, put a new one in the settings, and restart Patchbay.",
     404: "Check the name or number.",
 }
 _NUMBERED = re.compile(r"/(?:proposals|issues)/[0-9]")

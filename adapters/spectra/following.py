@@ -103,7 +103,8 @@ class Following:
         ended = [follow for follow in follows if follow.by and follow.by not in owners]
         for follow in ended:
             what = f"{code(follow.place.key)} no longer follows {code(cards.address(follow.channel))}"
-            text = f"{what}, as whoever began that is no owner there now. Begin again there with `!spectra follow`."
+            again = code(f"!spectra follow {cards.argument(cards.address(follow.channel))}")
+            text = f"{what}, as whoever began that is no owner there now. Begin again there with {again}."
             await host.notify(f"ended:{derive_id(follow.to_json())}", Card(text=text))
         if ended or (follows and await host.is_first(f"renewed:{time.time() // KEEP_MARKS}")):
             async with self._changing:

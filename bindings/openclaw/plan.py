@@ -170,7 +170,7 @@ def _expect(value: object, kind: type, name: str) -> None:
     if isinstance(value, dict) and "$include" in value:
         raise Included(
             f"OpenClaw's configuration uses $include for {name}, and Patchbay does not follow it. "
-            "Compare it by hand with what patchbay openclaw sync --print shows."
+            "Compare it by hand with what `patchbay openclaw sync --print` shows."
         )
     if not isinstance(value, kind):
         shape = "an array" if kind is list else "an object"

@@ -51,7 +51,7 @@ projects:
 @lazy_config_option
 def init(folder: Path | None, config: Path | None) -> None:
     """Start a workspace in FOLDER, overwriting nothing. Default: the workspace in the settings, else this folder."""
-    instead = "Run patchbay init there, or name a folder here."
+    instead = "Run `patchbay init` there, or name a folder here."
     root = folder or local_workspace(load_config(config), instead)
     done = [*_make_folders(root), *_make_list(root), *_ignore(root)]
     if not done:

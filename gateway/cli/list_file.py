@@ -61,9 +61,9 @@ def find_list(file: Path | None, config: Path | None) -> Path:
     if file:
         path = file / LIST_PATH if file.is_dir() else file
     else:
-        path = local_workspace(load_config(config), "Use !projects in chat, or name a list with --file.") / LIST_PATH
+        path = local_workspace(load_config(config), "Use `!projects` in chat, or name a list with --file.") / LIST_PATH
     if not path.exists():
-        raise Refused(f"There is no project list at {path}. Name one with --file, or start one with patchbay init.")
+        raise Refused(f"There is no project list at {path}. Name one with --file, or start one with `patchbay init`.")
     return path
 
 

@@ -27,7 +27,7 @@ from gateway.toolkit.masking import Masker
 
 USUAL_PATH = Path("~/.openclaw/openclaw.json")
 TOKEN_ADVICE = (
-    f"Make a token with patchbay token create PERSON, and put it in OpenClaw's ~/.openclaw/.env as {TOKEN_VARIABLE}=…"
+    f"Make a token with `patchbay token create PERSON`, and put it in OpenClaw's ~/.openclaw/.env as {TOKEN_VARIABLE}=…"
 )
 MERGE_ADVICE = """\
 Merge this into openclaw.json, with these bindings above any others. Then run openclaw config validate.

@@ -34,6 +34,7 @@ def outbox(action: str, ids: tuple[str, ...], config: Config) -> None:
                 click.echo(f"{entry.envelope.id}  {at}  {entry.envelope.conversation.key}")
                 card = await box.card_of(entry.envelope)
                 click.echo(f"  {shorten(card.text, 100) if card else '(expired)'!r}\n  {as_text(entry.reason)}")
+            click.echo("Once the cause is mended, send them with `patchbay outbox retry`.", err=True)
         else:
             box.clear_set_aside(tx, entries, retry=action == "retry")
             done = f"{'Queued' if action == 'retry' else 'Discarded'} {count(len(entries), 'message')}"

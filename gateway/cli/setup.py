@@ -58,4 +58,4 @@ def _converse(path: Path, part: str | None, yes: bool) -> None:
         kept = f"The finished steps are saved in {path}" if conversation.has_saved else "Nothing was changed"
         click.echo(f"\nStopped. {kept}. Run `patchbay setup` to go on.")
         raise SystemExit(130) from None
-    raise SystemExit(1 if conversation.has_failed else 0)
+    raise SystemExit(1 if conversation.failed else 0)

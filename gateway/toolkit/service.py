@@ -80,7 +80,7 @@ class Service:
             advice = "" if method == "GET" else "It took the request, so look before you repeat it. "
             raise UnexpectedShape(
                 f"{self.label} answered {code(f'{method} {path}')} in an unexpected shape, at {code(field)}: "
-                f"{plain(problem['msg'])}. {advice}Check its version with `patchbay doctor`."
+                f"{plain(problem['msg'])}. {advice}Upgrade it or Patchbay, whichever is older."
             ) from None
         return checked
 

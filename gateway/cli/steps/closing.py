@@ -20,8 +20,9 @@ def close(conversation: Conversation, part: str | None) -> None:
     config = conversation.config
     click.echo()
     prompting.say(f"Saved in `{config.path}`." if conversation.has_saved else "The settings are as they were.")
-    if conversation.has_failed:
-        prompting.say(f"Something above is not done. {_line(config, 'doctor')} says what is left.")
+    if conversation.failed:
+        again = " and ".join(_line(config, "setup", each) for each in conversation.failed)
+        prompting.say(f"Something above is not done. Mend it, then run {again}.")
     if running_at(config.settings.state_dir):
         if conversation.has_saved:
             prompting.say("Patchbay is running with the old settings. Restart it.")

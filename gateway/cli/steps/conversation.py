@@ -38,7 +38,8 @@ class Conversation:
         settings_file.require_writable(path)
         self._survey()
         self._is_tour = False
-        self.has_saved = self.has_failed = False
+        self.has_saved = False
+        self.failed: list[str] = []
         self.guides = _guides()
         self._steps = {
             "workspace": Step("Workspace", partial(self._own, workspace.ask)),
@@ -54,24 +55,24 @@ class Conversation:
     def walk(self) -> None:
         self._is_tour = True
         prompting.say(WELCOME)
-        for number, step in enumerate(self._steps.values(), 1):
+        for number, (part, step) in enumerate(self._steps.items(), 1):
             prompting.heading(f"{step.title} ({number} of {len(self._steps)})")
-            self._take(step)
+            self._take(part)
 
     def redo(self, part: str) -> None:
-        if not (step := self._steps.get(part)):
+        if part not in self._steps:
             guess = f" Did you mean {meant}?" if (meant := nearest(part, self._steps)) else ""
             raise Refused(f"Setup has no part called {part}.{guess} The parts are {', '.join(self._steps)}.")
-        self._take(step)
+        self._take(part)
 
-    def _take(self, step: Step) -> None:
+    def _take(self, part: str) -> None:
         try:
-            step.run()
+            self._steps[part].run()
         except prompting.Skipped:
             prompting.say("Skipped.")
         except PatchbayError as error:
             prompting.tell("fault", str(error))
-            self.has_failed = True
+            self.failed.append(part)
 
     def _survey(self) -> Survey:
         return settings_file.preview(self._path, {})
