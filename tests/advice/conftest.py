@@ -2,12 +2,21 @@ import pytest
 
 from tests.advice.office import Office
 from tests.advice.reader import in_a_dm
+from tests.advice.shell import Shell
 from tests.core.conftest import shared_redis, store  # noqa: F401
 from tests.core.launching import launching
 from tests.core.memory import PEOPLE
+from tests.install.conftest import Home, quiet  # noqa: F401
 from tests.oxygenhub.conftest import hub  # noqa: F401
 from tests.oz.conftest import cli, section, warp  # noqa: F401
 from tests.spectra.conftest import spectra  # noqa: F401
+
+
+@pytest.fixture(autouse=True)
+def lists_are_saved_at_once(monkeypatch):
+    """No editor is at work here, so nothing need wait for a changed project list to rest."""
+    for seconds in ("REST", "LONG_REST"):
+        monkeypatch.setattr(f"bindings.projects.wholeness.{seconds}", 0)
 
 
 @pytest.fixture
@@ -41,3 +50,15 @@ def sam(office):
 @pytest.fixture
 def mia(office):
     return in_a_dm(office, "mia")
+
+
+@pytest.fixture
+def shell(tmp_path, monkeypatch, store, shared_redis):  # noqa: F811
+    for folder in ("config/patchbay", "code"):
+        (tmp_path / folder).mkdir(parents=True)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    for screen in ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY"):
+        monkeypatch.delenv(screen, raising=False)
+    monkeypatch.chdir(tmp_path / "code")
+    usual = {"redis_url": shared_redis.url, "workspace": str(tmp_path / "code"), "people": {"sam": {"role": "owner"}}}
+    return Shell(Home(tmp_path / "config/patchbay"), usual)

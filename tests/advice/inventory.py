@@ -42,7 +42,9 @@ def mentions():
 
 
 def _in_python(path):
-    tree, passed = ast.parse(path.read_text()), set()
+    if not re.search("![a-z]|patchbay |command=", source := path.read_text()):
+        return
+    tree, passed = ast.parse(source), set()
     buttons = {node.value for node in ast.walk(tree) if isinstance(node, ast.Call) for node in _button_of(node)}
     for node in ast.walk(tree):
         if isinstance(node, ast.Expr):  # a docstring

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from bindings.sessions import SessionSummary
 from gateway.contracts.adapter import Offer
-from gateway.contracts.agent import Choice
+from gateway.contracts.agent import Choice, Snapshot
+from gateway.contracts.events import Idle
 from gateway.contracts.workspace import Workspace
 from tests.core.memory import Memory, MemoryAgent, MemoryChannel
 
@@ -62,6 +63,11 @@ class _Agent(MemoryAgent):
         self._latest = self._working[session.key]
         await super().stop(session)
 
+    def fail(self, error):
+        session, prompt = self._latest
+        self._snapshots[prompt] = Snapshot(state="failed", error=error)
+        self._emit(Idle(session))
+
     async def models(self, folder):
         return [Choice(name="scripted/test")]
 
@@ -81,7 +87,7 @@ class Office(Memory):
         return Offer(channels=[self.channel], agents=[self.agent] if self.agent else [])
 
     async def rest(self, *more):
-        async with asyncio.timeout(60):
+        async with asyncio.timeout(30):
             while await self.core.store.redis.exists(*(f"lanes:{queue}" for queue in (*QUEUES, *more))):
                 await asyncio.sleep(0.002)
 

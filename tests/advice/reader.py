@@ -6,7 +6,9 @@ from uuid import uuid4
 
 from bindings.ids import Conversation
 from gateway.commands.registry import parse_command
+from gateway.contracts.cards import Card
 from tests.advice.office import Office
+from tests.core.memory import Post
 from tests.support.gateway import eventually, words
 
 _NAMED = re.compile(r"(?<!no command )`(![a-z][^`]*)`(?! cannot)")
@@ -19,6 +21,11 @@ class Reply:
     to: str
     posts: list
     cause: str = ""
+
+    @classmethod
+    def of(cls, text):
+        """For what was said outside any chat."""
+        return cls("", [Post("", "", None, Card(text=text))])
 
     @property
     def text(self):

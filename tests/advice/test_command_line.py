@@ -1,53 +1,18 @@
 """Advice that names a `patchbay` command, run as it stands."""
 
-import asyncio
 import re
-import shlex
+import subprocess
+import sys
 
 import httpx
 import pytest
-from click.testing import CliRunner
 
-from gateway.cli.main import main
-from tests.advice.reader import in_a_dm
-from tests.install.conftest import Home, quiet  # noqa: F401
-
-_NAMED = re.compile(r"`patchbay ([^`]*)`|(?:: |with )patchbay (.*?)\.?$", re.MULTILINE)
-
-
-class Shell:
-    """Its settings are where `patchbay` looks when it is given none."""
-
-    def __init__(self, home):
-        self.home = home
-
-    async def run(self, line, typed=None):
-        return await asyncio.to_thread(CliRunner().invoke, main, shlex.split(line), typed, catch_exceptions=False)
-
-    async def follow(self, text, start="", typed=None, **blanks):
-        named = ("".join(found) for found in _NAMED.findall(text))
-        line = next((each for each in named if each.startswith(start)), None)
-        assert line, f"No patchbay {start} in {text}"
-        result = await self.run(re.sub(r"\b[A-Z]+\b", lambda blank: blanks[blank[0]], line), typed)
-        assert result.exit_code == 0, f"{line} -> {result.output}"
-        return result.output
-
-    async def gets_on(self, line, saying, **blanks):
-        lines = [each for each in (await self.run(line)).output.splitlines() if saying in each]
-        assert lines, f"{line} did not say {saying}"
-        return await self.follow(lines[0], **blanks)
-
-
-@pytest.fixture
-def shell(tmp_path, monkeypatch, store, shared_redis):
-    for folder in ("config/patchbay", "code"):
-        (tmp_path / folder).mkdir(parents=True)
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
-    monkeypatch.chdir(tmp_path / "code")
-    (home := Home(tmp_path / "config/patchbay")).write(
-        redis_url=shared_redis.url, workspace=str(tmp_path / "code"), opencode=None, people={"sam": {"role": "owner"}}
-    )
-    return Shell(home)
+from gateway.contracts.errors import Refused
+from gateway.state_dir import claim
+from tests.advice.reader import Reply, in_a_dm
+from tests.advice.shell import named_in
+from tests.support.gateway import Gateway
+from tests.support.nowhere import NOWHERE
 
 
 async def test_tokens(shell):
@@ -96,11 +61,55 @@ async def test_what_a_chat_leaves_to_the_command_line(shell, sam):
     assert "No messages" in await shell.gets_on("outbox retry zzz", "No message with the id")
 
 
-async def test_doctors_advice(shell, shared_redis, slack, tmp_path):
-    shell.home.write(redis_url=shared_redis.url, slack=slack.settings)
-    report = await shell.home.doctor()
-    assert "!pair" in await shell.follow(re.search("warning People.*", report)[0])
+async def test_starting_joining_and_ending_a_gateway(shell, tmp_path):
+    """`serve` and `chat` handle signals, so each needs a process of its own."""
+    gateway = Gateway(tmp_path / "unused")
+    gateway.config, gateway.state_dir = shell.home.config, shell.home.state_dir
+    told = [await shell.is_told(line, "patchbay serve") for line in ("dashboard", "chat -m !whoami")]
+    assert {named_in(each) for each in told} == {"serve"}
+    try:
+        await gateway.start()
+        assert "#sign-in=" in await shell.do("dashboard --print")
+        with pytest.raises(Refused) as second, claim(gateway.state_dir):
+            pass
+        chat = [sys.executable, "-m", "gateway", named_in(str(second.value), "chat"), "-m", "!whoami"]
+        assert "sam" in subprocess.run(chat, capture_output=True, text=True, check=True).stdout
+        await shell.follow(str(second.value), "stop")
+        with claim(gateway.state_dir):
+            assert gateway.process.poll() is not None
+    finally:
+        await gateway.close()
 
-    await shell.follow(re.search("warning Workspace.*", report)[0], typed=f"{tmp_path / 'code'}\nn\n")
 
-    assert str(tmp_path / "code") in shell.home.config.read_text()
+async def test_a_workspace_on_another_machine(shell, sam, monkeypatch):
+    with monkeypatch.context() as here:
+        here.setattr("gateway.cli.list_file.LOOPBACK", ())
+        listing, init = [await shell.is_told(line, "not on this machine") for line in ("projects list", "init")]
+
+    assert "Slack gateway" in (await sam.follow(Reply.of(listing))).text
+    await shell.follow(init)
+
+    assert "No projects yet" in await shell.do("projects list")
+
+
+async def test_openclaw(shell, start, site, tmp_path):
+    (theirs := tmp_path / "openclaw.json").write_text('{bindings: {$include: "./bindings.json5"}}')
+    site.edit("repos: [web]", "chat_binding: {platform: slack, channel_id: C012, responder: openclaw}")
+    shell.configure(workspace=str(site.root), openclaw={"config": str(theirs)}, http={"public_url": NOWHERE})
+    printed = await shell.gets_on("openclaw sync", "uses $include")
+    assert "C012" in printed
+    await shell.follow(printed, "token", PERSON="sam")
+
+    theirs.write_text("{}")
+    sam = in_a_dm(await start(openclaw={"config": theirs}), "sam")
+    await shell.follow((await sam.is_told("!reconcile", "openclaw sync")).text)
+
+    assert "openclaw sync" not in (await sam.say("!reconcile")).text
+
+
+async def test_an_error_that_nobody_foresaw(shell, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "excepthook", sys.excepthook)
+    await shell.do("audit")
+    sys.excepthook(KeyError, KeyError("odd"), None)
+
+    assert "✓ Settings" in await shell.follow(capsys.readouterr().err)

@@ -4,6 +4,7 @@ import pytest
 
 from adapters.opencode.offer import adapter
 from adapters.opencode.workspace import OpenCodeWorkspace
+from bindings.store import Transaction
 from tests.advice.office import Office
 from tests.support.model import script
 
@@ -53,3 +54,25 @@ async def test_a_session_that_the_agent_has_lost(office, mia, sam, opencode, ope
         await reader.follow(await reader.sees("no longer has this session"), cure)
         await reader.do(prompt)
         await reader.sees("Echo: again")
+
+
+async def change_the_session(office, **changes):
+    await office.idle()
+    [session] = await office.core.sessions.recent(1)
+    office.core.sessions.update(tx := Transaction(), session, **changes)
+    await office.core.store.commit(tx)
+
+
+async def test_a_model_that_is_gone_and_a_call_that_is_refused(office, mia):
+    await mia.do("!new")
+    await change_the_session(office, model="scripted/retired")
+    await mia.say("one")
+    await mia.follow(await mia.follow(await mia.sees("See the models")), NAME="scripted/test")
+    await mia.do("two")
+    await mia.sees("Echo: two")
+
+    await change_the_session(office, remote_id="malformed")
+    await mia.say("three")
+    await mia.follow(await mia.sees("OpenCode refused that"))
+    await mia.do("four")
+    await mia.sees("Echo: four")

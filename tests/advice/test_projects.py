@@ -1,7 +1,9 @@
 """Advice about projects and builders, followed in a direct message, where nothing is implied."""
 
+import os
 import shutil
 
+from gateway.contracts.errors import Unavailable
 from tests.advice.reader import in_a_dm, in_a_group
 from tests.support.workspace import git, write
 
@@ -151,3 +153,62 @@ async def test_a_second_builder_and_one_whose_session_has_expired(office, sam):
     await sam.gets_on(f"!to {NAME} hello", "has no session any more")
     await sam.do(f"!to {NAME} hello")
     await sam.sees("Echo: hello")
+
+
+async def test_a_start_that_the_agent_did_not_stay_for(office, sam, monkeypatch):
+    async def away(*_):
+        raise Unavailable("The agent is away.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("gateway.orchestrator.git.Git.origins", away)
+        told = await sam.is_told("!builder start 12", "finish the start")
+
+    assert "started" in (await sam.follow(told)).text
+    await office.idle()
+
+
+async def test_changes_that_cannot_be_shown_whole(office, sam, site, monkeypatch):
+    await sam.do("!builder start 12 --idle")
+    write(site.builders / NAME / "ai-dev", {os.fsdecode(b"caf\xe9.txt"): "Latin\n", "src/a.py": "pass\n"})
+    [patch] = (await sam.gets_on("!file 12 new ai-dev/caf\ufffd.txt", "not UTF-8")).posts[0].card.files
+    assert b"+Latin" in patch.content
+
+    write(site.builders / NAME / "ai-dev", {f"logs/{number}.log": "x" for number in range(40)})
+    monkeypatch.setattr("gateway.commands.review.MAX_FILES", 5)
+    assert "a.py" in (await sam.gets_on("!files 12", "Narrow them", PATH="ai-dev/src")).text
+    monkeypatch.setattr("gateway.orchestrator.diffs.MAX_BYTES", 400)
+    await sam.is_told("!diff 12", "Add a path to `!diff`")
+    assert "a.py" in (await sam.do("!diff 12 ai-dev/src")).text
+
+
+async def test_what_is_amiss_in_the_list(office, sam, site):
+    site.edit("status: planned\n    files:", "status: implementing\n    files:")
+    told = await sam.is_told("!reconcile", "with no builder")
+    assert "started" in (await sam.follow(told, "!builder start", ID="14 +web --idle")).text
+
+    site.edit('id: "0015"', 'id: "0013"')
+    assert "⚠️" in (await sam.gets_on("!projects board", "The list has")).text
+
+
+async def test_a_digest_that_the_workspace_was_too_slow_for(office, sam, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("gateway.digests.sources.WAIT_FOR_THE_WORKSPACE", 0)
+        told = await sam.is_told("!digest", "did not answer in time")
+
+    assert "cannot be read" not in (await sam.follow(told, "!digest")).text
+
+
+async def test_a_reply_to_a_builder_that_was_cleaned_up(office, sam):
+    for text in ("!builder start 12 --idle", "!to 12 hello"):
+        await sam.do(text)
+    [answer] = (await sam.sees("Echo: hello")).posts
+    await office.idle()
+    await sam.do("!builder cleanup 12")
+
+    assert "No builders" in (await sam.follow(await sam.is_told("more", "was cleaned up", reply_to=answer.ref))).text
+
+
+async def test_a_family_of_commands_named_alone(sam):
+    told = await sam.is_told("!builder", "Use one of")
+
+    assert "started" in (await sam.follow(await sam.is_told(told.advice[0], "Use `!builder"), ID="12 --idle")).text

@@ -1,9 +1,15 @@
 """Advice from OxygenHub, Spectra and Oz."""
 
+import re
+
+import pytest
+from aiohttp import web
+
 from adapters.oxygenhub.offer import adapter as hub_adapter
 from adapters.oz.offer import adapter as oz_adapter
 from adapters.spectra.offer import adapter as spectra_adapter
-from tests.advice.reader import in_a_dm
+from tests.advice.reader import in_a_dm, in_a_group
+from tests.core.memory import PEOPLE
 from tests.support.gateway import eventually
 from tests.support.oxygenhub_content import waiting_run
 
@@ -124,3 +130,143 @@ async def test_oz(section, warp, start):
         ("schedule list zzz", "Use `!oz schedule`", {}),
     ]:
         await sam.gets_on(f"!oz {typed}", saying, **blanks)
+
+
+async def test_oxygenhub_in_trouble(hub, start, shell, monkeypatch):
+    monkeypatch.setattr("adapters.oxygenhub.watcher.TELL_AFTER_FAILURES", 1)
+    office = await with_adapter(start, "oxygenhub", hub_adapter, hubs={"work": hub.settings}, poll_every=0.05)
+    sam = in_a_dm(office, "sam")
+    hub.answer("GET /repos/acme/calc/starter", {"state": "failed", "message": "It was busy"})
+    told = await sam.is_told("!hub repo start acme/calc", "wrote no files")
+    hub.overrides.clear()
+    assert "are committed" in (await sam.follow(told)).text
+
+    hub.answer("POST /repos/acme/calc/issues", {"error": "forbidden"}, 403)
+    await sam.is_told("!hub issue new Sums", "`issues:write`")  # the doctor only reads, so it could not tell
+
+    hub.is_down = True
+    shell.configure(oxygenhub={"hubs": {"work": hub.settings}})
+    assert "Check the url in" in await shell.follow((await sam.sees("keeps trying")).text)
+
+
+@pytest.mark.parametrize("saying", ["There is no program", "`spectra bridge` ended"])
+async def test_a_spectra_that_is_not_set_up(spectra, shell, tmp_path, saying):
+    path = spectra.install(tmp_path / "spectra", connected=False)
+    shell.configure(spectra={"path": path if "ended" in saying else "no-spectra"})
+    typed = ["local", "", "n"]
+
+    await shell.gets_on("doctor", saying, typed=typed if "ended" in saying else [path, *typed])
+
+    assert await shell.is_told("doctor", "✓ Spectra routes")
+
+
+async def test_setting_spectra_up(spectra, shell, start, tmp_path):
+    shell.configure(spectra=spectra.settings)
+    assert "✓ Spectra routes" in await shell.gets_on("setup spectra", "spectra.url is set")
+
+    shell.configure(spectra={"path": spectra.install(tmp_path / "spectra")})
+    spectra.down = True
+    told = await shell.is_told("setup spectra", "does not answer yet", typed=["local", "", "n"])
+    spectra.down = False
+    assert "✓ Spectra routes" in await shell.follow(told)
+
+    spectra.agents.clear()
+    sam = in_a_dm(await with_adapter(start, "spectra", spectra_adapter, **spectra.settings), "sam")
+    told = await sam.is_told("!spectra agents", "no agents")
+    assert "✓ Added" in await shell.follow(told.text, typed=["", "y", "", "y", "", "", "", "y"])
+
+
+async def test_a_verdict_whose_reply_was_lost(spectra, start):
+    office = await with_adapter(start, "spectra", spectra_adapter, **spectra.settings)
+    await (sam := in_a_dm(office, "sam")).do("!whoami")
+    prompt = spectra.prompt("Bash", "ls")
+
+    async def another_comes_first(_):
+        spectra.judge(prompt, "allow")
+        return web.Response(status=502)
+
+    spectra.instead["POST /relay/verdict"] = another_comes_first
+    [request] = await eventually(office.core.desk.waiting)
+    await sam.do(f"!deny {request.code}")
+
+    assert "verdict" in (await sam.follow(await sam.sees("may have come first"))).text
+
+
+async def test_oz_in_the_cloud_in_trouble(section, warp, start):
+    office = await with_adapter(start, "oz", oz_adapter, **section, appear_within=0.05)
+    sam = in_a_group(office, "sam", thread="run")
+    warp.instead["launch"] = lambda: web.Response(status=502)
+    await sam.do("!oz cloud work")
+    await sam.follow(await sam.sees("never confirmed"))
+    warp.instead.clear()
+    await sam.say("work")
+    await sam.follow(await sam.sees("no cloud run here"), PROMPT="work")
+
+    await eventually(lambda: warp.runs)
+    warp.move("FAILED", status={"message": "No image", "error_code": "environment_setup_failed"})
+    assert "EnvBare" in (await sam.follow(await sam.sees("Mend the environment"), "!oz environments")).text
+    warp.environments[1]["config"]["name"] = "Web Shop"
+    listed = await sam.gets_on('!oz cloud --env "Web Shop" go', "Several are called")
+    await sam.follow(listed, NAME=re.search("EnvBare", listed.text)[0], PROMPT="say Built")
+    await office.idle()
+
+    await office.core.store.redis.delete(*await office.core.store.redis.keys("adapter:oz:latest:*"))
+    await sam.say("more")
+    told = await sam.sees("no longer knows")
+    await sam.follow(await sam.is_told(told.advice[-1], "Add what Oz should do"))
+    await eventually(lambda: len(warp.launches) == 3)
+
+
+async def test_an_oz_run_that_is_no_longer_watched(section, warp, start):
+    sam = in_a_dm(await with_adapter(start, "oz", oz_adapter, **section, poll_for=0.05), "sam")
+    await sam.do("!oz cloud work")
+    told = await sam.sees("stopped watching")
+
+    await sam.follow(told, "!oz status")
+    await sam.follow(told, "!oz cancel")
+
+    assert warp.runs[warp.last]["state"] == "CANCELLED"
+
+
+async def test_oz_on_this_machine_in_trouble(section, cli, warp, start, shell):
+    office = await with_adapter(start, "oz", oz_adapter, **section, time_limit=0.2)
+    sam = in_a_dm(office, "sam")
+    shell.configure(oz=section)
+    await sam.follow(await sam.is_told("!oz fix the build", "There is no command"), "!oz run", PROMPT="wait")
+    told = await sam.sees("time limit")
+    [local] = await office.core.sessions.recent(1)
+    await sam.follow(await sam.is_told(told.advice[0], "Add what Oz should do"))
+    await eventually(lambda: warp.launches)
+    await sam.gets_on(f"!oz cancel {local.name}", "is not running")
+
+    cli.always("Its settings are damaged", 1)
+    assert "✗ Oz CLI: Oz failed" in await shell.follow((await sam.is_told("!oz mcp", "Mend that")).text)
+    cli.always({"odd": True})
+    told = await sam.is_told("!oz mcp", "Update Oz")
+    (cli.folder / "always").unlink()
+    assert "✓ Oz CLI: `oz mcp list` works" in await shell.follow(told.text)
+
+
+async def test_an_oz_run_that_another_gateway_works_on(section, cli, start, monkeypatch):
+    office = await with_adapter(start, "oz", oz_adapter, **section)
+    await (sam := in_a_dm(office, "sam")).do("!oz run wait")
+    await eventually(lambda: cli.runs)
+    with monkeypatch.context() as elsewhere:
+        elsewhere.setattr(office.core.agents["oz"], "work_of", lambda _: None)
+        told = await sam.is_told("!oz cancel", "not running on this gateway")
+
+    await sam.follow(told)
+
+    await sam.sees("Stopped by sam")
+
+
+async def test_a_follow_that_ended_with_its_owners_right(spectra, start):
+    adapters = {"spectra": (spectra_adapter, spectra_adapter.settings(**spectra.settings))}
+    await in_a_group(office := await start(adapters), "ann").do("!spectra follow calc")
+    await in_a_dm(office, "sam").do("!whoami")
+    await office.stop()
+    office = await start(adapters, people={"sam": PEOPLE["sam"]})
+    spectra.post("calc", "Unseen")
+    told = await in_a_dm(office, "sam").sees("no longer follows")
+
+    assert "calc" in (await in_a_group(office, "sam").follow(told)).text

@@ -1,15 +1,23 @@
 """Advice about sessions, turns and requests."""
 
 import re
+import time
 from dataclasses import replace
+from functools import partial
+from types import SimpleNamespace
 
+import httpx
 import pytest
 
+from adapters.opencode.wire import explain
 from adapters.oz.offer import adapter as oz_adapter
+from gateway.assistant.tools import Tools
 from gateway.contracts.errors import Refused
 from gateway.contracts.requests import Ask, Option, Question
 from gateway.digests.replies import UNCLEAR
-from tests.advice.reader import in_a_dm, in_a_group
+from gateway.tokens import Grant
+from tests.advice.reader import Reply, in_a_dm, in_a_group
+from tests.core.memory import PEOPLE
 from tests.support.gateway import eventually
 
 WHICH = Question(text="Which one?", options=(Option(label="Red"), Option(label="Blue")))
@@ -324,3 +332,94 @@ async def test_an_assistant_cannot_be_attached(start):
     await office.idle()
 
     await in_a_group(office, "sam").gets_on("!attach 1", "An assistant stays")
+
+
+async def test_options_that_are_numbers(office, mia):
+    question = Question(text="How many?", options=(Option(label="2"), Option(label="1")))
+    for id, start in (("one", '!answer "1"'), ("two", '!answer "2"')):
+        await office.host.ask(Ask(id=id, kind="question", questions=(question,)), mia.where, role="member")
+        await office.rest()
+        await mia.follow(await mia.is_told("!answer 1", "both an option"), start)
+
+        assert await office.core.desk.waiting() == []
+
+
+async def test_a_name_that_will_not_do(start):
+    sam = in_a_dm(await start(people={"sam": PEOPLE["sam"]}), "sam")
+
+    assert "!pair" in (await sam.gets_on("!people invite @@", "a short name")).text
+
+
+async def test_an_agent_that_cannot_be_steered(office, mia):
+    await mia.do("wait")
+    await eventually(lambda: office.agent.prompts)
+    await mia.say("!steer use v2")
+    await mia.follow(await mia.sees("cannot be steered"))
+    await mia.do("use v2")
+
+    await mia.sees("Echo: use v2")
+
+
+@pytest.mark.parametrize("cure", ["!compact", "!new"])
+async def test_a_full_context(office, mia, cure):
+    await mia.do("wait")
+    await eventually(lambda: office.agent.prompts)
+    office.agent.fail(explain({"name": "ContextOverflowError"}))
+    await mia.follow(await mia.sees("Free some room"), cure)
+    await mia.do("hello")
+
+    await mia.sees("Echo: hello")
+
+
+async def test_a_prompt_that_a_cap_holds_back(office, sam, mia):
+    await sam.do("!budget day 1")
+    await office.core.store.redis.hset(f"project-cost:{office.core.history.day(time.time())}", "", 2)
+    await mia.say("hello")
+    await sam.follow(await mia.sees("An owner can allow more"))
+
+    await mia.sees("Echo: hello")
+
+
+async def test_a_schedule_whose_author_has_left(start):
+    office = await start()
+    await in_a_dm(office, "mia").do("!schedule digest daily 9:00")
+    await office.stop()
+    sam = in_a_dm(await start(people={"sam": PEOPLE["sam"]}), "sam")
+    await sam.gets_on("!schedule run 1", "has no access")
+
+    await sam.is_told("!schedule list", "There are no schedules")
+
+
+async def test_an_assistant_that_has_asked_too_much(office, sam, monkeypatch):
+    monkeypatch.setattr("gateway.assistant.tools.MAX_WAITING", 1)
+    await sam.do("!whoami")
+    call = partial(Tools(office.core).call, Grant(id="1", scope="mcp", person="sam"), "schedule")
+    await call("digest daily 9:00")
+    with pytest.raises(Refused) as refusal:
+        await call("digest daily 8:00")
+
+    [request] = await office.core.desk.waiting()
+    assert request.code in (await sam.follow(Reply.of(str(refusal.value)))).text
+    await sam.do(f"!allow {request.code}")
+
+    assert "Nothing has changed yet" in await call("digest daily 8:00")
+
+
+async def test_a_timeline_that_cannot_be_read(office, sam):
+    async def read(person, key):
+        token, _ = await office.core.tokens.create(person, "api")
+        async with httpx.AsyncClient(trust_env=False, verify=False) as http:
+            return await http.get(
+                f"{office.core.url}/api/v1/sessions/{key}", headers={"Authorization": f"Bearer {token}"}
+            )
+
+    await office.agent.create(SimpleNamespace(key="theirs", folder="/code", title="Elsewhere"), again=False)
+    told = Reply.of((await read("sam", "outside:theirs")).text)
+    assert "Elsewhere" in (await sam.follow(await sam.follow(told, "!sessions"), "!attach", N="1")).text
+    await (shared := in_a_group(office, "sam", thread="shared")).do("hello")
+    await office.idle()
+    [session, _] = await office.core.sessions.recent(2)
+
+    told = Reply.of((await read("mia", session.key)).text)
+
+    assert "Echo: hello" in (await replace(shared, name="mia").follow(told)).text
