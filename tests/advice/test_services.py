@@ -141,9 +141,6 @@ async def test_oxygenhub_in_trouble(hub, start, shell, monkeypatch):
     hub.overrides.clear()
     assert "are committed" in (await sam.follow(told)).text
 
-    hub.answer("POST /repos/acme/calc/issues", {"error": "forbidden"}, 403)
-    await sam.is_told("!hub issue new Sums", "`issues:write`")  # the doctor only reads, so it could not tell
-
     hub.is_down = True
     shell.configure(oxygenhub={"hubs": {"work": hub.settings}})
     assert "Check the url in" in await shell.follow((await sam.sees("keeps trying")).text)

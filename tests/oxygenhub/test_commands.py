@@ -127,4 +127,4 @@ async def test_every_view_can_be_drawn_with_no_arguments(room, hub):
 
 async def test_a_change_that_the_token_may_not_make_points_to_its_scopes(room, hub):
     hub.answer("POST /repos/acme/calc/issues", {"error": "forbidden"}, 403)
-    assert "forbidden\n\nCheck the token's scopes" in await room.words("!hub issue new It crashes")
+    assert "forbidden\n\nIf the token lacks one of `repo:read`" in await room.words("!hub issue new It crashes")
