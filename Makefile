@@ -9,8 +9,9 @@ TYPES := $(EXTENSION)/generated/api.d.ts
 DASHBOARD := gateway/web/dashboard/page
 TOOLS := $(EXTENSION)/node_modules/.bin
 VSIX := dist/patchbay.vsix
+SLOW := $(addprefix tests/,advice chaos install projects sandbox)
 
-.PHONY: run demo docs test test-browser test-package bench chaos extension FORCE lint programs
+.PHONY: run demo docs test test-slow test-programs test-browser test-package bench chaos extension FORCE lint programs
 
 run: $(INSTALLED)
 	@$(BIN)/patchbay --yes $(if $(WORKSPACE),--workspace "$$WORKSPACE")
@@ -18,9 +19,14 @@ run: $(INSTALLED)
 demo: programs
 	@$(BIN)/python -m tests.demo
 
-test: programs lint
+test: test-programs lint
+	$(BIN)/pytest -n 2 --dist loadfile $(addprefix --ignore=,$(SLOW))
+
+test-slow: test-programs
+	$(BIN)/pytest -n 2 --dist loadfile $(SLOW)
+
+test-programs: programs $(DEV)
 	@$(BIN)/patchbay setup --yes --config tests/whatsapp/linked.toml
-	$(BIN)/pytest -n 2 --dist loadfile
 
 test-browser: programs $(DEV) $(VSIX)
 	@$(BIN)/python -m tests.support.browser_programs

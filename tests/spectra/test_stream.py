@@ -35,11 +35,13 @@ async def test_only_what_needs_a_person_is_told_once_across_gaps(spectra, start,
 
 
 async def test_an_event_fetches_only_what_it_names_and_redraws_only_its_views(spectra, room):
-    task, redrawn = spectra.add_task("Add sums"), []
-    spectra.ask("Ready?")
-    await room.shows("Ready?")
+    redrawn = []
     with room.core.wakeups.listen("views", redrawn.append):
+        task = spectra.add_task("Add sums")
+        spectra.ask("Ready?")
+        await room.shows("Ready?")
         await eventually(lambda: "spectra tasks" in redrawn)
+        redrawn.clear()
         spectra.calls.clear()
         for _ in range(50):
             spectra.emit("agent.tool_call")

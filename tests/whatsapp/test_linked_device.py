@@ -5,6 +5,7 @@ import mmap
 import stat
 import subprocess
 import sys
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -32,7 +33,11 @@ def quick(monkeypatch):
 
 
 def children():
-    return [child for child in psutil.Process().children() if "whatsapp_client" in " ".join(child.cmdline())]
+    found = []
+    for child in psutil.Process().children():
+        with suppress(psutil.NoSuchProcess):  # another test's, which has ended
+            found += [child] * ("whatsapp_client" in " ".join(child.cmdline()))
+    return found
 
 
 async def test_the_child_keeps_its_files_private_is_restarted_and_ends_with_the_gateway(
