@@ -17,7 +17,7 @@ from gateway.toolkit.programs import BUBBLEWRAP
 from gateway.toolkit.sandbox import RISK, Sandbox
 
 SUBJECT = "Programs"
-_LOOK = 'if [ -f "$1" ] || [ -w "$2" ]; then echo "it keeps nothing from agents"; exit 1; fi'
+_LOOK = 'if [ -s "$1" ] || [ -w "$2" ]; then echo "it keeps nothing from agents"; exit 1; fi'
 
 
 async def checks(config: Config) -> AsyncIterator[Finding]:
@@ -46,7 +46,8 @@ async def _try_the_sandbox(settings: Settings) -> Finding:
             "no agent starts before an owner confirms in chat" if sandbox.needs_waiver() else "agents run without it"
         )
         return Finding("Sandbox", "warning", f"It does not work here. {trouble} Until then, {meanwhile}. {RISK}.")
-    with tempfile.NamedTemporaryFile(prefix="patchbay-") as sample:
+    with tempfile.NamedTemporaryFile(prefix="patchbay-", buffering=0) as sample:
+        sample.write(b"a secret")
         protected = replace(settings.protected, paths=(*settings.protected.paths, Path(sample.name)))
         look = ["/bin/sh", "-c", _LOOK, "look", sample.name, str(Path(__file__))]
         try:
