@@ -8,6 +8,7 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
+from playwright.async_api import TimeoutError as PlaywrightTimeout
 from playwright.async_api import expect
 
 from gateway.toolkit.programs import require
@@ -163,9 +164,13 @@ class Editor:
             await self.row(text).locator(".monaco-tl-twistie").click()
 
     async def act(self, text, label):
-        """Choose one of a row's actions."""
-        await self.row(text).hover()
-        await self.row(text).locator('[aria-label^="Actions"]').click()
+        """Choose one of a row's actions. VS Code drops a click that comes while it redraws the tree."""
+        for _ in range(10):
+            with suppress(PlaywrightTimeout):
+                await self.row(text).hover()
+                await self.row(text).locator('[aria-label^="Actions"]').click(timeout=3000)
+                await self._input.wait_for(timeout=3000)
+                break
         await self.pick(label)
 
     async def comment(self, line, text):

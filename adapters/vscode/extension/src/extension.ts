@@ -57,7 +57,11 @@ export function activate(context: vscode.ExtensionContext): PatchbayApi {
     press: actions.press.bind(actions),
     pressIn: async (action: Action, session: string) =>
       actions.press(action, (await places.open({ session })).conversation),
-    act: (node: Pick<Node, "actions" | "about">) => actions.choose(node.actions, oneLine(node.about)),
+    // VS Code has no row to give while it redraws the tree.
+    act: (node?: Pick<Node, "actions" | "about">) =>
+      node
+        ? actions.choose(node.actions, oneLine(node.about))
+        : vscode.window.setStatusBarMessage("The list was being redrawn. Press it again.", 5000),
     offerShell,
     openDocument: documents.open.bind(documents),
     openChanges: documents.openChanges.bind(documents),

@@ -5,6 +5,9 @@ import { oneLine } from "./cards";
 import type { Gateway } from "./gateway";
 import { linesOf, type Places } from "./places";
 
+/** A panel takes the focus back just after the command palette closes, which would close the list too. */
+const STAYS_OPEN = { ignoreFocusOut: true };
+
 export class Pickers {
   constructor(
     private readonly gateway: Gateway,
@@ -14,7 +17,11 @@ export class Pickers {
 
   async command(): Promise<void> {
     const items = this.commands.map(({ name, usage, summary }) => ({ label: name, description: summary, usage }));
-    const chosen = await vscode.window.showQuickPick(items, { title: "Patchbay", matchOnDescription: true });
+    const chosen = await vscode.window.showQuickPick(items, {
+      title: "Patchbay",
+      matchOnDescription: true,
+      ...STAYS_OPEN,
+    });
     if (!chosen) return;
     const words = chosen.usage && (await vscode.window.showInputBox({ title: `${chosen.label} ${chosen.usage}` }));
     if (words !== undefined) await this.actions.run(`${chosen.label} ${words}`, await this.places.conversation());
@@ -25,6 +32,7 @@ export class Pickers {
     const items = rows.filter((row) => row.session).map(({ text, session }) => ({ label: oneLine(text), session }));
     const chosen = await vscode.window.showQuickPick([{ label: "The open folder's", session: "" }, ...items], {
       title: "Which session should @patchbay talk to?",
+      ...STAYS_OPEN,
     });
     if (!chosen) return;
     const opened = chosen.session ? await this.places.open({ session: chosen.session }) : undefined;
