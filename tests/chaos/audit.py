@@ -124,8 +124,12 @@ class Audit:
 
     def _check_acknowledgements(self):
         for outage in self._record.during("redis down", "redis full"):
-            for began, ended, acknowledged in self._record.deliveries:
-                if outage.began < began and ended < outage.ended:
+            for began, ended, acknowledged, is_a_press in self._record.deliveries:
+                if not outage.began < began <= ended < outage.ended:
+                    continue
+                if is_a_press and outage.kind == "redis full":  # it still stores those, since they let work end
+                    self.counts["presses taken while Redis was full"] += acknowledged
+                else:
                     self.counts["deliveries while Redis was down or full"] += 1
                     if acknowledged:
                         self._find("acknowledged unstored", f"With {outage.kind}")

@@ -80,7 +80,7 @@ class Slack(FakeSlack):
         self.sockets = dict(self._random.sample(list(self.sockets.items()), len(self.sockets)))
         began = time.monotonic()
         acknowledged = await super()._over_socket(kind, payload, attempt)
-        self._record.deliveries.append((began, time.monotonic(), acknowledged))
+        self._record.deliveries.append((began, time.monotonic(), acknowledged, kind == "interactive"))
         return acknowledged
 
     async def _call(self, request):
@@ -132,7 +132,8 @@ class Cloud(FakeCloud):
             async with asyncio.timeout(3):
                 status = self.webhook and await self.deliver(self.batch(value))
         if "messages" in value:
-            self._record.deliveries.append((began, time.monotonic(), status == 200))
+            is_a_press = value["messages"][0]["type"] == "interactive"
+            self._record.deliveries.append((began, time.monotonic(), status == 200, is_a_press))
         return status == 200
 
     async def _report_sent(self, id, body):

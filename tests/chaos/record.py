@@ -83,8 +83,8 @@ class Record:
     talks: list[Talk] = field(default_factory=list)
     posts: dict = field(default_factory=lambda: defaultdict(list))
     """By place and thread, in the order shown."""
-    deliveries: list[tuple[float, float, bool]] = field(default_factory=list)
-    """When each began and ended, and whether it was acknowledged."""
+    deliveries: list[tuple[float, float, bool, bool]] = field(default_factory=list)
+    """When each began and ended, whether it was acknowledged, and whether it was a press."""
     outages: list[Outage] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     takeovers: list[float] = field(default_factory=list)

@@ -74,10 +74,11 @@ def test_a_frozen_gateways_copy_of_a_status_must_not_stay_unfinished(record, del
     assert list(Audit(record).findings) == found
 
 
-def test_an_acknowledgement_without_redis_is_found(record):
-    record.outages.append(Outage("redis full", 3, 6))
-    record.deliveries += [(2, 4, True), (4, 5, False), (5, 7, True)]
+@pytest.mark.parametrize("unstored", [(4, 5, True, False), (9, 10, True, True)])
+def test_an_acknowledgement_without_redis_is_found(record, unstored):
+    record.outages += [Outage("redis full", 3, 6), Outage("redis down", 8, 11)]
+    record.deliveries += [(2, 4, True, False), (4, 5, False, False), (5, 7, True, False), (4, 5, True, True)]
     assert Audit(record).findings == {}
-    record.deliveries.append((4, 5, True))
+    record.deliveries.append(unstored)
 
     assert list(Audit(record).findings) == ["acknowledged unstored"]
