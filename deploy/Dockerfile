@@ -43,18 +43,19 @@ USER 10001:10001
 # OpenCode for Compose, with what the orchestrator runs there. Add your projects' own tools to this stage.
 FROM node:22.22.0-bookworm-slim AS opencode
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends ca-certificates curl gh git openssh-client ripgrep \
+    && apt-get install --yes --no-install-recommends ca-certificates curl gh git openssh-client ripgrep tini \
     && rm -rf /var/lib/apt/lists/*
 RUN npm install --global opencode-ai@1.19.5 && npm cache clean --force
 ARG AGENT_UID=1000
 RUN usermod --uid "$AGENT_UID" node && install -d -o node -g node /workspace
-COPY adapters/opencode/hide_password.js deploy/compose/opencode.json /opt/patchbay/
+COPY adapters/opencode/keep_password.sh adapters/opencode/take_password.js deploy/compose/opencode.json /opt/patchbay/
 ENV OPENCODE_CONFIG=/opt/patchbay/opencode.json \
     OPENCODE_DISABLE_AUTOUPDATE=1
 WORKDIR /workspace
 USER node
 EXPOSE 4096
-ENTRYPOINT ["opencode"]
+# Its own init, behind the script: Docker's would keep the password in its environment, where commands can read it.
+ENTRYPOINT ["/opt/patchbay/keep_password.sh", "tini", "--", "opencode"]
 CMD ["serve", "--hostname", "0.0.0.0", "--port", "4096"]
 
 # Last, so that it is the default.

@@ -9,7 +9,7 @@ if (variable && Bun.main.includes("$bunfs") && process.argv.includes("serve")) {
     const libc = require("bun:ffi").dlopen("libc.so.6", { prctl: { args: ["int", "u64"], returns: "int" } });
     if (libc.symbols.prctl(PR_SET_DUMPABLE, 0)) throw new Error("Cannot keep this process's memory private");
   }
-  const password = require("node:fs").readFileSync(0, "utf8");
+  const password = require("node:fs").readFileSync(0, "utf8").replace(/\n$/, "");
   if (!password) throw new Error("No password came on stdin");
   process.env[variable] = password;
   delete process.env.PASSWORD_VARIABLE;

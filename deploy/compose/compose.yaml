@@ -56,7 +56,7 @@ services:
       - agent-home:/home/node
       - ${WORKSPACE:-workspace}:/workspace
     networks: [agent]
-    init: true
+    init: false # the image has one that does not hold the password
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
     restart: unless-stopped

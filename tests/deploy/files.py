@@ -8,6 +8,7 @@ import yaml
 
 ROOT = Path(__file__).parents[2]
 DEPLOY = ROOT / "deploy"
+KEEP_PASSWORD = ROOT / "adapters/opencode/keep_password.sh"
 
 
 def text(path):

@@ -13,7 +13,18 @@ from packaging.utils import canonicalize_name
 
 from adapters.opencode.programs import OPENCODE, RIPGREP
 from adapters.whatsapp.offer import LIBMAGIC
-from tests.deploy.files import DEPLOY, ROOT, container, given, image_environment, pod, services, stages, text
+from tests.deploy.files import (
+    DEPLOY,
+    KEEP_PASSWORD,
+    ROOT,
+    container,
+    given,
+    image_environment,
+    pod,
+    services,
+    stages,
+    text,
+)
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 TARGETS = ["gateway", "whatsapp", "opencode"]
@@ -73,7 +84,11 @@ def test_opencodes_image_asks_before_commands_and_hides_its_password():
     placed = {Path(folder, Path(source).name): ROOT / source for source in sources}
     config = json.loads(placed[Path(image_environment("opencode")["OPENCODE_CONFIG"])].read_text())
     assert config["permission"] == {"bash": "ask"}
-    assert [placed[Path(plugin.removeprefix("file://"))].name for plugin in config["plugin"]] == ["hide_password.js"]
+    launcher, init, *_ = json.loads(given("opencode", "ENTRYPOINT")[-1])
+    assert placed[Path(launcher)] == KEEP_PASSWORD
+    assert Path(launcher).with_name("take_password.js") in placed
+    assert init in commands("opencode").split()
+    assert services()["opencode"]["init"] is False
 
 
 def test_redis_loses_nothing_and_has_a_password():

@@ -119,7 +119,8 @@ def test_the_systemd_units_agree_with_their_settings(load):
         for name in ("patchbay", "opencode@")
     )
     assert config.settings.state_dir == Path("/var/lib") / unit["StateDirectory"]
-    *_, host, _, port = shlex.split(opencode["ExecStart"])
+    launcher, *_, host, _, port = shlex.split(opencode["ExecStart"])
+    assert launcher == "/opt/patchbay/keep_password.sh"
     assert config.adapters["opencode"][1].url == f"http://{host}:{port}"
 
 

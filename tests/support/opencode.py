@@ -78,9 +78,9 @@ def _write_config(folder, config):
 class OpenCodeServer:
     """A server to attach to. It keeps its port, password and sessions when started again."""
 
-    def __init__(self, home, model_url, config=None):
-        self.password = secrets.token_urlsafe()
-        self._home = Path(home)
+    def __init__(self, home, model_url, config=None, launcher=(), password=None):
+        self.password = password or secrets.token_urlsafe()
+        self._home, self._launcher = Path(home), launcher
         self.programs = self._home / "bin"
         """First on its PATH."""
         self._environment = offline_environment(home, model_url, config) | {"OPENCODE_SERVER_PASSWORD": self.password}
@@ -93,7 +93,7 @@ class OpenCodeServer:
         log = self._home / "opencode.log"
         with log.open("ab") as output:
             self._process = psutil.Popen(
-                [require(OPENCODE), "serve", "--hostname", "127.0.0.1", "--port", str(self._port)],
+                [*self._launcher, require(OPENCODE), "serve", "--hostname", "127.0.0.1", "--port", str(self._port)],
                 env=self._environment,
                 cwd=self._home,
                 stdin=subprocess.DEVNULL,
