@@ -77,7 +77,7 @@ async def _challenge(cloud: CloudSettings, http: httpx.AsyncClient, url: str) ->
 
 def _device(folder: Folder) -> Finding:
     keys = folder.path / KEYS
-    if not (account := folder.account()) or not keys.exists():
+    if not (account := folder.account()) or not folder.has_keys():
         return Finding("WhatsApp", "fault", "No device is linked. Run `patchbay setup whatsapp`.")
     linked = f"{identity_at(account.phone)} was linked {duration(time.time() - account.linked_at)} ago."
     if keys.stat().st_mode & 0o077:

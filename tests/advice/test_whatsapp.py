@@ -69,9 +69,12 @@ async def test_no_device(shell, phone, line, saying, is_on):
     assert GROUP in await shell.do("whatsapp groups")
 
 
-async def test_keys_that_are_gone(shell, phone):
+@pytest.mark.parametrize("has_gateway_run_since", [False, True])
+async def test_keys_that_are_gone(shell, phone, has_gateway_run_since):
     shell.home.config.write_text(re.sub("device_dir.*", "", shell.home.config.read_text()))
-    (phone.link(shell.home.state_dir / "whatsapp").path / KEYS).unlink()
+    ((folder := phone.link(shell.home.state_dir / "whatsapp")).path / KEYS).unlink()
+    if has_gateway_run_since:
+        folder.prepare()
 
     await with_a_scan(phone, shell.gets_on("doctor", "No device is linked", typed=["", ""]))
 

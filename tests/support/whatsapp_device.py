@@ -27,6 +27,10 @@ GROUP = "120363000000000001@g.us"
 REPLACED = "Got replaced stream error, sending StreamReplaced event"
 
 
+def _store_keys(folder):
+    (folder.path / KEYS).write_text("as the library would")
+
+
 class FakeWhatsApp(Phones):
     def __init__(self, me=SPARE):
         super().__init__()
@@ -55,6 +59,7 @@ class FakeWhatsApp(Phones):
         """As an earlier `patchbay whatsapp link` left it."""
         with (folder := Folder(path)).lock():
             folder.save_account(Account(phone=self.me, lid=OWN_LID, device=DEVICE, linked_at=time.time() - 30 * 86400))
+            _store_keys(folder)
         return folder
 
     def adapter(self, real_process=False):
@@ -65,6 +70,7 @@ class FakeWhatsApp(Phones):
     async def spawn(self, folder, line, lock):
         """The child's code in the test's own loop, which saves importing neonize each time."""
         client = OfflineClient(self._port, KEYS)
+        _store_keys(folder)
         serving = asyncio.create_task(child.serve(client, folder, line.dup(), linger=0))
         try:
             yield

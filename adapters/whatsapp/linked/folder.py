@@ -69,6 +69,10 @@ class Folder:
     def account(self) -> Account | None:
         return _read(Account, self._account)
 
+    def has_keys(self) -> bool:
+        """`prepare` leaves an empty file in place of one that is gone."""
+        return (keys := self.path / KEYS).exists() and keys.stat().st_size > 0
+
     def save_account(self, account: Account) -> None:
         write_private(self._account, account.to_json())
         self._note_if_personal()
