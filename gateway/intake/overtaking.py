@@ -1,4 +1,4 @@
-"""A conversation's messages are handled in order, but a stop or an answer does not wait for those that are slow."""
+"""A conversation's messages are handled in order, but a stop, an answer or a pairing does not wait for slow ones."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -8,7 +8,7 @@ from gateway.core import Core
 from gateway.intake.inbox import Entry
 from gateway.intake.shorthand import as_shorthand
 from gateway.toolkit.urgency import ANSWERS, STOPS
-from gateway.toolkit.wording import first_word, straighten
+from gateway.toolkit.wording import first_word, pairing_code_in, straighten
 from gateway.work.tasks import Lanes
 
 PATIENCE = 0.2
@@ -49,8 +49,10 @@ class Overtaking:
 
     async def _is_urgent(self, entry: Entry) -> bool:
         message = entry.message
-        if entry.errand or message.change or message.attachments or not self._core.access.identify(message):
+        if entry.errand or message.change or message.attachments:
             return False
+        if not self._core.access.identify(message):
+            return bool(pairing_code_in(message.text))  # messages in other lanes wait for it
         name, text = parse_command(await as_shorthand(self._core, message) or message.text) or ("", "")
         # `!allow always` is for the conversation's project, which a command ahead may change.
         is_a_rule = first_word(straighten(text))[0].lstrip("-") == "always"

@@ -1,11 +1,12 @@
 """What is sent around a `!pair`."""
 
 import asyncio
+import time
 
 from bindings.store import Transaction
 from gateway.intake import router
 from gateway.people.codes import Codes
-from tests.core.memory import THERE
+from tests.core.memory import HERE, THERE
 
 
 async def test_a_message_in_another_thread_waits_for_its_senders_pairing(memory, monkeypatch):
@@ -24,3 +25,24 @@ async def test_a_message_in_another_thread_waits_for_its_senders_pairing(memory,
     go_on.set()
 
     await memory.channel.shows("Echo: hello", THERE)
+
+
+async def test_two_who_pair_behind_each_others_messages_are_both_heard(memory, monkeypatch):
+    all_stored, waits = asyncio.Event(), memory.core.inbox.waits_for_pairing
+
+    async def once_all_are_stored(message):
+        await all_stored.wait()
+        return await waits(message)
+
+    monkeypatch.setattr(memory.core.inbox, "waits_for_pairing", once_all_are_stored)
+    codes, tx, at = Codes(memory.core.store), Transaction(), time.time()
+    mias, sams = await codes.issue(tx, "mia", 60), await codes.issue(tx, "sam", 60)
+    await memory.core.store.commit(tx)
+    await memory.say("first", HERE, sender="one", at=at)
+    await memory.say("second", THERE, sender="two", at=at)
+    await memory.say(f"!pair {mias}", THERE, sender="one", at=at)
+    await memory.say(f"!pair {sams}", HERE, sender="two", at=at)
+    all_stored.set()
+
+    await memory.channel.shows("Echo: first", HERE)
+    await memory.channel.shows("Echo: second", THERE)
