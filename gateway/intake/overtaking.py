@@ -52,8 +52,13 @@ class Overtaking:
         if entry.errand or message.change or message.attachments:
             return False
         if not self._core.access.identify(message):
-            return bool(pairing_code_in(message.text))  # messages in other lanes wait for it
+            return bool(pairing_code_in(message.text)) and await self._is_its_senders_first(entry)
         name, text = parse_command(await as_shorthand(self._core, message) or message.text) or ("", "")
         # `!allow always` is for the conversation's project, which a command ahead may change.
         is_a_rule = first_word(straighten(text))[0].lstrip("-") == "always"
         return name in STOPS or (name in ANSWERS and not is_a_rule)
+
+    async def _is_its_senders_first(self, entry: Entry) -> bool:
+        """Other lanes wait for a pairing, but what was written before it must still be judged as a stranger's."""
+        waiting = await self._core.inbox.waiting(entry.message.conversation)
+        return next((each.id for each in waiting if each.message.sender == entry.message.sender), "") == entry.id

@@ -5,8 +5,10 @@ import time
 
 from bindings.store import Transaction
 from gateway.intake import router
+from gateway.intake.overtaking import Overtaking
 from gateway.people.codes import Codes
 from tests.core.memory import HERE, THERE
+from tests.support.gateway import eventually
 
 
 async def test_a_message_in_another_thread_waits_for_its_senders_pairing(memory, monkeypatch):
@@ -46,3 +48,30 @@ async def test_two_who_pair_behind_each_others_messages_are_both_heard(memory, m
 
     await memory.channel.shows("Echo: first", HERE)
     await memory.channel.shows("Echo: second", THERE)
+
+
+async def test_a_pairing_does_not_pass_what_its_sender_wrote_as_a_stranger(memory, monkeypatch):
+    go_on, judged = asyncio.Event(), []
+    waits, is_urgent = memory.core.inbox.waits_for_pairing, Overtaking._is_urgent
+
+    async def slowly(message):
+        if message.sender == "slow":
+            await go_on.wait()
+        return await waits(message)
+
+    async def noting(self, entry):
+        judged.append(entry.message.text)
+        return await is_urgent(self, entry)
+
+    monkeypatch.setattr(memory.core.inbox, "waits_for_pairing", slowly)
+    monkeypatch.setattr(Overtaking, "_is_urgent", noting)
+    code = await Codes(memory.core.store).issue(tx := Transaction(), "mia", 60)
+    await memory.core.store.commit(tx)
+    await memory.say("in the way", sender="slow")
+    for text in ("before", f"!pair {code}", "after"):
+        await memory.say(text, sender="new")
+    await eventually(lambda: "after" in judged)
+    go_on.set()
+
+    await memory.channel.shows("Echo: after")
+    assert not [text for text in memory.channel.texts() if "Echo: before" in text]
