@@ -93,12 +93,12 @@ class _Chat:
             self._hint = ""
             self._show(event.card)
             if event.card.draft:
-                self._put_back(harmless(event.card.draft.text))
+                self._put_back(harmless(event.card.draft.text), later=event.card.draft.later)
         self._editor.app.invalidate()
 
-    def _put_back(self, text: str) -> None:
+    def _put_back(self, text: str, *, later: bool) -> None:
         line = self._editor.default_buffer
-        if line.text:  # what is being typed stays
+        if line.text or later:  # what is being typed stays
             line.history.append_string(text)
             self._hint = "What did not run is in the history: ↑ finds it after this line."
         else:

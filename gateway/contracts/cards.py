@@ -81,6 +81,8 @@ class Draft(Value):
     """Whole, and not Markdown. It starts with its command if one queued it, such as `!to 14`."""
     files: tuple[Text, ...] = ()
     """The names of those that came with it, which must be attached again."""
+    later: bool = False
+    """An earlier one was dropped with it. They come back in any order, and only the earliest belongs in the box."""
 
 
 class Card(Value):

@@ -8,16 +8,18 @@ from bindings.store import Transaction
 from gateway.contracts.cards import Card
 from gateway.core import Core
 from gateway.toolkit.markdown import plain
-from gateway.turns.drafts import draft_of_turn, given_back, with_drafts
+from gateway.turns.drafts import draft_of_turn, with_draft, with_drafts
 from gateway.turns.turn import Stop, Turn
 
 
 async def stop_all(core: Core, tx: Transaction, session: Session, turns: Sequence[Turn], by: str) -> int:
     """`turns` is the whole queue as it was just read. Returns how many were dropped before they ran."""
     queued = [(position, turn) for position, turn in enumerate(turns) if turn.state == "queued"]
+    places: set[Conversation | None] = set()
     for position, turn in queued:
-        await cancel(core, tx, session, position, turn, by)
-    for place in {turn.origin for _, turn in queued if turn.origin}:
+        await cancel(core, tx, session, position, turn, by, later=turn.origin in places)
+        places.add(turn.origin)
+    for place in filter(None, places):
         await _gather_unsent(core, tx, place, [turn for _, turn in queued if turn.origin == place], by)
     if turns and turns[0].state != "queued":
         core.queue.expect_at(tx, session, 0, turns[0])
@@ -31,8 +33,11 @@ def dropped_by(name: str) -> Card:
     return Card(kind="error", text=f"⏹ Dropped by {plain(name)} before it ran.")
 
 
-async def cancel(core: Core, tx: Transaction, session: Session, position: int, turn: Turn, by: str) -> None:
-    drop(core, tx, session, position, turn, dropped_by(by), await given_back(core, turn, dropped_by(by)))
+async def cancel(
+    core: Core, tx: Transaction, session: Session, position: int, turn: Turn, by: str, *, later: bool = False
+) -> None:
+    draft = (await draft_of_turn(core, turn)).but(later=later)
+    drop(core, tx, session, position, turn, dropped_by(by), with_draft(dropped_by(by), draft))
 
 
 def drop(core: Core, tx: Transaction, session: Session, position: int, turn: Turn, card: Card, to_origin: Card) -> None:

@@ -1,5 +1,7 @@
 """A press in the dashboard does what it was meant to, and loses nothing. The agent lives in memory."""
 
+import asyncio
+
 import pytest
 from playwright.async_api import expect
 
@@ -56,13 +58,26 @@ async def click_twice(page, buttons):
     assert await buttons.bounding_box() == aimed
 
 
-async def test_stop_gives_back_what_was_queued(desk, in_memory):
+@pytest.mark.parametrize("late", ["tidy", "ship"])
+async def test_stop_gives_back_what_was_queued(desk, in_memory, monkeypatch, late):
+    """Each comes back as an edit of its own, and those keep no order."""
+    channel, go_on = in_memory[0].core.channels["api"], asyncio.Event()
+    edit = channel.edit
+
+    async def one_is_late(ref, message):
+        if late in message.card.text:
+            await go_on.wait()
+        await edit(ref, message)
+
+    monkeypatch.setattr(channel, "edit", one_is_late)
     agent, box = in_memory[1].agent, desk.page.get_by_role("textbox")
     first, second = "Then *tidy* up\nthe <logs>", "And ship it"
     for text in (first, second):
         await desk.say(text)
     await expect(desk.main.get_by_text("Queued")).to_have_count(2)
     await desk.say("!stop")
+    await expect(desk.main.locator(".error pre")).to_have_text([second if late in first else first])
+    go_on.set()
     await expect(desk.main.locator(".error pre")).to_have_text([first, second])
     await expect(box).to_have_value(first)
     await desk.look("given-back")

@@ -41,7 +41,11 @@ async def test_each_dropped_prompt_comes_back_whole_with_its_files_named(memory)
     await memory.say("!stop", sender="ann")
     await memory.drained()
 
-    assert drafts(memory) == [Draft(text=odd, files=("log.txt",)), Draft(text=long), Draft(text="!compact")]
+    assert drafts(memory) == [
+        Draft(text=odd, files=("log.txt",)),
+        Draft(text=long, later=True),
+        Draft(text="!compact", later=True),
+    ]
     shown = (await memory.channel.shows("stars")).card.text
     assert shown == f"⏹ Dropped by ann before it ran.\n\n````\n{odd}\n````\n\nSent with `log.txt`."
     assert [file.content.decode() for post in memory.channel.posts for file in post.card.files] == [long]

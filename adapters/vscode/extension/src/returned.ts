@@ -18,7 +18,7 @@ export function registerReturns(
     const { card, cause, conversation } = message;
     if (!card.draft || !conversation.startsWith(EDITOR) || exchanges.follows(cause)) return;
     if (review.wasSentAs(cause)) inBackground(review.takeBack(message));
-    else if (panels.isVisible(conversation)) panels.offer(conversation, card.draft.text);
-    else inBackground(actions.tell(message, { unasked: true }));
+    else if (!panels.isVisible(conversation)) inBackground(actions.tell(message, { unasked: true }));
+    else if (!card.draft.later) panels.offer(conversation, card.draft.text);
   });
 }

@@ -102,7 +102,7 @@ export class App {
       if (conversation !== CONVERSATION) return;
       if (this.#page.name === CHAT) dismiss(id);
       else receive(id, shown, cause);
-      if (shown.draft) offer(shown.draft.text);
+      if (shown.draft && !shown.draft.later) offer(shown.draft.text);
       changed([MESSAGES]);
     }
     redraw();

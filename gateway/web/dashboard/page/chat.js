@@ -70,7 +70,7 @@ function onsubmit(event) {
   box.value = "";
   send(text.trim().replace(/^\/(?=[a-z-]+(\s|$))/i, "!"), { reply_to: reply?.checked ? reply.value : "" }).catch(
     (/** @type {unknown} */ error) => {
-      notify(wordsOf(error), offer(text) ? null : { text, files: [] });
+      notify(wordsOf(error), offer(text) ? null : { text, files: [], later: false });
     },
   );
 }
