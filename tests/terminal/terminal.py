@@ -4,6 +4,7 @@ import fcntl
 import os
 import re
 import select
+import signal
 import subprocess
 import sys
 import termios
@@ -18,6 +19,13 @@ PATIENCE = 60
 _ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\r")
 
 
+def _take_the_terminal():
+    """So that Ctrl-C and hanging up send signals, and are heard even if the tests run in the background."""
+    fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+    for each in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(each, signal.SIG_DFL)
+
+
 class Terminal:
     def __init__(self, command, environment, cwd=None):
         self._keyboard, device = os.openpty()
@@ -30,7 +38,7 @@ class Terminal:
             stdout=device,
             stderr=device,
             start_new_session=True,
-            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),  # so that Ctrl-C and hanging up send signals
+            preexec_fn=_take_the_terminal,
         )
         os.close(device)
         self._output = b""
