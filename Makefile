@@ -9,7 +9,7 @@ TYPES := $(EXTENSION)/generated/api.d.ts
 DASHBOARD := gateway/web/dashboard/page
 TOOLS := $(EXTENSION)/node_modules/.bin
 VSIX := dist/patchbay.vsix
-SLOW := $(addprefix tests/,advice chaos install projects sandbox)
+SLOW := $(addprefix tests/,advice chaos gateway/cli gateway/projects gateway/toolkit/sandbox)
 
 .PHONY: run demo docs test test-slow test-programs test-browser test-package bench chaos extension FORCE lint programs
 
@@ -26,7 +26,7 @@ test-slow: test-programs
 	$(BIN)/pytest -n 2 --dist loadfile $(SLOW)
 
 test-programs: programs $(DEV)
-	@$(BIN)/patchbay setup --yes --config tests/whatsapp/linked.toml
+	@$(BIN)/patchbay setup --yes --config tests/adapters/whatsapp/linked.toml
 
 test-browser: programs $(DEV) $(VSIX)
 	@$(BIN)/python -m tests.support.browser_programs

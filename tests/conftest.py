@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 from bindings.store import Store
-from gateway.redis_server import PrivateRedis, connect
+from gateway.state.redis_server import PrivateRedis, connect
 from tests.support.chat import Chat
 from tests.support.gateway import Gateway
 from tests.support.model import ScriptedModel

@@ -6,8 +6,8 @@ People share one session of ours, with its queue and history. Behind it, each ha
 from bindings.records import Record
 from bindings.sessions import KEEP_UNUSED, Session
 from bindings.store import Transaction
-from gateway.core import Core
-from gateway.turns.turn import Turn
+from gateway.app.core import Core
+from gateway.sessions.turn import Turn
 
 
 class _Context(Record):

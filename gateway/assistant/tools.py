@@ -7,18 +7,18 @@ from dataclasses import dataclass
 from bindings.ids import Conversation, derive_id
 from bindings.sessions import Session
 from bindings.store import Transaction
-from gateway.assistant.sessions import is_alone_in
+from gateway.app.core import Core
 from gateway.contracts.cards import Card, row_lines
 from gateway.contracts.channel import Inbound
 from gateway.contracts.commands import Call, Command, Pause
 from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person
-from gateway.core import Core
-from gateway.intake.access import require_role
-from gateway.intake.inbox import Entry, Errand
-from gateway.requests.request import Outcome, Request
-from gateway.tokens import Grant
-from gateway.turns.turn import Turn
+from gateway.sessions.access import require_role
+from gateway.sessions.assistants import is_alone_in
+from gateway.sessions.requests.request import Outcome, Request
+from gateway.sessions.turn import Turn
+from gateway.state.inbox import Entry, Errand
+from gateway.state.tokens import Grant
 
 LONGEST_FILE = 20_000
 MAX_WAITING = 10

@@ -5,9 +5,9 @@ from datetime import datetime
 import click
 
 from bindings.store import Store
-from gateway.audit import Audit
 from gateway.cli.store import with_store
 from gateway.contracts.cli import Config, config_option
+from gateway.state.audit import Audit
 from gateway.toolkit.masking import Masker
 
 

@@ -11,11 +11,11 @@ from bindings.store import Store
 from gateway.cli.store import with_store
 from gateway.contracts.cli import Config, config_option
 from gateway.contracts.errors import Refused
-from gateway.people.roster import Roster
-from gateway.tokens import KEEP_LINKS, Tokens
+from gateway.sessions.links import sign_in_link
+from gateway.state.roster import Roster
+from gateway.state.tokens import KEEP_LINKS, Tokens
 from gateway.toolkit.files import write_private
 from gateway.toolkit.local_gateway import running_at
-from gateway.web.dashboard.links import sign_in_link
 
 
 @click.command()

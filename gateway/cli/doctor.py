@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from gateway.config import survey
+from gateway.config.loading import survey
 from gateway.contracts.checks import Finding
 from gateway.contracts.cli import PathType
 from gateway.contracts.errors import Refused

@@ -9,7 +9,7 @@ from typing import Any, get_args, get_origin
 from pydantic import BaseModel, SecretStr, TypeAdapter
 from pydantic.fields import FieldInfo
 
-from gateway.config import installed_adapters, load_adapter
+from gateway.config.loading import installed_adapters, load_adapter
 from gateway.contracts.settings import Settings
 
 Keys = tuple[str, ...]

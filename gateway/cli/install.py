@@ -13,11 +13,11 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from gateway.cli.local_files import explain
-from gateway.config import DEFAULT_AGENT
+from gateway.config.loading import DEFAULT_AGENT
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import Refused
 from gateway.contracts.programs import Program
-from gateway.redis_server import REDIS
+from gateway.state.redis_server import REDIS
 from gateway.toolkit.programs import find, own_folder, programs_folder
 
 UNATTENDED = {

@@ -16,9 +16,9 @@ import psutil
 from gateway.cli.install import agent_is_local
 from gateway.cli.steps.programs import install_missing
 from gateway.cli.stop import SECONDS_TO_STOP
+from gateway.config.state_dir import InUse, claim, require_intact
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import Refused
-from gateway.state_dir import InUse, claim, require_intact
 from gateway.toolkit import local_gateway
 from gateway.toolkit.processes import daemons_in, stop_all
 from gateway.toolkit.prompting import Skipped, ask

@@ -14,7 +14,7 @@ from typing import Any
 import click
 
 from gateway.cli.local_files import explain
-from gateway.config import load_config
+from gateway.config.loading import load_config
 from gateway.contracts.cli import PathType
 from gateway.contracts.errors import PatchbayError
 from gateway.toolkit.markdown import shorten

@@ -8,7 +8,7 @@ from bindings.store import Store, Transaction
 from gateway.cli.store import note, with_store
 from gateway.contracts.cli import Config, config_option
 from gateway.contracts.errors import Refused
-from gateway.delivery.outbox import Outbox
+from gateway.state.outbox import Outbox
 from gateway.toolkit.markdown import as_text, shorten
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import count

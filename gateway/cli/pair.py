@@ -7,7 +7,7 @@ from gateway.cli.store import note, with_store
 from gateway.contracts.cli import Config, config_option
 from gateway.contracts.people import Person
 from gateway.people.codes import OWN_LIFE, Codes
-from gateway.people.roster import Roster
+from gateway.state.roster import Roster
 
 
 @click.command()

@@ -13,6 +13,6 @@ from gateway.contracts.cli import Config, config_option
 def serve(config: Config) -> None:
     """Run the gateway until it is stopped."""
     gc.disable()  # starting makes many objects and little garbage; `run` turns it on again
-    from gateway.server import run
+    from gateway.app.server import run
 
     asyncio.run(run(config))

@@ -19,9 +19,9 @@ from tomlkit.items import Table
 
 from gateway.cli.fields import Keys, field_at, is_secret, typed
 from gateway.cli.local_files import read_text, rewrite
-from gateway.config import PREFIX, Survey, spelled, survey
+from gateway.config.loading import PREFIX, Survey, spelled, survey
+from gateway.config.protected import protect
 from gateway.contracts.errors import Refused
-from gateway.protected import protect
 from gateway.toolkit.prompting import tell
 
 Changes = Mapping[str, object]

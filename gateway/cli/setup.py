@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from gateway.cli.steps.programs import install_missing
-from gateway.config import load_config, settings_path
+from gateway.config.loading import load_config, settings_path
 from gateway.contracts.cli import PathType
 
 

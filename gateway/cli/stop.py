@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
+from gateway.config.state_dir import claim, gateway_in
 from gateway.contracts.cli import Config, config_option
-from gateway.state_dir import claim, gateway_in
 from gateway.toolkit.processes import daemons_in, stop_all
 
 SECONDS_TO_STOP = 45

@@ -9,11 +9,11 @@ from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
 from bindings.store import Store, Transaction
-from gateway.audit import Audit
+from gateway.config.state_dir import InUse, claim
 from gateway.contracts.errors import Unavailable
 from gateway.contracts.settings import Settings
-from gateway.redis_server import PrivateRedis, check_format, connect
-from gateway.state_dir import InUse, claim
+from gateway.state.audit import Audit
+from gateway.state.redis_server import PrivateRedis, check_format, connect
 from gateway.toolkit.masking import Masker
 
 T = TypeVar("T")

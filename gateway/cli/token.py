@@ -8,8 +8,8 @@ from bindings.store import Store, Transaction
 from gateway.cli.store import note, with_store
 from gateway.contracts.cli import Config, config_option
 from gateway.contracts.errors import Refused
-from gateway.people.roster import Register, Roster
-from gateway.tokens import Grant, Tokens
+from gateway.state.roster import Register, Roster
+from gateway.state.tokens import Grant, Tokens
 
 
 @click.group()

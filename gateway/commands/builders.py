@@ -10,13 +10,13 @@ from gateway.commands.lists import state_of
 from gateway.contracts.cards import Action, Card, Row, State
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused, Unavailable
-from gateway.intake.reply import show_progress
-from gateway.orchestrator.cleanup import Cleaner
-from gateway.orchestrator.git import Push, RepoState
-from gateway.orchestrator.names import as_argument, matching, pick_repo, repo_name
-from gateway.orchestrator.orchestrator import NAME
-from gateway.orchestrator.origins import origin_notes
-from gateway.orchestrator.start import Starter
+from gateway.projects.cleanup import Cleaner
+from gateway.projects.git import Push, RepoState
+from gateway.projects.names import as_argument, matching, pick_repo, repo_name
+from gateway.projects.orchestrator import NAME
+from gateway.projects.origins import origin_notes
+from gateway.projects.start import Starter
+from gateway.sessions.notices import show_progress
 from gateway.toolkit.markdown import code, fence
 from gateway.toolkit.wording import arguments, count, dotted, first_argument, unquote
 

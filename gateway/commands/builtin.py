@@ -21,8 +21,8 @@ from gateway.commands.spending import SpendingCommands
 from gateway.commands.turns import TurnCommands
 from gateway.contracts.cards import Card
 from gateway.contracts.commands import Call, Command
-from gateway.orchestrator.workshop import Workshop
-from gateway.web.activity import note_activity
+from gateway.projects.builders import Workshop
+from gateway.state.activity import note_activity
 
 
 def builtin_commands(shop: Workshop) -> list[Command]:

@@ -13,14 +13,14 @@ from gateway.contracts.cards import Card, Row
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.contracts.events import Step
-from gateway.intake.access import require_role
-from gateway.orchestrator.names import matching
-from gateway.orchestrator.patches import as_files, diff_of_a_path
+from gateway.projects.names import matching
+from gateway.projects.patches import as_files, diff_of_a_path
+from gateway.sessions.access import require_role
+from gateway.sessions.cards import changes_line, step_row
+from gateway.sessions.progress import is_failure
+from gateway.state.activity import steps_command
 from gateway.toolkit.markdown import as_text, code, fence, plain, shorten
 from gateway.toolkit.wording import count, dotted, duration, first_argument, unquote
-from gateway.turns.cards import changes_line, step_row
-from gateway.turns.progress import is_failure
-from gateway.web.activity import steps_command
 
 MAX_FILES, MAX_COMMANDS, MAX_TURNS = 20, 10, 5
 _TESTING = re.compile(r"\b(?:\w*tests?|jest|rspec|tox)\b")

@@ -13,10 +13,10 @@ from gateway.commands.group import WorkshopGroup
 from gateway.contracts.cards import Card
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
-from gateway.intake.reply import show_progress
-from gateway.orchestrator.names import kebab
-from gateway.orchestrator.projects import label
-from gateway.orchestrator.reconcile import Item, Reconciler
+from gateway.projects.names import kebab
+from gateway.projects.projects import label
+from gateway.projects.reconcile import Item, Reconciler
+from gateway.sessions.notices import show_progress
 from gateway.toolkit.markdown import code, paragraphs
 from gateway.toolkit.wording import arguments, count
 

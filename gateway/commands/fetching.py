@@ -1,12 +1,12 @@
 """An assistant's one way to a web page. The address can carry out what it has read, so a person sees it first."""
 
+from gateway.app.core import Core
 from gateway.assistant.addresses import web_address
 from gateway.assistant.pages import Pages
 from gateway.assistant.tools import FETCH
 from gateway.commands.group import Group
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
-from gateway.core import Core
 from gateway.toolkit.markdown import fence
 
 

@@ -10,11 +10,11 @@ from gateway.contracts.cards import Action, Card, Row, State
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.people.pairing import introduce
-from gateway.requests.cards import headline
-from gateway.tokens import KEEP_LINKS
+from gateway.sessions.links import sign_in_link
+from gateway.sessions.requests.cards import headline
+from gateway.state.tokens import KEEP_LINKS
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.wording import count, dotted, duration
-from gateway.web.dashboard.links import sign_in_link
 
 MAX_LISTED = 10
 IDLE = "Idle"

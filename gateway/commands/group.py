@@ -4,13 +4,13 @@ from abc import ABC, abstractmethod
 
 from bindings.bindings import Binding
 from bindings.sessions import Session
+from gateway.app.core import Core
 from gateway.commands.naming import Naming
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.contracts.people import Role
-from gateway.core import Core
-from gateway.intake.prompts import Prompts
-from gateway.orchestrator.workshop import Workshop
+from gateway.projects.builders import Workshop
+from gateway.sessions.prompts import Prompts
 
 
 class Group(ABC):

@@ -8,12 +8,12 @@ from gateway.contracts.cards import Card
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.contracts.requests import Option, Question
-from gateway.delivery.manners import direct_conversation, note_writer
-from gateway.delivery.outbox import Envelope
-from gateway.intake.access import API_CHANNEL
+from gateway.delivery.quiet_hours import direct_conversation, note_writer
+from gateway.sessions.access import API_CHANNEL
+from gateway.sessions.cards import changes_line
+from gateway.state.outbox import Envelope
 from gateway.toolkit.markdown import as_text, code, plain
 from gateway.toolkit.wording import dotted, unquote
-from gateway.turns.cards import changes_line
 
 
 class HandoffCommands(Group):

@@ -6,13 +6,13 @@ import time
 from bindings.projects import STATUSES, Project
 from bindings.projects.lifecycle import FINISHED
 from bindings.sessions import Session
+from gateway.app.core import Core
 from gateway.commands.group import WorkshopGroup
 from gateway.commands.projects import describe_change, project_row
 from gateway.contracts.cards import Action, Card, Row, State
 from gateway.contracts.commands import Call, Command
-from gateway.core import Core
-from gateway.intake.access import API_CHANNEL
-from gateway.orchestrator.projects import label
+from gateway.projects.projects import label
+from gateway.sessions.access import API_CHANNEL
 from gateway.toolkit.markdown import code, paragraphs, plain
 from gateway.toolkit.wording import count, dotted, duration, unquote
 from gateway.web.opening import OUTSIDE

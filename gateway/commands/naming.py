@@ -1,15 +1,15 @@
 """Which session a command means, in a conversation where builders and other named sessions speak too."""
 
 from bindings.sessions import Session
+from gateway.app.core import Core
 from gateway.contracts.agent import Prompt
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
 from gateway.contracts.requests import Option, Question
-from gateway.core import Core
-from gateway.orchestrator.names import kebab, matching, pick_builder
+from gateway.projects.names import kebab, matching, pick_builder
+from gateway.sessions.turn import Turn
 from gateway.toolkit.markdown import code
 from gateway.toolkit.wording import unquote
-from gateway.turns.turn import Turn
 
 SESSIONS_SEARCHED = 200
 

@@ -9,11 +9,11 @@ from gateway.contracts.cards import Card, Row
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person, Role
-from gateway.intake.access import API_CHANNEL
 from gateway.people.codes import INVITATION_LIFE, OWN_LIFE, Codes
-from gateway.people.leaving import change_people
 from gateway.people.pairing import introduce
-from gateway.people.roster import MAX_PEOPLE, Entry, Register, as_name
+from gateway.people.revoking import change_people
+from gateway.sessions.access import API_CHANNEL
+from gateway.state.roster import MAX_PEOPLE, Entry, Register, as_name
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.wording import arguments, dotted
 

@@ -9,10 +9,10 @@ from gateway.commands.group import WorkshopGroup
 from gateway.contracts.cards import Action, Card, Document, File, Row
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
-from gateway.orchestrator.names import project_file
-from gateway.orchestrator.projects import Change, label, list_errors
-from gateway.orchestrator.pulls import Pulls, version_of_pulls
-from gateway.orchestrator.readings import Readings, version_of
+from gateway.projects.names import project_file
+from gateway.projects.projects import Change, label, list_errors
+from gateway.projects.pulls import Pulls, version_of_pulls
+from gateway.projects.readings import Readings, version_of
 from gateway.toolkit.editing import read_selection
 from gateway.toolkit.markdown import code, escape, fence, paragraphs, plain
 from gateway.toolkit.splitting import cut

@@ -9,12 +9,12 @@ from gateway.contracts.cards import Action, Card, Row
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.contracts.requests import Decision
-from gateway.intake.access import require_role
-from gateway.intake.attachments import attached_text
-from gateway.requests.approvals import Rule, covers, fingerprint, read_rule
-from gateway.requests.cards import headline, how_to_answer
-from gateway.requests.replies import answer_in_words, past_tense, press_option
-from gateway.requests.request import Outcome, Request
+from gateway.sessions.access import require_role
+from gateway.sessions.attachments import attached_text
+from gateway.sessions.requests.approvals import Rule, covers, fingerprint, read_rule
+from gateway.sessions.requests.cards import headline, how_to_answer
+from gateway.sessions.requests.replies import answer_in_words, past_tense, press_option
+from gateway.sessions.requests.request import Outcome, Request
 from gateway.toolkit.markdown import code, paragraphs, plain
 from gateway.toolkit.wording import count, dotted, duration, first_word, straighten, unquote
 from gateway.web.overview import quick_answers

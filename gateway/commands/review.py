@@ -10,9 +10,9 @@ from gateway.contracts.cards import Card, Document, File, Row
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.contracts.requests import Option, Question
-from gateway.intake.access import require_role
-from gateway.orchestrator.diffs import MAX_MEGABYTES
-from gateway.orchestrator.patches import as_files, diff_of, diff_of_a_path, mask_any_encoding, what_is_hard_to_see
+from gateway.projects.diffs import MAX_MEGABYTES
+from gateway.projects.patches import as_files, diff_of, diff_of_a_path, mask_any_encoding, what_is_hard_to_see
+from gateway.sessions.access import require_role
 from gateway.toolkit.editing import read_review
 from gateway.toolkit.markdown import code
 from gateway.toolkit.wording import count, first_argument

@@ -4,17 +4,17 @@ import time
 from dataclasses import replace
 
 from bindings.ids import derive_id
+from gateway.app.core import Core
 from gateway.commands.group import Group
-from gateway.commands.registry import parse_command
 from gateway.contracts.cards import Action, Card, Row
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
-from gateway.core import Core
-from gateway.orchestrator.names import pick_builder
-from gateway.orchestrator.orchestrator import NAME as ORCHESTRATOR
-from gateway.schedules.book import Book, Schedule
+from gateway.projects.names import pick_builder
+from gateway.projects.orchestrator import NAME as ORCHESTRATOR
 from gateway.schedules.phrases import read_when
+from gateway.schedules.store import Book, Schedule
 from gateway.schedules.times import local_zone, show_time
+from gateway.toolkit.commands import parse_command
 from gateway.toolkit.markdown import code, fence, plain
 from gateway.toolkit.wording import dotted, first_argument, first_word, unquote
 

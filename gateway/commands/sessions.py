@@ -14,8 +14,8 @@ from gateway.contracts.agent import Choice
 from gateway.contracts.cards import Card, Row
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
-from gateway.intake.access import require_role
-from gateway.orchestrator.names import matching, pick_builder
+from gateway.projects.names import matching, pick_builder
+from gateway.sessions.access import require_role
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.wording import count, dotted, duration, nearest, unquote
 

@@ -13,10 +13,10 @@ from gateway.commands.turns import CONTINUE, GO_ON
 from gateway.contracts.cards import Card, File, Row
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
-from gateway.orchestrator.workshop import Workshop
-from gateway.requests.request import Outcome
+from gateway.projects.builders import Workshop
+from gateway.sessions.requests.request import Outcome
 from gateway.spending.caps import Caps
-from gateway.spending.guard import Capped, capped_key, open_questions
+from gateway.spending.enforcer import Capped, capped_key, open_questions
 from gateway.spending.pricing import rate_in_words
 from gateway.toolkit.markdown import plain
 from gateway.toolkit.wording import arguments, count, dotted, money

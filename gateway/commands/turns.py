@@ -5,16 +5,16 @@ import re
 from bindings.sessions import KEEP_UNUSED, Session
 from gateway.commands.group import Group
 from gateway.commands.naming import choose, no_session_called
-from gateway.commands.registry import parse_command
 from gateway.contracts.cards import Action, Card, Row
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
-from gateway.intake.inbox import Entry
 from gateway.intake.overtaking import NotYet
-from gateway.intake.stops import note_stop, overtaken_by
+from gateway.sessions.overtaken import note_stop, overtaken_by
+from gateway.sessions.stopping import cancel, stop_all
+from gateway.state.inbox import Entry
+from gateway.toolkit.commands import parse_command
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.wording import count, first_argument
-from gateway.turns.stopping import cancel, stop_all
 
 GO_ON = "Check what has been done already, then continue from there."
 CONTINUE = f"Your last turn did not finish. {GO_ON}"

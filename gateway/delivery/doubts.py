@@ -12,9 +12,9 @@ from gateway.contracts.cards import Card
 from gateway.contracts.channel import Channel
 from gateway.contracts.errors import Unavailable
 from gateway.delivery.layout import lay_out
-from gateway.delivery.message import EDITS_IN_DOUBT, load
-from gateway.delivery.outbox import Envelope, Outbox
-from gateway.work.leases import Lease
+from gateway.state.leases import Lease
+from gateway.state.message import EDITS_IN_DOUBT, load
+from gateway.state.outbox import Envelope, Outbox
 
 log = structlog.get_logger()
 

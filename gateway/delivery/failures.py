@@ -5,8 +5,8 @@ import structlog
 from bindings.ids import Conversation, derive_id
 from bindings.store import Store, Transaction
 from gateway.contracts.cards import Card
-from gateway.delivery.message import Bounce, Message, bounce_key, load
-from gateway.delivery.outbox import KEEP_UNFINISHED, Outbox
+from gateway.state.message import Bounce, Message, bounce_key, load
+from gateway.state.outbox import KEEP_UNFINISHED, Outbox
 from gateway.toolkit.markdown import code
 
 log = structlog.get_logger()

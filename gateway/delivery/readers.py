@@ -1,8 +1,8 @@
 """Whether a message may still be read where it is going. A right can end while it waits, or while its turn runs."""
 
 from bindings.sessions import Sessions
-from gateway.delivery.message import Message
-from gateway.intake.access import Access
+from gateway.sessions.access import Access
+from gateway.state.message import Message
 
 
 class Readers:

@@ -17,15 +17,15 @@ from gateway.contracts.errors import CannotTell, Gone, Hold, PatchbayError, Refu
 from gateway.delivery.doubts import Doubts
 from gateway.delivery.failures import set_aside, take_back
 from gateway.delivery.layout import REPEAT_LABEL, lay_out
-from gateway.delivery.manners import Manners
-from gateway.delivery.message import EDITS_IN_DOUBT, KEEP_SENT, Message, Part, bounce_key, load
-from gateway.delivery.outbox import KEEP_UNFINISHED, RELEASE, Outbox, timer_key
+from gateway.delivery.quiet_hours import Manners
 from gateway.delivery.readers import Readers
+from gateway.state.faults import MAX_FAULTS, Fault, contained
+from gateway.state.leases import Lease
+from gateway.state.message import EDITS_IN_DOUBT, KEEP_SENT, Message, Part, bounce_key, load
+from gateway.state.outbox import KEEP_UNFINISHED, RELEASE, Outbox, timer_key
+from gateway.state.tasks import keep_alive, wait_for
+from gateway.state.wakeups import Wakeups
 from gateway.toolkit.markdown import code
-from gateway.turns.faults import MAX_FAULTS, Fault, contained
-from gateway.work.leases import Lease
-from gateway.work.tasks import keep_alive, wait_for
-from gateway.work.wakeups import Wakeups
 
 log = structlog.get_logger()
 

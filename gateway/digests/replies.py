@@ -6,11 +6,11 @@ import time
 from bindings.ids import Conversation
 from bindings.records import Record
 from bindings.store import DAY
+from gateway.app.core import Core
 from gateway.contracts.channel import Inbound
 from gateway.contracts.commands import Call
-from gateway.core import Core
-from gateway.delivery.outbox import Envelope
-from gateway.intake.reply import reply_to
+from gateway.sessions.notices import reply_to
+from gateway.state.outbox import Envelope
 
 KEEP = 7 * DAY
 UNCLEAR = "digest unclear"

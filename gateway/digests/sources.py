@@ -13,14 +13,14 @@ from gateway.commands.projects import GATES
 from gateway.contracts.commands import Call
 from gateway.contracts.digest import DigestSection, Item
 from gateway.contracts.errors import PatchbayError
-from gateway.orchestrator.projects import label
-from gateway.orchestrator.pulls import Pulls
-from gateway.orchestrator.workshop import Workshop
-from gateway.requests.cards import headline, headline_is_whole
-from gateway.requests.request import Request
+from gateway.projects.builders import Workshop
+from gateway.projects.projects import label
+from gateway.projects.pulls import Pulls
+from gateway.sessions.history import Ended
+from gateway.sessions.requests.cards import headline, headline_is_whole
+from gateway.sessions.requests.request import Request
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.wording import count, dotted, duration, money
-from gateway.turns.history import Ended
 
 STALLED_IDLE = DAY
 STALLED_WORKING = 3 * 3600

@@ -3,13 +3,13 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from gateway.commands.registry import parse_command
-from gateway.core import Core
-from gateway.intake.inbox import Entry
+from gateway.app.core import Core
 from gateway.intake.shorthand import as_shorthand
+from gateway.state.inbox import Entry
+from gateway.state.tasks import Lanes
+from gateway.toolkit.commands import parse_command
 from gateway.toolkit.urgency import ANSWERS, STOPS
 from gateway.toolkit.wording import first_word, pairing_code_in, straighten
-from gateway.work.tasks import Lanes
 
 PATIENCE = 0.2
 """What is quick keeps its place, so that `!attach 2` and then `!stop` mean what they say."""

@@ -3,11 +3,11 @@
 from bindings.ids import derive_id
 from bindings.records import Record, Text
 from bindings.store import Transaction
+from gateway.app.core import Core
 from gateway.contracts.cards import Card
 from gateway.contracts.channel import Inbound
-from gateway.core import Core
-from gateway.delivery.outbox import Envelope
-from gateway.intake.stops import Dropped
+from gateway.sessions.overtaken import Dropped
+from gateway.state.outbox import Envelope
 from gateway.toolkit.markdown import paragraphs, plain
 from gateway.toolkit.wording import count
 

@@ -11,32 +11,32 @@ from redis.exceptions import RedisError
 
 from bindings.ids import derive_id
 from bindings.store import DAY, Conflict, Transaction
-from gateway.assistant.sessions import assistant_for
-from gateway.commands.registry import parse_command
+from gateway.app.core import Core
 from gateway.contracts.cards import Card
 from gateway.contracts.channel import Inbound
 from gateway.contracts.commands import Call, Pause
 from gateway.contracts.errors import PatchbayError, Refused
 from gateway.contracts.people import Person
-from gateway.core import Core
-from gateway.delivery.manners import note_writer
-from gateway.delivery.outbox import Envelope
-from gateway.intake.access import require_role
-from gateway.intake.changes import CHANGED, DELETED, Changes
-from gateway.intake.inbox import Entry, Errand
+from gateway.delivery.quiet_hours import note_writer
 from gateway.intake.overtaking import NotYet, Overtaking
-from gateway.intake.prompts import Prompts
 from gateway.intake.refusals import refuse
 from gateway.intake.shorthand import as_shorthand, refuse_stray_answer
-from gateway.intake.stops import Dropped, refuse_if_stopped
 from gateway.people.pairing import pair
+from gateway.sessions.access import require_role
+from gateway.sessions.assistants import assistant_for
+from gateway.sessions.drafts import draft_of, with_draft
+from gateway.sessions.overtaken import Dropped, refuse_if_stopped
+from gateway.sessions.prompts import Prompts
+from gateway.state.inbox import Entry, Errand
+from gateway.state.leases import Lease
+from gateway.state.outbox import Envelope
 from gateway.toolkit.addressing import speaks_to_someone
+from gateway.toolkit.commands import parse_command
 from gateway.toolkit.markdown import code, escape, plain
 from gateway.toolkit.tracing import current_trace, traced
 from gateway.toolkit.urgency import STOPS
 from gateway.toolkit.wording import dotted, duration, nearest, pairing_code_in
-from gateway.turns.drafts import draft_of, with_draft
-from gateway.work.leases import Lease
+from gateway.turns.edits import CHANGED, DELETED, Changes
 
 log = structlog.get_logger()
 

@@ -1,16 +1,16 @@
 """Replies that stand for a command."""
 
-from gateway.commands.registry import parse_command
+from gateway.app.core import Core
 from gateway.contracts.channel import Inbound
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
-from gateway.core import Core
-from gateway.delivery.outbox import Envelope
 from gateway.digests.replies import command_for
-from gateway.intake.access import require_role
-from gateway.intake.prompts import Prompts
-from gateway.requests.cards import headline, how_to_answer
-from gateway.requests.replies import as_command, is_numbers, is_yes_or_no
+from gateway.sessions.access import require_role
+from gateway.sessions.prompts import Prompts
+from gateway.sessions.requests.cards import headline, how_to_answer
+from gateway.sessions.requests.replies import as_command, is_numbers, is_yes_or_no
+from gateway.state.outbox import Envelope
+from gateway.toolkit.commands import parse_command
 
 LONGEST_BARE_ANSWER = 200
 LATE_WITHIN = 60

@@ -2,12 +2,12 @@
 
 import httpx
 
+from gateway.app.core import Core
 from gateway.contracts.cards import File
 from gateway.contracts.channel import Inbound
 from gateway.contracts.errors import Refused
 from gateway.contracts.settings import Transcription
-from gateway.core import Core
-from gateway.intake.attachments import fetch
+from gateway.sessions.attachments import fetch
 
 PATIENCE = 60
 # Services go by the file's ending, and refuse some that phones use, such as `.opus`.

@@ -1,7 +1,7 @@
 """Pairing codes: short-lived, good for one use, and too slow to guess."""
 
 from bindings.store import Store, Transaction
-from gateway.people.tickets import Ticket, Tickets, new_ticket
+from gateway.state.tickets import Ticket, Tickets, new_ticket
 
 HOUR = 3600
 OWN_LIFE, INVITATION_LIFE = 10 * 60, 24 * HOUR

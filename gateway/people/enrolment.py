@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from bindings.ids import derive_id
 from bindings.store import Transaction
-from gateway.core import Core
-from gateway.people.leaving import change_people
-from gateway.people.roster import Register
+from gateway.app.core import Core
+from gateway.people.revoking import change_people
 from gateway.people.upgrade import UNSWEPT, upgrade
+from gateway.state.roster import Register
 from gateway.toolkit.markdown import plain
 
 

@@ -1,10 +1,10 @@
 """`!pair CODE` from an unknown sender: the one message of theirs that is acted on."""
 
 from bindings.store import Transaction
+from gateway.app.core import Core
 from gateway.contracts.cards import Card
 from gateway.contracts.channel import Inbound
 from gateway.contracts.people import Person
-from gateway.core import Core
 from gateway.people.codes import HOUR, Codes
 from gateway.toolkit.markdown import plain
 

@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from bindings.ids import Conversation
 from bindings.sessions import KEEP_UNUSED, MAX_LISTED
 from bindings.store import FORMAT, Transaction
-from gateway.core import Core
-from gateway.intake.access import Reader, reader_key, whose_desk
-from gateway.people.roster import DEPARTURES, KEY, Entry, as_name
-from gateway.people.tickets import new_ticket
-from gateway.schedules.book import Book
+from gateway.app.core import Core
+from gateway.schedules.store import Book
+from gateway.sessions.access import Reader, reader_key, whose_desk
+from gateway.state.roster import DEPARTURES, KEY, Entry, as_name
+from gateway.state.tickets import new_ticket
 from gateway.web.channel import events_key
 
 UNSWEPT = "people-unswept"

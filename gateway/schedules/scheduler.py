@@ -6,16 +6,16 @@ from collections.abc import Callable
 from contextlib import AsyncExitStack
 
 from bindings.ids import Conversation
+from gateway.app.core import Core
 from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person
 from gateway.contracts.settings import ScheduleSettings
-from gateway.core import Core
-from gateway.intake.access import API_CHANNEL
-from gateway.people.roster import as_name
-from gateway.schedules.book import TOPIC, Book, Schedule
 from gateway.schedules.phrases import read_when
+from gateway.schedules.store import TOPIC, Book, Schedule
 from gateway.schedules.times import When, local_zone
-from gateway.work.leases import Lease
+from gateway.sessions.access import API_CHANNEL
+from gateway.state.leases import Lease
+from gateway.state.roster import as_name
 
 
 class Scheduler:

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 from bindings.records import Record
 from bindings.sessions import KEEP_UNUSED
 from bindings.store import Transaction
-from gateway.core import Core
+from gateway.app.core import Core
 from gateway.spending.pricing import Cost
 from gateway.toolkit.markdown import plain
 from gateway.toolkit.wording import money

@@ -8,14 +8,14 @@ import structlog
 
 from bindings.sessions import Session
 from bindings.store import Transaction
+from gateway.app.core import Core
 from gateway.contracts.agent import Snapshot
 from gateway.contracts.errors import Refused, Unavailable
-from gateway.core import Core
+from gateway.sessions.history import PastTurn
+from gateway.sessions.progress import MAX_STEPS, Progress
+from gateway.sessions.turn import Ending, Turn
 from gateway.spending.pricing import Cost, estimate
-from gateway.turns.faults import contained
-from gateway.turns.history import PastTurn
-from gateway.turns.progress import MAX_STEPS, Progress
-from gateway.turns.turn import Ending, Turn
+from gateway.state.faults import contained
 
 log = structlog.get_logger()
 

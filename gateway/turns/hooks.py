@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from bindings.sessions import Session
 from bindings.store import Transaction
 from gateway.contracts.agent import Snapshot
+from gateway.sessions.history import PastTurn
+from gateway.sessions.turn import Turn
 from gateway.spending.pricing import Cost
-from gateway.turns.history import PastTurn
-from gateway.turns.turn import Turn
 
 
 @dataclass

@@ -8,18 +8,18 @@ import time
 from typing import NoReturn
 
 from bindings.sessions import Session
+from gateway.app.core import Core
 from gateway.contracts.agent import Agent, Snapshot
 from gateway.contracts.errors import Gone, Refused, Unavailable
-from gateway.core import Core
+from gateway.sessions import cards
+from gateway.sessions.progress import Progress
+from gateway.sessions.turn import LOOK_AGAIN_IN_DOUBT, Ending, Next, Turn, judge
+from gateway.state.faults import contained
+from gateway.state.leases import Lease
+from gateway.state.queues import Queue
 from gateway.toolkit.tasks import first_to_end
-from gateway.turns import cards
 from gateway.turns.closing import corrected, cost_of, past_turn
-from gateway.turns.faults import contained
-from gateway.turns.progress import Progress
-from gateway.turns.stage import Stage
-from gateway.turns.turn import LOOK_AGAIN_IN_DOUBT, Ending, Next, Turn, judge
-from gateway.work.leases import Lease
-from gateway.work.queues import Queue
+from gateway.turns.display import Stage
 
 
 def owed_stops(core: Core, agent: Agent) -> Queue:

@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterable
 from bindings.ids import Conversation
 from bindings.sessions import Session
 from bindings.store import Transaction
+from gateway.app.core import Core
 from gateway.contracts.agent import Agent
 from gateway.contracts.events import Asked, Settled
 from gateway.contracts.requests import Ask, Decision
-from gateway.core import Core
-from gateway.requests.replies import past_tense
-from gateway.requests.request import Outcome, Request, request_id
-from gateway.work.leases import Lease
+from gateway.sessions.requests.replies import past_tense
+from gateway.sessions.requests.request import Outcome, Request, request_id
+from gateway.state.leases import Lease
 
 
 class Relay:

@@ -3,11 +3,11 @@
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from gateway.app.core import Core
 from gateway.contracts import api
 from gateway.contracts.cards import Card
 from gateway.contracts.people import Person
-from gateway.core import Core
-from gateway.delivery.manners import note_at_desk
+from gateway.delivery.quiet_hours import note_at_desk
 from gateway.web.auth import Auth
 from gateway.web.channel import ApiChannel
 from gateway.web.conversations import Conversations

@@ -4,12 +4,12 @@ import secrets
 
 from aiohttp import web
 
+from gateway.app.core import Core
 from gateway.contracts.api import TOKEN_FILE
 from gateway.contracts.people import Person
-from gateway.core import Core
-from gateway.tokens import Grant, new_token
+from gateway.state.tokens import Grant, new_token
 from gateway.toolkit.files import write_private
-from gateway.web.dashboard.guard import KEY_HEADER, cookie_name, require_our_page
+from gateway.web.dashboard.same_origin import KEY_HEADER, cookie_name, require_our_page
 
 CREDENTIAL = web.RequestKey("credential", str)
 """The id of the token or sign-in that a request came with."""

@@ -12,9 +12,9 @@ from gateway.contracts.channel import Abilities, Attachment, Channel, Outgoing
 from gateway.contracts.errors import Refused
 from gateway.contracts.health import Health
 from gateway.contracts.people import Person
-from gateway.intake.access import API_CHANNEL
-from gateway.people.tickets import Tickets
-from gateway.work.wakeups import wake
+from gateway.sessions.access import API_CHANNEL
+from gateway.state.tickets import Tickets
+from gateway.state.wakeups import wake
 
 MAX_EVENTS = 2000
 MAX_MISSED = 10

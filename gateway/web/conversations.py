@@ -7,15 +7,15 @@ from aiohttp import web
 from bindings.ids import Conversation, derive_id
 from bindings.sessions import Session
 from bindings.store import Transaction
-from gateway.commands.registry import parse_command
+from gateway.app.core import Core
 from gateway.contracts.api import Accepted, ConversationState, NewMessage, Transcript
 from gateway.contracts.channel import Inbound
 from gateway.contracts.errors import PatchbayError
 from gateway.contracts.people import Person
-from gateway.core import Core
-from gateway.intake.access import require_role
-from gateway.intake.context import keep_context
-from gateway.intake.prompts import Prompts
+from gateway.sessions.access import require_role
+from gateway.sessions.context import keep_context
+from gateway.sessions.prompts import Prompts
+from gateway.toolkit.commands import parse_command
 from gateway.web.auth import CREDENTIAL
 from gateway.web.channel import ApiChannel, conversation_of
 from gateway.web.limits import check_message, count_uploads

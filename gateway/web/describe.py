@@ -7,10 +7,10 @@ from tempfile import TemporaryDirectory
 from redis.asyncio import Redis
 
 from bindings.store import Store
+from gateway.app.core import Core
 from gateway.commands.builtin import builtin_commands
 from gateway.contracts.settings import Settings
-from gateway.core import Core
-from gateway.orchestrator.workshop import Workshop
+from gateway.projects.builders import Workshop
 from gateway.toolkit.masking import Masker
 from gateway.web.api import Api
 from gateway.web.auth import Auth

@@ -11,7 +11,7 @@ from prometheus_client.core import GaugeMetricFamily as Gauge
 from prometheus_client.core import SummaryMetricFamily as Summary
 from prometheus_client.registry import Collector
 
-from gateway.core import Core
+from gateway.app.core import Core
 
 ENDINGS = ("answered", "failed", "stopped", "interrupted")
 

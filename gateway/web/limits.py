@@ -10,7 +10,7 @@ from gateway.contracts.api import NewMessage
 from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person
 from gateway.contracts.settings import Limits
-from gateway.intake.attachments import MEGABYTE
+from gateway.sessions.attachments import MEGABYTE
 from gateway.toolkit.markdown import code
 
 DEEPEST = 32

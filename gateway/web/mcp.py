@@ -6,12 +6,12 @@ from typing import Any
 import structlog
 from aiohttp import web
 
+from gateway.app.core import Core
+from gateway.app.host import storage_errors
 from gateway.assistant.tools import Tools, tool_name
 from gateway.contracts.commands import Command
 from gateway.contracts.errors import PatchbayError, Refused, Unavailable
-from gateway.core import Core
-from gateway.host import storage_errors
-from gateway.tokens import Grant
+from gateway.state.tokens import Grant
 from gateway.web.auth import Auth
 from gateway.web.limits import TooLarge, with_body
 

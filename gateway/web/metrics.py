@@ -5,9 +5,9 @@ from redis.exceptions import RedisError
 
 from bindings.sessions import Session
 from bindings.store import Transaction
-from gateway.core import Core
-from gateway.turns.history import PastTurn
-from gateway.turns.turn import Turn
+from gateway.app.core import Core
+from gateway.sessions.history import PastTurn
+from gateway.sessions.turn import Turn
 
 
 class Metrics:

@@ -10,12 +10,12 @@ from bindings.bindings import Binding
 from bindings.ids import Conversation, derive_id
 from bindings.sessions import KEEP_UNUSED, Session
 from bindings.store import Transaction
+from gateway.app.core import Core
 from gateway.contracts.api import Opened, Opening
 from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person
-from gateway.core import Core
-from gateway.intake.access import require_role
-from gateway.orchestrator.workshop import Workshop
+from gateway.projects.builders import Workshop
+from gateway.sessions.access import require_role
 from gateway.web import folders
 from gateway.web.channel import EDITOR, conversation_of, name_of
 

@@ -1,12 +1,12 @@
 """What waits for a person, and how much is working."""
 
 from bindings.sessions import Session
+from gateway.app.core import Core
 from gateway.contracts.api import OpenRequest, Overview, WholeRequest
 from gateway.contracts.cards import Action
 from gateway.contracts.people import Person
-from gateway.core import Core
-from gateway.requests.cards import headline, headline_is_whole, request_card
-from gateway.requests.request import Request
+from gateway.sessions.requests.cards import headline, headline_is_whole, request_card
+from gateway.sessions.requests.request import Request
 from gateway.toolkit.markdown import plain
 from gateway.web.channel import EDITOR, conversation_of
 

@@ -6,7 +6,7 @@ from aiohttp import web
 from redis.exceptions import RedisError
 
 from bindings.store import Transaction
-from gateway.core import Core
+from gateway.app.core import Core
 
 
 def probe_routes(core: Core) -> list[web.RouteDef]:

@@ -9,16 +9,16 @@ import secrets
 from aiohttp import web
 
 from bindings.store import Transaction
-from gateway.commands.registry import parse_command
+from gateway.app.core import Core
 from gateway.contracts.api import CommandInfo, View
 from gateway.contracts.cards import Card, File
 from gateway.contracts.channel import Inbound
 from gateway.contracts.commands import Call, Pause
 from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person
-from gateway.core import Core
-from gateway.intake.access import require_role
-from gateway.orchestrator.patches import what_is_hard_to_see
+from gateway.projects.patches import what_is_hard_to_see
+from gateway.sessions.access import require_role
+from gateway.toolkit.commands import parse_command
 from gateway.toolkit.markdown import code
 from gateway.web.channel import conversation_of
 from gateway.web.route import conversation_name

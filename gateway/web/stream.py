@@ -7,16 +7,16 @@ from contextlib import ExitStack, suppress
 from aiohttp import web
 from redis.exceptions import RedisError
 
+from gateway.app.core import Core
 from gateway.contracts.api import Overview, ViewsEvent
 from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person
-from gateway.core import Core
-from gateway.web import activity
+from gateway.state import activity
+from gateway.state.tasks import wait_for
 from gateway.web.auth import Auth
 from gateway.web.channel import EDITOR, ApiChannel, conversation_of
 from gateway.web.overview import overview
 from gateway.web.route import conversation_name
-from gateway.work.tasks import wait_for
 
 KEEP_ALIVE = 15
 

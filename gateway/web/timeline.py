@@ -5,15 +5,15 @@ import re
 from aiohttp import web
 
 from bindings.sessions import Session
+from gateway.app.core import Core
 from gateway.contracts.api import Timeline, TimelineTurn
 from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person
-from gateway.core import Core
-from gateway.turns import cards
-from gateway.turns.history import PastTurn
-from gateway.turns.progress import Progress
-from gateway.turns.turn import Turn
-from gateway.web.activity import steps_command
+from gateway.sessions import cards
+from gateway.sessions.history import PastTurn
+from gateway.sessions.progress import Progress
+from gateway.sessions.turn import Turn
+from gateway.state.activity import steps_command
 from gateway.web.channel import EDITOR, conversation_of
 from gateway.web.opening import OUTSIDE
 from gateway.web.transcript import past_ending

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 
 from bindings.ids import Conversation, derive_id
 from bindings.sessions import Session
+from gateway.app.core import Core
 from gateway.contracts.agent import Prompt, Snapshot
 from gateway.contracts.api import Entry, MessageEvent
 from gateway.contracts.cards import Card
-from gateway.core import Core
-from gateway.turns.cards import ending_card
-from gateway.turns.history import PastTurn
-from gateway.turns.turn import Turn
+from gateway.sessions.cards import ending_card
+from gateway.sessions.history import PastTurn
+from gateway.sessions.turn import Turn
 
 MAX_TURNS = 30
 

@@ -1,15 +1,15 @@
 import pytest
 
+from tests.adapters.oxygenhub.conftest import hub  # noqa: F401
+from tests.adapters.oz.conftest import cli, section, warp  # noqa: F401
+from tests.adapters.spectra.conftest import spectra  # noqa: F401
 from tests.advice.office import Office
 from tests.advice.reader import in_a_dm
 from tests.advice.shell import Shell
-from tests.core.conftest import shared_redis, store  # noqa: F401
-from tests.core.launching import launching
-from tests.core.memory import PEOPLE
-from tests.install.conftest import Home, quiet  # noqa: F401
-from tests.oxygenhub.conftest import hub  # noqa: F401
-from tests.oz.conftest import cli, section, warp  # noqa: F401
-from tests.spectra.conftest import spectra  # noqa: F401
+from tests.gateway.cli.conftest import Home, quiet  # noqa: F401
+from tests.gateway.conftest import shared_redis, store  # noqa: F401
+from tests.support.launching import launching
+from tests.support.memory import PEOPLE
 
 
 @pytest.fixture(autouse=True)

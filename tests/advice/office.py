@@ -10,7 +10,7 @@ from gateway.contracts.adapter import Offer
 from gateway.contracts.agent import Choice, Snapshot
 from gateway.contracts.events import Idle
 from gateway.contracts.workspace import Workspace
-from tests.core.memory import Memory, MemoryAgent, MemoryChannel
+from tests.support.memory import Memory, MemoryAgent, MemoryChannel
 
 QUEUES = ("inbox", "decisions", "posts:memory", "edits:memory")
 

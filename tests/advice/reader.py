@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from uuid import uuid4
 
 from bindings.ids import Conversation
-from gateway.commands.registry import parse_command
 from gateway.contracts.cards import Card
+from gateway.toolkit.commands import parse_command
 from tests.advice.office import Office
-from tests.core.memory import Post
 from tests.support.gateway import eventually, words
+from tests.support.memory import Post
 
 _NAMED = re.compile(r"(?<!no command )`(![a-z][^`]*)`(?! cannot)")
 _BLANK = re.compile(r"(?<![\w-])(?!API)[A-Z]+(?![\w-])")

@@ -7,8 +7,8 @@ import sys
 import httpx
 import pytest
 
+from gateway.config.state_dir import claim
 from gateway.contracts.errors import Refused
-from gateway.state_dir import claim
 from tests.advice.reader import Reply, in_a_dm
 from tests.advice.shell import named_in
 from tests.support.gateway import Gateway
@@ -22,7 +22,7 @@ async def test_tokens(shell):
 
 
 async def test_the_limit_on_tokens(shell, monkeypatch):
-    monkeypatch.setattr("gateway.tokens.MAX_TOKENS", 1)
+    monkeypatch.setattr("gateway.state.tokens.MAX_TOKENS", 1)
     await shell.run("token create")
     await shell.gets_on("token create", "The limit is", ID=(await shell.run("token list")).output.split()[0])
 

@@ -16,7 +16,7 @@ from gateway.toolkit.processes import daemons_in, stop_all
 from gateway.toolkit.programs import BUBBLEWRAP, REDIS, find, require
 from tests.advice.office import Office
 from tests.advice.reader import in_a_dm
-from tests.install.test_setup import machine as bare_machine  # noqa: F401
+from tests.gateway.cli.test_setup import machine as bare_machine  # noqa: F401
 from tests.support.gateway import eventually
 
 SKIP_THE_REST = ["skip"] * 8

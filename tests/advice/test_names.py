@@ -8,12 +8,12 @@ import pytest
 from redis.asyncio import Redis
 
 from bindings.store import Store
-from gateway.assembly import Assembly
+from gateway.app.assembly import Assembly
+from gateway.app.core import Core
+from gateway.app.host import AdapterHost
 from gateway.cli.steps.conversation import Conversation
 from gateway.contracts.cli import Config
 from gateway.contracts.settings import Settings
-from gateway.core import Core
-from gateway.host import AdapterHost
 from gateway.toolkit.masking import Masker
 from tests.advice.inventory import BLANK, mentions
 from tests.docs.reference import SAMPLES, published

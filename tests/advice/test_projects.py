@@ -160,7 +160,7 @@ async def test_a_start_that_the_agent_did_not_stay_for(office, sam, monkeypatch)
         raise Unavailable("The agent is away.")
 
     with monkeypatch.context() as patch:
-        patch.setattr("gateway.orchestrator.git.Git.origins", away)
+        patch.setattr("gateway.projects.git.Git.origins", away)
         told = await sam.is_told("!builder start 12", "finish the start")
 
     assert "started" in (await sam.follow(told)).text
@@ -176,7 +176,7 @@ async def test_changes_that_cannot_be_shown_whole(office, sam, site, monkeypatch
     write(site.builders / NAME / "ai-dev", {f"logs/{number}.log": "x" for number in range(40)})
     monkeypatch.setattr("gateway.commands.review.MAX_FILES", 5)
     assert "a.py" in (await sam.gets_on("!files 12", "Narrow them", PATH="ai-dev/src")).text
-    monkeypatch.setattr("gateway.orchestrator.diffs.MAX_BYTES", 400)
+    monkeypatch.setattr("gateway.projects.diffs.MAX_BYTES", 400)
     await sam.is_told("!diff 12", "Add a path to `!diff`")
     assert "a.py" in (await sam.do("!diff 12 ai-dev/src")).text
 

@@ -9,8 +9,8 @@ from adapters.oxygenhub.offer import adapter as hub_adapter
 from adapters.oz.offer import adapter as oz_adapter
 from adapters.spectra.offer import adapter as spectra_adapter
 from tests.advice.reader import in_a_dm, in_a_group
-from tests.core.memory import PEOPLE
 from tests.support.gateway import eventually
+from tests.support.memory import PEOPLE
 from tests.support.oxygenhub_content import waiting_run
 
 

@@ -15,10 +15,10 @@ from gateway.assistant.tools import Tools
 from gateway.contracts.errors import Refused
 from gateway.contracts.requests import Ask, Option, Question
 from gateway.digests.replies import UNCLEAR
-from gateway.tokens import Grant
+from gateway.state.tokens import Grant
 from tests.advice.reader import Reply, in_a_dm, in_a_group
-from tests.core.memory import PEOPLE
 from tests.support.gateway import eventually
+from tests.support.memory import PEOPLE
 
 WHICH = Question(text="Which one?", options=(Option(label="Red"), Option(label="Blue")))
 
@@ -272,8 +272,8 @@ async def test_a_session_whose_agent_was_taken_out(section, start):
 async def test_each_limit_can_be_got_under(office, sam, monkeypatch):
     for limit in ("people.MAX_PEOPLE", "schedules.MAX_EACH"):
         monkeypatch.setattr(f"gateway.commands.{limit}", 1)
-    monkeypatch.setattr("gateway.requests.approvals.MAX_RULES", 1)
-    monkeypatch.setattr("gateway.orchestrator.start.MAX_BUILDERS", 1)
+    monkeypatch.setattr("gateway.sessions.requests.approvals.MAX_RULES", 1)
+    monkeypatch.setattr("gateway.projects.start.MAX_BUILDERS", 1)
     for first, second, blanks in [
         ("!people invite kim", "!people invite lee", {"NAME": "kim"}),
         ("!schedule digest daily 9:00", "!schedule digest daily 8:00", {"ID": "1"}),

@@ -13,11 +13,11 @@ from adapters.whatsapp.linked import process
 from adapters.whatsapp.linked.folder import KEYS
 from adapters.whatsapp.settings import WhatsAppSettings
 from gateway.contracts.cards import Card
+from tests.adapters.whatsapp.conftest import device  # noqa: F401
 from tests.advice.reader import in_a_dm
-from tests.core.memory import PEOPLE
 from tests.support.gateway import eventually
+from tests.support.memory import PEOPLE
 from tests.support.whatsapp_device import GROUP, REPLACED
-from tests.whatsapp.conftest import device  # noqa: F401
 
 
 @pytest.fixture

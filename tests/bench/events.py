@@ -12,7 +12,7 @@ from adapters.opencode.runtime import Attached
 from adapters.opencode.settings import OpenCodeSettings
 from adapters.opencode.stream import Stream
 from gateway.contracts.events import Connected
-from gateway.turns.progress import Progress
+from gateway.sessions.progress import Progress
 from tests.bench.rig import report, rig
 from tests.support.chat import Chat
 from tests.support.model import bash, script

@@ -11,11 +11,11 @@ from adapters.slack.channel import SlackChannel
 from adapters.terminal.render import draw
 from adapters.whatsapp.cloud.channel import CloudChannel
 from adapters.whatsapp.markup import to_whatsapp
-from gateway.commands.registry import parse_command
 from gateway.contracts.api import Passage
 from gateway.contracts.cards import Card
 from gateway.contracts.errors import Refused
 from gateway.schedules.phrases import read_when
+from gateway.toolkit.commands import parse_command
 from gateway.toolkit.markdown import escape
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.splitting import split

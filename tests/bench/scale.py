@@ -13,6 +13,7 @@ from bindings.bindings import Binding
 from bindings.ids import Conversation
 from bindings.sessions import Session
 from bindings.store import Transaction
+from gateway.app.server import serving
 from gateway.contracts.adapter import Adapter, Offer
 from gateway.contracts.agent import Agent, Snapshot
 from gateway.contracts.channel import Abilities, Channel, Inbound
@@ -20,7 +21,6 @@ from gateway.contracts.cli import Config
 from gateway.contracts.events import Connected, Idle, Step, Stepped
 from gateway.contracts.health import Health
 from gateway.contracts.settings import Section, Settings
-from gateway.server import serving
 from gateway.toolkit.masking import Masker
 from tests.bench.rig import percentile, report
 

@@ -6,11 +6,11 @@ from playwright.async_api import async_playwright
 
 from gateway.contracts.settings import Section
 from gateway.toolkit.programs import require
-from tests.core.memory import Memory
 from tests.support.browser import CHROMIUM_SWITCHES, PATIENCE, SCREENSHOTS, CodeServer, Editor
 from tests.support.browser_dashboard import DESK, Dashboard
 from tests.support.browser_programs import CHROMIUM
 from tests.support.gateway import Gateway
+from tests.support.memory import Memory
 from tests.support.model import ScriptedModel, bash
 
 CAP = ["edit", {"filePath": "ai-dev/retry.py", "oldString": "2**attempt", "newString": "min(2**attempt, 60)"}]

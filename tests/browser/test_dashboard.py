@@ -18,9 +18,9 @@ from bindings.sessions import Session
 from bindings.store import DAY, Transaction
 from gateway.contracts.cards import Card
 from gateway.contracts.events import Step
-from gateway.turns.history import PastTurn
-from gateway.turns.turn import Ending
-from tests.oxygenhub.conftest import hub  # noqa: F401
+from gateway.sessions.history import PastTurn
+from gateway.sessions.turn import Ending
+from tests.adapters.oxygenhub.conftest import hub  # noqa: F401
 from tests.support.chat import Chat
 from tests.support.gateway import eventually
 from tests.support.model import bash, script

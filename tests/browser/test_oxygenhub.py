@@ -4,7 +4,7 @@ import re
 
 from playwright.async_api import expect
 
-from tests.oxygenhub.conftest import hub  # noqa: F401
+from tests.adapters.oxygenhub.conftest import hub  # noqa: F401
 from tests.support.gateway import eventually
 
 

@@ -7,8 +7,8 @@ from adapters.slack import pacing
 from bindings.store import Transaction
 from gateway.cli.main import main
 from gateway.delivery import doubts
-from gateway.intake.inbox import Inbox
-from gateway.work.leases import Lease
+from gateway.state.inbox import Inbox
+from gateway.state.leases import Lease
 
 
 def speed_up(factor):

@@ -10,7 +10,7 @@ from pathlib import Path
 import httpx
 
 from gateway.contracts.api import ADDRESS_FILE
-from gateway.redis_server import PrivateRedis, connect
+from gateway.state.redis_server import PrivateRedis, connect
 from gateway.toolkit.processes import Daemon
 from tests.chaos.platforms import SPEED, Cloud, Door, Slack
 from tests.support.gateway import Gateway, eventually

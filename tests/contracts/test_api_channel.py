@@ -3,10 +3,10 @@ from uuid import uuid4
 import pytest
 from aiohttp import web
 
+from gateway.app.core import Core
 from gateway.contracts.api import TOKEN_FILE, MessageEvent, NewMessage
 from gateway.contracts.settings import Settings
-from gateway.core import Core
-from gateway.intake.inbox import Entry
+from gateway.state.inbox import Entry
 from gateway.toolkit.masking import Masker
 from gateway.web.api import Api
 from gateway.web.auth import Auth

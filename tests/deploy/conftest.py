@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from gateway.config import PREFIX, load_config
+from gateway.config.loading import PREFIX, load_config
 
 
 @pytest.fixture

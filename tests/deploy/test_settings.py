@@ -12,7 +12,7 @@ from dotenv import dotenv_values
 
 from adapters.slack.manifest import WEBHOOK_PATH as SLACK_WEBHOOK
 from adapters.whatsapp.cloud.webhook import PATH as WHATSAPP_WEBHOOK
-from gateway.config import load_config
+from gateway.config.loading import load_config
 from gateway.contracts.settings import Http
 from tests.deploy.files import DEPLOY, container, given, image_environment, manifest, pod, services, text, with_examples
 from tests.support.gateway import Gateway

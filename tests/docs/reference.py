@@ -13,13 +13,13 @@ from pydantic import BaseModel
 from redis.asyncio import Redis
 
 from bindings.store import Store
-from gateway.assembly import Assembly
+from gateway.app.assembly import Assembly
+from gateway.app.core import Core
+from gateway.app.host import AdapterHost
 from gateway.cli.main import main
 from gateway.contracts.cli import Config
 from gateway.contracts.people import Person
 from gateway.contracts.settings import Settings
-from gateway.core import Core
-from gateway.host import AdapterHost
 from gateway.toolkit.masking import Masker
 from tests.support.nowhere import NOWHERE
 

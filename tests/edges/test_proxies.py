@@ -11,11 +11,11 @@ from gateway.contracts.errors import CannotTell, Refused, Unavailable, Uncertain
 from gateway.delivery import sender
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.service import Missing, Rejected, Service
-from tests.core.launching import launching
-from tests.core.memory import Memory
-from tests.slack.helpers import outgoing
+from tests.adapters.slack.helpers import outgoing
 from tests.support.chat import Chat
 from tests.support.gateway import PEOPLE, eventually
+from tests.support.launching import launching
+from tests.support.memory import Memory
 from tests.support.slack_api import PAGES
 
 

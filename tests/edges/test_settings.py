@@ -3,7 +3,7 @@
 import pytest
 
 from gateway.contracts.errors import Refused
-from tests.install.conftest import Home, quiet  # noqa: F401
+from tests.gateway.cli.conftest import Home, quiet  # noqa: F401
 from tests.support.nowhere import NOWHERE
 from tests.support.slack_workspace import BOT_USER
 

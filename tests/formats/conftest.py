@@ -1,1 +1,1 @@
-from tests.core.conftest import memory, shared_redis, start, store  # noqa: F401
+from tests.gateway.conftest import memory, shared_redis, start, store  # noqa: F401

@@ -10,11 +10,11 @@ from gateway.contracts.cards import Card
 from gateway.contracts.channel import Inbound
 from gateway.contracts.errors import Hold, Refused
 from gateway.contracts.requests import Ask
-from gateway.intake.inbox import Entry
-from gateway.orchestrator.projects import Change
-from gateway.orchestrator.pulls import Pull
-from tests.core.memory import HERE, THERE, thread
+from gateway.projects.projects import Change
+from gateway.projects.pulls import Pull
+from gateway.state.inbox import Entry
 from tests.support.gateway import eventually
+from tests.support.memory import HERE, THERE, thread
 
 PERMISSION = Ask(id="p", kind="permission", title="run this command", tool="shell", targets=("rm -rf build",))
 TOKEN = "sample"
@@ -44,7 +44,7 @@ async def fill(memory):
     memory.agent.ask(PERMISSION)
     await channel.shows("rm -rf build")
     await memory.ask("queued behind it")
-    with patch("gateway.tokens.new_token", return_value=TOKEN):  # so that the sample holds nothing like a secret
+    with patch("gateway.state.tokens.new_token", return_value=TOKEN):  # so that the sample holds nothing like a secret
         await core.tokens.create("mia", "mcp", "OpenClaw")
 
     [session], tx = await core.sessions.recent(1), Transaction()

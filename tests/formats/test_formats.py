@@ -8,12 +8,12 @@ import pytest
 
 from bindings.store import FORMAT
 from gateway.contracts.agent import Snapshot
-from gateway.orchestrator.pulls import Pulls
-from gateway.orchestrator.workshop import Workshop
-from gateway.turns.turn import Turn
-from tests.core.memory import THERE, Memory, thread
+from gateway.projects.builders import Workshop
+from gateway.projects.pulls import Pulls
+from gateway.sessions.turn import Turn
 from tests.formats import sample
 from tests.support.gateway import eventually
+from tests.support.memory import THERE, Memory, thread
 
 FOLDER = Path(__file__).parent
 NEVER = 10**10

@@ -10,10 +10,10 @@ import pytest
 
 from bindings.builders import Seat, Seats
 from bindings.store import FORMAT, Transaction
-from gateway.audit import Deed
 from gateway.people.codes import OWN_LIFE, Codes
-from tests.core.memory import PEOPLE, thread
-from tests.core.test_people import dm, tell
+from gateway.state.audit import Deed
+from tests.gateway.people.test_people import dm, tell
+from tests.support.memory import PEOPLE, thread
 
 SETTINGS = {"assistant": {"enabled": False}, "retention": {"audit_days": 10_000, "history_days": 10_000}}
 WITH_LEO = PEOPLE | {"leo": {"role": "owner", "memory": "leo"}}

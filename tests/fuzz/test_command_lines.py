@@ -2,8 +2,8 @@
 
 import shlex
 
-from gateway.commands.registry import parse_command
 from gateway.toolkit import shell
+from gateway.toolkit.commands import parse_command
 from gateway.toolkit.wording import arguments, first_argument, first_word, pairing_code_in
 from tests.fuzz.texts import jumble, seeded
 

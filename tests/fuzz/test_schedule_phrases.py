@@ -6,8 +6,8 @@ from gateway.contracts.errors import Refused
 from gateway.schedules.phrases import read_when
 from gateway.toolkit.zones import read_zone
 from tests.fuzz.texts import seeded
-from tests.schedules.test_phrases import NOW, ZONE
-from tests.schedules.test_words_about_when import ANYWHERE, WORK, ZONES, lines
+from tests.gateway.schedules.test_phrases import NOW, ZONE
+from tests.gateway.schedules.test_words_about_when import ANYWHERE, WORK, ZONES, lines
 
 TIMES = lines(
     "weekdays 9am | 17:30 on mon,thu | tomorrow at noon | in 90m | every 6h | 0 9 * * 1 | 5 Jan 8:00 | @daily"

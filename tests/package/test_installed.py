@@ -3,9 +3,9 @@ from zipfile import ZipFile
 
 import pytest
 
+from tests.adapters.terminal.terminal import Terminal
 from tests.package.installing import PACKAGES, ROOT, run, sources
 from tests.support.model import bash, script
-from tests.terminal.terminal import Terminal
 
 pytestmark = pytest.mark.timeout(600)  # the first test to need an installation waits for its downloads
 

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from gateway.contracts.api import ADDRESS_FILE, TOKEN_FILE
-from gateway.redis_server import PrivateRedis, connect
+from gateway.state.redis_server import PrivateRedis, connect
 from tests.support.gateway import eventually
 from tests.support.model import bash, script
 from tests.support.opencode import offline_environment

@@ -15,9 +15,9 @@ from pathlib import Path
 import httpx
 import tomlkit
 
-from gateway.config import load_config, secrets_in
+from gateway.app.server import serving
+from gateway.config.loading import load_config, secrets_in
 from gateway.contracts.api import ADDRESS_FILE, TOKEN_FILE, MessageEvent
-from gateway.server import serving
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.processes import Daemon, daemons_in, stop_all
 

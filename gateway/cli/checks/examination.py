@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from gateway.cli.checks import people, programs, running, settings, storage, workspace
 from gateway.cli.local_files import explain
-from gateway.config import Survey, secrets_in
+from gateway.config.loading import Survey, secrets_in
 from gateway.contracts.checks import Finding
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import PatchbayError

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from bindings.store import Store
 from gateway.contracts.checks import Finding
 from gateway.contracts.cli import Config
-from gateway.people.roster import Roster
+from gateway.state.roster import Roster
 from gateway.toolkit.markdown import code, plain
 
 SUBJECT = "People"

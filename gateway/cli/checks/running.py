@@ -7,11 +7,11 @@ import socket
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
+from gateway.config.state_dir import require_intact
 from gateway.contracts.api import ADDRESS_FILE
 from gateway.contracts.checks import Finding
 from gateway.contracts.cli import Config
 from gateway.contracts.settings import Settings
-from gateway.state_dir import require_intact
 from gateway.toolkit import local_gateway
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.wording import count

@@ -9,14 +9,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from bindings.store import Store
-from gateway.assembly import Assembly
+from gateway.app.assembly import Assembly
+from gateway.app.core import Core
 from gateway.cli.install import agent_is_local
-from gateway.config import Survey, secrets_in
+from gateway.config.loading import Survey, secrets_in
 from gateway.contracts.checks import Finding
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import Refused
-from gateway.core import Core
-from gateway.redis_server import connect
+from gateway.state.redis_server import connect
 from gateway.toolkit.markdown import code, escape
 from gateway.toolkit.masking import SHORTEST_SECRET, Masker
 

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Iterator
 
 from bindings.projects import ARCHIVE_PATH, LIST_PATH, ProjectList, parse
 from bindings.projects.spelling import read_id
-from gateway.config import DEFAULT_AGENT
+from gateway.config.loading import DEFAULT_AGENT
 from gateway.contracts.checks import Finding
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import Gone, Unavailable

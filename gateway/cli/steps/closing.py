@@ -9,7 +9,7 @@ from gateway.cli.checks.people import chats, linked
 from gateway.cli.pair import show_code
 from gateway.cli.steps.conversation import Conversation
 from gateway.cli.store import with_store
-from gateway.config import settings_path
+from gateway.config.loading import settings_path
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import PatchbayError
 from gateway.toolkit import prompting

@@ -12,7 +12,7 @@ from gateway.cli.fields import is_secret
 from gateway.cli.settings_file import Changes, leaves
 from gateway.cli.steps import digest, editor, workspace
 from gateway.cli.steps.programs import install_missing
-from gateway.config import DEFAULT_AGENT, Survey, installed_adapters, load_adapter, read_values
+from gateway.config.loading import DEFAULT_AGENT, Survey, installed_adapters, load_adapter, read_values
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import Gone, PatchbayError, Refused
 from gateway.contracts.guide import Guide

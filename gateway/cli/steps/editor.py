@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gateway.cli.install import run
 from gateway.cli.steps.workspace import expanded
-from gateway.config import settings_path
+from gateway.config.loading import settings_path
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import Refused
 from gateway.toolkit import prompting

@@ -7,7 +7,7 @@ from pathlib import Path
 from bindings.projects import LIST_PATH
 from gateway.cli.install import agent_is_local
 from gateway.cli.settings_file import Changes
-from gateway.config import DEFAULT_AGENT
+from gateway.config.loading import DEFAULT_AGENT
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import Refused, Unavailable
 from gateway.toolkit import prompting

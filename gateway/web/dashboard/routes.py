@@ -6,11 +6,11 @@ from aiohttp import web
 
 from bindings.records import Value
 from bindings.store import Transaction
+from gateway.app.core import Core
 from gateway.contracts.errors import Refused
-from gateway.core import Core
-from gateway.tokens import KEEP_BROWSERS, new_token
+from gateway.state.tokens import KEEP_BROWSERS, new_token
 from gateway.web.auth import Auth
-from gateway.web.dashboard.guard import cookie_name, require_our_host, require_our_page
+from gateway.web.dashboard.same_origin import cookie_name, require_our_host, require_our_page
 from gateway.web.replies import Forbidden, json_reply, refusing
 
 PAGE = Path(__file__).with_name("page")

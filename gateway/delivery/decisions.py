@@ -1,0 +1,71 @@
+"""Carrying each decision to whoever asked, until it has arrived."""
+
+from collections.abc import Awaitable, Callable, Mapping
+
+import structlog
+
+from bindings.ids import derive_id
+from bindings.sessions import Sessions
+from bindings.store import Store, Transaction
+from gateway.contracts.cards import Card
+from gateway.contracts.errors import Gone, Refused
+from gateway.contracts.requests import Decision
+from gateway.sessions.queue import TurnQueue
+from gateway.sessions.requests.replies import past_tense
+from gateway.sessions.requests.request import Request
+from gateway.sessions.requests.store import Desk
+from gateway.sessions.turn import Stop
+from gateway.state.audit import Audit
+from gateway.state.faults import Fault, contained
+from gateway.state.leases import Lease
+from gateway.state.outbox import Outbox
+from gateway.toolkit.markdown import as_text
+
+log = structlog.get_logger()
+
+Recipient = Callable[[Request, Decision], Awaitable[None]]
+_NOT_PASSED_ON = "That answer could not be passed on; an owner can find why in Patchbay's log. Ask for the work again."
+
+
+class Courier:
+    def __init__(
+        self, store: Store, desk: Desk, outbox: Outbox, audit: Audit, recipients: Mapping[str, Recipient], lease: Lease
+    ) -> None:
+        self._store, self._desk, self._outbox, self._recipients, self._lease = store, desk, outbox, recipients, lease
+        self._audit, self._sessions, self._turns = audit, Sessions(store), TurnQueue(store)
+
+    async def deliver(self, lane: str, request_id: str) -> None:
+        tx = self._lease.transaction()
+        self._desk.decisions.remove(tx, lane, request_id)
+        request = await self._desk.get(request_id)
+        if request and request.outcome and request.outcome.decision and request.source in self._recipients:
+            by = request.outcome.person.name if request.outcome.person else "a standing approval"
+            self._audit.note(tx, by, _in_full(request, request.outcome.decision), request.code)
+            try:
+                with contained(request.source):
+                    await self._recipients[request.source](request, request.outcome.decision)
+            except Gone:
+                # An earlier attempt arrived, or the turn is over, or the asker's own report will correct the copies.
+                log.info("decision no longer wanted", request=request.id)
+            except Refused as error:
+                await self._report(tx, request, error)
+        await self._store.commit(tx)
+
+    async def _report(self, tx: Transaction, request: Request, error: Refused) -> None:
+        """An agent would wait for that answer for ever, so its turn ends."""
+        words = _NOT_PASSED_ON if isinstance(error, Fault) else f"That answer was refused. {error}"
+        if session := await self._sessions.get(request.session):
+            for turn in await self._turns.turns(session):
+                if turn.id == request.turn and not await self._turns.stop_of(turn):
+                    self._turns.expect_unended(tx, session, turn)
+                    self._turns.ask_to_stop(tx, session, turn, Stop(by="Patchbay", error=words))
+                    return
+        for copy in request.copies:
+            self._outbox.show(tx, copy.but(id=derive_id(copy.id, "refused"), request=""), Card(text=f"⚠️ {words}"))
+
+
+def _in_full(request: Request, decision: Decision) -> str:
+    ask, verb = request.ask, past_tense(request.ask, decision.accepted).split()[-1].lower()
+    asked = [as_text(ask.title), *ask.targets, *(question.text for question in ask.questions)]
+    said = [decision.reason, *(", ".join(answer) for answer in decision.answers)]
+    return f"{verb}: {' | '.join(filter(None, asked + said))}"

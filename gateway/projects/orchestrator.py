@@ -1,0 +1,128 @@
+"""The standing session at the workspace root, and the one road by which scripts run through it."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import cache
+from importlib.resources import files
+from weakref import WeakValueDictionary
+
+from bindings.ids import derive_id
+from bindings.sessions import KEEP_UNUSED, Session, SessionSummary
+from bindings.store import Transaction
+from gateway.app.core import Core
+from gateway.contracts.errors import Gone, Refused, Unavailable
+from gateway.contracts.workspace import Ran, Script, Workspace
+from gateway.toolkit.backoff import Backoff
+from gateway.toolkit.markdown import code
+
+NAME = "orchestrator"
+READ_TIME = 60
+WAIT_FOR_THE_AGENT = 120
+
+
+class ScriptFailed(Refused):
+    """It ran, and its last words are the cause."""
+
+    def __init__(self, said: list[str]) -> None:
+        super().__init__(f"The workspace says: {code(' '.join(said[-4:]), 500)}. Mend that, then try again.")
+        self.said = said
+
+
+class Orchestrator:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._session: Session | None = None
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    @property
+    def workspace(self) -> Workspace:
+        agent = self._core.default_agent
+        if not agent.workspace:
+            raise Refused(f"{agent.label} offers no workspace, so it cannot run projects. Use OpenCode for them.")
+        return agent.workspace
+
+    @asynccontextmanager
+    async def one_at_a_time(self, lane: str) -> AsyncIterator[None]:
+        """A lock in memory is enough, since only the gateway that holds the inbox changes the workspace."""
+        async with self._locks.setdefault(lane, asyncio.Lock()):
+            yield
+
+    async def root(self) -> str:
+        return await self._core.default_agent.check_folder(self._core.workspace)
+
+    async def session(self, *, check: bool = False) -> Session:
+        """The one named in the settings, or else a new one. With `check`, it is looked for again."""
+        async with self.one_at_a_time(NAME):
+            if check or not self._session:
+                self._session = await self._find_or_create()
+            return self._session
+
+    async def session_to_prompt(self) -> Session:
+        """A prompt can wait in the queue while the agent is away, so then the last known session will do."""
+        try:
+            return await self.session(check=True)
+        except Unavailable:
+            if not self._session:
+                raise
+            return self._session
+
+    async def run(self, name: str, *arguments: str, input: bytes = b"", lane: str = "", seconds: float = 0) -> str:
+        return (await self.output(name, *arguments, input=input, lane=lane, seconds=seconds)).decode(errors="replace")
+
+    async def output(self, name: str, *arguments: str, input: bytes = b"", lane: str = "", seconds: float = 0) -> bytes:
+        """A script with a `lane` changes things: it gets longer, and is repeated after an outage."""
+        seconds = seconds or (self._core.settings.projects.time_limit if lane else READ_TIME)
+        script = Script(_source("common") + _source(name), arguments, input, seconds, lane)
+        backoff, give_up_at = Backoff(0.2, 5), time.monotonic() + (WAIT_FOR_THE_AGENT if lane else 0)
+        while True:
+            try:
+                try:
+                    ran = await self.workspace.run(await self.session(), script)
+                except Gone:
+                    ran = await self.workspace.run(await self.session(check=True), script)
+                break
+            except Unavailable:
+                if time.monotonic() >= give_up_at:
+                    raise
+                await asyncio.sleep(backoff.next())
+        return self._output_of(ran)
+
+    async def output_beside(self, session: Session, name: str, *arguments: str, input: bytes, seconds: float) -> bytes:
+        """In another session's folder, on whichever server that is. It is tried once."""
+        workspace = self._core.agent_of(session).workspace
+        assert workspace
+        script = Script(_source("common") + _source(name), arguments, input, seconds)
+        return self._output_of(await workspace.run(session, script))
+
+    async def rows(self, name: str, *arguments: str, lane: str = "") -> list[list[str]]:
+        return [line.split("\t") for line in (await self.run(name, *arguments, lane=lane)).split("\n") if line]
+
+    def _output_of(self, ran: Ran) -> bytes:
+        if ran.code:
+            raise ScriptFailed(self._core.mask(ran.errors).strip().splitlines() or [f"exit code {ran.code}"])
+        return ran.output
+
+    async def _find_or_create(self) -> Session:
+        core, agent, root = self._core, self._core.default_agent, await self.root()
+        wanted = core.settings.projects.orchestrator
+        memory = f"orchestrator:{derive_id(agent.name, root, wanted)}"
+        last_used, listed = await core.store.redis.get(memory), await agent.sessions(folder=root)
+        found = [each for each in listed if each.remote_id in (wanted, last_used)]
+        found += [each for each in listed if each.title.strip().lower() == wanted.lower()]
+        if not found:
+            draft = Session(key=derive_id(memory), agent=agent.name, folder=root, title=wanted)
+            remote_id = await agent.create(draft, again=True)
+            found = [SessionSummary(remote_id=remote_id, folder=root, title=wanted, updated_at=time.time())]
+        tx = Transaction()
+        session = await core.adopt(tx, agent, found[0])
+        session = core.sessions.update(tx, session, kind="orchestrator", name=NAME)
+        tx.put(memory, session.remote_id, KEEP_UNUSED)
+        await core.store.commit(tx)
+        return session
+
+
+@cache
+def _source(name: str) -> str:
+    return files("gateway.projects").joinpath("scripts", f"{name}.sh").read_text()

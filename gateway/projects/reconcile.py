@@ -1,0 +1,162 @@
+"""The difference between the list, `.builders/`, sessions and chats, as things that could be done about it."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+
+from bindings.builders import Builder, Seat
+from bindings.ids import derive_id
+from bindings.projects import ListError, Project, ProjectList
+from bindings.store import Transaction
+from gateway.contracts.commands import Call
+from gateway.projects.builders import Workshop
+from gateway.projects.chats import describe
+from gateway.projects.git import Survey
+from gateway.projects.names import kebab, project_of
+from gateway.projects.projects import label
+from gateway.state.inbox import Entry, Errand
+from gateway.toolkit.markdown import code, escape, plain
+
+_OVER = ("integrated", "abandoned", "on-hold")
+Apply = Callable[[Transaction, Call], Awaitable[object]]
+
+
+@dataclass(frozen=True)
+class Item:
+    text: str
+    apply: Apply | None = None
+    """None for what only a person can mend."""
+
+
+class Reconciler:
+    """No item deletes a file."""
+
+    def __init__(self, workshop: Workshop) -> None:
+        self._shop, self._core = workshop, workshop.core
+
+    async def items(self) -> list[Item]:
+        projects, survey = (await self._shop.projects.load()).list, await self._shop.git.survey()
+        return [
+            *[item async for item in self._of_builders(projects, survey)],
+            *await self.of_chats(projects),
+            *self._of_projects(projects, survey),
+            *map(Item, self._shop.chats.mistakes_in(projects)),
+            *map(_unfinished, survey.unfinished),
+            *(
+                Item(f"Line {problem.line}: {escape(problem.text)}")
+                for problem in projects.problems
+                if not problem.archived
+            ),
+            *await asyncio.to_thread(self._of_openclaw, projects),
+        ]
+
+    async def of_chats(self, projects: ProjectList) -> list[Item]:
+        new, left = await self._shop.chats.differences(projects)
+        items = []
+        for seat in new:
+            whom = f"builder {code(seat.builder)}" if seat.builder else f"project {plain(seat.project)}"
+            hears = "every message" if seat.trigger == "all" else "mentions"
+            items.append(Item(f"Give the {describe(seat)} to {whom}, for {hears}", partial(self._seat, seat)))
+        for seat in left:
+            text = f"Take the {describe(seat)} from project {plain(seat.project)}, as it has left the list"
+            items.append(Item(text, partial(self._unseat, seat)))
+        return items
+
+    async def _of_builders(self, projects: ProjectList, survey: Survey) -> AsyncIterator[Item]:
+        known = await self._core.builders.all()
+        for name in survey.builders:
+            if all(builder.name != name for builder in known):
+                project = project_of(name, projects)
+                whose = f"for {label(project)}" if project else "with no project"
+                yield Item(f"Adopt {code(name)} {whose}", partial(self._enlist, name, project))
+        for builder in known:
+            name, project = code(builder.name), projects.get(builder.project)
+            if builder.name not in survey.builders:
+                yield Item(f"Forget {name}, as its folder is gone", partial(self._forget, builder))
+            elif builder.stopped:
+                continue
+            elif not builder.project and (found := project_of(builder.name, projects)):
+                yield Item(f"Give {name} to {label(found)}", partial(self._enlist, builder.name, found))
+            elif project and project.status in _OVER:
+                yield Item(f"Stop {name}, as its project is {project.status}", partial(self._stop, builder))
+            elif await self._lost_its_session(builder):
+                yield Item(
+                    f"Give {name} another session, as its own is gone", partial(self._enlist, builder.name, project)
+                )
+            elif project and "." not in (has := survey.builders[builder.name]):
+                for repo in survey.sources:
+                    if repo not in has and kebab(repo) in map(kebab, project.repos):
+                        add = partial(self._command, f'builder add "{repo}" "{builder.name}"')
+                        yield Item(f"Add {code(repo)} to {name}", add)
+
+    def _of_projects(self, projects: ProjectList, survey: Survey) -> list[Item]:
+        built = {project.id for name in survey.builders if (project := project_of(name, projects))}
+        items, undecided = [], []
+        for project in projects.projects:
+            if project.id in built and project.status in ("conceived", "specified", "planned"):
+                advice = code(f"!project {project.id} status implementing")
+                items.append(
+                    Item(f"{label(project)} has a builder but is {project.status}. If that is wrong: {advice}")
+                )
+            elif project.id not in built and project.status == "implementing" and project.repos:
+                start = partial(self._command, f"builder start {project.id} --idle")
+                items.append(Item(f"Make an idle builder for {label(project)}", start))
+            elif project.id not in built and project.status == "implementing":
+                undecided.append(plain(project.id))
+        if undecided:
+            ids = ", ".join(undecided[:20]) + (f" and {len(undecided) - 20:,} more" if undecided[20:] else "")
+            items.append(Item(f"Implementing, with no builder: {ids}. Use `!builder start ID`."))
+        return items
+
+    def _of_openclaw(self, projects: ProjectList) -> list[Item]:
+        if not (path := self._core.settings.openclaw.config):
+            return []
+        from bindings.openclaw import drift
+
+        try:
+            differences = drift(path.read_text(encoding="utf-8-sig"), projects)
+        except (OSError, UnicodeError, ListError) as error:
+            return [Item(f"OpenClaw's configuration cannot be read: {plain(str(error))}. Check `[openclaw] config`.")]
+        return [Item(f"{escape(difference)} Run `patchbay openclaw sync`.") for difference in differences]
+
+    async def _lost_its_session(self, builder: Builder) -> bool:
+        if not (session := await self._core.sessions.get(builder.session)):
+            return True
+        listed = await self._core.agent_of(session).sessions(folder=session.folder) if session.remote_id else None
+        return listed is not None and all(summary.remote_id != session.remote_id for summary in listed)
+
+    async def _enlist(self, name: str, project: Project | None, tx: Transaction, call: Call) -> None:
+        before = await self._core.builders.get(name)
+        builder, _ = await self._shop.enlist(tx, call, name, project)
+        for binding in await self._core.bindings.of_session(before.session) if before else ():
+            await self._shop.chats.bind(tx, binding.conversation, builder.session, binding.trigger, binding.by)
+        for seat in await self._core.seats.all():
+            suits = project and seat.project == project.id and seat.builder in ("", name)
+            if suits and not await self._shop.chats.builder_in(seat.conversation):
+                await self._shop.chats.bind(tx, seat.conversation, builder.session, seat.trigger, seat.by)
+
+    async def _stop(self, builder: Builder, tx: Transaction, call: Call) -> None:
+        await self._shop.stop(tx, call, builder)
+
+    async def _forget(self, builder: Builder, tx: Transaction, call: Call) -> None:
+        await self._stop(builder, tx, call)
+        self._core.builders.forget(tx, builder)
+
+    async def _seat(self, seat: Seat, tx: Transaction, call: Call) -> None:
+        await self._shop.chats.seat(tx, seat, call.person.id)
+
+    async def _unseat(self, seat: Seat, tx: Transaction, _: Call) -> None:
+        self._core.seats.remove(tx, seat)
+        await self._shop.chats.free(tx, seat.conversation)
+
+    async def _command(self, command: str, tx: Transaction, call: Call) -> None:
+        id = derive_id(call.id, command)
+        message = call.message.but(id=id, text=f"!{command}")
+        self._core.inbox.add(tx, Entry(id=id, message=message, errand=Errand(person=call.person.id)))
+
+
+def _unfinished(target: str) -> Item:
+    builder, _, repo = target.partition("/")
+    again = f"!builder add {repo} {builder}" if repo else f"!builder start {builder.partition('-')[0]} {builder}"
+    return Item(f"{code(target)} is half-made. Unless it is being made now, use {code(again)}.")

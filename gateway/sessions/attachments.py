@@ -1,0 +1,37 @@
+"""Fetching the files of a message, within the stated limits."""
+
+from gateway.app.core import Core
+from gateway.contracts.cards import File
+from gateway.contracts.channel import Inbound
+from gateway.contracts.errors import Refused, Unavailable
+from gateway.toolkit.markdown import code
+
+MEGABYTE = 1024 * 1024
+
+
+async def fetch(core: Core, message: Inbound) -> list[File]:
+    limits = core.settings.limits
+    if len(message.attachments) > limits.attachments:
+        raise Refused(f"The limit is {limits.attachments} files a message. Send fewer.")
+    for attachment in message.attachments:
+        if attachment.size > limits.attachment_mb * MEGABYTE:
+            raise Refused(f"{code(attachment.name)} is over the {limits.attachment_mb} MB limit. Send a part of it.")
+    files = []
+    for attachment in message.attachments:
+        try:
+            channel = core.channels[message.conversation.channel]
+            content = await channel.download(attachment, limits.attachment_mb * MEGABYTE)
+        except Unavailable as error:
+            raise Refused(f"{code(attachment.name)} could not be fetched. {error} Send it again.") from error
+        files.append(File(name=attachment.name, mime=attachment.mime, content=content))
+    return files
+
+
+async def attached_text(core: Core, message: Inbound) -> str:
+    try:
+        text = "\n\n".join(file.content.decode("utf-8-sig") for file in await fetch(core, message))
+    except UnicodeDecodeError:
+        raise Refused("That file is not UTF-8 text. Send a text file, or type the answer.") from None
+    if len(text) > (limit := core.settings.limits.message_chars):
+        raise Refused(f"The limit is {limit:,} characters an answer. Send a shorter file.")
+    return text

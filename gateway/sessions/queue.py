@@ -1,0 +1,107 @@
+"""Each session's prompts, in order. The turn at the head stays there until it has ended."""
+
+from collections.abc import Sequence
+
+from bindings.records import Record
+from bindings.sessions import Session
+from bindings.store import Store, Transaction
+from gateway.contracts.cards import File
+from gateway.contracts.channel import Inbound
+from gateway.sessions.turn import Stop, Turn
+from gateway.state.queues import KEEP_UNTOUCHED, Queue
+from gateway.state.wakeups import wake
+
+
+class _Files(Record):
+    files: tuple[File, ...]
+
+
+class Source(Record):
+    """The message that queued a turn, kept until that has ended."""
+
+    session: str
+    turn: str
+    message: Inbound
+
+
+class TurnQueue:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def of_agent(self, agent: str) -> Queue:
+        return Queue(self._store, f"turns:{agent}")
+
+    async def turns(self, session: Session) -> list[Turn]:
+        return await self._store.get_list(Turn, self._key(session))
+
+    async def files(self, turn: Turn) -> tuple[File, ...]:
+        stored = await self._store.get(_Files, f"files:{turn.id}") if turn.files else None
+        return stored.files if stored else ()
+
+    async def source(self, channel: str, message_id: str) -> Source | None:
+        return await self._store.get(Source, _source_key(channel, message_id))
+
+    async def message_of(self, turn: Turn) -> Inbound | None:
+        source = await self.source(turn.origin.channel, turn.cause) if turn.origin else None
+        return source.message if source and source.turn == turn.id else None
+
+    async def stop_of(self, turn: Turn) -> Stop | None:
+        return await self._store.get(Stop, f"stop:{turn.id}")
+
+    async def holds(self, turn_id: str) -> bool:
+        return bool(await self._store.redis.exists(f"unended:{turn_id}"))
+
+    def add(self, tx: Transaction, session: Session, turn: Turn, files: Sequence[File] = ()) -> None:
+        tx.put(f"unended:{turn.id}", session.key, KEEP_UNTOUCHED)
+        if files:
+            tx.put(f"files:{turn.id}", _Files(files=tuple(files)), KEEP_UNTOUCHED)
+        self.of_agent(session.agent).push(tx, session.key, turn.to_json(), first=turn.state == "running")
+
+    def keep_message(self, tx: Transaction, turn: Turn, message: Inbound) -> None:
+        source = Source(session=turn.session, turn=turn.id, message=message)
+        tx.put(_source_key(message.conversation.channel, message.id), source, KEEP_UNTOUCHED)
+
+    def expect_at(self, tx: Transaction, session: Session, position: int, turn: Turn | None) -> None:
+        tx.expect("LINDEX", self._key(session), position, equals=turn.stored if turn else "")
+
+    def expect_unended(self, tx: Transaction, session: Session, turn: Turn) -> None:
+        tx.expect("GET", f"unended:{turn.id}", equals=session.key)
+
+    def change_head(self, tx: Transaction, session: Session, turn: Turn, **changes: object) -> Turn:
+        self.expect_at(tx, session, 0, turn)
+        changed = turn.but(**changes).to_json()
+        tx.do("LSET", self._key(session), 0, changed)
+        return Turn.from_json(changed)
+
+    def reword(self, tx: Transaction, session: Session, position: int, turn: Turn, text: str) -> None:
+        self.expect_at(tx, session, position, turn)
+        tx.do("LSET", self._key(session), position, turn.but(prompt=turn.prompt.but(text=text)).to_json())
+
+    def remove(self, tx: Transaction, session: Session, turn: Turn) -> None:
+        self.of_agent(session.agent).remove(tx, session.key, turn.stored)
+        tx.do("DEL", f"files:{turn.id}", f"stop:{turn.id}", f"unended:{turn.id}")
+        if turn.origin:
+            tx.do("DEL", _source_key(turn.origin.channel, turn.cause))
+        self.wake(tx, session)
+
+    def ask_to_stop(self, tx: Transaction, session: Session, turn: Turn, stop: Stop) -> None:
+        tx.put(f"stop:{turn.id}", stop, KEEP_UNTOUCHED)
+        self.wake(tx, session)
+
+    def wake(self, tx: Transaction, session: Session) -> None:
+        self.of_agent(session.agent).wake(tx, session.key)
+
+    def look_outside(self, tx: Transaction, session: Session) -> None:
+        """Have the runner check for a turn that was started in the agent's own interface."""
+        wake(tx, outside_topic(session.agent), session.remote_id)
+
+    def _key(self, session: Session) -> str:
+        return self.of_agent(session.agent).key(session.key)
+
+
+def _source_key(channel: str, message_id: str) -> str:
+    return f"source:{channel}:{message_id}"
+
+
+def outside_topic(agent: str) -> str:
+    return f"outside:{agent}"

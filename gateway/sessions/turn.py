@@ -1,0 +1,117 @@
+"""One prompt and all that follows from it, and the rule for when it has ended."""
+
+from enum import Enum, auto
+from typing import Literal
+
+from pydantic import Field, ValidationInfo, field_validator
+
+from bindings.ids import Conversation, derive_id
+from bindings.records import Guarded, Record, Text, Value
+from gateway.contracts.agent import Prompt, Snapshot
+from gateway.state.outbox import Envelope
+
+MAX_SENDS = 3
+LOOK_AGAIN_IN_DOUBT = 0.5
+
+
+class Turn(Guarded):
+    session: str
+    author: str
+    person: str = Field(default_factory=lambda fields: fields["author"])
+    """The author's id."""
+    by_owner: bool = False
+    prompt: Prompt
+    origin: Conversation | None = None
+    """None for a prompt given in the agent's own interface."""
+    cause: str = ""
+    files: int = 0
+    context: Text = ""
+    """What an editor adds for the agent. People are shown only the prompt."""
+    trace: str = ""
+    occasion: str = ""
+    """Markdown: the schedule that it comes from."""
+    unseen: bool = False
+    """Housekeeping, which shows nowhere."""
+    steers: bool = False
+    """It joins the running turn if there still is one, and otherwise runs by itself."""
+    state: Literal["queued", "sending", "running"] = "queued"
+    """While `sending`, the prompt may or may not have arrived."""
+    sends: int = 0
+    started_at: float = 0
+    places: tuple[Conversation, ...] = ()
+    """Where it has been shown."""
+
+    @field_validator("prompt")
+    @classmethod
+    def _with_its_authors_rank(cls, prompt: Prompt, info: ValidationInfo) -> Prompt:
+        return prompt.but(by_owner=info.data.get("by_owner", False))
+
+    @property
+    def id(self) -> str:
+        return self.prompt.id
+
+    @property
+    def told(self) -> Prompt:
+        return self.prompt.but(text=f"{self.prompt.text}\n\n{self.context}") if self.context else self.prompt
+
+    @property
+    def handle(self) -> str:
+        """How a button names it."""
+        return f"{self.session}.{self.id}"
+
+    def envelope(self, what: Literal["status", "ending", "afterword"], place: Conversation) -> Envelope:
+        cause = self.cause if place == self.origin else ""
+        return Envelope(id=derive_id(self.id, what, place.key), conversation=place, cause=cause, session=self.session)
+
+
+class Stop(Record):
+    by: str
+    dropped: int = 0
+    cap: str = ""
+    """The kind of spending cap, if it was one."""
+    withdrawn: bool = False
+    """Its message was deleted or changed before the agent had it."""
+    error: Text = ""
+    """Markdown: why the turn cannot go on, if it is Patchbay that stops it."""
+
+
+class Ending(Value):
+    kind: Literal["answered", "failed", "stopped", "interrupted"]
+    detail: Text = ""
+    """Markdown: the error, or how it was stopped."""
+
+
+class Next(Enum):
+    WAIT = auto()
+    DOUBT = auto()
+    """The agent is idle with no ending in sight. That is normal for a moment, so look again soon."""
+    SEND = auto()
+    ABORT = auto()
+
+
+def judge(turn: Turn, snapshot: Snapshot, *, error: str, stopping: bool, doubted_enough: bool) -> Ending | Next:
+    """What the agent's stored messages mean for the turn. `error` is the last one that its events reported."""
+    match snapshot.state:
+        case "working":
+            return Next.ABORT if stopping else Next.WAIT
+        case "answered":
+            return Ending(kind="answered")
+        case "failed" if not stopping:
+            return Ending(kind="failed", detail=snapshot.error)
+        case "denied" if not stopping:
+            return Ending(kind="stopped", detail="The agent stopped after the refusal.")
+        case "stopped":
+            return Ending(kind="stopped", detail=snapshot.after_stop)
+        case "failed" | "denied":
+            return Ending(kind="stopped")
+
+    if error and not stopping:
+        return Ending(kind="failed", detail=error)
+    never_arrived = snapshot.state == "absent" and turn.prompt.kind != "outside"
+    if not doubted_enough and not (never_arrived and turn.state == "sending" and turn.prompt.kind == "text"):
+        return Next.DOUBT
+    if stopping:
+        return Ending(kind="stopped")
+    if never_arrived and (turn.state == "sending" or turn.sends < MAX_SENDS):
+        return Next.SEND
+    return Ending(kind="interrupted")

@@ -1,0 +1,1 @@
+"""What is kept in Redis, and the leases, queues and wake-ups around it."""

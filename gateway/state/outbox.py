@@ -1,0 +1,186 @@
+"""The one road for messages: every card is masked and stored here, in the transaction of the step that caused it."""
+
+import asyncio
+import json
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+
+from bindings.ids import Conversation
+from bindings.records import Guarded, Record, Text
+from bindings.store import DAY, Store, Transaction
+from gateway.contracts.cards import Card
+from gateway.state.queues import Queue
+from gateway.state.wakeups import wake
+from gateway.toolkit.masking import Masker
+from gateway.toolkit.tracing import current_trace
+
+KEEP_UNFINISHED = 30 * DAY
+MAX_SET_ASIDE = 1000
+WAIT_FOR_A_THREAD = 20
+RELEASE = "release"
+"""In a lane of posts, in place of an id: someone has written there."""
+
+
+class Envelope(Record):
+    """What never changes about a message."""
+
+    id: str
+    conversation: Conversation
+    cause: str = ""
+    only_for: str = ""
+    request: str = ""
+    """The request that a short reply to this message answers."""
+    session: str = ""
+    """The session that speaks."""
+    trace: str = ""
+    replies: str = ""
+    """The command to which the text of a reply to this message is added."""
+
+    @property
+    def key(self) -> str:
+        """A hash of `envelope`, `card`, `at`, `state` (queued, held, sent or aside) and the sender's `progress`."""
+        return f"message:{self.id}"
+
+
+class Latest(Record):
+    """Our latest message in a conversation."""
+
+    request: str
+    at: float
+
+
+class SetAside(Guarded):
+    envelope: Envelope
+    reason: Text
+    at: float
+
+
+class Outbox:
+    def __init__(self, store: Store, mask: Masker) -> None:
+        self._store, self._mask = store, mask
+
+    def posts(self, channel: str) -> Queue:
+        """A lane per conversation, which keeps its messages in order."""
+        return Queue(self._store, f"posts:{channel}")
+
+    def edits(self, channel: str) -> Queue:
+        """A lane per message, so that a slow edit holds up nothing else."""
+        return Queue(self._store, f"edits:{channel}")
+
+    def strays(self, channel: str) -> Queue:
+        """Posts of which the platform may have more than one copy."""
+        return Queue(self._store, f"strays:{channel}")
+
+    def show(self, tx: Transaction, envelope: Envelope, card: Card, *, not_before: float | None = None) -> None:
+        """Post the card, or change the message with this id to it. Doing it twice is the same as once."""
+        self.amend(tx, envelope, card)
+        with tx.when("EXISTS", envelope.key, equals=0):
+            envelope = envelope.but(trace=current_trace() or envelope.trace)
+            tx.do("HSET", envelope.key, "envelope", envelope.to_json(), "card", self._mask(card).to_json())
+            tx.do("HSET", envelope.key, "at", time.time())
+            if not_before is None:
+                self.enqueue(tx, envelope)
+            else:
+                tx.do("HSET", envelope.key, "state", "held")
+                tx.do("EXPIREAT", envelope.key, int(not_before) + KEEP_UNFINISHED)
+                tx.do("ZADD", timer_key(envelope.conversation.channel), not_before, envelope.id)
+                wake(tx, timer_key(envelope.conversation.channel))
+
+    def amend(self, tx: Transaction, envelope: Envelope, card: Card) -> None:
+        """Change the message if there is one. Changes that wait collapse to the newest."""
+        masked = self._mask(card).to_json()
+        with tx.when("EXISTS", envelope.key, equals=1), tx.unless("HGET", envelope.key, "card", equals=masked):
+            tx.do("HSET", envelope.key, "card", masked)
+            tx.do("EXPIRE", envelope.key, KEEP_UNFINISHED)
+            with tx.when("HGET", envelope.key, "state", equals="sent"):
+                self.enqueue_edit(tx, envelope)
+
+    def withdraw(self, tx: Transaction, envelope: Envelope) -> None:
+        """Drop the message if it is still held."""
+        with tx.when("HGET", envelope.key, "state", equals="held"):
+            tx.do("DEL", envelope.key)
+            tx.do("ZREM", timer_key(envelope.conversation.channel), envelope.id)
+
+    def enqueue(self, tx: Transaction, envelope: Envelope, *, first: bool = False) -> None:
+        tx.do("HSET", envelope.key, "state", "queued")
+        tx.do("EXPIRE", envelope.key, KEEP_UNFINISHED)
+        self.posts(envelope.conversation.channel).push(tx, envelope.conversation.key, envelope.id, first=first)
+
+    def enqueue_edit(self, tx: Transaction, envelope: Envelope) -> None:
+        edits = self.edits(envelope.conversation.channel)
+        with tx.when("EXISTS", edits.key(envelope.id), equals=0):
+            edits.push(tx, envelope.id, envelope.id)
+
+    def hold(self, tx: Transaction, envelope: Envelope) -> None:
+        """Keep the message until someone writes in its conversation."""
+        tx.do("HSET", envelope.key, "state", "held")
+        tx.do("EXPIRE", envelope.key, KEEP_UNFINISHED)
+        tx.append(f"parked:{envelope.conversation.key}", envelope, newest=MAX_SET_ASIDE, keep=KEEP_UNFINISHED)
+
+    def release(self, tx: Transaction, conversation: Conversation) -> None:
+        """The sender does it, next, since it may be about to hold a message that it tried before this was written."""
+        posts, lane = self.posts(conversation.channel), conversation.key
+        with tx.unless("EXISTS", f"parked:{lane}", posts.key(lane), equals=0):
+            posts.remove(tx, lane, RELEASE)
+            posts.push(tx, lane, RELEASE, first=True)
+
+    async def unpark(self, tx: Transaction, conversation: Conversation) -> None:
+        """They go before all that has been queued since."""
+        key = f"parked:{conversation.key}"
+        for stored in reversed(await self._store.redis.lrange(key, 0, -1)):
+            tx.do("LREM", key, 1, stored)
+            with tx.when("HGET", (envelope := Envelope.from_json(stored)).key, "state", equals="held"):
+                self.enqueue(tx, envelope, first=True)
+
+    def set_aside(self, tx: Transaction, envelope: Envelope, reason: str) -> None:
+        tx.do("HSET", envelope.key, "state", "aside")
+        tx.do("EXPIRE", envelope.key, KEEP_UNFINISHED)
+        entry = SetAside(envelope=envelope, reason=self._mask(reason), at=time.time())
+        tx.append("set-aside", entry, newest=MAX_SET_ASIDE, keep=KEEP_UNFINISHED)
+
+    async def list_set_aside(self) -> list[SetAside]:
+        return await self._store.get_list(SetAside, "set-aside")
+
+    async def count_set_aside(self) -> int:
+        return int(await self._store.redis.llen("set-aside"))
+
+    def clear_set_aside(self, tx: Transaction, entries: Iterable[SetAside], *, retry: bool) -> None:
+        for entry in entries:
+            tx.do("LREM", "set-aside", 1, entry.stored)
+            if retry:
+                with tx.when("HGET", entry.envelope.key, "state", equals="aside"):
+                    self.enqueue(tx, entry.envelope)
+
+    async def card_of(self, envelope: Envelope) -> Card | None:
+        stored = await self._store.redis.hget(envelope.key, "card")
+        return Card.from_json(stored) if stored else None
+
+    async def thread_under(self, root: Envelope) -> Conversation | None:
+        """The thread that the message starts, once it is sent. None if that takes too long."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(WAIT_FOR_A_THREAD):
+                while await self._store.redis.hget(root.key, "state") != "sent":  # noqa: ASYNC110 - rare and short
+                    await asyncio.sleep(0.05)
+                progress = json.loads(await self._store.redis.hget(root.key, "progress"))
+                return root.conversation.but(thread=progress["parts"]["t0"]["ref"])
+        return None
+
+    async def latest(self, conversation: Conversation) -> Latest | None:
+        return await self._store.get(Latest, latest_key(conversation))
+
+    async def sent_as(self, conversation: Conversation, ref: str) -> Envelope | None:
+        """The message of ours that the platform knows by this reference."""
+        return await self._store.get(Envelope, ref_key(conversation, ref))
+
+
+def timer_key(channel: str) -> str:
+    return f"held:{channel}"
+
+
+def latest_key(conversation: Conversation) -> str:
+    return f"latest:{conversation.key}"
+
+
+def ref_key(conversation: Conversation, ref: str) -> str:
+    return f"ref:{conversation.parent.key}:{ref}"

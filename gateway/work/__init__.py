@@ -1,1 +1,0 @@
-"""How work is handed between stages and gateways: leases, queues and wake-ups, all in Redis."""

@@ -1,0 +1,1 @@
+from tests.gateway.assistant.conftest import gateway, workspace  # noqa: F401

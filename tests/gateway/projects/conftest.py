@@ -1,0 +1,48 @@
+from types import SimpleNamespace
+
+import pytest
+
+from adapters.opencode.workspace import OpenCodeWorkspace
+from gateway.contracts.settings import Settings
+from gateway.projects.diffs import Diffs
+from gateway.projects.git import Git
+from gateway.projects.orchestrator import Orchestrator
+from tests.support.workspace import go_task
+
+
+class Direct(Orchestrator):
+    def __init__(self, site):
+        agent = SimpleNamespace(workspace=site)
+        super().__init__(SimpleNamespace(settings=Settings(), mask=str, default_agent=agent, agent_of=lambda _: agent))
+
+    async def session(self, *, check=False):
+        return None
+
+
+@pytest.fixture
+def ops(site):
+    """The scripts, with no gateway around them."""
+    return Git(Direct(site), Settings().projects)
+
+
+@pytest.fixture
+def diffs(site):
+    return Diffs(Direct(site))
+
+
+@pytest.fixture
+def workspace(site):
+    return site.root
+
+
+@pytest.fixture
+def plain_shell(site, monkeypatch):
+    """For tests of what is decided, which need not pay for OpenCode's carrying each script."""
+    monkeypatch.setattr(OpenCodeWorkspace, "run", staticmethod(site.run))
+
+
+@pytest.fixture
+def task(opencode):
+    (opencode.programs / "task").symlink_to(go_task())
+    yield
+    (opencode.programs / "task").unlink()
