@@ -1,19 +1,18 @@
 """How Patchbay runs OpenCode: the command, its environment, and what is added to the person's configuration."""
 
-import asyncio
 import json
 import os
 import re
 import shlex
 import shutil
 from pathlib import Path
-from subprocess import DEVNULL, PIPE
 from typing import Any
 
 from adapters.opencode.programs import OPENCODE, RIPGREP
 from adapters.opencode.settings import OpenCodeSettings
 from gateway.contracts.errors import Refused
 from gateway.contracts.settings import Settings
+from gateway.toolkit import children
 from gateway.toolkit.files import write_private
 from gateway.toolkit.markdown import code
 from gateway.toolkit.programs import require
@@ -56,18 +55,15 @@ class Invocation:
         """The person's configuration, merged by OpenCode itself."""
         command, name = await self.command("debug", "config", shown=(beside,)), code(self._program[0])
         try:
-            process = await asyncio.create_subprocess_exec(
-                *command, env=self.environment, cwd=beside.parent, stdin=DEVNULL, stdout=PIPE, stderr=PIPE
-            )
+            ran = await children.run(command, env=self.environment, cwd=beside.parent, within=START_TIME)
+        except TimeoutError:
+            raise Refused(f"OpenCode did not start within {START_TIME} seconds. Send your prompt again.") from None
         except OSError as error:
             raise Refused(f"Cannot run {name}: {error.strerror}. Check `[opencode] command`.") from error
         try:
-            output, errors = await asyncio.wait_for(process.communicate(), START_TIME)
-            return dict(json.loads(output))
-        except TimeoutError:
-            raise Refused(f"OpenCode did not start within {START_TIME} seconds. Send your prompt again.") from None
+            return dict(json.loads(ran.stdout))
         except ValueError:
-            cause = re.sub(r"\x1b\[[0-9;]*m", "", errors.decode(errors="replace"))
+            cause = re.sub(r"\x1b\[[0-9;]*m", "", ran.errors)
             if not cause.strip():
                 raise Refused(f"{name} does not answer like OpenCode. Check `[opencode] command`.") from None
             if cause.startswith("bwrap: "):
@@ -77,9 +73,6 @@ class Invocation:
             raise Refused(
                 f"OpenCode cannot read its configuration: {code(cause, 400)}. Mend it, then try again."
             ) from None
-        finally:
-            if process.returncode is None:
-                process.kill()
 
 
 def _has_shell_rule(configuration: dict[str, Any]) -> bool:

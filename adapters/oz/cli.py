@@ -1,11 +1,9 @@
 """The `oz` binary: where it is, what it may see, and its listings."""
 
-import asyncio
 import os
 import re
 import shutil
 from pathlib import Path
-from subprocess import DEVNULL, PIPE
 from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
@@ -13,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from adapters.oz import advice, wire
 from adapters.oz.settings import OzSettings
 from gateway.contracts.errors import Refused
+from gateway.toolkit import children
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.sandbox import Sandbox
 from gateway.toolkit.wording import duration
@@ -71,22 +70,14 @@ class Cli:
 
     async def _output_of(self, *words: str) -> str:
         command = await self.command(*words, "--output-format", "json")
-        try:
-            process = await asyncio.create_subprocess_exec(
-                *command, env=self.environment(), stdin=DEVNULL, stdout=PIPE, stderr=PIPE
-            )
-        except OSError as error:
-            raise Refused(f"Cannot run {code(self.require())}: {error.strerror}. Check `[oz] command`.") from error
         patience = min(LONGEST_LISTING, self._settings.stall_after)
         try:
-            printed = await asyncio.wait_for(process.communicate(), patience)
+            ran = await children.run(command, env=self.environment(), within=patience)
         except TimeoutError:
             raise Refused(f"The Oz CLI did not answer in {duration(patience)}. Try again shortly.") from None
-        finally:
-            if process.returncode is None:
-                process.kill()
-                await process.wait()
-        output, errors = (stream.decode(errors="replace").strip() for stream in printed)
-        if process.returncode or (errors and not output):
-            raise Refused(advice.cli_failure(process.returncode or 0, errors or output))
+        except OSError as error:
+            raise Refused(f"Cannot run {code(self.require())}: {error.strerror}. Check `[oz] command`.") from error
+        output, errors = ran.output.strip(), ran.errors.strip()
+        if ran.code or (errors and not output):
+            raise Refused(advice.cli_failure(ran.code, errors or output))
         return output

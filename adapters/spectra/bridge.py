@@ -5,11 +5,13 @@ import os
 import shutil
 from collections import deque
 from contextlib import suppress
+from subprocess import STDOUT
 
 from pydantic import ValidationError
 
 from adapters.spectra.wire import BridgeLine
 from gateway.contracts.errors import Unavailable
+from gateway.toolkit import children
 from gateway.toolkit.markdown import code, plain
 
 START_WITHIN = 15
@@ -28,7 +30,7 @@ def environment() -> dict[str, str]:
 class Bridge:
     def __init__(self, path: str) -> None:
         self._path = path
-        self._process: asyncio.subprocess.Process | None = None
+        self._process: children.Child | None = None
         self._reader: asyncio.Task[None] | None = None
 
     @property
@@ -40,12 +42,9 @@ class Bridge:
             raise Unavailable(
                 f"There is no program {code(self._path)}. Install Spectra, then run `patchbay setup spectra`."
             )
-        pipe = asyncio.subprocess.PIPE
         try:
             # Its input stays open for as long as we live, which is how it learns that we were killed.
-            self._process = await asyncio.create_subprocess_exec(
-                program, "bridge", stdin=pipe, stdout=pipe, stderr=asyncio.subprocess.STDOUT, env=environment()
-            )
+            self._process = await children.start([program, "bridge"], stderr=STDOUT, env=environment())
         except OSError as error:
             raise Unavailable(f"Cannot run {code(program)}: {error.strerror}. Check `spectra.path`.") from error
         assert self._process.stdout
@@ -63,10 +62,7 @@ class Bridge:
             self._reader.cancel()
         if process and process.stdin:
             process.stdin.close()
-            for end in (process.terminate, process.kill):
-                with suppress(ProcessLookupError, TimeoutError):
-                    end()
-                    await asyncio.wait_for(process.wait(), STOP_WITHIN)
+            await process.end(STOP_WITHIN, ask=True)
 
 
 async def _address(output: asyncio.StreamReader) -> BridgeLine:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +18,7 @@ from adapters.spectra.settings import SpectraSettings
 from gateway.contracts.errors import Refused, Unavailable
 from gateway.contracts.guide import Guide
 from gateway.contracts.settings import Settings
+from gateway.toolkit import children
 from gateway.toolkit.markdown import as_text, escape
 from gateway.toolkit.prompting import Skipped, ask, choose, confirm, valid, wait_for
 
@@ -133,17 +133,11 @@ class _Steps:
     def _run(self, shape: type[S], *words: str) -> S:
         name = f"`spectra {' '.join(words[: 2 if words[0] in ('identity', 'project', 'agent') else 1])}`"
         try:
-            ran = subprocess.run(
-                [self._program, *words, "--json"],
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                env=environment(),
-                timeout=PATIENCE,
-            )
-        except (OSError, subprocess.TimeoutExpired) as error:
+            ran = children.run_in_foreground([self._program, *words, "--json"], env=environment(), within=PATIENCE)
+        except OSError as error:
             raise Refused(f"{name} did not finish: {error}. Run it yourself to see why.") from error
-        if ran.returncode:
-            raise _Failed(f"{name} says: {_shown((ran.stderr or ran.stdout).decode(errors='replace'))}")
+        if ran.code:
+            raise _Failed(f"{name} says: {_shown(ran.errors or ran.output)}")
         try:
             return shape.model_validate_json(ran.stdout)
         except ValidationError as error:

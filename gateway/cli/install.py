@@ -4,7 +4,6 @@ import fcntl
 import os
 import shlex
 import shutil
-import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -18,6 +17,7 @@ from gateway.contracts.cli import Config
 from gateway.contracts.errors import Refused
 from gateway.contracts.programs import Program
 from gateway.state.redis_server import REDIS
+from gateway.toolkit import children
 from gateway.toolkit.programs import find, own_folder, programs_folder
 
 UNATTENDED = {
@@ -164,17 +164,10 @@ def _succeeds(command: Sequence[str]) -> bool:
 def run(command: Sequence[str]) -> str:
     """What it printed. Raises Refused, with its last words, unless it succeeds."""
     try:
-        result = subprocess.run(
-            command,
-            env=os.environ | UNATTENDED,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            errors="replace",
-        )
+        result = children.run_in_foreground(command, env=os.environ | UNATTENDED, merged=True)
     except OSError as error:
         raise Refused(f"Cannot run {command[0]}: {error.strerror}.") from error
-    if result.returncode:
-        last_words = "".join(f"\n  {line}" for line in result.stdout.strip().splitlines()[-6:])
-        raise Refused(f"`{shlex.join(command)}` ended with code {result.returncode}.{last_words}")
-    return result.stdout
+    if result.code:
+        last_words = "".join(f"\n  {line}" for line in result.output.strip().splitlines()[-6:])
+        raise Refused(f"`{shlex.join(command)}` ended with code {result.code}.{last_words}")
+    return result.output

@@ -12,6 +12,7 @@ from adapters.whatsapp.identities import People
 from adapters.whatsapp.linked.folder import Folder
 from adapters.whatsapp.linked.wire import LONGEST_LINE, Call, Output, Reply, Report
 from gateway.contracts.errors import Refused, Unavailable, Uncertain
+from gateway.toolkit import children
 
 Spawn = Callable[[Folder, socket.socket, int], AbstractAsyncContextManager[None]]
 """Runs a child on that socket, handing it the folder's lock, and waits for its end on the way out."""
@@ -32,8 +33,8 @@ async def spawn(
     wanted = (name for name in os.environ if name.startswith(_PASSED_ON) or name.lower().endswith("_proxy"))
     with folder.log.open("wb") as log:
         folder.log.chmod(0o600)
-        process = await asyncio.create_subprocess_exec(
-            *command,
+        process = await children.start(
+            command,
             stdin=line.fileno(),
             stdout=log,
             stderr=log,
@@ -41,20 +42,12 @@ async def spawn(
             env={name: os.environ[name] for name in wanted},
             pass_fds=[lock],
             umask=0o077,
-            start_new_session=True,
         )
     line.close()
     try:
         yield
     finally:
-        try:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(EXIT_PATIENCE):
-                    await process.wait()
-        finally:
-            with suppress(ProcessLookupError):
-                process.kill()
-            await process.wait()
+        await process.end(EXIT_PATIENCE)
 
 
 class Child:
