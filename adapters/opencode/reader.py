@@ -11,6 +11,7 @@ from bindings.sessions import Session
 from gateway.contracts.agent import Prompt, Said, Snapshot
 from gateway.contracts.errors import Gone, Unavailable
 from gateway.contracts.requests import Ask
+from gateway.toolkit.paging import Page, pages
 
 FIRST_PAGE, LATER_PAGES = 3, 40
 
@@ -84,19 +85,21 @@ class Reader:
         self, remote_id: str, session: Session, until: Callable[[Json], bool] = lambda _: False
     ) -> list[Json]:
         """Those after the session's cursor, oldest first, reading back no further than one that `until` accepts."""
-        found: list[Json] = []
-        query: dict[str, str | int] = {"limit": FIRST_PAGE}
-        while True:
+
+        async def read(before: str | None) -> Page[Json, str]:
+            query: Json = {"limit": LATER_PAGES, "before": before} if before else {"limit": FIRST_PAGE}
             page = await self._client.call("GET", f"/session/{remote_id}/message", session.folder, query=query)
-            for message in reversed(page.json()):
+            return page.json(), page.headers.get("x-next-cursor")
+
+        found: list[Json] = []
+        async for page in pages(read):
+            for message in reversed(page):
                 if transcript.created(message) <= int(session.cursor or 0):
                     return found[::-1]
                 found.append(message)
                 if until(message):
                     return found[::-1]
-            if "x-next-cursor" not in page.headers:
-                return found[::-1]
-            query = {"limit": LATER_PAGES, "before": page.headers["x-next-cursor"]}
+        return found[::-1]
 
     async def _of_subagents(self, session: Session, messages: list[Json], since: int) -> list[Json]:
         found = []

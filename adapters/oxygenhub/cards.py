@@ -9,6 +9,7 @@ from adapters.oxygenhub import wire
 from adapters.oxygenhub.client import Endpoint, Repo
 from gateway.contracts.cards import Card, Row, State
 from gateway.contracts.errors import PatchbayError, Unavailable
+from gateway.toolkit import paging
 from gateway.toolkit.markdown import escape, fence, plain
 
 E = TypeVar("E", bound=Endpoint)
@@ -48,8 +49,7 @@ def rows_card(rows: Sequence[Row], troubles: Sequence[str], empty: str, footer: 
 
 
 def capped(rows: Sequence[Row], most: int = MAX_ROWS) -> tuple[Row, ...]:
-    more = [Row(text=f"and {len(rows) - most:,} more on the hub")] if len(rows) > most else []
-    return (*rows[:most], *more)
+    return paging.capped(rows, most, "more on the hub")
 
 
 def group(title: str, rows: Sequence[Row], most: int = MAX_ROWS) -> list[Row]:

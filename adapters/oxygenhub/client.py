@@ -9,6 +9,7 @@ from adapters.oxygenhub import wire
 from adapters.oxygenhub.settings import HubSettings
 from gateway.contracts.errors import Refused
 from gateway.toolkit.markdown import code, plain
+from gateway.toolkit.paging import Page, pages
 from gateway.toolkit.service import Mask, Service, route
 
 T = TypeVar("T")
@@ -27,9 +28,12 @@ class Endpoint:
         return await self.hub.service.read(to.shape, to.method, self.prefix + route(to.path, *parts), body, **query)
 
     async def all(self, to: wire.Route[wire.Page[T]], *parts: object, **query: object) -> list[T]:
+        async def read(number: int | None) -> Page[T, int]:
+            page = (await self.get(to, *parts, body=None, page=number or 1, limit=wire.PAGE_SIZE, **query)).items
+            return page, (number or 1) + 1
+
         items: list[T] = []
-        for number in range(1, MAX_PAGES + 1):
-            page = (await self.get(to, *parts, body=None, page=number, limit=wire.PAGE_SIZE, **query)).items
+        async for page in pages(read, MAX_PAGES):
             if list(page) == items[: len(page)]:  # nothing more, or a route that ignores `page`
                 return items
             items += page

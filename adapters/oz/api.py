@@ -11,6 +11,7 @@ from adapters.oz import advice, wire
 from adapters.oz.settings import OzSettings
 from gateway.contracts.errors import Refused
 from gateway.toolkit.masking import Masker
+from gateway.toolkit.paging import Page, pages
 from gateway.toolkit.service import Mask, Rejected, Service, route
 
 T = TypeVar("T")
@@ -68,14 +69,17 @@ class Api:
 
     async def runs(self, most: int = PAGE * MAX_PAGES, **filters: Any) -> list[wire.Run]:
         """Cloud runs, the last changed first."""
-        found: list[wire.Run] = []
         query = filters | {"execution_location": "REMOTE", "limit": min(most, PAGE)}
-        for _ in range(MAX_PAGES):
-            page = await self._read(wire.Runs, "GET", "/agent/runs", **query)
-            found += page.runs
-            if len(found) >= most or not page.page_info.has_next_page:
+
+        async def read(cursor: str | None) -> Page[wire.Run, str]:
+            page = await self._read(wire.Runs, "GET", "/agent/runs", cursor=cursor, **query)
+            return page.runs, page.page_info.next_cursor if page.page_info.has_next_page else None
+
+        found: list[wire.Run] = []
+        async for runs in pages(read, MAX_PAGES):
+            found += runs
+            if len(found) >= most:
                 break
-            query["cursor"] = page.page_info.next_cursor
         return found[:most]
 
     async def messages(self, run_id: str) -> list[wire.Message]:

@@ -1,6 +1,7 @@
 """Slack's Web API: paced, never retried, and failing only with the contract's errors."""
 
 import urllib.request
+from collections.abc import AsyncIterator, Sequence
 from contextlib import nullcontext
 from functools import cached_property
 from typing import Any
@@ -12,9 +13,10 @@ from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from yarl import URL
 
 from adapters.slack.errors import BadToken, failure, network_errors, repeatable
-from adapters.slack.pacing import Pacer
+from adapters.slack.limits import Limits
 from adapters.slack.settings import SlackSettings
 from gateway.contracts.errors import Unavailable, Uncertain
+from gateway.toolkit.paging import Page, pages
 
 Json = dict[str, Any]
 
@@ -29,7 +31,7 @@ class Api:
         """Why Slack refused the bot token, until it takes it again."""
         self._url = URL(settings.api_url)
         self._proxy = _proxy_for(self._url)
-        self._pacer = Pacer()
+        self._limits = Limits()
         self._bot_user = ""
 
     @cached_property
@@ -49,12 +51,12 @@ class Api:
     async def call(self, method: str, *, leave: int = 0, **arguments: Any) -> Json:
         """`leave` is how many calls of the method's burst must remain for others."""
         channel = arguments.get("channel", "")
-        await self._pacer.wait(method, channel, leave)
+        await self._limits.wait(method, channel, leave)
         try:
             with nullcontext() if method in _POSTING else repeatable(), network_errors():
                 reply = await self._send(method, arguments)
         except Unavailable as error:
-            self._pacer.pause(method, channel, error.retry_after)
+            self._limits.pause(method, channel, error.retry_after)
             raise
         except BadToken as error:
             self.token_problem = str(error)
@@ -67,15 +69,15 @@ class Api:
             self._bot_user = (await self.call("auth.test"))["user_id"]
         return self._bot_user
 
-    async def listing(self, method: str, field: str, *, leave: int = 0, **arguments: Any) -> list[Json]:
-        """The items of every page."""
-        items: list[Json] = []
-        while True:
-            page = await self.call(method, leave=leave, limit=200, **arguments)
-            items += page.get(field, [])
-            arguments["cursor"] = page.get("response_metadata", {}).get("next_cursor")
-            if not arguments["cursor"]:
-                return items
+    def pages(self, method: str, field: str, *, leave: int = 0, **arguments: Any) -> AsyncIterator[Sequence[Json]]:
+        async def read(cursor: str | None) -> Page[Json, str]:
+            page = await self.call(method, leave=leave, limit=200, cursor=cursor, **arguments)
+            return page.get(field, []), page.get("response_metadata", {}).get("next_cursor")
+
+        return pages(read)
+
+    async def listing(self, method: str, field: str, **arguments: Any) -> list[Json]:
+        return [item async for page in self.pages(method, field, **arguments) for item in page]
 
     async def messages(self, place: str, thread: str, since: float, *, leave: int = 0) -> list[Json]:
         """What was written after `since` in a thread, or at the top of a place, oldest first."""

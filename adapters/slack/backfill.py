@@ -13,7 +13,7 @@ from adapters.slack import inbound
 from adapters.slack.api import Api, Json
 from adapters.slack.cursor import Cursor
 from adapters.slack.errors import BadToken
-from adapters.slack.pacing import RESERVE
+from adapters.slack.limits import RESERVE
 from bindings.ids import Conversation
 from bindings.store import DAY
 from gateway.contracts.adapter import Host
@@ -184,13 +184,11 @@ class Backfill:
     async def _read_place(self, place: str, since: float, leave: int) -> list[Json]:
         """Oldest first, in whole pages: the older messages among them show which threads have new replies."""
         items: list[Json] = []
-        cursor = None
-        while True:
-            page = await self._api.call("conversations.history", leave=leave, channel=place, limit=200, cursor=cursor)
-            items += page.get("messages", [])
-            cursor = page.get("response_metadata", {}).get("next_cursor")
-            if not cursor or any(float(item["ts"]) <= since for item in items):
-                return sorted(items, key=lambda item: Decimal(item["ts"]))
+        async for page in self._api.pages("conversations.history", "messages", leave=leave, channel=place):
+            items += page
+            if any(float(item["ts"]) <= since for item in page):
+                break
+        return sorted(items, key=lambda item: Decimal(item["ts"]))
 
 
 def _tolerate(error: Refused, **context: str) -> None:

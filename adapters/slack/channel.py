@@ -10,8 +10,8 @@ from adapters.slack.errors import BadBlocks, NotThere
 from adapters.slack.files import Files
 from adapters.slack.ids import channel_id, member_id
 from adapters.slack.inbound import NAME, is_direct
+from adapters.slack.limits import RESERVE
 from adapters.slack.markup import without_pings
-from adapters.slack.pacing import RESERVE
 from adapters.slack.places import Places
 from adapters.slack.responses import ResponseUrls
 from bindings.ids import Conversation

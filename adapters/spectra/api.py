@@ -14,6 +14,7 @@ from adapters.spectra.bridge import Bridge
 from adapters.spectra.settings import SpectraSettings
 from gateway.contracts.errors import Refused, Unavailable
 from gateway.toolkit.markdown import plain
+from gateway.toolkit.paging import Page, pages
 from gateway.toolkit.service import Service, route
 
 T = TypeVar("T")
@@ -45,12 +46,12 @@ class Api:
 
     async def all(self, wanted: wire.Route[wire.Listing[T]], *parts: str, query: wire.Body | None = None) -> list[T]:
         """A query asks for the latest or the best, which are on the first page."""
-        pages = [await self.read(wanted, *parts, query=query)]
-        while not query and (cursor := pages[-1].next_cursor) and len(pages) < MAX_PAGES:
-            if (page := await self.read(wanted, *parts, query=wire.page_at(cursor))) in pages:
-                break  # it ignores the cursor
-            pages.append(page)
-        return [item for page in pages for item in page.items]
+
+        async def read(cursor: str | None) -> Page[T, str]:
+            page = await self.read(wanted, *parts, query=wire.page_at(cursor) if cursor else query)
+            return page.items, page.next_cursor
+
+        return [item async for page in pages(read, 1 if query else MAX_PAGES) for item in page]
 
     async def send(self, wanted: wire.Route[wire.Shape], *parts: str, body: wire.Body) -> None:
         """For a change whose reply we do not need."""

@@ -7,6 +7,7 @@ from datetime import datetime
 from adapters.spectra import wire
 from gateway.contracts.cards import Action, Card, Document, File, Row
 from gateway.toolkit.markdown import code, paragraphs, plain
+from gateway.toolkit.paging import capped
 from gateway.toolkit.wording import dotted, duration
 
 MAX_ROWS = 40
@@ -14,10 +15,7 @@ LONGEST_INLINE = 3000
 
 
 def listing(rows: Sequence[Row], empty: str, footer: str = "", limit: int = MAX_ROWS) -> Card:
-    if not rows:
-        return Card(text=empty)
-    more = [Row(text=f"and {len(rows) - limit:,} more")] if len(rows) > limit else []
-    return Card(rows=(*rows[:limit], *more), footer=footer)
+    return Card(rows=capped(rows, limit), footer=footer) if rows else Card(text=empty)
 
 
 def argument(name: str) -> str:

@@ -15,6 +15,7 @@ from gateway.contracts.cards import Action, Card, Row
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
 from gateway.toolkit.markdown import code, plain
+from gateway.toolkit.paging import capped
 from gateway.toolkit.wording import arguments, dotted, duration, unquote
 
 LATEST = 20
@@ -90,7 +91,7 @@ class Views:
         rows = []
         for state, group in groupby(tasks, key=lambda task: task.state):
             inner = [_task_row(task) for task in group]
-            shown = listing(inner, "", limit=5 if state in wire.ENDINGS and not call.text else cards.MAX_ROWS).rows
+            shown = capped(inner, 5 if state in wire.ENDINGS and not call.text else cards.MAX_ROWS)
             rows.append(Row(text=f"**{plain(state)}** ({len(inner)})", rows=shown))
         empty = "No task has that state, project or assignee." if call.text else "Spectra has no tasks."
         return listing(rows, f"{empty} Add one with `!spectra task new`.", "`!spectra task ID`")
@@ -105,10 +106,7 @@ class Views:
         decisions = [each for each in await self._api.all(wire.DECISIONS) if _matches(call.text, each.project)]
         decisions.sort(key=lambda each: (each.project, -each.at.timestamp()))
         rows = [
-            Row(
-                text=f"**{plain(project) or 'Overall'}**",
-                rows=listing([*map(_decision_row, group)], "", "", LATEST).rows,
-            )
+            Row(text=f"**{plain(project) or 'Overall'}**", rows=capped([*map(_decision_row, group)], LATEST))
             for project, group in groupby(decisions, key=lambda each: each.project)
         ]
         return listing(rows, "No decisions are recorded there. Add one with `!spectra decide`.")

@@ -1,22 +1,18 @@
 """`patchbay serve` with Slack's pacing sped up and, to test the audit, perhaps a safeguard taken out."""
 
 import os
-from dataclasses import replace
 
-from adapters.slack import pacing
+from adapters.slack import limits
 from bindings.store import Transaction
 from gateway.cli.main import main
 from gateway.delivery import doubts
 from gateway.state.inbox import Inbox
 from gateway.state.leases import Lease
+from gateway.toolkit.pacing import Pacer
 
 
 def speed_up(factor):
-    class FasterBucket(pacing.Bucket):
-        def __init__(self, limit, now):
-            super().__init__(replace(limit, per_minute=limit.per_minute * factor), now)
-
-    pacing.Bucket = FasterBucket
+    limits.Pacer = lambda every, burst: Pacer(every / factor, burst)
 
 
 def take_out_deduplication():

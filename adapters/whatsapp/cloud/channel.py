@@ -12,13 +12,13 @@ from adapters.whatsapp.cloud.graph import Graph, Json
 from adapters.whatsapp.cloud.statuses import Note, Statuses
 from adapters.whatsapp.cloud.window import KEEP, Opening, Windows
 from adapters.whatsapp.identities import address_of, is_group
-from adapters.whatsapp.pacing import Pacer
 from adapters.whatsapp.settings import CloudSettings
 from gateway.contracts.adapter import Host
 from gateway.contracts.cards import Card
 from gateway.contracts.channel import Abilities, Attachment, Outgoing
 from gateway.contracts.errors import CannotTell, Hold, PatchbayError, Refused, Unavailable, Uncertain
 from gateway.contracts.health import Health
+from gateway.toolkit.pacing import Pacer
 
 SEND_EVERY, BURST = 6, 30
 """Meta's rate to one person. It allows a burst of 45."""

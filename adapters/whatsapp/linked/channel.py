@@ -11,12 +11,12 @@ from adapters.whatsapp.linked.relay import Relay
 from adapters.whatsapp.linked.supervisor import Supervisor
 from adapters.whatsapp.linked.wire import Call, Reply, fingerprint
 from adapters.whatsapp.markup import to_whatsapp
-from adapters.whatsapp.pacing import Pacer
 from bindings.ids import Conversation
 from gateway.contracts.adapter import Host
 from gateway.contracts.channel import Abilities, Attachment, Inbound, Outgoing
 from gateway.contracts.errors import Unavailable
 from gateway.contracts.health import Health
+from gateway.toolkit.pacing import Pacer
 
 SEND_EVERY, BURST = 2, 8
 """For the whole account. WhatsApp publishes no limit, and bans what looks like a machine."""

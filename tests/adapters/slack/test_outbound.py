@@ -3,7 +3,6 @@ import time
 
 import pytest
 
-from adapters.slack.pacing import Bucket, Limit
 from gateway.contracts.cards import Action
 from gateway.contracts.errors import CannotTell, Gone, Refused, Unavailable, Uncertain
 from tests.adapters.slack.helpers import outgoing
@@ -153,13 +152,6 @@ async def test_status_edits_leave_room_for_final_ones(slack, channel):
     await channel.edit(ref, outgoing("Allowed", kind="request"))
     await channel.edit(ref, outgoing("Done", kind="status"))
     assert (slack.posts("C1")[0].text, slack.api.limited) == ("Done", [])
-
-
-def test_a_bucket_allows_a_burst_and_then_its_rate():
-    bucket = Bucket(Limit(per_minute=60, burst=3), now=0)
-    assert [bucket.take(now=0) for _ in range(4)] == [0, 0, 0, 1]
-    assert [bucket.take(now=1), bucket.take(now=1)] == [0, 1]
-    assert [bucket.take(now=99, leave=2), bucket.take(now=99, leave=2), bucket.take(now=99)] == [0, 1, 0]
 
 
 async def test_only_the_other_copies_of_a_message_are_removed(slack, channel):

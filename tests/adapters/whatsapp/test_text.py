@@ -1,4 +1,4 @@
-"""Formatting, phone numbers and pacing, none of which needs a connection."""
+"""Formatting and phone numbers, neither of which needs a connection."""
 
 import pytest
 from hypothesis import given
@@ -8,7 +8,6 @@ from adapters.whatsapp.cloud import content
 from adapters.whatsapp.cloud.channel import CloudChannel
 from adapters.whatsapp.identities import identity, identity_at
 from adapters.whatsapp.markup import to_whatsapp, units
-from adapters.whatsapp.pacing import Pacer
 from gateway.contracts.cards import Action, Card
 from gateway.contracts.errors import Refused
 from gateway.delivery.layout import lay_out
@@ -106,11 +105,3 @@ def test_a_lid_is_not_a_phone_number():
 def test_what_is_no_whole_number_is_refused(written):
     with pytest.raises(Refused, match="country code"):
         identity(written)
-
-
-def test_sends_are_spaced_out_after_a_burst_and_each_lane_has_its_own():
-    pacer = Pacer(every=6, burst=3)
-
-    assert [pacer.book("sam", now=0) for _ in range(5)] == [0, 0, 0, 6, 12]
-    assert pacer.book("mia", now=0) == 0
-    assert [pacer.book("sam", now=600) for _ in range(4)] == [0, 0, 0, 6]
