@@ -6,13 +6,13 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from aiohttp import web
-from yarl import URL
 
 from adapters.opencode.client import Client
 from gateway.contracts.checks import Finding
 from gateway.contracts.settings import Settings
 from gateway.toolkit.local_gateway import running_at
 from gateway.toolkit.markdown import code, plain
+from gateway.toolkit.network import local_url
 
 SUBJECT = "OpenCode callback"
 _ARRIVED = "(405)"
@@ -63,7 +63,6 @@ async def _listening(settings: Settings) -> AsyncIterator[str | None]:
         except OSError:
             yield None
         else:
-            host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.http.host, settings.http.host)
-            yield str(URL.build(scheme="http", host=host, port=runner.addresses[0][1]))
+            yield local_url(settings.http.host, runner.addresses[0][1])
     finally:
         await runner.cleanup()

@@ -18,7 +18,7 @@ from gateway.contracts.errors import Refused
 from gateway.contracts.guide import Guide
 from gateway.contracts.settings import Settings
 from gateway.toolkit import prompting
-from gateway.toolkit.local_gateway import LOOPBACK
+from gateway.toolkit.network import LOOPBACK
 from gateway.toolkit.programs import find
 from gateway.toolkit.sandbox import RISK, Sandbox
 
@@ -111,4 +111,5 @@ async def _examine(section: OpenCodeSettings, settings: Settings) -> list[Findin
     return [finding async for finding in checks(section, settings)]
 
 
-GUIDE = Guide("OpenCode", "The coding agent that does the work.", _ask, _finish)
+def guide() -> Guide:
+    return Guide("OpenCode", "The coding agent that does the work.", _ask, _finish)

@@ -1,14 +1,10 @@
 """What the OpenCode adapter offers the gateway."""
 
-from collections.abc import AsyncIterator
-
 from adapters.opencode.programs import OPENCODE, RIPGREP
 from adapters.opencode.settings import OpenCodeSettings
 from gateway.contracts.adapter import Adapter, Host, Offer
-from gateway.contracts.checks import Finding
-from gateway.contracts.guide import Guide
 from gateway.contracts.programs import Program
-from gateway.contracts.settings import Settings
+from gateway.toolkit.deferred import deferred
 from gateway.toolkit.programs import FOR_THE_SANDBOX
 
 
@@ -43,22 +39,11 @@ def _programs(settings: OpenCodeSettings) -> list[Program]:
     return [*([] if settings.command else [OPENCODE]), RIPGREP, *FOR_THE_SANDBOX]
 
 
-def _checks(section: OpenCodeSettings, settings: Settings) -> AsyncIterator[Finding]:
-    from adapters.opencode.checks import checks
-
-    return checks(section, settings)
-
-
-async def _read(section: OpenCodeSettings, folder: str, path: str) -> str:
-    from adapters.opencode.visit import read
-
-    return await read(section, folder, path)
-
-
-def _guide() -> Guide:
-    from adapters.opencode.guide import GUIDE
-
-    return GUIDE
-
-
-adapter = Adapter(OpenCodeSettings, _offer, _programs, _checks, _read, guide=_guide)
+adapter = Adapter(
+    OpenCodeSettings,
+    _offer,
+    _programs,
+    deferred("adapters.opencode.checks:checks"),
+    deferred("adapters.opencode.visit:read"),
+    deferred("adapters.opencode.guide:guide"),
+)

@@ -11,16 +11,17 @@ from adapters.oxygenhub.hubs import Hubs
 from adapters.oxygenhub.settings import OxygenHubSettings
 from gateway.contracts.checks import Finding
 from gateway.contracts.errors import PatchbayError, Unavailable
-from gateway.toolkit.local_gateway import LOOPBACK
+from gateway.contracts.settings import Settings
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.masking import Masker
+from gateway.toolkit.network import LOOPBACK
 from gateway.toolkit.service import UnexpectedShape
 from gateway.toolkit.wording import count
 
 T = TypeVar("T")
 
 
-async def examine(settings: OxygenHubSettings) -> AsyncIterator[Finding]:
+async def examine(settings: OxygenHubSettings, _: Settings) -> AsyncIterator[Finding]:
     hubs = Hubs(settings, Masker())
     try:
         for findings in asyncio.as_completed([_examine_hub(hub, hubs.on(hub)) for hub in hubs.all]):

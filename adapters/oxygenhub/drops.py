@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import partial
 from pathlib import PurePosixPath
 from textwrap import dedent
 
@@ -14,7 +15,7 @@ from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
 from gateway.toolkit.editing import read_selection
 from gateway.toolkit.markdown import code, fence, paragraphs, plain
-from gateway.toolkit.operations import Change
+from gateway.toolkit.operations import Change, one_step
 from gateway.toolkit.service import route
 from gateway.toolkit.wording import count, dotted, first_argument, unquote
 
@@ -81,12 +82,9 @@ async def drop(hubs: Hubs, call: Call) -> Change:
 
 async def delete(hubs: Hubs, call: Call) -> Change:
     hub, shown, _ = await _named(hubs, call)
-
-    async def do() -> Card:
-        await hub.send(wire.DELETE_DROP, shown.id)
-        return Card(text=f"Deleted the drop {_title(shown)}.")
-
-    return Change(f"Delete the drop [{_title(shown)}]({_url(hub, shown.id)}), with its history?", do, grave=True)
+    question = f"Delete the drop [{_title(shown)}]({_url(hub, shown.id)}), with its history?"
+    step = partial(hub.send, wire.DELETE_DROP, shown.id)
+    return one_step(question, step, f"Deleted the drop {_title(shown)}.", grave=True)
 
 
 def _read(text: str) -> tuple[str, list[tuple[str, str]]]:

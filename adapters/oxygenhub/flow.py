@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 
 from adapters.oxygenhub import wire
 from adapters.oxygenhub.cards import capped, icon, listing, quoted
@@ -13,7 +14,7 @@ from gateway.contracts.cards import Action, Card, Document, File, Row
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
 from gateway.toolkit.markdown import code, paragraphs, plain
-from gateway.toolkit.operations import Change
+from gateway.toolkit.operations import Change, one_step
 from gateway.toolkit.wording import dotted, first_argument, unquote
 
 LATEST_RUNS = 5
@@ -40,12 +41,8 @@ async def expedite(hubs: Hubs, call: Call) -> Change:
     repo = choose(call, repos)
     run = await repo.get(wire.RUN, id.strip("#:,"))
     name = f"run {plain(run.id)} ({plain(run.name)}) in {repo.link}"
-
-    async def do() -> Card:
-        await repo.send(wire.EXPEDITE, run.id, reason=reason)
-        return Card(text=f"⏩ Expedited {name}.")
-
-    return Change(paragraphs(f"Expedite {name}?", quoted(reason)), do)
+    step = partial(repo.send, wire.EXPEDITE, run.id, reason=reason)
+    return one_step(paragraphs(f"Expedite {name}?", quoted(reason)), step, f"⏩ Expedited {name}.")
 
 
 async def tests(hubs: Hubs, call: Call) -> Card:

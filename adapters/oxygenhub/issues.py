@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from functools import partial
 from textwrap import dedent
 
 from adapters.oxygenhub import wire
@@ -14,7 +15,7 @@ from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
 from gateway.toolkit.editing import read_selection
 from gateway.toolkit.markdown import code, fence, paragraphs, plain
-from gateway.toolkit.operations import Change
+from gateway.toolkit.operations import Change, one_step
 from gateway.toolkit.wording import dotted, unquote
 
 LATEST_EVENTS = 10
@@ -79,12 +80,8 @@ async def comment(hubs: Hubs, call: Call) -> Change:
     if not text:
         raise Refused(f"Add your comment: {code(f'!hub issue comment {ref.label} your words')}.")
     name = _name(ref, await ref.issue())
-
-    async def do() -> Card:
-        await ref.repo.send(wire.NEW_ISSUE_COMMENT, ref.number, body=text)
-        return Card(text=f"💬 Commented on {name}")
-
-    return Change(paragraphs(f"Comment on {name}?", quoted(text)), do)
+    step = partial(ref.repo.send, wire.NEW_ISSUE_COMMENT, ref.number, body=text)
+    return one_step(paragraphs(f"Comment on {name}?", quoted(text)), step, f"💬 Commented on {name}")
 
 
 async def set_state(state: str, hubs: Hubs, call: Call) -> Card | Change:
@@ -110,12 +107,8 @@ async def assign(hubs: Hubs, call: Call) -> Change:
     is_nobody = text.lower() in ("nobody", "none")
     assignees = [] if is_nobody else list({name.lower(): name for name in (*logins, *shown.assignees)}.values())
     people = ", ".join(map(plain, assignees)) or "nobody"
-
-    async def do() -> Card:
-        await ref.repo.send(wire.EDIT_ISSUE, ref.number, assignees=assignees)
-        return Card(text=f"Assigned to {people}: {_name(ref, shown)}")
-
-    return Change(f"Assign {_name(ref, shown)} to {people}?", do)
+    step = partial(ref.repo.send, wire.EDIT_ISSUE, ref.number, assignees=assignees)
+    return one_step(f"Assign {_name(ref, shown)} to {people}?", step, f"Assigned to {people}: {_name(ref, shown)}")
 
 
 def _name(ref: Ref, shown: wire.Issue) -> str:

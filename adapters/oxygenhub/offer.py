@@ -1,12 +1,10 @@
 """The entry point. Every command of `patchbay` loads it, so the rest is imported only when used."""
 
-from collections.abc import AsyncIterator
 from functools import partial
 
 from adapters.oxygenhub.settings import OxygenHubSettings
 from gateway.contracts.adapter import Adapter, Host, Offer
-from gateway.contracts.checks import Finding
-from gateway.contracts.settings import Settings
+from gateway.toolkit.deferred import deferred
 
 
 def _offer(settings: OxygenHubSettings, host: Host) -> Offer:
@@ -24,10 +22,4 @@ def _offer(settings: OxygenHubSettings, host: Host) -> Offer:
     )
 
 
-def _checks(settings: OxygenHubSettings, _: Settings) -> AsyncIterator[Finding]:
-    from adapters.oxygenhub.checks import examine
-
-    return examine(settings)
-
-
-adapter = Adapter(OxygenHubSettings, _offer, checks=_checks)
+adapter = Adapter(OxygenHubSettings, _offer, checks=deferred("adapters.oxygenhub.checks:examine"))

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from functools import partial
 
 from adapters.oxygenhub import wire
 from adapters.oxygenhub.cards import capped, group, icon, listing
@@ -12,7 +13,7 @@ from gateway.contracts.cards import Action, Card, Row
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
 from gateway.toolkit.markdown import code, paragraphs, plain
-from gateway.toolkit.operations import Change
+from gateway.toolkit.operations import Change, one_step
 from gateway.toolkit.service import route
 from gateway.toolkit.wording import count, dotted, first_argument, nearest, unquote
 
@@ -74,15 +75,12 @@ async def release(hubs: Hubs, call: Call) -> Card | Change:
     title = unquote(title) or tag.message.strip().partition("\n")[0] or tag.name
     is_early = flag != "full" if flag else bool(_EARLY.search(tag.name))
     kind = "pre-release" if is_early else "release"
-
-    async def do() -> Card:
-        await repo.send(wire.NEW_RELEASE, tag=tag.name, title=title, notes="\n".join(notes), prerelease=is_early)
-        link = f"[{plain(title)}]({_url(repo, tag.name)})"
-        return Card(text=f"🚀 Published the {kind} {link}.", footer="Add assets or edit the notes on the hub")
-
+    step = partial(repo.send, wire.NEW_RELEASE, tag=tag.name, title=title, notes="\n".join(notes), prerelease=is_early)
+    link = f"[{plain(title)}]({_url(repo, tag.name)})"
+    done = Card(text=f"🚀 Published the {kind} {link}.", footer="Add assets or edit the notes on the hub")
     question = f"Publish {code(tag.name)} of {repo.link} as the {kind} **{plain(title)}**?"
     extent = f"Its notes list {count(len(notes), 'change')}{f' since {code(before.tag)}' if before else ''}."
-    return Change(paragraphs(question, extent, "\n".join(notes[:LATEST])), do, grave=True)
+    return one_step(paragraphs(question, extent, "\n".join(notes[:LATEST])), step, done, grave=True)
 
 
 def _newest_full(found: list[wire.Release]) -> wire.Release | None:

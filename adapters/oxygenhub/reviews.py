@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 
 from adapters.oxygenhub import issues, wire
 from adapters.oxygenhub.cards import hand_over, quoted
@@ -13,7 +14,7 @@ from gateway.contracts.commands import Call
 from gateway.contracts.errors import PatchbayError, Refused
 from gateway.toolkit.editing import Comment, read_review
 from gateway.toolkit.markdown import code, fence, paragraphs, plain
-from gateway.toolkit.operations import Change
+from gateway.toolkit.operations import Change, one_step
 from gateway.toolkit.service import Missing
 from gateway.toolkit.wording import count
 
@@ -74,22 +75,14 @@ async def set_draft(draft: bool, hubs: Hubs, call: Call) -> Card | Change:
     seen, state = await _open(hubs.ref(call)[0]), "a draft" if draft else "ready for review"
     if seen.proposal.draft == draft:
         return Card(text=f"{seen.ref.link()} is {state} already.")
-
-    async def do() -> Card:
-        await seen.ref.repo.send(wire.EDIT_PROPOSAL, seen.ref.number, draft=draft)
-        return Card(text=f"Now {state}: {seen.name}")
-
-    return Change(f"Mark {seen.name} as {state}?", do)
+    step = partial(seen.ref.repo.send, wire.EDIT_PROPOSAL, seen.ref.number, draft=draft)
+    return one_step(f"Mark {seen.name} as {state}?", step, f"Now {state}: {seen.name}")
 
 
 async def close(hubs: Hubs, call: Call) -> Change:
     seen = await _open(hubs.ref(call)[0])
-
-    async def do() -> Card:
-        await seen.ref.repo.send(wire.EDIT_PROPOSAL, seen.ref.number, state="closed")
-        return Card(text=f"Closed {seen.name}")
-
-    return Change(f"Close {seen.name} without landing it?", do, grave=True)
+    step = partial(seen.ref.repo.send, wire.EDIT_PROPOSAL, seen.ref.number, state="closed")
+    return one_step(f"Close {seen.name} without landing it?", step, f"Closed {seen.name}", grave=True)
 
 
 async def seal(hubs: Hubs, call: Call) -> Card:

@@ -15,6 +15,7 @@ from gateway.contracts.cards import File
 from gateway.contracts.errors import Refused, Unavailable, Uncertain
 from gateway.contracts.events import Connected, Event, Idle
 from gateway.contracts.health import Health
+from gateway.toolkit.tasks import cancel
 
 log = structlog.get_logger()
 
@@ -44,9 +45,7 @@ class Oz(Agent):
             self._listener = None
 
     async def close(self) -> None:
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await cancel(self._tasks)
 
     async def create(self, session: Session, *, again: bool) -> str:
         await self._records.open(session.key)

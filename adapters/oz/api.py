@@ -1,10 +1,11 @@
 """Warp's HTTP API. No call is ever repeated here, since a repeated launch is paid for twice."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
+import httpx
 from pydantic import ValidationError
 
 from adapters.oz import advice, wire
@@ -14,28 +15,17 @@ from gateway.toolkit.masking import Masker
 from gateway.toolkit.paging import Page, pages
 from gateway.toolkit.service import Mask, Rejected, Service, route
 
-T = TypeVar("T")
 PAGE = 100
 MAX_PAGES = 5
 
 
-class Declined(Refused):
-    """Warp's refusal word for word, and then our advice."""
-
-    def __init__(self, rejected: Rejected) -> None:
-        self.status = rejected.response.status_code
-        error_code = "authentication_required" if self.status == 401 else ""
+class _Warp(Service):
+    def rejection(self, response: httpx.Response) -> Rejected:
+        """Warp's refusal word for word, and then our advice."""
+        error_code = "authentication_required" if response.status_code == 401 else ""
         with suppress(ValidationError):
-            error_code = error_code or wire.Problem.from_json(rejected.response.text).type.rpartition("/")[2]
-        super().__init__(advice.then(str(rejected), advice.for_code(error_code)))
-
-
-@contextmanager
-def _advising() -> Iterator[None]:
-    try:
-        yield
-    except Rejected as rejected:
-        raise Declined(rejected) from None
+            error_code = error_code or wire.Problem.from_json(response.text).type.rpartition("/")[2]
+        return Rejected(advice.then(str(super().rejection(response)), advice.for_code(error_code)), response)
 
 
 def moment(seconds: float) -> str:
@@ -56,23 +46,25 @@ class Api:
             await self._opened.close()
 
     async def launch(self, launch: wire.Launch) -> str:
-        return (await self._read(wire.Launched, "POST", "/agent/runs", wire.body(launch))).run_id
+        return (await self._warp.read(wire.Launched, "POST", "/agent/runs", wire.body(launch))).run_id
 
     async def follow_up(self, run_id: str, message: str) -> None:
-        await self._call("POST", route("/agent/runs/{}/followups", run_id), wire.body(wire.FollowUp(message=message)))
+        await self._warp.call(
+            "POST", route("/agent/runs/{}/followups", run_id), wire.body(wire.FollowUp(message=message))
+        )
 
     async def cancel(self, run_id: str) -> None:
-        await self._call("POST", route("/agent/runs/{}/cancel", run_id))
+        await self._warp.call("POST", route("/agent/runs/{}/cancel", run_id))
 
     async def run(self, run_id: str) -> wire.Run:
-        return await self._read(wire.Run, "GET", route("/agent/runs/{}", run_id))
+        return await self._warp.read(wire.Run, "GET", route("/agent/runs/{}", run_id))
 
     async def runs(self, most: int = PAGE * MAX_PAGES, **filters: Any) -> list[wire.Run]:
         """Cloud runs, the last changed first."""
         query = filters | {"execution_location": "REMOTE", "limit": min(most, PAGE)}
 
         async def read(cursor: str | None) -> Page[wire.Run, str]:
-            page = await self._read(wire.Runs, "GET", "/agent/runs", cursor=cursor, **query)
+            page = await self._warp.read(wire.Runs, "GET", "/agent/runs", cursor=cursor, **query)
             return page.runs, page.page_info.next_cursor if page.page_info.has_next_page else None
 
         found: list[wire.Run] = []
@@ -83,36 +75,29 @@ class Api:
         return found[:most]
 
     async def messages(self, run_id: str) -> list[wire.Message]:
-        return (await self._read(wire.Conversation, "GET", route("/agent/runs/{}/conversation", run_id))).messages
+        return (await self._warp.read(wire.Conversation, "GET", route("/agent/runs/{}/conversation", run_id))).messages
 
     async def schedules(self) -> Sequence[wire.Schedule]:
-        return (await self._read(wire.Schedules, "GET", "/agent/schedules")).schedules
+        return (await self._warp.read(wire.Schedules, "GET", "/agent/schedules")).schedules
 
     async def add_schedule(self, schedule: wire.NewSchedule) -> None:
-        await self._call("POST", "/agent/schedules", wire.body(schedule))
+        await self._warp.call("POST", "/agent/schedules", wire.body(schedule))
 
     async def switch_schedule(self, id: str, verb: Literal["pause", "resume"]) -> None:
-        await self._call("POST", route("/agent/schedules/{}/{}", id, verb))
+        await self._warp.call("POST", route("/agent/schedules/{}/{}", id, verb))
 
     async def delete_schedule(self, id: str) -> None:
-        await self._call("DELETE", route("/agent/schedules/{}", id))
+        await self._warp.call("DELETE", route("/agent/schedules/{}", id))
 
     async def environments(self) -> Sequence[wire.Environment]:
-        return (await self._read(wire.Environments, "GET", "/agent/environments")).environments
+        return (await self._warp.read(wire.Environments, "GET", "/agent/environments")).environments
 
     async def models(self) -> wire.Models:
-        return await self._read(wire.Models, "GET", "/agent/models")
+        return await self._warp.read(wire.Models, "GET", "/agent/models")
 
-    async def _read(self, shape: type[T], method: str, path: str, body: object = None, **query: Any) -> T:
-        with _advising():
-            return await self._service().read(shape, method, path, body, **query)
-
-    async def _call(self, method: str, path: str, body: object = None) -> None:
-        with _advising():
-            await self._service().call(method, path, body)
-
-    def _service(self) -> Service:
+    @property
+    def _warp(self) -> Service:
         if not (key := self._settings.api_key):
             raise Refused(advice.NO_KEY)
-        self._opened = self._opened or Service("Oz", self._settings.api_url, key.get_secret_value(), self._mask)
+        self._opened = self._opened or _Warp("Oz", self._settings.api_url, key.get_secret_value(), self._mask)
         return self._opened

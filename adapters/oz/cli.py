@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,6 +12,7 @@ from adapters.oz.settings import OzSettings
 from gateway.contracts.errors import Refused
 from gateway.toolkit import children
 from gateway.toolkit.markdown import code, plain
+from gateway.toolkit.programs import find_program
 from gateway.toolkit.sandbox import Sandbox
 from gateway.toolkit.wording import duration
 
@@ -25,17 +25,13 @@ _HARMLESS = re.compile(
 )
 
 
-def find(settings: OzSettings) -> str | None:
-    found = shutil.which(os.path.expanduser(settings.command))  # noqa: PTH111 - Path would drop a `./`
-    return found and str(Path(found).absolute())
-
-
 class Cli:
     def __init__(self, settings: OzSettings, sandbox: Sandbox) -> None:
         self._settings, self._sandbox = settings, sandbox
 
     def find(self) -> str | None:
-        return find(self._settings)
+        found = find_program(self._settings.command)
+        return found and str(Path(found).absolute())
 
     def require(self) -> str:
         if program := self.find():

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from adapters.oz import advice, outcome, wire
-from adapters.oz.api import Api, Declined, moment
+from adapters.oz.api import Api, moment
 from adapters.oz.records import Attempt, Before, Options, Records
 from adapters.oz.settings import OzSettings
 from adapters.oz.way import Way, Work, failed
@@ -13,7 +13,7 @@ from gateway.contracts.adapter import Host
 from gateway.contracts.agent import Snapshot
 from gateway.contracts.errors import Refused, Unavailable, Uncertain
 from gateway.contracts.events import Connected, Idle, Planned, Spent
-from gateway.toolkit.service import UnexpectedShape
+from gateway.toolkit.service import Rejected, UnexpectedShape
 from gateway.toolkit.wording import dotted, duration
 
 MARK = "patchbay"
@@ -32,7 +32,7 @@ async def read_conversation(api: Api, run: wire.Run) -> tuple[list[wire.Message]
     """Its messages, or else a note on why Warp keeps them back."""
     try:
         return await api.messages(run.run_id), ""
-    except Declined as error:
+    except Rejected as error:
         where = outcome.link("Open in Warp", run.session_link) or "Read it in Warp."
         return [], advice.then(f"The answer cannot be fetched. {error}", where)
 
@@ -99,8 +99,8 @@ class Cloud(Way):
             try:
                 await self._api.cancel(run.run_id)
                 run = await self._api.run(run.run_id)
-            except Declined as error:
-                if error.status not in (_NOT_YET, _ALREADY_ENDED):
+            except Rejected as error:
+                if error.response.status_code not in (_NOT_YET, _ALREADY_ENDED):
                     cause = advice.then(f"Warp did not cancel it. {error}", "It goes on, unwatched.")
                     return Snapshot(state="stopped", after_stop=cause)
         if not run.is_active:

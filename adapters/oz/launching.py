@@ -42,7 +42,7 @@ class Launching:
         check_prompt(prompt)
         options, described = await self._choices.local(typed)
         question = "Run Oz on the gateway's machine? It edits files and runs commands without asking."
-        call.confirm(_paragraphs(question, fence(prompt), described), implied=True)
+        call.confirm(paragraphs(question, fence(prompt), described), implied=True)
         await self._start(call, prompt, options)
 
     async def cloud(self, call: Call) -> None:
@@ -52,7 +52,7 @@ class Launching:
         options, described = await (self._existing(typed) if "run" in typed else self._choices.cloud(typed))
         question = f"{'Go on with' if options.run else 'Launch'} an Oz cloud run? It spends Warp credits."
         later = f"Each follow-up, such as `!reply {_name(call)} TEXT`, spends more without asking."
-        call.confirm(_paragraphs(question, fence(prompt), described, later))
+        call.confirm(paragraphs(question, fence(prompt), described, later))
         await self._start(call, prompt, options.but(confirmed=derive_id(prompt)))
 
     async def _existing(self, typed: dict[str, str]) -> tuple[Options, str]:
@@ -78,7 +78,3 @@ def _read(call: Call, known: tuple[str, ...], command: str) -> tuple[dict[str, s
 def _name(call: Call) -> str:
     """From the message, which unlike the call's id is the same after a confirmation."""
     return f"oz-{derive_id(call.conversation.key, call.message.id)[:4]}"
-
-
-def _paragraphs(*parts: str) -> str:
-    return paragraphs(*parts)

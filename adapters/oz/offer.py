@@ -1,31 +1,14 @@
-"""What the Oz adapter offers the gateway. Every command line loads this, so the rest is imported on use."""
-
-from collections.abc import AsyncIterator
+"""What the Oz adapter offers the gateway."""
 
 from adapters.oz.settings import OzSettings
-from gateway.contracts.adapter import Adapter, Host, Offer
-from gateway.contracts.checks import Finding
+from gateway.contracts.adapter import Adapter
 from gateway.contracts.programs import Program
-from gateway.contracts.settings import Settings
-from gateway.toolkit.programs import FOR_THE_SANDBOX
-
-
-def _offer(settings: OzSettings, host: Host) -> Offer:
-    from adapters.oz.wiring import offer
-
-    return offer(settings, host)
+from gateway.toolkit.deferred import deferred
+from gateway.toolkit.programs import FOR_THE_SANDBOX, find_program
 
 
 def _programs(section: OzSettings) -> list[Program]:
-    from adapters.oz.cli import find
-
-    return FOR_THE_SANDBOX if find(section) else []
+    return FOR_THE_SANDBOX if find_program(section.command) else []
 
 
-def _checks(section: OzSettings, settings: Settings) -> AsyncIterator[Finding]:
-    from adapters.oz.checks import checks
-
-    return checks(section, settings)
-
-
-adapter = Adapter(OzSettings, _offer, _programs, _checks)
+adapter = Adapter(OzSettings, deferred("adapters.oz.wiring:offer"), _programs, deferred("adapters.oz.checks:checks"))

@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime
+from functools import partial
 
 from cronsim import CronSim, CronSimError
 
@@ -14,7 +15,7 @@ from gateway.contracts.cards import Action, Card, Row
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
 from gateway.toolkit.markdown import code, fence, plain, shorten
-from gateway.toolkit.operations import Change
+from gateway.toolkit.operations import Change, one_step
 from gateway.toolkit.stray_times import find_stray_time
 from gateway.toolkit.wording import dotted, first_argument
 
@@ -50,40 +51,24 @@ class Schedules:
         schedule = wire.NewSchedule(
             name=name, cron_schedule=cron, prompt=prompt, enabled=True, agent_config=config_of(options)
         )
-
-        async def create() -> Card:
-            await self._api.add_schedule(schedule)
-            return Card(text=f"Scheduled **{plain(name)}**. It first runs on {when}.")
-
         question = f"Schedule **{plain(name)}** at {code(cron)} UTC? Each run spends Warp credits without asking."
-        return Change("\n\n".join([question, fence(prompt), described]), create, grave=True)
+        step, done = partial(self._api.add_schedule, schedule), f"Scheduled **{plain(name)}**. It first runs on {when}."
+        return one_step("\n\n".join([question, fence(prompt), described]), step, done, grave=True)
 
     async def pause(self, call: Call) -> Change:
         schedule, name = await self._named(call)
-
-        async def pause() -> Card:
-            await self._api.switch_schedule(schedule.id, "pause")
-            return Card(text=f"Paused {name}.")
-
-        return Change(f"Pause the Oz schedule {name}?", pause)
+        step = partial(self._api.switch_schedule, schedule.id, "pause")
+        return one_step(f"Pause the Oz schedule {name}?", step, f"Paused {name}.")
 
     async def unpause(self, call: Call) -> Change:
         schedule, name = await self._named(call)
-
-        async def unpause() -> Card:
-            await self._api.switch_schedule(schedule.id, "resume")
-            return Card(text=f"{name} runs again.")
-
-        return Change(f"Unpause the Oz schedule {name}? Each run spends Warp credits.", unpause, grave=True)
+        step, done = partial(self._api.switch_schedule, schedule.id, "resume"), f"{name} runs again."
+        return one_step(f"Unpause the Oz schedule {name}? Each run spends Warp credits.", step, done, grave=True)
 
     async def delete(self, call: Call) -> Change:
         schedule, name = await self._named(call)
-
-        async def delete() -> Card:
-            await self._api.delete_schedule(schedule.id)
-            return Card(text=f"Deleted {name}.")
-
-        return Change(f"Delete the Oz schedule {name}? That cannot be undone.", delete, grave=True)
+        step = partial(self._api.delete_schedule, schedule.id)
+        return one_step(f"Delete the Oz schedule {name}? That cannot be undone.", step, f"Deleted {name}.", grave=True)
 
     async def _named(self, call: Call) -> tuple[wire.Schedule, str]:
         schedule = pick(call.text, await self._api.schedules(), lambda s: (s.id, s.name), "schedule", "schedule list")

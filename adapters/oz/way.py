@@ -4,13 +4,13 @@ import asyncio
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from adapters.oz.records import Attempt, Options
 from bindings.sessions import Session
 from gateway.contracts.agent import Snapshot
 from gateway.contracts.events import Event, Step
+from gateway.toolkit.tasks import wait_for
 
 
 @dataclass
@@ -35,9 +35,7 @@ class Work:
             self.woken.set()
 
     async def rest(self, seconds: float) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                await self.woken.wait()
+        await wait_for(self.woken, seconds)
         self.woken.clear()
 
 

@@ -12,10 +12,11 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from yarl import URL
 
-from adapters.slack.errors import BadToken, failure, network_errors, repeatable
+from adapters.slack.errors import BadToken, failure, network_errors
 from adapters.slack.limits import Limits
 from adapters.slack.settings import SlackSettings
 from gateway.contracts.errors import Unavailable, Uncertain
+from gateway.toolkit.network import repeatable
 from gateway.toolkit.paging import Page, pages
 
 Json = dict[str, Any]

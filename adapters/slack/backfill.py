@@ -20,6 +20,7 @@ from gateway.contracts.adapter import Host
 from gateway.contracts.channel import Inbound
 from gateway.contracts.errors import Refused, Unavailable
 from gateway.toolkit.backoff import Backoff
+from gateway.toolkit.tasks import wait_for
 
 log = structlog.get_logger()
 
@@ -131,9 +132,7 @@ class Backfill:
     async def _keep_up(self) -> None:
         """A moment counts as heard only a tick later: after a laptop's sleep, a dead socket still looks open."""
         heard_until = time.time()
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_TICK_SECONDS if self._has_socket else _SWEEP_SECONDS):
-                await self._changed.wait()
+        await wait_for(self._changed, _TICK_SECONDS if self._has_socket else _SWEEP_SECONDS)
         if not self._gap and self._has_socket:
             await self._cursor.advance(heard_until)
         elif not self._gap:

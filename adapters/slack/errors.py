@@ -103,14 +103,5 @@ def network_errors() -> Iterator[None]:
         raise Uncertain("The connection to Slack failed. If this goes on, check the network and any proxy.") from error
 
 
-@contextmanager
-def repeatable() -> Iterator[None]:
-    """For what does no harm when done twice, so that nobody needs to look first."""
-    try:
-        yield
-    except Uncertain as error:
-        raise Unavailable(str(error)) from error
-
-
 def _seconds(header: str, default: float) -> float:
     return float(header) if header.replace(".", "", 1).isdecimal() else default

@@ -6,13 +6,14 @@ import time
 import aiohttp
 
 from adapters.slack.api import Api, Json
-from adapters.slack.errors import check_reply, failure, network_errors, repeatable
+from adapters.slack.errors import check_reply, failure, network_errors
 from adapters.slack.markup import to_mrkdwn
 from bindings.store import DAY
 from gateway.contracts.adapter import Host
 from gateway.contracts.cards import File
 from gateway.contracts.channel import Attachment, Outgoing
 from gateway.contracts.errors import Refused, Unavailable
+from gateway.toolkit.network import read_at_most, repeatable
 
 _TIMEOUT = aiohttp.ClientTimeout(total=60, connect=5, sock_read=20)
 _KEEP_SECONDS = 7 * DAY
@@ -61,17 +62,9 @@ class Files:
                     raise Refused("That file is no longer in Slack. Upload it again.")
                 if response.status != 200:
                     raise failure("the download", response.status, response.headers, {})
-                content = await _read(response, max_bytes)
+                refusal = f"That file is over the limit of {max_bytes:,} bytes. Send a smaller one."
+                content = await read_at_most(response.content.iter_any(), max_bytes, refusal)
         # Without the scope, Slack sends its sign-in page. The size tells that from an HTML file that was shared.
         if response.content_type == "text/html" and len(content) != attachment.size:
             raise Refused("Slack would not hand over the file. Give the app the `files:read` scope and reinstall it.")
         return content
-
-
-async def _read(response: aiohttp.ClientResponse, max_bytes: int) -> bytes:
-    content = bytearray()
-    async for chunk in response.content.iter_any():
-        content += chunk
-        if len(content) > max_bytes:
-            raise Refused(f"That file is over the limit of {max_bytes:,} bytes. Send a smaller one.")
-    return bytes(content)

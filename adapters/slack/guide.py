@@ -95,4 +95,5 @@ def _require(prefix: str, pasted: str) -> None:
         raise Refused("That was pasted twice. Paste it once: it does not show as you do.")
 
 
-GUIDE = Guide("Slack", "Work with your agent in Slack's threads and direct messages.", _ask, is_chat=True)
+def guide() -> Guide:
+    return Guide("Slack", "Work with your agent in Slack's threads and direct messages.", _ask, is_chat=True)

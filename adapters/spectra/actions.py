@@ -2,6 +2,7 @@
 
 import posixpath
 from contextlib import suppress
+from functools import partial
 
 from adapters.spectra import cards, wire
 from adapters.spectra.api import Api
@@ -14,7 +15,7 @@ from gateway.contracts.commands import Call
 from gateway.contracts.errors import PatchbayError, Refused
 from gateway.toolkit.editing import read_selection
 from gateway.toolkit.markdown import code, fence, plain
-from gateway.toolkit.operations import Change
+from gateway.toolkit.operations import Change, one_step
 from gateway.toolkit.wording import count, first_argument, unquote
 
 ANYONE = "Anyone"
@@ -65,15 +66,12 @@ class Actions:
         channel = None if call.text else await self._lookup.home_channel(call)
         channel = channel or await self._lookup.channel(unquote(call.text))
         name = code(cards.address(channel))
-
-        async def follow() -> Card:
-            await self._following.start(call.conversation, channel, call.person)
-            return Card(
-                text=f"This chat now follows {name}. Reply to a message to answer it, or use `!spectra say TEXT`.",
-                footer="End it with `!spectra unfollow`",
-            )
-
-        return Change(f"Show all that is written in {name} to everyone in this chat?", follow)
+        done = Card(
+            text=f"This chat now follows {name}. Reply to a message to answer it, or use `!spectra say TEXT`.",
+            footer="End it with `!spectra unfollow`",
+        )
+        step = partial(self._following.start, call.conversation, channel, call.person)
+        return one_step(f"Show all that is written in {name} to everyone in this chat?", step, done)
 
     async def unfollow(self, call: Call) -> Card | Change:
         if not (channels := await self._following.channels_of(call.conversation)):
@@ -82,12 +80,8 @@ class Actions:
         if not channels:
             raise Refused(f"This chat does not follow {code(call.text, 60)}. See `!spectra channels`.")
         names = ", ".join(code(cards.address(channel)) for channel in channels)
-
-        async def unfollow() -> Card:
-            await self._following.stop(call.conversation, channels)
-            return Card(text=f"This chat no longer follows {names}.")
-
-        return Change(f"Stop following {names} here?", unfollow)
+        step = partial(self._following.stop, call.conversation, channels)
+        return one_step(f"Stop following {names} here?", step, f"This chat no longer follows {names}.")
 
     async def new_task(self, call: Call) -> Change:
         await self._api.connect(wire.NEW_TASK.needs)
@@ -186,11 +180,7 @@ class Actions:
     def _sending(
         self, what: str, done: str, route: wire.Route[wire.Shape], *parts: str, body: wire.Body, grave: bool = False
     ) -> Change:
-        async def send() -> Card:
-            await self._api.send(route, *parts, body=body)
-            return Card(text=done)
-
-        return Change(what, send, grave)
+        return one_step(what, partial(self._api.send, route, *parts, body=body), done, grave=grave)
 
 
 def _titled(call: Call, text: str, question: str) -> tuple[str, str]:

@@ -2,9 +2,9 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
 import httpx
 from httpx_sse import EventSource
@@ -15,17 +15,11 @@ from adapters.spectra.settings import SpectraSettings
 from gateway.contracts.errors import Refused, Unavailable
 from gateway.toolkit.markdown import plain
 from gateway.toolkit.paging import Page, pages
-from gateway.toolkit.service import Service, route
+from gateway.toolkit.service import Mask, Service, route
 
 T = TypeVar("T")
 LABEL = "Spectra"
 MAX_PAGES = 20
-
-
-class Secrets(Protocol):
-    def conceal(self, secret: str) -> None: ...
-
-    def mask(self, value: T) -> T: ...
 
 
 class TooOld(Refused):
@@ -34,8 +28,8 @@ class TooOld(Refused):
 
 
 class Api:
-    def __init__(self, settings: SpectraSettings, secrets: Secrets) -> None:
-        self._settings, self._secrets, self._bridge = settings, secrets, Bridge(settings.path)
+    def __init__(self, settings: SpectraSettings, mask: Mask, conceal: Callable[[str], None]) -> None:
+        self._settings, self._mask, self._conceal, self._bridge = settings, mask, conceal, Bridge(settings.path)
         self._service: Service | None = None
         self._connecting = asyncio.Lock()
         self.version = ""
@@ -115,9 +109,9 @@ class Api:
             else:
                 line = await self._bridge.start()
                 url, token = line.url, line.token
-            self._secrets.conceal(token)
+            self._conceal(token)
             url = url.rstrip("/").removesuffix(wire.PREFIX) + wire.PREFIX
-            self._service = Service(LABEL, url, token, self._secrets.mask)
+            self._service = Service(LABEL, url, token, self._mask)
 
     def _is_at_least(self, needs: wire.Version) -> bool:
         return tuple(map(int, re.findall("[0-9]+", self.version)[:2])) >= needs

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import shutil
 from collections import deque
 from contextlib import suppress
 from subprocess import STDOUT
@@ -13,14 +12,11 @@ from adapters.spectra.wire import BridgeLine
 from gateway.contracts.errors import Unavailable
 from gateway.toolkit import children
 from gateway.toolkit.markdown import code, plain
+from gateway.toolkit.programs import find_program
 
 START_WITHIN = 15
 STOP_WITHIN = 2
 _NOT_FOR_SPECTRA = ("PATCHBAY_", "SLACK_", "WHATSAPP_")
-
-
-def find_program(path: str) -> str | None:
-    return shutil.which(os.path.expanduser(path))  # noqa: PTH111 - pathlib's raises for an unknown ~user
 
 
 def environment() -> dict[str, str]:

@@ -1,17 +1,17 @@
 """What `patchbay doctor` tries. It only reads, through a bridge of its own."""
 
 from collections.abc import AsyncIterator
-from typing import Any, TypeVar
+from typing import Any
 
 from adapters.spectra import wire
 from adapters.spectra.api import LABEL, Api, TooOld
 from adapters.spectra.settings import SpectraSettings
 from gateway.contracts.checks import Finding
 from gateway.contracts.errors import PatchbayError
+from gateway.contracts.settings import Settings
 from gateway.toolkit.markdown import plain
 from gateway.toolkit.masking import Masker
 
-T = TypeVar("T")
 _READS: tuple[wire.Route[Any], ...] = (
     *(wire.SUMMARY, wire.INBOX, wire.AGENTS, wire.PROJECTS, wire.CHANNELS, wire.MESSAGES, wire.THREAD, wire.TASKS),
     *(wire.TASK, wire.DECISIONS, wire.BRIEFS, wire.RULES, wire.SCHEDULES, wire.SEARCH, wire.EVENTS),
@@ -24,30 +24,17 @@ _NAMED_BY = {
 }
 
 
-class OwnSecrets:
-    """For a command that runs with no gateway."""
-
-    def __init__(self) -> None:
-        self._masker = Masker()
-
-    def conceal(self, secret: str) -> None:
-        self._masker.add(secret)
-
-    def mask(self, value: T) -> T:
-        return self._masker(value)
-
-
-async def findings(settings: SpectraSettings) -> AsyncIterator[Finding]:
-    secrets = OwnSecrets()
-    api = Api(settings, secrets)
+async def findings(settings: SpectraSettings, _: Settings) -> AsyncIterator[Finding]:
+    mask = Masker()
+    api = Api(settings, mask, mask.add)
     try:
         await api.connect()
         way = "at its url" if settings.url else "through `spectra bridge`"
         yield Finding(LABEL, "ok", f"Version {plain(api.version)} answers {way}.")
         async for finding in _routes(api):
-            yield Finding(finding.subject, finding.state, secrets.mask(finding.text))
+            yield Finding(finding.subject, finding.state, mask(finding.text))
     except PatchbayError as error:
-        yield Finding(LABEL, "fault", secrets.mask(str(error)))
+        yield Finding(LABEL, "fault", mask(str(error)))
     finally:
         await api.close()
 

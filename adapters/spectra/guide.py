@@ -12,14 +12,15 @@ from pydantic import ValidationError
 
 from adapters.spectra import wire
 from adapters.spectra.api import Api
-from adapters.spectra.bridge import environment, find_program
-from adapters.spectra.checks import OwnSecrets
+from adapters.spectra.bridge import environment
 from adapters.spectra.settings import SpectraSettings
 from gateway.contracts.errors import Refused, Unavailable
 from gateway.contracts.guide import Guide
 from gateway.contracts.settings import Settings
 from gateway.toolkit import children
 from gateway.toolkit.markdown import as_text, escape
+from gateway.toolkit.masking import Masker
+from gateway.toolkit.programs import find_program
 from gateway.toolkit.prompting import Skipped, ask, choose, confirm, valid, wait_for
 
 S = TypeVar("S", bound=wire.Shape)
@@ -59,7 +60,7 @@ def _walk(written: Mapping[str, Any], core: Settings) -> dict[str, object]:
 
 async def _known(program: str) -> tuple[list[wire.Project], list[wire.Agent]] | None:
     """Its projects and agents, if a Spectra answers."""
-    api = Api(SpectraSettings(path=program), OwnSecrets())
+    api = Api(SpectraSettings(path=program), mask := Masker(), mask.add)
     try:
         await api.connect()
         click.echo(f"✓ Spectra {api.version} answers.")
@@ -164,4 +165,5 @@ def _shown(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text).strip()
 
 
-GUIDE = Guide("Spectra", "Follow your Spectra agents from chat, and answer what they ask.", _walk)
+def guide() -> Guide:
+    return Guide("Spectra", "Follow your Spectra agents from chat, and answer what they ask.", _walk)

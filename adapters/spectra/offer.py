@@ -1,20 +1,17 @@
 """What the Spectra adapter offers."""
 
-from collections.abc import AsyncIterator
 from functools import partial
 
 from adapters.spectra.settings import SpectraSettings
 from gateway.contracts.adapter import Adapter, Host, Offer
-from gateway.contracts.checks import Finding
-from gateway.contracts.guide import Guide
-from gateway.contracts.settings import Settings
+from gateway.toolkit.deferred import deferred
 
 
 def offer(settings: SpectraSettings, host: Host) -> Offer:
     # Every subcommand loads this module for its settings, and only a gateway needs the rest.
     from adapters.spectra import actions, api, asks, commands, digest, documents, following, lookup, news, stream, views
 
-    spectra = api.Api(settings, host)
+    spectra = api.Api(settings, host.mask, host.conceal)
     names, requests = lookup.Lookup(spectra, host), asks.Asks(spectra, host, settings)
     follows = following.Following(spectra, host)
     notices = news.News(spectra, host, follows, settings)
@@ -29,16 +26,9 @@ def offer(settings: SpectraSettings, host: Host) -> Offer:
     )
 
 
-def _checks(settings: SpectraSettings, _: Settings) -> AsyncIterator[Finding]:
-    from adapters.spectra.checks import findings
-
-    return findings(settings)
-
-
-def _guide() -> Guide:
-    from adapters.spectra.guide import GUIDE
-
-    return GUIDE
-
-
-adapter = Adapter(SpectraSettings, offer, checks=_checks, guide=_guide)
+adapter = Adapter(
+    SpectraSettings,
+    offer,
+    checks=deferred("adapters.spectra.checks:findings"),
+    guide=deferred("adapters.spectra.guide:guide"),
+)

@@ -95,4 +95,5 @@ def _finish(section: WhatsAppSettings, settings: Settings) -> None:
     prompting.wait_for(linking.link(folder, folder.people().with_those_in(settings), phone, spawn))
 
 
-GUIDE = Guide("WhatsApp", "Prompt your agent, and answer what it asks, from WhatsApp.", _ask, _finish, is_chat=True)
+def guide() -> Guide:
+    return Guide("WhatsApp", "Prompt your agent, and answer what it asks, from WhatsApp.", _ask, _finish, is_chat=True)

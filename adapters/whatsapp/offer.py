@@ -1,16 +1,13 @@
 """The adapter's entry point. Every command loads it to check the settings, so a transport is imported only on use."""
 
 import sys
-from collections.abc import AsyncIterator
 from importlib.metadata import requires
 from importlib.util import find_spec
 
 from adapters.whatsapp.settings import WhatsAppSettings
 from gateway.contracts.adapter import Adapter, Host, Offer
-from gateway.contracts.checks import Finding
-from gateway.contracts.guide import Guide
 from gateway.contracts.programs import Program
-from gateway.contracts.settings import Settings
+from gateway.toolkit.deferred import deferred
 
 LIBMAGIC = Program("libmagic", (), brew="libmagic", apt="libmagic1", probe=(sys.executable, "-P", "-c", "import magic"))
 
@@ -38,16 +35,10 @@ def _extra() -> Program:
     return Program("neonize (with GPL-3.0 code)", (), pip=wanted, probe=probe)
 
 
-def _checks(section: WhatsAppSettings, settings: Settings) -> AsyncIterator[Finding]:
-    from adapters.whatsapp.checks import checks
-
-    return checks(section, settings)
-
-
-def _guide() -> Guide:
-    from adapters.whatsapp.guide import GUIDE
-
-    return GUIDE
-
-
-adapter = Adapter(WhatsAppSettings, _offer, _programs, _checks, guide=_guide)
+adapter = Adapter(
+    WhatsAppSettings,
+    _offer,
+    _programs,
+    deferred("adapters.whatsapp.checks:checks"),
+    guide=deferred("adapters.whatsapp.guide:guide"),
+)

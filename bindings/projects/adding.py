@@ -5,7 +5,7 @@ import re
 from bindings.projects.entries import Entry, find_entries
 from bindings.projects.errors import ListError, shown
 from bindings.projects.lifecycle import FINISHED
-from bindings.projects.parsing import NEXT_NUMBER, is_template, read
+from bindings.projects.parsing import NEXT_NUMBER, read
 from bindings.projects.spelling import read_id
 from bindings.projects.splicing import newline_of, quoted
 
@@ -22,14 +22,14 @@ def add_project(text: str, id: str, title: str) -> str:
         raise ListError(f"A title can have {MAX_TITLE} characters, and this one has {len(title):,}. Shorten it.")
     if not (number := read_id(id)):
         raise ListError(f"{shown(id)} is not a project's number. Use one such as 0014.")
-    entries = [entry for entry in find_entries(text) if not is_template(entry)]
+    entries = list(find_entries(text))
     if taken := next((entry for entry in entries if entry.id == number), None):
         raise ListError(f"The number {number} is taken, on line {taken.line}. Use the next free one.")
 
     lines = [f'- id: "{number}"', f"  title: {quoted(title)}", "  status: conceived"]
     edited = _insert(text, [entry for entry in entries if entry.source and entry.id and not entry.fault], lines)
 
-    after = [entry for entry in find_entries(edited) if not is_template(entry)]
+    after = list(find_entries(edited))
     added = [read(entry, []) for entry in after if entry.id == number]
     others_same = [entry.source for entry in after if entry.id != number] == [entry.source for entry in entries]
     if not others_same or [project and project.title for project in added] != [title]:

@@ -17,6 +17,7 @@ _FLOW_ID = re.compile(r"""[{,]\s*["']?id["']?\s*:([^,}]*)""", re.IGNORECASE)
 _STRAY_ID = re.compile(rf"[^\w#|`]{{0,8}}id\s*:\s*[{QUOTES}]?(\d+)", re.IGNORECASE)
 # A value that goes on below: none yet, a block of text, or a quote that is still open.
 _GOES_ON = re.compile(r"""|[#|>].*|"(?:[^"\\]|\\.)*+\\?|'(?:[^']|'')*+""")
+_TEMPLATE = re.compile(r"[NX#?]{3,}|<.*>", re.IGNORECASE)  # the id of the entry that shows the format
 _CONFLICT = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
 _USUAL_KEYS = {"title", "summary", "status", "priority", "files", "folder", "repos", "chat_binding", "tags", "notes"}
 
@@ -66,7 +67,8 @@ def find_entries(text: str) -> Iterator[Entry]:
             after = next((index for index in range(at, len(lines)) if "-->" in lines[index].text), at) + 1
         elif is_item and (found := _entry_at(text, lines, at)):
             entry, after = found
-            yield entry
+            if not _TEMPLATE.fullmatch(entry.label):
+                yield entry
         elif stray := _STRAY_ID.match(line.text):
             yield Entry("", line.start, line.number, line.number, stray[1], 'Start its first line with "- id:".')
         at = after

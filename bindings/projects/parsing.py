@@ -17,7 +17,7 @@ def parse(text: str, archive: str = "") -> ProjectList:
     problems: list[Problem] = []
     next_number = 1
     for archived, source in ((False, text), (True, archive)):
-        entries = [entry for entry in find_entries(source) if not is_template(entry)]
+        entries = list(find_entries(source))
         found = [Problem(line=line, text="Resolve this merge conflict.") for line in conflict_lines(source)]
         lines = defaultdict(list)
         for entry in entries:
@@ -46,11 +46,6 @@ def read(entry: Entry, problems: list[Problem]) -> Project | None:
         name = f"Project {entry.id}" if entry.id else "This entry"
         problems.append(Problem(line=entry.line, text=f"{name} cannot be read. {error}", id=entry.id))
         return None
-
-
-def is_template(entry: Entry) -> bool:
-    """The entry that shows the format."""
-    return bool(re.fullmatch(r"[NX#?]{3,}|<.*>", entry.label, re.IGNORECASE))
 
 
 def is_starter(project: Project) -> bool:

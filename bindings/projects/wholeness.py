@@ -3,7 +3,6 @@
 import re
 
 from bindings.projects.entries import Entry, find_entries
-from bindings.projects.parsing import is_template
 
 REST, LONG_REST = 1, 5
 MAX_NAMED = 5
@@ -43,7 +42,7 @@ def cut_short(text: str, whole: str = "", beside: str = "") -> str:
 
 
 def _entries(text: str) -> list[Entry]:
-    return [entry for entry in find_entries(text) if entry.id and not is_template(entry)]
+    return [entry for entry in find_entries(text) if entry.id]
 
 
 def _lost_its_end(text: str, whole: str, last: Entry) -> bool:

@@ -13,24 +13,19 @@ from gateway.cli.local_files import read_settled, read_text
 from gateway.contracts.cli import Config, PathType
 from gateway.contracts.errors import Refused
 from gateway.contracts.typed import local_path
+from gateway.toolkit.network import LOOPBACK
 
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
-
-file_option = click.option(
-    "--file",
-    "-f",
-    type=PathType(),
-    help=f"The project list. Default: {LIST_PATH} in the workspace.",
-)
 # Not config_option: with --file, a mistake in the settings should not stand in the way.
 lazy_config_option = click.option(
     "--config", type=PathType(dir_okay=False), help="The settings file, which names the workspace."
 )
 
 
-def refusing(command: Callable[..., None]) -> Callable[..., None]:
-    """Shows a ListError like any other refusal."""
+def on_a_list(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds `--file` and `--config`, and shows a ListError like any other refusal."""
 
+    @click.option("--file", "-f", type=PathType(), help=f"The project list. Default: {LIST_PATH} in the workspace.")
+    @lazy_config_option
     @functools.wraps(command)
     def run(*args: Any, **options: Any) -> None:
         try:

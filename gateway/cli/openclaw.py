@@ -10,20 +10,13 @@ import click
 from bindings.openclaw import TOKEN_VARIABLE, Synced, additions, sync
 from bindings.projects import ProjectList
 from bindings.projects.wholeness import REST
-from gateway.cli.list_file import (
-    file_option,
-    find_list,
-    lazy_config_option,
-    load_config,
-    read_list,
-    read_whole,
-    refusing,
-)
+from gateway.cli.list_file import find_list, load_config, on_a_list, read_list, read_whole
 from gateway.cli.local_files import read_settled, read_text, rewrite
 from gateway.contracts.cli import PathType
 from gateway.contracts.errors import Refused
 from gateway.contracts.settings import Http
 from gateway.toolkit.masking import Masker
+from gateway.toolkit.network import local_url
 
 USUAL_PATH = Path("~/.openclaw/openclaw.json")
 TOKEN_ADVICE = (
@@ -47,9 +40,7 @@ def openclaw() -> None:
     type=PathType(dir_okay=False),
     help=f"OpenClaw's configuration. Default: the setting openclaw.config, else {USUAL_PATH}.",
 )
-@file_option
-@lazy_config_option
-@refusing
+@on_a_list
 def sync_command(
     check: bool, only_print: bool, openclaw_config: Path | None, file: Path | None, config: Path | None
 ) -> None:
@@ -126,5 +117,4 @@ def _mcp_url(http: Http) -> str:
         return http.public_url.rstrip("/") + "/mcp"
     if not http.port:
         raise Refused("With http.port = 0 the address changes at each start. Set a port, or http.public_url.")
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(http.host, http.host)
-    return f"http://{f'[{host}]' if ':' in host else host}:{http.port}/mcp"
+    return f"{local_url(http.host, http.port)}/mcp"

@@ -9,15 +9,7 @@ from typing import Any
 import click
 
 from bindings.projects import Project, add_project, is_next_step, parse, read_status, set_status
-from gateway.cli.list_file import (
-    archive_beside,
-    file_option,
-    find_list,
-    lazy_config_option,
-    read_list,
-    read_whole,
-    refusing,
-)
+from gateway.cli.list_file import archive_beside, find_list, on_a_list, read_list, read_whole
 from gateway.cli.local_files import rewrite
 from gateway.contracts.errors import Refused
 
@@ -32,9 +24,7 @@ def projects() -> None:
 @projects.command("list")
 @click.argument("words", nargs=-1)
 @json_option
-@file_option
-@lazy_config_option
-@refusing
+@on_a_list
 def list_projects(words: tuple[str, ...], as_json: bool, file: Path | None, config: Path | None) -> None:
     """List the projects. WORDS narrow them by status, category, tag or title; "all" adds the archive."""
     listed = read_list(find_list(file, config))
@@ -53,9 +43,7 @@ def list_projects(words: tuple[str, ...], as_json: bool, file: Path | None, conf
 @projects.command()
 @click.argument("project", nargs=-1, required=True)
 @json_option
-@file_option
-@lazy_config_option
-@refusing
+@on_a_list
 def show(project: tuple[str, ...], as_json: bool, file: Path | None, config: Path | None) -> None:
     """Show one project, found by its number or by words of its title."""
     listed = read_list(find_list(file, config))
@@ -68,9 +56,7 @@ def show(project: tuple[str, ...], as_json: bool, file: Path | None, config: Pat
 
 @projects.command()
 @click.argument("title", nargs=-1, required=True)
-@file_option
-@lazy_config_option
-@refusing
+@on_a_list
 def new(title: tuple[str, ...], file: Path | None, config: Path | None) -> None:
     """Add a project, with the next free number."""
     path, words, id = find_list(file, config), " ".join(title), ""
@@ -89,9 +75,7 @@ def new(title: tuple[str, ...], file: Path | None, config: Path | None) -> None:
 @click.argument("key", type=click.Choice(["status"], case_sensitive=False), metavar="status")
 @click.argument("value", nargs=-1, required=True, metavar="VALUE")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask before skipping or going back a step.")
-@file_option
-@lazy_config_option
-@refusing
+@on_a_list
 def set_value(
     project: str, key: str, value: tuple[str, ...], yes: bool, file: Path | None, config: Path | None
 ) -> None:

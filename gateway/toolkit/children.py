@@ -12,6 +12,8 @@ from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT
 from typing import Any
 
+from gateway.toolkit.tasks import wait_for
+
 Arguments = Sequence[str | Path]
 
 
@@ -55,9 +57,7 @@ class Child(Process):
         try:
             if ask:
                 self._signal_group(signal.SIGTERM)
-            with suppress(TimeoutError):
-                async with asyncio.timeout(patience):
-                    await self._exited.wait()
+            await wait_for(self._exited, patience)
         finally:
             self._signal_group(signal.SIGKILL)
             try:

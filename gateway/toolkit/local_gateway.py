@@ -13,8 +13,8 @@ from gateway.contracts.api import ADDRESS_FILE, TOKEN_FILE
 from gateway.contracts.checks import Finding
 from gateway.contracts.settings import Settings
 from gateway.toolkit.markdown import code, plain
+from gateway.toolkit.network import LOOPBACK
 
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _ANY_ROUTE = "/api/v1/commands"
 
 

@@ -24,6 +24,16 @@ class Change:
     """It is confirmed even when a person typed it."""
 
 
+def one_step(what: str, step: Callable[[], Awaitable[object]], done: Card | str, *, grave: bool = False) -> Change:
+    """A change whose reply is known beforehand."""
+
+    async def do() -> Card:
+        await step()
+        return done if isinstance(done, Card) else Card(text=done)
+
+    return Change(what, do, grave)
+
+
 Plan = Callable[[Call], Awaitable[Card | Change]]
 
 

@@ -34,6 +34,11 @@ def find(program: Program) -> Path | None:
     return next((Path(path) for path in found if path), None)
 
 
+def find_program(typed: str) -> str | None:
+    """One that the settings name, by its name or its path."""
+    return shutil.which(os.path.expanduser(typed))  # noqa: PTH111 - pathlib would drop a `./`, or raise for a ~user
+
+
 def require(program: Program) -> Path:
     if path := find(program):
         return path

@@ -12,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from gateway.contracts.errors import Gone, PatchbayError, Refused, Unavailable, Uncertain
 from gateway.toolkit.markdown import code, plain
+from gateway.toolkit.network import LOOPBACK
 
 log = structlog.get_logger()
 
@@ -55,13 +56,12 @@ class Service:
 
     def __init__(self, label: str, url: str, token: str, mask: Mask) -> None:
         self.label, self.url, self._mask = label, url.rstrip("/"), mask
-        is_local = httpx.URL(url).host in ("127.0.0.1", "localhost", "::1")
         self.http = httpx.AsyncClient(
             base_url=self.url,
             headers={"Authorization": f"Bearer {token}"},
             timeout=TIMEOUT,
             limits=NO_REUSE,
-            trust_env=not is_local,
+            trust_env=httpx.URL(url).host not in LOOPBACK,
             verify=url.lower().startswith("https"),  # certificates are slow to load
         )
 

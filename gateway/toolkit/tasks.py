@@ -1,10 +1,18 @@
-"""Ending tasks for certain."""
+"""Waiting no longer than so long, and ending tasks for certain."""
 
 import asyncio
 from collections.abc import Coroutine, Iterable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+
+
+async def wait_for(event: asyncio.Event, seconds: float | None) -> None:
+    """Until it is set, or that time has passed."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
 
 
 async def cancel(tasks: Iterable[asyncio.Task[Any]]) -> None:

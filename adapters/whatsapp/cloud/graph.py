@@ -10,7 +10,8 @@ import httpx
 from adapters.whatsapp.cloud.errors import Problem, failure, foreign
 from adapters.whatsapp.settings import CloudSettings
 from gateway.contracts.cards import File
-from gateway.contracts.errors import PatchbayError, Refused, Unavailable, Uncertain
+from gateway.contracts.errors import Refused, Unavailable, Uncertain
+from gateway.toolkit.network import LOOPBACK, read_at_most, repeatable
 from gateway.toolkit.service import NO_REUSE
 
 Json = dict[str, Any]
@@ -31,14 +32,14 @@ class Graph:
             headers={"Authorization": f"Bearer {self._settings.token.get_secret_value()}"},
             timeout=httpx.Timeout(30, connect=5),
             limits=NO_REUSE,
-            trust_env=self._url.host not in ("127.0.0.1", "::1", "localhost"),
+            trust_env=self._url.host not in LOOPBACK,
         )
 
     async def close(self) -> None:
         await self._http.aclose()
 
     async def check(self) -> None:
-        with _harmless_to_repeat():
+        with repeatable():
             await self._call("GET", self._number, params={"fields": "id"})
 
     async def send(self, address: str, content: Json, note: str) -> str:
@@ -57,27 +58,24 @@ class Graph:
 
     async def upload(self, file: File) -> str:
         form = {"data": _PRODUCT | {"type": file.mime}, "files": {"file": (file.name, file.content, file.mime)}}
-        with _harmless_to_repeat():
+        with repeatable():
             match await self._call("POST", f"{self._number}/media", **form):
                 case {"id": str(id)}:
                     return id
             raise foreign(200)
 
     async def download(self, media_id: str, max_bytes: int) -> bytes:
-        with _harmless_to_repeat(), _network_errors():
+        with repeatable(), _network_errors():
             # The address lasts five minutes, so it is asked for only now.
             media = await self._call("GET", media_id, params={"phone_number_id": self._number})
-            url, content = httpx.URL(str(media.get("url", ""))), bytearray()
+            url = httpx.URL(str(media.get("url", "")))
             if not self._may_have_token(url):
                 raise Refused("WhatsApp gave no address of its own for that file. Send it again.")
             async with self._http.stream("GET", url) as response:
                 if response.status_code != 200:
                     raise Unavailable(f"WhatsApp answered HTTP {response.status_code}. Send the file again.")
-                async for chunk in response.aiter_bytes():
-                    content += chunk
-                    if len(content) > max_bytes:
-                        raise Refused(f"That file is over the {max_bytes / 2**20:.3g} MB limit. Send a part of it.")
-        return bytes(content)
+                refusal = f"That file is over the {max_bytes / 2**20:.3g} MB limit. Send a part of it."
+                return await read_at_most(response.aiter_bytes(), max_bytes, refusal)
 
     def _may_have_token(self, url: httpx.URL) -> bool:
         is_the_api = (url.scheme, url.netloc) == (self._url.scheme, self._url.netloc)
@@ -103,11 +101,3 @@ def _network_errors() -> Iterator[None]:
         raise Unavailable("WhatsApp cannot be reached. Check the network and any proxy.") from error
     except httpx.HTTPError as error:
         raise Uncertain("The connection to WhatsApp failed. If this goes on, check the network.") from error
-
-
-@contextmanager
-def _harmless_to_repeat() -> Iterator[None]:
-    try:
-        yield
-    except PatchbayError as error:
-        raise Unavailable(str(error)) if isinstance(error, Uncertain) else error from None

@@ -14,6 +14,7 @@ from bindings.store import DAY
 from gateway.contracts.adapter import Host, Job
 from gateway.contracts.channel import Inbound
 from gateway.contracts.errors import PatchbayError, Unavailable, Uncertain
+from gateway.toolkit.tasks import wait_for
 from gateway.toolkit.urgency import may_be_urgent
 
 log = structlog.get_logger()
@@ -66,9 +67,7 @@ class Intake:
             await catch_up()  # a message that waited at WhatsApp may be followed by its deletion
             self.spooled.clear()
             await self.drain()
-            with suppress(TimeoutError):
-                async with asyncio.timeout(LOOK_EVERY):
-                    await self.spooled.wait()
+            await wait_for(self.spooled, LOOK_EVERY)
 
     async def drain(self) -> None:
         """Changes go first, so that they count. While Redis is full, so does whatever it still takes."""

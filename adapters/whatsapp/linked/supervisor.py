@@ -4,7 +4,6 @@ import asyncio
 import math
 import time
 from collections.abc import Callable
-from contextlib import suppress
 
 import structlog
 
@@ -19,6 +18,7 @@ from gateway.contracts.cards import Card
 from gateway.contracts.errors import Refused, Unavailable
 from gateway.contracts.health import Health
 from gateway.toolkit.backoff import Backoff
+from gateway.toolkit.tasks import wait_for
 
 log = structlog.get_logger()
 
@@ -43,9 +43,7 @@ class Supervisor:
         self._rest_until, self._rest_stamp, self._untold = 0.0, 0, ""
 
     async def call(self, call: Call) -> Reply:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(CONNECT_PATIENCE):
-                await self._settled.wait()
+        await wait_for(self._settled, CONNECT_PATIENCE)
         people = await People.known_to(self._host)
         if not self._child:
             raise Unavailable(f"WhatsApp is not connected. {self.health.detail}".strip())
@@ -53,9 +51,7 @@ class Supervisor:
         return await self._child.call(call)
 
     async def catch_up(self) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(self._catch_up_by - time.monotonic()):
-                await self._caught_up.wait()
+        await wait_for(self._caught_up, self._catch_up_by - time.monotonic())
 
     async def run(self) -> None:
         while True:

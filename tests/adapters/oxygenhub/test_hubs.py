@@ -9,6 +9,7 @@ from adapters.oxygenhub.checks import examine
 from adapters.oxygenhub.settings import OxygenHubSettings
 from gateway.config.loading import load_config, secrets_in
 from gateway.contracts.errors import Refused
+from gateway.contracts.settings import Settings
 
 
 async def test_each_token_goes_only_to_its_own_hub(start, hub, other):
@@ -49,7 +50,7 @@ async def test_an_unexpected_reply_names_the_route_and_the_field(room, hub):
 async def test_doctor_tries_every_read_route_and_changes_nothing(hub, other):
     hub.drops.append({"id": "d1", "visibility": "secret", "files": [{"name": "a.txt", "content": "a"}]})
     hub.calc["proposals"].reverse()
-    findings = [each async for each in examine(OxygenHubSettings(hubs={"work": hub.settings}))]
+    findings = [each async for each in examine(OxygenHubSettings(hubs={"work": hub.settings}), Settings())]
     assert [each.state for each in findings] == ["ok", "ok"] and hub.writes == []
     tried = "\n".join(call.replace("/repos/acme/calc", "") for call in hub.calls)
     reads = [each for each in vars(wire).values() if isinstance(each, wire.Route) and each.method == "GET"]
@@ -58,7 +59,7 @@ async def test_doctor_tries_every_read_route_and_changes_nothing(hub, other):
 
     hub.scopes, hub.calc["diffusion"] = set(), {"takes_from": []}
     settings = OxygenHubSettings(hubs={"work": hub.settings, "home": other.settings | {"token": "wrong"}})
-    problems = sorted([(each.state, each.text) async for each in examine(settings) if each.state != "ok"])
+    problems = sorted([(each.state, each.text) async for each in examine(settings, Settings()) if each.state != "ok"])
     assert [state for state, _ in problems] == ["fault", "fault", "warning"]
     for (_, text), cause in zip(problems, ("bad credentials", "at `diffuses_to`", "user:read"), strict=True):
         assert cause in text

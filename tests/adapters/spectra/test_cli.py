@@ -11,6 +11,7 @@ from adapters.spectra.checks import findings
 from adapters.spectra.settings import SpectraSettings
 from gateway.cli.main import main
 from gateway.config.loading import load_config
+from gateway.contracts.settings import Settings
 from tests.adapters.spectra.conftest import runs
 from tests.support.nowhere import NOWHERE
 from tests.support.spectra_cli import KEY
@@ -28,7 +29,7 @@ def patchbay(tmp_path):
 
 
 async def examined(**section):
-    return {each.subject: (each.state, each.text) async for each in findings(SpectraSettings(**section))}
+    return {each.subject: (each.state, each.text) async for each in findings(SpectraSettings(**section), Settings())}
 
 
 def changes(folder):
