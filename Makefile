@@ -81,7 +81,7 @@ $(EXTENSION)/node_modules/.package-lock.json: $(EXTENSION)/package-lock.json
 # Replaced only if it differs, so that the steps after it run only when they must.
 $(EXTENSION)/generated/gateway.json: $(INSTALLED) FORCE
 	@mkdir -p $(@D)
-	@$(BIN)/python -m gateway.web.describe >$@.new
+	@$(BIN)/python -m gateway.app.describe >$@.new
 	@cmp -s $@.new $@ && rm $@.new || mv $@.new $@
 
 $(TYPES): $(EXTENSION)/generated/gateway.json $(EXTENSION)/node_modules/.package-lock.json

@@ -17,7 +17,7 @@ class Builder(Record):
     stopped: bool = False
 
 
-class Seat(Record):
+class ChatAssignment(Record):
     """A chat that an owner gave to a project or to a category."""
 
     conversation: Conversation
@@ -29,7 +29,7 @@ class Seat(Record):
     """The id of the owner who gave it."""
 
 
-class Builders:
+class BuilderStore:
     def __init__(self, store: Store) -> None:
         self._redis = store.redis
 
@@ -48,19 +48,22 @@ class Builders:
         tx.do("HDEL", "builders", builder.name)
 
 
-class Seats:
+class ChatAssignmentStore:
     def __init__(self, store: Store) -> None:
         self._redis = store.redis
 
-    async def all(self) -> list[Seat]:
-        return sorted(map(Seat.from_json, await self._redis.hvals("seats")), key=lambda seat: seat.conversation.key)
+    async def all(self) -> list[ChatAssignment]:
+        return sorted(
+            map(ChatAssignment.from_json, await self._redis.hvals("seats")),
+            key=lambda assignment: assignment.conversation.key,
+        )
 
-    async def at(self, conversation: Conversation) -> Seat | None:
+    async def at(self, conversation: Conversation) -> ChatAssignment | None:
         stored = await self._redis.hget("seats", conversation.parent.key)
-        return Seat.from_json(stored) if stored else None
+        return ChatAssignment.from_json(stored) if stored else None
 
-    def put(self, tx: Transaction, seat: Seat) -> None:
-        tx.do("HSET", "seats", seat.conversation.key, seat.to_json())
+    def put(self, tx: Transaction, assignment: ChatAssignment) -> None:
+        tx.do("HSET", "seats", assignment.conversation.key, assignment.to_json())
 
-    def remove(self, tx: Transaction, seat: Seat) -> None:
-        tx.do("HDEL", "seats", seat.conversation.key)
+    def remove(self, tx: Transaction, assignment: ChatAssignment) -> None:
+        tx.do("HDEL", "seats", assignment.conversation.key)

@@ -39,6 +39,10 @@ class Session(Record):
     closed: Text = ""
     """Why it takes no prompts, in Markdown."""
 
+    @classmethod
+    def from_fields(cls, fields: dict[str, str]) -> "Session | None":
+        return cls.model_validate(fields) if "key" in fields else None
+
 
 class SessionSummary(Value):
     """A session as its agent lists it."""
@@ -49,15 +53,14 @@ class SessionSummary(Value):
     updated_at: float
 
 
-class Sessions:
+class SessionStore:
     """Each is a hash, so that a command and the runner can change different fields at once."""
 
     def __init__(self, store: Store) -> None:
         self._redis = store.redis
 
     async def get(self, key: str) -> Session | None:
-        fields = await self._redis.hgetall(f"session:{key}")
-        return Session.model_validate(fields) if "key" in fields else None
+        return Session.from_fields(await self._redis.hgetall(session_key(key)))
 
     async def key_of(self, agent: str, remote_id: str) -> str | None:
         key: str | None = await self._redis.get(f"remote:{agent}:{remote_id}")
@@ -74,10 +77,17 @@ class Sessions:
         """Store these fields and count the session as used now."""
         session = session.but(**changes)
         for field, value in changes.items():
-            tx.do("HSET", f"session:{session.key}", field, value)
-        tx.do("EXPIRE", f"session:{session.key}", KEEP_UNUSED)
+            tx.do("HSET", session_key(session.key), field, value)
+        tx.do("EXPIRE", session_key(session.key), KEEP_UNUSED)
         if session.remote_id:
             tx.put(f"remote:{session.agent}:{session.remote_id}", session.key, KEEP_UNUSED)
         for starter in {"", session.started_by}:
             tx.rank(f"sessions:{starter}", session.key, time.time(), highest=MAX_LISTED)
         return session
+
+    def expect_cursor(self, tx: Transaction, session: Session) -> None:
+        tx.expect("HGET", session_key(session.key), "cursor", equals=session.cursor)
+
+
+def session_key(key: str) -> str:
+    return f"session:{key}"

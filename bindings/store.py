@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -75,9 +75,13 @@ class Transaction:
     @contextmanager
     def once(self, key: str, keep: int) -> Iterator[None]:
         """The steps added inside run only the first time that `key` is used."""
-        with self.when("EXISTS", f"once:{key}", equals=0):
+        with self.when_used(key, is_used=False):
             self.put(f"once:{key}", "1", keep)
             yield
+
+    def when_used(self, key: str, *, is_used: bool) -> AbstractContextManager[None]:
+        """The steps added inside run only if `once` has, or has not, been given that key."""
+        return self.when("EXISTS", f"once:{key}", equals=int(is_used))
 
 
 def _check(command: Iterable[Argument], equals: Argument, wanted: bool) -> dict[str, Any]:
@@ -111,6 +115,11 @@ class Store:
         """The records that still exist, in the order of their keys."""
         wanted = list(keys)
         return [model.from_json(raw) for raw in await self.redis.mget(wanted) if raw] if wanted else []
+
+    async def get_members(self, model: type[V], index: str, prefix: str) -> list[V]:
+        """The records under `prefix` that a set names, in one trip. A sorted set's keep its order."""
+        found = await self.redis.execute_command("SORT_RO", index, "BY", "nosort", "GET", f"{prefix}*")
+        return [model.from_json(raw) for raw in found if raw]
 
     async def get_list(self, model: type[V], key: str, start: int = 0, end: int = -1) -> list[V]:
         return [model.from_json(raw) for raw in await self.redis.lrange(key, start, end)]

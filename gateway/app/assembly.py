@@ -1,143 +1,150 @@
-"""Plugging the adapters into the core, and listing the jobs that make a gateway."""
+"""Plugging the adapters into the gateway's own parts, and listing the jobs that it runs."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
 
 from aiohttp import web
 
-from bindings.ids import Conversation
-from gateway.app.core import Core
-from gateway.app.host import AdapterHost
-from gateway.assistant.upkeep import Keeper
-from gateway.commands.audit import AuditCommands
-from gateway.commands.builtin import builtin_commands
+from bindings.sessions import SessionStore
+from bindings.store import Store
+from gateway.app.host import AdapterHost, AdapterName
+from gateway.app.parts import Given, Parts
+from gateway.commands.builders import BuilderCommands
+from gateway.commands.builtin import GROUPS
+from gateway.commands.chats import ChatCommands
+from gateway.commands.digest import Contributions
+from gateway.commands.functions import Function, Functions
+from gateway.commands.projects import ProjectCommands
 from gateway.config.ids import check_ids
 from gateway.contracts.adapter import Job, Offer
 from gateway.contracts.agent import Agent
-from gateway.contracts.channel import Channel
+from gateway.contracts.channel import Channel, Channels
 from gateway.contracts.cli import Config
+from gateway.contracts.digest import Contribution
 from gateway.contracts.requests import Decision
-from gateway.delivery.decisions import Courier, Recipient
-from gateway.delivery.doubts import Doubts
-from gateway.delivery.quiet_hours import Manners
-from gateway.delivery.readers import Readers
-from gateway.delivery.sender import Sender, SenderParts
+from gateway.contracts.settings import Section, Settings
+from gateway.delivery.decisions import DecisionSender, Recipient, Recipients
+from gateway.delivery.sender import Sender
+from gateway.delivery.unconfirmed import UnconfirmedSends
 from gateway.intake.router import Router
 from gateway.people.enrolment import Enrolment
-from gateway.people.revoking import check_author
-from gateway.projects.builders import Workshop
-from gateway.projects.footprints import Footprints
 from gateway.projects.pulls import Pulls
-from gateway.projects.watcher import Watcher
+from gateway.projects.start import BuilderStarter
+from gateway.projects.watcher import ListWatcher
 from gateway.schedules.scheduler import Scheduler
-from gateway.sessions.access import API_CHANNEL
+from gateway.sessions.access import Access
+from gateway.sessions.agents import Agents
 from gateway.sessions.requests import paused
+from gateway.sessions.requests.paused import PausedCommands
 from gateway.sessions.requests.request import Request
-from gateway.spending.enforcer import Guard
-from gateway.state.leases import Lease
-from gateway.turns.edits import Changes
-from gateway.turns.worker import Runner
+from gateway.spending.enforcer import CapEnforcer
+from gateway.state.activity import noticed
+from gateway.state.audit import Audit
+from gateway.state.leases import Lease, Leases
+from gateway.state.outbox import Outbox
+from gateway.state.tickets import Tickets
+from gateway.state.tokens import Tokens
+from gateway.state.wakeups import Wakeups
+from gateway.state.whereabouts import API_CHANNEL
+from gateway.toolkit.commands import CommandRegistry
+from gateway.toolkit.masking import Masker
+from gateway.turns.worker import AgentWorker
 from gateway.web.api import Api
 from gateway.web.auth import Auth
 from gateway.web.channel import ApiChannel
 from gateway.web.dashboard.routes import Dashboard
 from gateway.web.mcp import Mcp
 from gateway.web.metrics import Metrics
-from gateway.web.probes import probe_routes
+from gateway.web.probes import Probes
 
 
 class Assembly:
-    def __init__(self, core: Core, config: Config) -> None:
-        self._core, self._enrolment = core, Enrolment(core)
+    def __init__(self, config: Config, store: Store, mask: Masker, holder: str) -> None:
+        settings, wakeups = config.settings, Wakeups(store)
+        self.channels: dict[str, Channel] = {}
+        self._contributions: dict[str, Contribution] = {}
+        self._recipients: dict[str, Recipient] = {}
+        self.parts = parts = Parts(
+            {type(section): section for _, section in settings if isinstance(section, Section)}
+            | {Settings: settings, Store: store, Masker: mask, Wakeups: wakeups, Tokens: Tokens(store, holder)}
+            | {Channels: self.channels, Contributions: self._contributions, Recipients: self._recipients}
+            | {Leases: Leases(store, wakeups, holder, settings.timing.lease)}
+        )
         self.routes: list[web.RouteDef] = []
         self.jobs: dict[str, Job] = {
-            "wakeups": core.wakeups.run,
-            "people": partial(core.access.follow_roster, core.wakeups),
-            "enrolment": self._enrolment.ensure,
+            "wakeups": wakeups.run,
+            "people": partial(parts[Access].follow_roster, wakeups),
+            "enrolment": parts[Enrolment].ensure,
+            "sign-ins": parts[Auth].end_what_the_old_token_began,
         }
         self.closers: list[Job] = []
-        self._recipients: dict[str, Recipient] = {paused.SOURCE: core.paused.resume}
-
-        api, shop = ApiChannel(core.store), Workshop(core)
-        auth, metrics = Auth(core), Metrics(core)
-        self.jobs["sign-ins"] = auth.end_what_the_old_token_began
-        routes = [*probe_routes(core), *Api(core, api, auth).routes(), *Mcp(core, auth).routes(), *metrics.routes()]
-        routes += Dashboard(core, auth).routes()
-        self._plug_in(
-            "core",
-            Offer(channels=[api], commands=[*builtin_commands(shop), *AuditCommands(core).commands()], routes=routes),
-        )
+        self._recipients[paused.SOURCE] = parts[PausedCommands].resume
+        commands = [noticed(command) for group in GROUPS for command in parts[group].commands()]
+        sites = parts[Probes], parts[Api], parts[Mcp], parts[Metrics], parts[Dashboard]
+        routes = [route for site in sites for route in site.routes()]
+        self._plug_in("core", Offer(channels=[parts[ApiChannel]], commands=commands, routes=routes))
         for name, (adapter, section) in config.adapters.items():
-            self._plug_in(name, adapter.offer(section, AdapterHost(core, name)))
-        check_ids(core.settings, core.channels, config.adapters)
-        core.access.learn_identities()
-        for server in core.settings.projects.servers:
-            core.server(server)
-        self._lead("decisions", self._carry_decisions)
-        self._lead("inbox", lambda lease: Router(core, lease).run())
+            self._plug_in(name, adapter.offer(section, self.host_for(name)))
+        check_ids(settings, self.channels, config.adapters)
+        parts[Access].learn_identities()
+        for server in settings.projects.servers:
+            parts[Agents].server(server)
+        self._lead_part("decisions", DecisionSender, {})
+        self._lead_part("inbox", Router, {Functions: self._functions()})
+        self._lead("schedules", parts[Scheduler].run)
+        self._lead("project list", parts[ListWatcher].watch)
+        self._lead("pull requests", parts[Pulls].follow)
 
-        self._lead("schedules", Scheduler(core).run)
-        self._lead("project list", Watcher(shop).watch)
-        pulls, keeper, guard, footprints = Pulls(shop), Keeper(shop), Guard(core), Footprints(shop)
-        self._lead("pull requests", pulls.follow)
-        core.hooks.gates += [Changes(core).gate, guard.gate]
-        core.hooks.before_turn += [partial(check_author, core), keeper.prepare]
-        core.hooks.before_send += [footprints.mark]
-        core.hooks.on_ending += [footprints.measure]
-        core.hooks.on_pull += [pulls.report]
-        core.hooks.on_spending += [guard.count]
-        core.hooks.after_turn += [pulls.notice, keeper.wind_up, guard.settle, metrics.count_turn]
+    def host_for(self, name: str) -> AdapterHost:
+        return self.parts.within({AdapterName: name})[AdapterHost]
+
+    def _functions(self) -> Functions:
+        parts = self.parts
+        return {
+            "allow more": Function(parts[CapEnforcer].allow_more, "budget more {} {}", slow=False),
+            "mark committed": Function(parts[ProjectCommands].mark_committed, "project {} status committed @{}"),
+            "offer chats": Function(partial(parts[ChatCommands].reconcile, wanted="chats"), "reconcile chats"),
+            "accept list": Function(parts[ProjectCommands].accept, "project list accept"),
+            "add repository": Function(parts[BuilderCommands].add_repository, 'builder add "{}" "{}"'),
+            "start idle": Function(parts[BuilderStarter].start_idle, "builder start {} --idle"),
+        }
 
     def _plug_in(self, name: str, offer: Offer) -> None:
-        core = self._core
-        core.commands.add(map(core.audit.watching, offer.commands))
+        self.parts[CommandRegistry].add(map(self.parts[Audit].watching, offer.commands))
         self.routes += offer.routes
         self.jobs |= {f"{name} job {number}": job for number, job in enumerate(offer.jobs, 1)}
         self.closers += filter(None, [offer.close])
         for agent in offer.agents:
-            core.agents[agent.name] = agent
+            self.parts[Agents][agent.name] = agent
             self._recipients[f"agent:{agent.name}"] = partial(self._tell_agent, agent)
-            self._lead(f"agent:{agent.name}", partial(self._run_turns, agent))
+            self._lead_part(f"agent:{agent.name}", AgentWorker, {Agent: agent})
         for channel in offer.channels:
-            core.channels[channel.name] = channel
-            self._send_through(channel)
+            self.channels[channel.name] = channel
+            unconfirmed = UnconfirmedSends(self.parts[Store], self.parts[Outbox])
+            self.jobs[f"doubts:{channel.name}"] = unconfirmed.own_up_later
+            # What is sent to the API is stored, so it puts in the secrets as its clients read.
+            secrets = None if channel.name == API_CHANNEL else self.parts[Tickets]
+            given = {Channel: channel, UnconfirmedSends: unconfirmed, Tickets | None: secrets}
+            self._lead_part(f"channel:{channel.name}", Sender, given)
         if offer.digest:
-            core.contributions[name] = offer.digest
+            self._contributions[name] = offer.digest
         if offer.on_decision:
             self._recipients[name] = partial(_tell_adapter, offer)
 
     def _lead(self, name: str, job: Callable[[Lease], Awaitable[None]]) -> None:
         async def informed(lease: Lease) -> None:
-            await self._enrolment.ensure()  # or an invited person's work would be dropped as a stranger's
+            await self.parts[Enrolment].ensure()  # or an invited person's work would be dropped as a stranger's
             await job(lease)
 
-        self.jobs[name] = partial(self._core.leases.lead, name, informed)
+        self.jobs[name] = partial(self.parts[Leases].lead, name, informed)
 
-    async def _run_turns(self, agent: Agent, lease: Lease) -> None:
-        await Runner(self._core, agent, lease).run()
-
-    def _send_through(self, channel: Channel) -> None:
-        core = self._core
-        manners = Manners(core.settings, core.store, core.sessions, core.bindings, core.wakeups, core.access)
-        readers, doubts = Readers(core.access, core.sessions), Doubts(core.store, core.outbox)
-        reveal = _as_it_is if channel.name == API_CHANNEL else core.tickets.reveal
-        parts = SenderParts(core.store, core.wakeups, core.outbox, manners, readers, doubts, reveal)
-        self.jobs[f"doubts:{channel.name}"] = doubts.own_up_later
-        self._lead(f"channel:{channel.name}", lambda lease: Sender(channel, parts, lease).run())
-
-    async def _carry_decisions(self, lease: Lease) -> None:
-        core = self._core
-        courier = Courier(core.store, core.desk, core.outbox, core.audit, self._recipients, lease)
-        await core.desk.decisions.serve(core.wakeups, courier.deliver)
+    def _lead_part(self, name: str, kind: type[AgentWorker | Sender | Router | DecisionSender], given: Given) -> None:
+        """It is made afresh for each term of its lease."""
+        self._lead(name, lambda lease: self.parts.within({**given, Lease: lease})[kind].run())
 
     async def _tell_agent(self, agent: Agent, request: Request, decision: Decision) -> None:
-        if session := await self._core.sessions.get(request.session):
+        if session := await self.parts[SessionStore].get(request.session):
             await agent.answer(session, request.ask, decision)
-
-
-async def _as_it_is(text: str, _: Conversation) -> str:
-    """What is sent to the API is stored, so it puts in the secrets as its clients read."""
-    return text
 
 
 async def _tell_adapter(offer: Offer, request: Request, decision: Decision) -> None:

@@ -17,7 +17,7 @@ from redis.exceptions import RedisError
 
 from bindings.store import Store
 from gateway.app.assembly import Assembly
-from gateway.app.core import Core
+from gateway.app.parts import Parts
 from gateway.config.loading import secrets_in
 from gateway.config.logs import configure_logs
 from gateway.config.state_dir import claim, gateway_in, until_removed
@@ -25,6 +25,10 @@ from gateway.contracts.api import ADDRESS_FILE
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import Refused
 from gateway.contracts.settings import Settings
+from gateway.sessions.access import Access
+from gateway.sessions.agents import Agents
+from gateway.sessions.links import OwnAddress
+from gateway.sessions.queue import TurnQueue
 from gateway.state.redis_server import PrivateRedis, check_format, connect
 from gateway.state.tasks import keep_alive
 from gateway.toolkit.files import write_private
@@ -56,33 +60,33 @@ async def run(config: Config) -> None:
 
 
 @asynccontextmanager
-async def serving(config: Config, mask: Masker) -> AsyncIterator[Core]:
+async def serving(config: Config, mask: Masker) -> AsyncIterator[Parts]:
     settings = config.settings
     async with AsyncExitStack() as stack:
         holder = stack.enter_context(claim(settings.state_dir))
         redis = await stack.enter_async_context(_redis(settings, mask))
-        core = Core(settings, Store(redis), mask, holder)
-        await check_format(core.store)
-        assembly = Assembly(core, config)
+        await check_format(store := Store(redis))
+        assembly = Assembly(config, store, mask, holder)
+        parts = assembly.parts
         with suppress(RedisError):  # then a job does it, once Redis is back
-            await core.access.refresh()
-        stack.push_async_callback(_stop_idle_agents, core)
+            await parts[Access].refresh()
+        stack.push_async_callback(_stop_idle_agents, parts)
         for close in assembly.closers:
             stack.push_async_callback(close)
 
-        url = core.url = await stack.enter_async_context(_http(settings, assembly.routes))
+        url = parts[OwnAddress].url = await stack.enter_async_context(_http(settings, assembly.routes))
         tasks = [asyncio.create_task(keep_alive(name, job)) for name, job in assembly.jobs.items()]
         stack.push_async_callback(cancel, tasks)
         write_private(settings.state_dir / ADDRESS_FILE, url)
-        log.info("serving", url=url, workspace=core.workspace, channels=list(core.channels))
-        yield core
+        log.info("serving", url=url, workspace=parts[Agents].root, channels=list(assembly.channels))
+        yield parts
 
 
-async def _stop_idle_agents(core: Core) -> None:
-    if not (agents := [daemon for daemon in daemons_in(core.settings.state_dir) if daemon.name != PrivateRedis.NAME]):
+async def _stop_idle_agents(parts: Parts) -> None:
+    if not (agents := [daemon for daemon in daemons_in(parts[Settings].state_dir) if daemon.name != PrivateRedis.NAME]):
         return
     with suppress(RedisError):
-        if not any([await core.queue.of_agent(name).lanes() for name in core.agents]):
+        if not await parts[TurnQueue].busy():
             await stop_all(agents)
             return
     log.info("agents go on working; the next start adopts them, and `patchbay stop` ends them")

@@ -5,20 +5,26 @@ import secrets
 from dataclasses import dataclass
 
 from bindings.ids import Conversation, derive_id
-from bindings.sessions import Session
-from bindings.store import Transaction
-from gateway.app.core import Core
+from bindings.sessions import Session, SessionStore
+from bindings.store import Store, Transaction
 from gateway.contracts.cards import Card, row_lines
 from gateway.contracts.channel import Inbound
 from gateway.contracts.commands import Call, Command, Pause
 from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person
-from gateway.sessions.access import require_role
-from gateway.sessions.assistants import is_alone_in
-from gateway.sessions.requests.request import Outcome, Request
+from gateway.contracts.settings import Settings
+from gateway.sessions.access import Access, require_role
+from gateway.sessions.queue import TurnQueue
+from gateway.sessions.requests.paused import PausedCommands
+from gateway.sessions.requests.request import Request
+from gateway.sessions.requests.store import RequestStore
 from gateway.sessions.turn import Turn
-from gateway.state.inbox import Entry, Errand
+from gateway.state.inbox import InboxEntry, RunAs
 from gateway.state.tokens import Grant
+from gateway.state.whereabouts import Whereabouts
+from gateway.toolkit.commands import CommandRegistry
+from gateway.toolkit.components import component
+from gateway.toolkit.masking import Masker
 
 LONGEST_FILE = 20_000
 MAX_WAITING = 10
@@ -38,26 +44,37 @@ def tool_name(command: Command) -> str:
     return command.name.replace(" ", "_")
 
 
+@component
 class Tools:
-    def __init__(self, core: Core) -> None:
-        self._core = core
+    _settings: Settings
+    _store: Store
+    _mask: Masker
+    _commands: CommandRegistry
+    _whereabouts: Whereabouts
+    _sessions: SessionStore
+    _access: Access
+    _queue: TurnQueue
+    _requests: RequestStore
+    _paused: PausedCommands
+
+    def __post_init__(self) -> None:
         self._asking = asyncio.Lock()
         """A model can make several calls at once."""
 
     async def offered(self, grant: Grant) -> list[Command]:
         """A group's assistant is offered all, since its rights change with who is asking."""
-        session = await self._core.sessions.get(grant.session) if grant.session else None
-        person = self._core.access.people.get(session.started_by if session else grant.person)
-        commands = self._core.commands.open_to(person or self._core.access.owners[0])
+        session = await self._sessions.get(grant.session) if grant.session else None
+        person = self._access.people.get(session.started_by if session else grant.person)
+        commands = self._commands.open_to(person or self._access.owners[0])
         return [command for command in commands if _is_tool(command, grant)]
 
     async def call(self, grant: Grant, name: str, arguments: str) -> str:
-        core, caller = self._core, await self._caller(grant)
-        if len(arguments) > (limit := core.settings.limits.message_chars):
+        caller = await self._caller(grant)
+        if len(arguments) > (limit := self._settings.limits.message_chars):
             raise Refused(f"The limit is {limit:,} characters. Send less.")
         word, _, subcommand = name.partition("_")
         text = f"{subcommand.replace('_', ' ')} {arguments}".strip()
-        resolved = core.commands.resolve(word, text)
+        resolved = self._commands.resolve(word, text)
         if not resolved or not _is_tool(resolved[0], grant):
             raise Refused(f"There is no tool {name}. List the tools again.")
         require_role(caller.person, resolved[0].role)
@@ -70,49 +87,54 @@ class Tools:
             # Its transaction is never committed.
             card = await resolved[0].run(Call(id, caller.person, message, resolved[1], Transaction(), by_agent=True))
         except Pause as pause:
-            entry = Entry(id=id, message=message, errand=Errand(person=caller.person.id, by_agent=True))
+            entry = InboxEntry(id=id, message=message, run_as=RunAs(person=caller.person.id, by_agent=True))
             async with self._asking:
                 return await self._ask(caller, entry, pause)
-        return _as_text(core.mask(card)) if card else "There is nothing to show."
+        return _as_text(self._mask(card)) if card else "There is nothing to show."
 
-    async def _ask(self, caller: _Caller, entry: Entry, pause: Pause) -> str:
-        core, request = self._core, await self._open(caller, entry, pause)
+    async def _ask(self, caller: _Caller, entry: InboxEntry, pause: Pause) -> str:
+        request = await self._open(caller, entry, pause)
         if request.outcome:
             return f"That was asked already, and settled: {request.outcome.summary}"
-        asked = core.mask(pause.ask.title or pause.ask.questions[0].text)
+        asked = self._mask(pause.ask.title or pause.ask.questions[0].text)
         return (
             f"Nothing has changed yet. Patchbay asks {caller.person.name} in chat, and reports the result there:\n"
             f"{asked}\nYou cannot answer that. Do not call this again; end your turn."
         )
 
-    async def _open(self, caller: _Caller, entry: Entry, pause: Pause) -> Request:
+    async def _open(self, caller: _Caller, entry: InboxEntry, pause: Pause) -> Request:
         """One change has one open confirmation, however often and in whatever words it is called for."""
-        core, tx, turn_id = self._core, Transaction(), caller.working_on[1].id if caller.working_on else ""
-        waiting = [request for request in await core.desk.waiting() if request.person == caller.person.id]
+        tx, turn_id = Transaction(), caller.working_on[1].id if caller.working_on else ""
+        waiting = [request for request in await self._requests.waiting() if request.person == caller.person.id]
         same = next((request for request in waiting if _is_same(request, entry, pause)), None)
         if same and same.turn == turn_id:
             return same
         if same:
-            core.desk.settle(tx, same, Outcome(summary="Asked again below"), deliver=False)
+            self._requests.close(tx, same, "Asked again below")
         elif len(waiting) >= MAX_WAITING:
             raise Refused(
                 f"{MAX_WAITING} confirmations wait already. Ask the person to answer those first, in `!inbox`."
             )
         if caller.working_on:
-            core.queue.expect_unended(tx, *caller.working_on)
-        request = await core.paused.pause(tx, entry, pause.ask, [] if turn_id else [caller.conversation], turn_id)
-        await core.store.commit(tx)
+            self._queue.expect_unended(tx, *caller.working_on)
+        request = await self._paused.pause(tx, entry, pause.ask, [] if turn_id else [caller.conversation], turn_id)
+        await self._store.commit(tx)
         return request
 
     async def _caller(self, grant: Grant) -> _Caller:
-        core = self._core
-        if person := core.access.people.get(grant.person):
-            home = await core.access.home_of(person)
-            return _Caller(person, home, await is_alone_in(core, person, home))
-        session = await core.sessions.get(grant.session)
-        for turn in (await core.queue.turns(session))[:1] if session else ():
-            if session and turn.origin and turn.state != "queued" and (person := core.access.people.get(turn.person)):
-                return _Caller(person, turn.origin, bool(session.started_by), (session, turn))
+        if person := self._access.people.get(grant.person):
+            home = await self._whereabouts.home_of(person)
+            return _Caller(person, home, await self._whereabouts.is_alone_in(person, home))
+        session = await self._sessions.get(grant.session)
+        turn = await self._queue.head(session) if session else None
+        if (
+            session
+            and turn
+            and turn.origin
+            and turn.state != "queued"
+            and (person := self._access.people.get(turn.person))
+        ):
+            return _Caller(person, turn.origin, bool(session.started_by), (session, turn))
         raise Refused("These tools work only while you are answering a prompt that came through Patchbay.")
 
 
@@ -120,7 +142,7 @@ def _is_tool(command: Command, grant: Grant) -> bool:
     return command.tool and (command.name != FETCH or bool(grant.session))
 
 
-def _is_same(request: Request, entry: Entry, pause: Pause) -> bool:
+def _is_same(request: Request, entry: InboxEntry, pause: Pause) -> bool:
     """A confirmation says exactly what will happen, whereas two commands can ask the same question."""
     if not request.paused or request.ask != pause.ask:
         return False

@@ -19,10 +19,10 @@ def audit(words: tuple[str, ...], as_json: bool, config: Config) -> None:
     """Print who allowed or changed what, the latest first."""
 
     async def show(store: Store) -> None:
-        async for deed in Audit(store, config.settings.retention, Masker()).deeds():
-            if deed.matches(" ".join(words)):
-                at = f"{datetime.fromtimestamp(deed.at, config.settings.timezone):%Y-%m-%d %H:%M:%S}"
-                printable = "".join(each if each.isprintable() else " " for each in deed.what)
-                click.echo(deed.to_json() if as_json else f"{at}  {deed.by}  {printable}  {deed.where}".rstrip())
+        async for record in Audit(store, config.settings.retention, Masker()).records():
+            if record.matches(" ".join(words)):
+                at = f"{datetime.fromtimestamp(record.at, config.settings.timezone):%Y-%m-%d %H:%M:%S}"
+                printable = "".join(each if each.isprintable() else " " for each in record.what)
+                click.echo(record.to_json() if as_json else f"{at}  {record.by}  {printable}  {record.where}".rstrip())
 
     with_store(config.settings, show)

@@ -2,26 +2,29 @@
 
 import time
 
-from gateway.commands.group import Group
 from gateway.contracts.cards import Card, Row
 from gateway.contracts.commands import Call, Command
+from gateway.state.audit import Audit
+from gateway.toolkit.components import component
 from gateway.toolkit.markdown import plain
 from gateway.toolkit.wording import duration
 
 MAX_LISTED = 15
 
 
-class AuditCommands(Group):
+@component
+class AuditCommands:
+    _audit: Audit
+
     def commands(self) -> list[Command]:
         return [Command("audit", "Show who allowed or changed what", self.audit, "[WORDS]", slow=True)]
 
     async def audit(self, call: Call) -> Card:
         rows: list[Row] = []
-        async for deed in self.core.audit.deeds():
-            if deed.matches(call.text) and not deed.what.startswith("ran: !audit"):
-                rows.append(
-                    Row(text=f"{duration(time.time() - deed.at)} ago, **{plain(deed.by)}** {plain(deed.what, 160)}")
-                )
+        async for record in self._audit.records():
+            if record.matches(call.text) and not record.what.startswith("ran: !audit"):
+                age = duration(time.time() - record.at)
+                rows.append(Row(text=f"{age} ago, **{plain(record.by)}** {plain(record.what, 160)}"))
             if len(rows) == MAX_LISTED:
                 break
         if not rows:

@@ -3,21 +3,27 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from bindings.builders import Builder
+from bindings.builders import Builder, BuilderStore
 from bindings.ids import derive_id
-from gateway.commands.group import WorkshopGroup
+from bindings.sessions import SessionStore
 from gateway.commands.lists import state_of
 from gateway.contracts.cards import Action, Card, Row, State
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused, Unavailable
-from gateway.projects.cleanup import Cleaner
-from gateway.projects.git import Push, RepoState
+from gateway.projects.builder_sessions import BuilderSessions
+from gateway.projects.cleanup import BuilderCleaner
+from gateway.projects.git import Git, Push, RepoState
 from gateway.projects.names import as_argument, matching, pick_repo, repo_name
-from gateway.projects.orchestrator import NAME
-from gateway.projects.origins import origin_notes
-from gateway.projects.start import Starter
-from gateway.sessions.notices import show_progress
+from gateway.projects.orchestrator import NAME, Orchestrator
+from gateway.projects.origins import leftovers, origin_notes, prepare_worktrees
+from gateway.projects.start import BuilderStarter
+from gateway.sessions.notices import Notices
+from gateway.sessions.prompts import Prompts
+from gateway.sessions.queue import TurnQueue
+from gateway.sessions.requests.store import RequestStore
+from gateway.toolkit.components import component
 from gateway.toolkit.markdown import code, fence
+from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import arguments, count, dotted, first_argument, unquote
 
 _PUSHES = {
@@ -31,9 +37,23 @@ _PUSHES = {
 }
 
 
-class BuilderCommands(WorkshopGroup):
+@component
+class BuilderCommands:
+    _mask: Masker
+    _sessions: SessionStore
+    _builders: BuilderStore
+    _queue: TurnQueue
+    _requests: RequestStore
+    _notices: Notices
+    _prompts: Prompts
+    _orchestrator: Orchestrator
+    _git: Git
+    _builder_sessions: BuilderSessions
+    _builder_starter: BuilderStarter
+    _builder_cleaner: BuilderCleaner
+
     def commands(self) -> list[Command]:
-        start, clean = Starter(self.shop).start, Cleaner(self.shop).clean
+        start, clean = self._builder_starter.start, self._builder_cleaner.clean
         commands = [
             Command(
                 "builders",
@@ -62,11 +82,11 @@ class BuilderCommands(WorkshopGroup):
         ]
 
     async def builders(self, call: Call) -> Card:
-        everyone = await self.core.builders.all()
+        everyone = await self._builders.all()
         builders, caveat, footer = matching(everyone, unquote(call.text)) if call.text else everyone, "", ""
         try:
-            states = await self.shop.git.states(builder.name for builder in builders)
-            if others := set((await self.shop.git.survey()).builders) - {builder.name for builder in everyone}:
+            states = await self._git.states(builder.name for builder in builders)
+            if others := set((await self._git.survey()).builders) - {builder.name for builder in everyone}:
                 footer = f"{count(len(others), 'folder')} in `.builders/` can be adopted with `!reconcile`"
         except Unavailable as error:
             states, caveat = [], f"⚠️ {error} The repositories cannot be shown."
@@ -88,45 +108,48 @@ class BuilderCommands(WorkshopGroup):
     async def add(self, call: Call) -> Card:
         if not (words := arguments(call.text)):
             raise Refused("Say which repository under `repos/`, and for whom: `!builder add REPO BUILDER`.")
-        builder = await self.shop.builder(call, " ".join(words[1:]))
-        async with self.shop.orchestrator.one_at_a_time(builder.project):
-            survey = await self.shop.git.survey()
-            repo = pick_repo(survey.sources, words[0])
+        return await self.add_repository(call, words[0], " ".join(words[1:]))
+
+    async def add_repository(self, call: Call, typed: str, whose: str) -> Card:
+        builder = await self._builder_sessions.named(call, whose)
+        async with self._orchestrator.one_at_a_time(builder.project):
+            survey = await self._git.survey()
+            repo = pick_repo(survey.sources, typed)
             if "." in survey.builders.get(builder.name, ["."]):
                 raise Refused(f"{code(builder.name)} is not a folder of repositories. Start another builder instead.")
-            warning, version = await self.shop.leftovers(survey, builder.name)
+            warning, version = await leftovers(self._git, survey, builder.name)
             if repo in survey.builders[builder.name]:
                 return Card(text=f"{code(builder.name)} has {code(repo)}. Tell it what to do there.")
             question = f"Add a worktree of {code(repo)} to {code(builder.name)}?{warning}"
             call.confirm(question, implied=not warning, version=version)
-            await show_progress(self.core, call, f"Adding {code(repo)} to {code(builder.name)}")
-            prepared = await self.shop.prepare_worktrees(call, [repo], survey.unfinished_in(builder.name))
-            await self.shop.git.add(builder.name, repo)
-            origins, others = await self.shop.git.origins(builder.name, builder.project)
+            await self._notices.show_progress(call, f"Adding {code(repo)} to {code(builder.name)}")
+            prepared = await prepare_worktrees(self._git, call, [repo], survey.unfinished_in(builder.name))
+            await self._git.add(builder.name, repo)
+            origins, others = await self._git.origins(builder.name, builder.project)
         notes = origin_notes(builder.name, prepared, [each for each in origins if each.repo == repo], others)
         return Card(text=f"{code(builder.name)} now has {code(repo)}. Tell it what to do there.{notes}")
 
     async def sync(self, call: Call) -> Card:
-        builder = await self.shop.builder(call, call.text)
+        builder = await self._builder_sessions.named(call, call.text)
         if call.by_agent:  # one that was made by hand can be on a main branch
-            states = await self.shop.git.states([builder.name])
+            states = await self._git.states([builder.name])
             branches = "".join(f"\n- {_branch_line(state)}, {count(state.ahead, 'commit')}" for state in states)
             version = derive_id(*(state.commit for state in states))
             call.confirm(f"Push the commits of {code(builder.name)}, without force?{branches}", version=version)
-        await show_progress(self.core, call, f"Pushing the branches of {code(builder.name)}")
-        async with self.shop.orchestrator.one_at_a_time(builder.project):
-            pushes = await self.shop.git.sync(builder.name)
+        await self._notices.show_progress(call, f"Pushing the branches of {code(builder.name)}")
+        async with self._orchestrator.one_at_a_time(builder.project):
+            pushes = await self._git.sync(builder.name)
         if not pushes:
             add = code(f"!builder add REPO {as_argument(builder.name)}")
             raise Refused(f"{code(builder.name)} has no repository. Give it one with {add}.")
-        return Card(text=f"{code(builder.name)}:", rows=_push_rows(builder.name, self.core.mask(tuple(pushes))))
+        return Card(text=f"{code(builder.name)}:", rows=_push_rows(builder.name, self._mask(tuple(pushes))))
 
     async def stop(self, call: Call) -> Card:
-        builder = await self.shop.builder(call, call.text)
+        builder = await self._builder_sessions.named(call, call.text)
         call.confirm(
             f"Stop {code(builder.name)}, drop its waiting prompts and free its chat? Its files stay.", implied=True
         )
-        await self.shop.stop(call.tx, call, builder)
+        await self._builder_sessions.stop(call.tx, call, builder)
         remove = code(f"!builder cleanup {builder.name}")
         return Card(text=f"Stopped {code(builder.name)}. Its files are kept until {remove}.")
 
@@ -137,27 +160,27 @@ class BuilderCommands(WorkshopGroup):
         if name.lower().rstrip(":,") == NAME:
             await self.orchestrator(replace(call, text=text))
             return
-        builder = await self.shop.builder(call, name)
+        builder = await self._builder_sessions.named(call, name)
         call.confirm(f"Send this to {code(builder.name)}?\n{fence(text)}", implied=True)
-        await self.prompts.enqueue(call, text, to=await self.shop.session_of(builder))
+        await self._prompts.forward(call, text, to=await self._builder_sessions.session_of(builder))
 
     async def orchestrator(self, call: Call) -> None:
         if not call.text:
             raise Refused("Add what it should do: `!orchestrator clone ai-dev into repos`.")
         call.confirm(f"Send this to the orchestrator?\n{fence(call.text)}", implied=True)
-        await self.prompts.enqueue(call, call.text, to=await self.shop.orchestrator.session_to_prompt())
+        await self._prompts.forward(call, call.text, to=await self._orchestrator.session_to_prompt())
 
     async def _state(self, builder: Builder) -> State:
-        session = await self.core.sessions.get(builder.session)
-        return await state_of(self.core, session) if session and not builder.stopped else ""
+        session = await self._sessions.get(builder.session)
+        return await state_of(self._requests, self._queue, session) if session and not builder.stopped else ""
 
     async def _activity(self, builder: Builder) -> str:
-        session = await self.core.sessions.get(builder.session)
+        session = await self._sessions.get(builder.session)
         if builder.stopped or not session:
             return "stopped"
-        if waiting := await self.core.desk.waiting(session.key):
+        if waiting := await self._requests.waiting(session.key):
             return f"waits for an answer: `!inbox {waiting[0].code}`"
-        return "working" if await self.core.queue.turns(session) else "idle"
+        return "working" if await self._queue.turns(session) else "idle"
 
 
 def _menu(builder: Builder) -> tuple[Action, ...]:

@@ -1,7 +1,8 @@
 """The built-in commands, in the order that `!help` lists them."""
 
-from dataclasses import replace
+from typing import Protocol
 
+from gateway.commands.audit import AuditCommands
 from gateway.commands.builders import BuilderCommands
 from gateway.commands.changes import ChangeCommands
 from gateway.commands.chats import ChatCommands
@@ -19,40 +20,15 @@ from gateway.commands.schedules import ScheduleCommands
 from gateway.commands.sessions import SessionCommands
 from gateway.commands.spending import SpendingCommands
 from gateway.commands.turns import TurnCommands
-from gateway.contracts.cards import Card
-from gateway.contracts.commands import Call, Command
-from gateway.projects.builders import Workshop
-from gateway.state.activity import note_activity
+from gateway.contracts.commands import Command
 
 
-def builtin_commands(shop: Workshop) -> list[Command]:
-    groups = (
-        TurnCommands(shop.core),
-        RequestCommands(shop.core),
-        SessionCommands(shop.core),
-        HandoffCommands(shop.core),
-        ChangeCommands(shop),
-        ListCommands(shop),
-        ProjectCommands(shop),
-        BuilderCommands(shop),
-        ReviewCommands(shop),
-        ChatCommands(shop),
-        DigestCommands(shop),
-        ScheduleCommands(shop.core),
-        SpendingCommands(shop),
-        FetchCommands(shop.core),
-        PeopleCommands(shop.core),
-        HelpCommands(shop.core),
-        GeneralCommands(shop.core),
-    )
-    return [_noticed(command) for group in groups for command in group.commands()]
+class Group(Protocol):
+    def commands(self) -> list[Command]: ...
 
 
-def _noticed(command: Command) -> Command:
-    """Editors look again after any command. Their own reading is never committed, so it sets nothing off."""
-
-    async def run(call: Call) -> Card | None:
-        note_activity(call.tx, person=call.person.id)
-        return await command.run(call)
-
-    return replace(command, run=run)
+GROUPS: tuple[type[Group], ...] = (
+    *(TurnCommands, RequestCommands, SessionCommands, HandoffCommands, ChangeCommands, ListCommands, ProjectCommands),
+    *(BuilderCommands, ReviewCommands, ChatCommands, DigestCommands, ScheduleCommands, SpendingCommands, FetchCommands),
+    *(PeopleCommands, HelpCommands, GeneralCommands, AuditCommands),
+)

@@ -5,28 +5,48 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bindings.sessions import Session
-from gateway.commands.group import WorkshopGroup
+from bindings.builders import BuilderStore
+from bindings.sessions import Session, SessionStore
 from gateway.commands.review import file_rows
 from gateway.contracts.agent import FileChange
 from gateway.contracts.cards import Card, Row
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.contracts.events import Step
+from gateway.projects.builder_sessions import BuilderSessions
+from gateway.projects.diffs import Diffs
 from gateway.projects.names import matching
 from gateway.projects.patches import as_files, diff_of_a_path
-from gateway.sessions.access import require_role
+from gateway.sessions.access import Access, require_role
+from gateway.sessions.agents import Agents
 from gateway.sessions.cards import changes_line, step_row
+from gateway.sessions.finder import SessionFinder
+from gateway.sessions.history import History
 from gateway.sessions.progress import is_failure
+from gateway.sessions.queue import TurnQueue
 from gateway.state.activity import steps_command
+from gateway.toolkit.components import component
 from gateway.toolkit.markdown import as_text, code, fence, plain, shorten
+from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import count, dotted, duration, first_argument, unquote
 
 MAX_FILES, MAX_COMMANDS, MAX_TURNS = 20, 10, 5
 _TESTING = re.compile(r"\b(?:\w*tests?|jest|rspec|tox)\b")
 
 
-class ChangeCommands(WorkshopGroup):
+@component
+class ChangeCommands:
+    _mask: Masker
+    _agents: Agents
+    _sessions: SessionStore
+    _builders: BuilderStore
+    _access: Access
+    _queue: TurnQueue
+    _history: History
+    _finder: SessionFinder
+    _diffs: Diffs
+    _builder_sessions: BuilderSessions
+
     def commands(self) -> list[Command]:
         commands = [
             Command("changes", "Show the last turn's files, commands and tests", self.changes, "[BUILDER]"),
@@ -43,10 +63,10 @@ class ChangeCommands(WorkshopGroup):
     async def changes(self, call: Call) -> Card:
         session = await self._session(call, call.text)
         diff = code(f"!diff {session.name}" if call.text else "!diff")
-        if not (last := await self.core.history.turns(session.key, last=1)):
+        if not (last := await self._history.turns(session.key, last=1)):
             return Card(text=f"No turn has ended in this session yet. See the work so far with {diff}.")
         turn, files = last[0], list(last[0].changes)
-        is_working = bool(await self.core.queue.turns(session))
+        is_working = bool(await self._queue.turns(session))
         commands = [step for step in turn.steps if step.kind == "command"]
         unchanged = "No files changed where git can see" if commands else "No files changed"
         rows = [
@@ -68,10 +88,10 @@ class ChangeCommands(WorkshopGroup):
 
     async def diff(self, call: Call) -> Card:
         first, rest = first_argument(call.text)
-        found = await self.prompts.bound(call)
+        found = await self._finder.bound(call)
         has_own_work = found is not None and found[1].kind != "assistant"
         # Where there is a session, a word is a path in it, unless it is a builder's number or whole name.
-        builders = matching(await self.core.builders.all(), first)
+        builders = matching(await self._builders.all(), first)
         is_builder = any(first.isdecimal() or first == builder.name for builder in builders)
         named = bool(first) and (not has_own_work or is_builder)
         if not named and found and not has_own_work:  # an assistant's folder would show the whole workspace's changes
@@ -81,10 +101,10 @@ class ChangeCommands(WorkshopGroup):
         path = unquote(rest if named else call.text).removeprefix("./").rstrip("/")
         if path.startswith("/") or ".." in path.split("/"):
             raise Refused(f"Give a path inside the session's folder: {diff_of_a_path(session.name)}.")
-        folder = await self.core.agent_of(session).check_folder(session.folder)
-        if not (files := await self.shop.diffs.changes(folder, path)):
+        folder = await self._agents.of(session).check_folder(session.folder)
+        if not (files := await self._diffs.changes(folder, path)):
             return Card(text=f"Nothing differs from the merge base{f' in {code(path)}' if path else ''}.")
-        patches, notes = as_files(await self.shop.diffs.patches(folder, path), session.name, self.core.mask)
+        patches, notes = as_files(await self._diffs.patches(folder, path), session.name, self._mask)
         return Card(
             text=dotted(code(session.name) if session.name else "", f"{changes_line(files)} since the merge base"),
             rows=_file_rows(session, files),
@@ -94,7 +114,7 @@ class ChangeCommands(WorkshopGroup):
 
     async def history(self, call: Call) -> Card:
         session = await self._session(call, call.text)
-        turns = await self.core.history.turns(session.key, last=MAX_TURNS + 1)
+        turns = await self._history.turns(session.key, last=MAX_TURNS + 1)
         rows = [
             Row(
                 text=f"{duration(time.time() - turn.ended_at)} ago, {plain(turn.author)}: {plain(turn.prompt, 150)}",
@@ -109,9 +129,9 @@ class ChangeCommands(WorkshopGroup):
 
     async def steps(self, call: Call) -> Card:
         key, turn, wanted = [*call.text.split(maxsplit=2), "", "", ""][:3]
-        if not (session := await self.core.sessions.get(key)):
+        if not (session := await self._sessions.get(key)):
             raise Refused("There is no such session. See this one's last turn with `!changes`.")
-        await self.core.access.require(call.person, "viewer", session, call.conversation)
+        await self._access.require(call.person, "viewer", session, call.conversation)
         steps = await self._steps(session, turn)
         if step := next((step for step in steps if step.id == wanted), None):
             return Card(text="\n".join(map(fence, _details(step))))
@@ -121,17 +141,17 @@ class ChangeCommands(WorkshopGroup):
         return Card(rows=tuple(rows)) if steps else Card(text="No steps are kept for that turn.")
 
     async def _steps(self, session: Session, turn: str) -> Sequence[Step]:
-        history = self.core.history
-        if any(each.id == turn for each in await self.core.queue.turns(session)):
+        history = self._history
+        if any(each.id == turn for each in await self._queue.turns(session)):
             return await history.steps_so_far(turn)
         past = await history.turn(session.key, turn)
         return past.steps if past else ()
 
     async def _session(self, call: Call, typed: str) -> Session:
         if not typed:
-            return (await self.here(call, "viewer"))[1]
+            return (await self._finder.here(call, "viewer"))[1]
         require_role(call.person, "owner")
-        return await self.shop.session_of(await self.shop.builder(call, typed))
+        return await self._builder_sessions.session_of(await self._builder_sessions.named(call, typed))
 
 
 def _file_rows(session: Session, files: Sequence[FileChange]) -> tuple[Row, ...]:

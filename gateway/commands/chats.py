@@ -4,19 +4,22 @@ import re
 from contextlib import suppress
 from typing import cast
 
-from bindings.bindings import Trigger
-from bindings.builders import Seat
+from bindings.bindings import BindingStore, Trigger
+from bindings.builders import BuilderStore, ChatAssignment, ChatAssignmentStore
 from bindings.ids import Conversation, derive_id
 from bindings.projects import ChatBinding, parse, set_chats
-from bindings.store import DAY
-from gateway.commands.group import WorkshopGroup
+from bindings.store import DAY, Store
 from gateway.contracts.cards import Card
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
+from gateway.projects.builder_sessions import BuilderSessions
+from gateway.projects.chats import Chats
 from gateway.projects.names import kebab
-from gateway.projects.projects import label
+from gateway.projects.orchestrator import Orchestrator
+from gateway.projects.projects import Projects, label
 from gateway.projects.reconcile import Item, Reconciler
-from gateway.sessions.notices import show_progress
+from gateway.sessions.notices import Notices
+from gateway.toolkit.components import component
 from gateway.toolkit.markdown import code, paragraphs
 from gateway.toolkit.wording import arguments, count
 
@@ -25,7 +28,19 @@ _TRIGGERS = {"all": "all", "all_messages": "all", "mention": "mention", "mention
 _HEARS = {"all": "Every message here goes to it.", "mention": "Mention Patchbay to talk to it."}
 
 
-class ChatCommands(WorkshopGroup):
+@component
+class ChatCommands:
+    _store: Store
+    _bindings: BindingStore
+    _builders: BuilderStore
+    _assignments: ChatAssignmentStore
+    _notices: Notices
+    _orchestrator: Orchestrator
+    _projects: Projects
+    _chats: Chats
+    _builder_sessions: BuilderSessions
+    _reconciler: Reconciler
+
     def commands(self) -> list[Command]:
         return [
             Command("bind", "Give this whole chat to a project or builder", self.bind, "ID|BUILDER [all|mention]"),
@@ -34,7 +49,7 @@ class ChatCommands(WorkshopGroup):
             Command(
                 "reconcile",
                 "Bring the workspace in line with the list",
-                self.reconcile,
+                lambda call: self.reconcile(call, call.text.strip().lower()),
                 "[NUMBER …]",
                 slow=True,
                 tool=True,
@@ -43,22 +58,24 @@ class ChatCommands(WorkshopGroup):
 
     async def bind(self, call: Call) -> Card:
         place, typed, trigger = _read(call, "`!bind ID`, `!bind BUILDER` or `!bind category NAME`")
-        listing, builder = await self.shop.projects.load(), None
+        listing, builder = await self._projects.load(), None
         if not typed.lstrip("#").isdecimal():
             with suppress(Refused):
-                builder = await self.shop.builder(call, typed)
+                builder = await self._builder_sessions.named(call, typed)
         if builder and not builder.project:
             await self._leave(call, place)
-            await self.shop.chats.bind(call.tx, place, builder.session, trigger, call.person.id)
+            await self._chats.bind(call.tx, place, builder.session, trigger, call.person.id)
             return Card(text=f"This chat is now {code(builder.name)}'s. {_HEARS[trigger]}")
         project = listing.find(builder.project if builder else typed)
-        running = [each.name for each in await self.core.builders.all(project.id) if not each.stopped]
+        running = [each.name for each in await self._builders.all(project.id) if not each.stopped]
         if not builder and len(running) > 1:
             raise Refused(f"{label(project)} has {' and '.join(map(code, running))}. Name one: `!bind BUILDER`.")
-        seat = Seat(conversation=place, trigger=trigger, project=project.id, builder=builder.name if builder else "")
+        assignment = ChatAssignment(
+            conversation=place, trigger=trigger, project=project.id, builder=builder.name if builder else ""
+        )
         await self._leave(call, place, but_for=project.id)
-        await self._write(call, seat, bound=True)
-        if speaker := await self.shop.chats.seat(call.tx, seat, call.person.id):
+        await self._write(call, assignment, bound=True)
+        if speaker := await self._chats.assign(call.tx, assignment, call.person.id):
             return Card(text=f"This chat is now {code(speaker.name)}'s. {_HEARS[trigger]}")
         return Card(
             text=f"This chat is now for {label(project)}. Start its builder with `!builder start {project.id}`."
@@ -66,15 +83,17 @@ class ChatCommands(WorkshopGroup):
 
     async def bind_category(self, call: Call) -> Card:
         place, typed, trigger = _read(call, "`!bind category NAME`")
-        categories = sorted({p.category.lower() for p in (await self.shop.projects.load()).list.projects} - {""})
+        categories = sorted({p.category.lower() for p in (await self._projects.load()).list.projects} - {""})
         name = next((category for category in categories if kebab(category) == kebab(typed)), typed.lower())
         await self._leave(call, place)
-        for other in await self.core.seats.all():
+        for other in await self._assignments.all():
             if other.category == name:
-                self.core.seats.remove(call.tx, other)
-        self.core.seats.put(call.tx, Seat(conversation=place, trigger=trigger, category=name, by=call.person.id))
-        if not await self.shop.chats.builder_in(place):
-            await self.shop.chats.free(call.tx, place)
+                self._assignments.remove(call.tx, other)
+        self._assignments.put(
+            call.tx, ChatAssignment(conversation=place, trigger=trigger, category=name, by=call.person.id)
+        )
+        if not await self._chats.builder_in(place):
+            await self._bindings.free(call.tx, place)
         return Card(
             text=f"This chat is now for the category {code(name)}. Its next builder will talk here.",
             footer="" if name in categories else f"No project has its files in {code(f'.ai/projects/{name}/')} yet",
@@ -82,18 +101,17 @@ class ChatCommands(WorkshopGroup):
 
     async def unbind(self, call: Call) -> Card:
         place = call.conversation.parent
-        if not any([await self._leave(call, place), await self.shop.chats.free(call.tx, place)]):
+        if not any([await self._leave(call, place), await self._bindings.free(call.tx, place)]):
             raise Refused("This chat is not bound. To leave a thread's session, use `!detach`.")
         return Card(text="This chat is unbound. Its builder, if any, works on: reach it with `!to BUILDER TEXT`.")
 
-    async def reconcile(self, call: Call) -> Card:
-        reconciler, wanted = Reconciler(self.shop), call.text.strip().lower()
+    async def reconcile(self, call: Call, wanted: str) -> Card:
         if wanted == "chats":
-            found = await reconciler.of_chats((await self.shop.projects.load()).list)
+            found = await self._reconciler.of_chats((await self._projects.load()).list)
         else:
-            found = await reconciler.items()
+            found = await self._reconciler.items()
         # A gateway that died half-way does what is left of what was agreed, whose numbers have changed since.
-        if agreed := await self.core.store.redis.smembers(f"reconciling:{call.id}"):
+        if agreed := await self._store.redis.smembers(f"reconciling:{call.id}"):
             return await self._apply_all(call, [item for item in found if item.text in agreed], len(agreed))
         possible = [item for item in found if item.apply]
         items = dict(enumerate(possible[:MAX_ITEMS], 1))
@@ -114,44 +132,46 @@ class ChatCommands(WorkshopGroup):
         tx = call.tx.sibling()
         tx.do("SADD", f"reconciling:{call.id}", *(item.text for item in items.values()))
         tx.do("EXPIRE", f"reconciling:{call.id}", 30 * DAY)
-        await self.core.store.commit(tx)
+        await self._store.commit(tx)
         return await self._apply_all(call, list(items.values()), len(items))
 
     async def _apply_all(self, call: Call, items: list[Item], agreed: int) -> Card:
-        await show_progress(self.core, call, "Reconciling")
+        await self._notices.show_progress(call, "Reconciling")
         failures = [failure for item in items if (failure := await self._apply(call, item))]
         return Card(text="\n".join([f"Applied {count(agreed - len(failures), 'change')}.", *failures]))
 
     async def _apply(self, call: Call, item: Item) -> str:
         assert item.apply
-        async with self.shop.orchestrator.one_at_a_time("chats"):
+        async with self._orchestrator.one_at_a_time("chats"):
             try:
                 await item.apply(tx := call.tx.sibling(), call)
             except Refused as error:
                 return f"- ⚠️ {item.text}: {error}"
-            await self.core.store.commit(tx)
+            await self._store.commit(tx)
         return ""
 
     async def _leave(self, call: Call, place: Conversation, but_for: str = "") -> bool:
         """Take the chat from whatever had it, and say whether anything did."""
-        if not (seat := await self.core.seats.at(place)):
+        if not (assignment := await self._assignments.at(place)):
             return False
-        if seat.project not in ("", but_for):
-            await self._write(call, seat, bound=False)
-        self.core.seats.remove(call.tx, seat)
+        if assignment.project not in ("", but_for):
+            await self._write(call, assignment, bound=False)
+        self._assignments.remove(call.tx, assignment)
         return True
 
-    async def _write(self, call: Call, seat: Seat, *, bound: bool) -> None:
-        place = seat.conversation
-        ours = ChatBinding(platform=place.channel, channel_id=place.place, trigger=seat.trigger, builder=seat.builder)
+    async def _write(self, call: Call, assignment: ChatAssignment, *, bound: bool) -> None:
+        place = assignment.conversation
+        ours = ChatBinding(
+            platform=place.channel, channel_id=place.place, trigger=assignment.trigger, builder=assignment.builder
+        )
 
         def change(text: str) -> str:
-            chats = project.chats if (project := parse(text).get(seat.project)) else ()
+            chats = project.chats if (project := parse(text).get(assignment.project)) else ()
             others = [chat for chat in chats if (chat.platform, chat.channel_id) != (ours.platform, ours.channel_id)]
             wanted = [*others, ours] if bound else others
-            return text if set(wanted) == set(chats) else set_chats(text, seat.project, wanted)
+            return text if set(wanted) == set(chats) else set_chats(text, assignment.project, wanted)
 
-        await self.shop.projects.edit(change, call.person.name)
+        await self._projects.edit(change, call.person.name)
 
 
 def _read(call: Call, usage: str) -> tuple[Conversation, str, Trigger]:

@@ -2,13 +2,13 @@
 
 import asyncio
 import time
+from collections.abc import Callable, Mapping
 
 import structlog
 
 from bindings.records import Record
 from bindings.sessions import KEEP_UNUSED
-from bindings.store import DAY
-from gateway.commands.group import WorkshopGroup
+from bindings.store import DAY, Store
 from gateway.contracts.cards import Card
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.digest import Contribution, DigestSection, Item
@@ -16,6 +16,7 @@ from gateway.contracts.errors import PatchbayError, Refused
 from gateway.digests import replies
 from gateway.digests.page import Digest
 from gateway.digests.sources import Sources
+from gateway.toolkit.components import component
 from gateway.toolkit.markdown import code
 from gateway.toolkit.wording import duration
 
@@ -24,6 +25,7 @@ log = structlog.get_logger()
 SPEAK_AFTER = 7 * DAY - 2 * 3600
 """A week, less what a clock change or a late run can take off it."""
 WAIT_FOR_A_SERVICE = 10
+Contributions = Mapping[str, Contribution]
 
 
 class LastDigest(Record):
@@ -31,7 +33,12 @@ class LastDigest(Record):
     standing: tuple[str, ...] = ()
 
 
-class DigestCommands(WorkshopGroup):
+@component
+class DigestCommands:
+    _store: Store
+    _sources: Callable[[Call, float], Sources]
+    _contributions: Contributions
+
     def commands(self) -> list[Command]:
         summary = "Show what needs you, and what happened since the last digest"
         return [
@@ -53,11 +60,11 @@ class DigestCommands(WorkshopGroup):
                 f"Send `!digest`{later}."
             )
         key, now = f"digest:{call.person.id}:{call.conversation.parent.key}", time.time()
-        last = await self.core.store.get(LastDigest, key)
+        last = await self._store.get(LastDigest, key)
         since = last.at if last else now - DAY
-        sections, cost = await Sources(self.shop, call, since).gather()
+        sections, cost = await self._sources(call, since).gather()
         added = await asyncio.gather(
-            *(_contributed(name, add, call, since) for name, add in self.core.contributions.items())
+            *(_contributed(name, add, call, since) for name, add in self._contributions.items())
         )
         digest = Digest([*sections, *filter(None, added)], cost)
         if call.occasion and last and now - last.at < SPEAK_AFTER and not digest.has_news(set(last.standing)):

@@ -5,15 +5,26 @@ import time
 from dataclasses import replace
 
 from bindings.sessions import Session
-from gateway.commands.group import Group
+from gateway.commands.session_names import SessionNames
 from gateway.contracts.cards import Action, Card, Row, State
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
+from gateway.contracts.settings import Settings
 from gateway.people.pairing import introduce
-from gateway.sessions.links import sign_in_link
+from gateway.sessions.access import Access
+from gateway.sessions.finder import SessionFinder, unstored_binding
+from gateway.sessions.health import HealthReport
+from gateway.sessions.history import History
+from gateway.sessions.links import OwnAddress, sign_in_link
+from gateway.sessions.queue import TurnQueue
 from gateway.sessions.requests.cards import headline
-from gateway.state.tokens import KEEP_LINKS
+from gateway.sessions.requests.store import RequestStore
+from gateway.state.outbox import Outbox
+from gateway.state.tickets import Tickets
+from gateway.state.tokens import KEEP_LINKS, Tokens
+from gateway.toolkit.components import component
 from gateway.toolkit.markdown import code, plain
+from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import count, dotted, duration
 
 MAX_LISTED = 10
@@ -26,7 +37,22 @@ _RIGHTS = {
 }
 
 
-class GeneralCommands(Group):
+@component
+class GeneralCommands:
+    _settings: Settings
+    _mask: Masker
+    _address: OwnAddress
+    _tokens: Tokens
+    _tickets: Tickets
+    _outbox: Outbox
+    _access: Access
+    _queue: TurnQueue
+    _history: History
+    _requests: RequestStore
+    _health: HealthReport
+    _finder: SessionFinder
+    _names: SessionNames
+
     def commands(self) -> list[Command]:
         return [
             Command("status", "Show what this session is doing", self.status, "[NAME]", "viewer", tool=True),
@@ -38,9 +64,9 @@ class GeneralCommands(Group):
         ]
 
     async def status(self, call: Call) -> Card:
-        called = await self.naming.called(call, call.text)
-        found = (self.prompts.visit(call, called), called) if called else await self.prompts.bound(call)
-        if found and await self.core.access.may_see(call.person, found[1], call.conversation):
+        called = await self._names.called(call, call.text)
+        found = (unstored_binding(call.conversation, called), called) if called else await self._finder.bound(call)
+        if found and await self._access.shows(call, found[1]):
             binding, session = found
             text = f"**{plain(session.title) or 'New session'}**"
             text += "" if session.kind == "assistant" else f" in {code(session.folder)}"
@@ -52,7 +78,7 @@ class GeneralCommands(Group):
                 step = "Send a prompt to start one." if call.person.is_at_least("member") else "An owner can start one."
                 text = f"There is no session here yet. {step}"
         told = {found[1].key} if found else set()
-        for other in [] if called else await self.naming.working_for(call):
+        for other in [] if called else await self._names.working_for(call):
             if other.key not in told:
                 told.add(other.key)
                 rows += [f"{code(other.name)}: {row}" for row in await self._activity(other)]
@@ -69,9 +95,9 @@ class GeneralCommands(Group):
         )
 
     async def outbox(self, call: Call) -> Card:
-        word, entries = call.text.lower(), await self.core.outbox.list_set_aside()
+        word, entries = call.text.lower(), await self._outbox.list_set_aside()
         if word in ("retry", "clear"):
-            self.core.outbox.clear_set_aside(call.tx, entries, retry=word == "retry")
+            self._outbox.clear_set_aside(call.tx, entries, retry=word == "retry")
             cleared = count(len(entries), "message")
             return Card(text=f"Trying {cleared} again." if word == "retry" else f"Discarded {cleared}.")
         if word:
@@ -103,13 +129,13 @@ class GeneralCommands(Group):
                 text=dotted(f"**{plain(name)}**", kind.removesuffix("s"), part.state, part.detail),
                 state=_HEALTH[part.state],
             )
-            for kind, parts in self.core.health().items()
+            for kind, parts in self._health.read().items()
             for name, part in parts.items()
         ]
         return Card(rows=tuple(rows), footer="For a full check, run `patchbay doctor`")
 
     async def dashboard(self, call: Call) -> Card:
-        tokens, word = self.core.tokens, re.sub(r"\W", "", call.text.lower())
+        tokens, word = self._tokens, re.sub(r"\W", "", call.text.lower())
         if word in ("signout", "logout"):
             browsers = await tokens.browsers(call.person.id)
             for grant in browsers:
@@ -119,40 +145,37 @@ class GeneralCommands(Group):
             raise Refused("Use `!dashboard` for a link, or `!dashboard sign-out` to sign out everywhere.")
         if not call.message.direct or call.by_agent or call.occasion:
             raise Refused("Whoever opens the link is signed in as you. Send `!dashboard` in a direct message.")
-        public_url = self.core.settings.http.public_url
-        self.core.tickets.add(call.tx, ticket := await tokens.ticket_for(call, "link", call.person.id, KEEP_LINKS))
-        link = sign_in_link(public_url or self.core.url, ticket.mark)
+        public_url = self._settings.http.public_url
+        self._tickets.add(call.tx, ticket := await tokens.ticket_for(call, "link", call.person.id, KEEP_LINKS))
+        link = sign_in_link(public_url or self._address.url, ticket.mark)
         return Card(
             text=f"<{link}>\n\nIt signs one browser in as you, within {KEEP_LINKS // 60} minutes.",
             footer="" if public_url else "To open it on another machine, an owner must set `http.public_url`",
         )
 
     async def _activity(self, session: Session) -> list[str]:
-        turns = self.core.mask(tuple(await self.core.queue.turns(session)))
+        turns = self._mask(tuple(await self._queue.turns(session)))
         if not turns:
-            last = await self.core.history.turns(session.key, last=1)
+            last = await self._history.turns(session.key, last=1)
             ended = [f"Last turn {turn.ending.kind} {duration(time.time() - turn.ended_at)} ago" for turn in last]
             return [dotted(IDLE, *ended)]
         head = turns[0]
         doing = f"Working for {duration(time.time() - head.started_at)}" if head.started_at else "Waiting to start"
         rows = [f"{doing} on: {plain(head.prompt.text, 100)}"]
-        for request in await self.core.desk.waiting(session.key):
-            rows.append(f"Waiting for an answer to {request.code}: {headline(self.core.mask(request.ask))}")
+        for request in await self._requests.waiting(session.key):
+            rows.append(f"Waiting for an answer to {request.code}: {headline(self._mask(request.ask))}")
         if len(turns) > 1:
             rows.append(f"{count(len(turns) - 1, 'prompt')} queued: see {code(f'!queue {session.name}'.strip())}")
         return rows
 
     async def _elsewhere(self, call: Call, told: set[str]) -> list[str]:
         """Or "Idle" would read as if nothing needed them."""
-        core, rows, working = self.core, [], 0
-        for key in [key for agent in core.agents for key in await core.queue.of_agent(agent).lanes()]:
-            session = await core.sessions.get(key) if key not in told else None
-            if not session or session.kind == "assistant":
-                continue
-            if await core.access.may_see(call.person, session, call.conversation):
+        rows, working = [], 0
+        for session in await self._queue.busy():
+            if session.key not in told and session.kind != "assistant" and await self._access.shows(call, session):
                 name = code(session.name) if session.name else f"**{plain(session.title, 40)}**"
-                waiting = await core.desk.waiting(key)
-                rows += [f"⏸ {name} is blocked on {each.code}: {headline(core.mask(each.ask))}" for each in waiting]
+                waiting = await self._requests.waiting(session.key)
+                rows += [f"⏸ {name} is blocked on {each.code}: {headline(self._mask(each.ask))}" for each in waiting]
                 working += not waiting
         if rows[MAX_LISTED:]:
             rows[MAX_LISTED:] = [f"⏸ {len(rows) - MAX_LISTED} more wait for an answer"]
@@ -160,8 +183,8 @@ class GeneralCommands(Group):
         return rows + ([f"{count(working, 'other session')} at work"] if working else [])
 
     async def _troubles(self) -> list[str]:
-        parts = [part for kind in self.core.health().values() for part in kind.items()]
+        parts = [part for kind in self._health.read().values() for part in kind.items()]
         rows = [f"⚠️ {name} is down. {health.detail}" for name, health in parts if health.state == "down"]
-        if set_aside := await self.core.outbox.count_set_aside():
+        if set_aside := await self._outbox.count_set_aside():
             rows.append(f"⚠️ {count(set_aside, 'message')} could not be sent: see `!outbox`")
         return rows

@@ -2,10 +2,13 @@
 
 from contextlib import suppress
 
-from gateway.commands.group import Group
 from gateway.contracts.cards import Action, Card, Row
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import PatchbayError
+from gateway.sessions.agents import Agents
+from gateway.sessions.finder import SessionFinder
+from gateway.toolkit.commands import CommandRegistry
+from gateway.toolkit.components import component
 from gateway.toolkit.markdown import code
 from gateway.toolkit.wording import first_word
 
@@ -13,12 +16,17 @@ EVERYDAY = ("status", "stop", "inbox", "new", "sessions", "diff", "projects", "b
 MAX_OF_THE_AGENTS = 30
 
 
-class HelpCommands(Group):
+@component
+class HelpCommands:
+    _agents: Agents
+    _commands: CommandRegistry
+    _finder: SessionFinder
+
     def commands(self) -> list[Command]:
         return [Command("help", "List the commands", self.help, "[all|COMMAND]", "viewer", aliases=("commands",))]
 
     async def help(self, call: Call) -> Card:
-        registry, word = self.core.commands, first_word(call.text)[0].lstrip("!/")
+        registry, word = self._commands, first_word(call.text)[0].lstrip("!/")
         commands, names = registry.open_to(call.person), registry.names(call.person)
         if chosen := [command for command in registry.under(word) if command in commands]:
             return Card(rows=tuple(Row(text=_usage(command)) for command in chosen))
@@ -37,14 +45,14 @@ class HelpCommands(Group):
         )
 
     async def _agents_own(self, call: Call) -> str:
-        found = await self.prompts.bound(call)
+        found = await self._finder.bound(call)
         if not found or found[1].kind == "assistant" or not call.person.is_at_least("member"):
             return ""
-        agent = self.core.agent_of(found[1])
+        agent = self._agents.of(found[1])
         with suppress(PatchbayError):
             is_up = agent.health().state == "up"
             theirs = await agent.commands(await agent.check_folder(found[1].folder)) if is_up else []
-            if names := [code(f"!{choice.name}") for choice in theirs if not self.core.commands.get(choice.name)]:
+            if names := [code(f"!{choice.name}") for choice in theirs if not self._commands.get(choice.name)]:
                 return f"{agent.label}'s own: {', '.join(names[:MAX_OF_THE_AGENTS])}"
         return ""
 

@@ -3,19 +3,24 @@
 import posixpath
 import time
 
-from bindings.projects import STATUSES, Project
-from bindings.projects.lifecycle import FINISHED
-from bindings.sessions import Session
-from gateway.app.core import Core
-from gateway.commands.group import WorkshopGroup
+from bindings.bindings import BindingStore
+from bindings.projects import FINISHED, STATUSES, Project
+from bindings.sessions import Session, SessionStore
 from gateway.commands.projects import describe_change, project_row
 from gateway.contracts.cards import Action, Card, Row, State
 from gateway.contracts.commands import Call, Command
-from gateway.projects.projects import label
-from gateway.sessions.access import API_CHANNEL
+from gateway.projects.projects import Projects, label
+from gateway.sessions.access import Access
+from gateway.sessions.agents import Agents
+from gateway.sessions.history import History
+from gateway.sessions.queue import TurnQueue
+from gateway.sessions.requests.store import RequestStore
+from gateway.sessions.starter import OUTSIDE
+from gateway.state.whereabouts import API_CHANNEL
+from gateway.toolkit.components import component
 from gateway.toolkit.markdown import code, paragraphs, plain
+from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import count, dotted, duration, unquote
-from gateway.web.opening import OUTSIDE
 
 MAX_SESSIONS = 30
 MAX_IN_COLUMN = 50
@@ -24,7 +29,18 @@ _OLDER = Row(text="There are older ones: find them with `!sessions WORDS`")
 _EARLIER = Row(text="There is more: find it with `!log WORDS`")
 
 
-class ListCommands(WorkshopGroup):
+@component
+class ListCommands:
+    _mask: Masker
+    _agents: Agents
+    _sessions: SessionStore
+    _bindings: BindingStore
+    _access: Access
+    _queue: TurnQueue
+    _history: History
+    _requests: RequestStore
+    _projects: Projects
+
     def commands(self) -> list[Command]:
         return [
             Command("sessions tree", "The latest sessions", self.sessions, role="viewer", hidden=True, view="Sessions"),
@@ -35,33 +51,31 @@ class ListCommands(WorkshopGroup):
         ]
 
     async def sessions(self, call: Call) -> Card:
-        core, is_owner, rows = self.core, call.person.role == "owner", []
-        recent = await core.sessions.recent(MAX_SESSIONS + 1, started_by="" if is_owner else call.person.id)
+        is_owner, rows = call.person.role == "owner", []
+        recent = await self._sessions.recent(MAX_SESSIONS + 1, started_by="" if is_owner else call.person.id)
         for session in recent[:MAX_SESSIONS]:
             if session.kind != "assistant" and (session.name or session.title):
-                channels = {binding.conversation.channel for binding in await core.bindings.of_session(session.key)}
-                state = await state_of(core, session)
+                channels = {binding.conversation.channel for binding in await self._bindings.of_session(session.key)}
+                state = await state_of(self._requests, self._queue, session)
                 text = dotted(
                     f"**{plain(session.name or session.title, 60)}**", state, *sorted(channels - {API_CHANNEL})
                 )
                 rows.append(Row(text=text, state=state, session=session.key))
         rows += [_OLDER] if recent[MAX_SESSIONS:] else []
         if is_owner:
-            rows.append(Row(text=f"Started in {core.default_agent.label}", more="sessions outside"))
+            rows.append(Row(text=f"Started in {self._agents.default.label}", more="sessions outside"))
         return Card(text="" if rows else "You have no sessions yet. Send a prompt to start one.", rows=tuple(rows))
 
     async def outside(self, _: Call) -> Card:
-        agent, rows = self.core.default_agent, []
-        for summary in self.core.mask(tuple(await agent.sessions())):
-            if "/.patchbay/" not in summary.folder and not await self.core.sessions.key_of(
-                agent.name, summary.remote_id
-            ):
+        agent, rows = self._agents.default, []
+        for summary in self._mask(tuple(await agent.sessions())):
+            if "/.patchbay/" not in summary.folder and not await self._sessions.key_of(agent.name, summary.remote_id):
                 text = dotted(f"**{plain(summary.title, 60)}**", code(posixpath.basename(summary.folder)))
                 rows.append(Row(text=text, session=OUTSIDE + summary.remote_id))
         return Card(text="" if rows else "There are no others.", rows=_cut(rows, MAX_SESSIONS, _OLDER))
 
     async def board(self, _: Call) -> Card:
-        listing = await self.shop.projects.load_or_recall()
+        listing = await self._projects.load_or_recall()
         columns: dict[str, list[Project]] = {status: [] for status in STATUSES}
         for project in listing.list.projects:
             if not project.archived:
@@ -88,15 +102,11 @@ class ListCommands(WorkshopGroup):
 
     async def _log(self, call: Call) -> list[Row]:
         """The newest first."""
-        core, ended, timed = self.core, await self.core.history.ended(), []
+        ended, timed = await self._history.ended(), []
         sessions = {}
         for key in {turn.session for turn in ended}:
-            session = await core.sessions.get(key)
-            if (
-                session
-                and session.kind != "assistant"
-                and await core.access.may_see(call.person, session, call.conversation)
-            ):
+            session = await self._sessions.get(key)
+            if session and session.kind != "assistant" and await self._access.shows(call, session):
                 sessions[key] = session
         for turn in ended:
             if session := sessions.get(turn.session):
@@ -104,7 +114,7 @@ class ListCommands(WorkshopGroup):
                 text = dotted(f"**{name}** {turn.kind}", f"{age} ago", plain(turn.gist, 120))
                 row = Row(text=text, state="done" if turn.kind == "answered" else "failed", session=session.key)
                 timed.append((turn.at, row))
-        for change in await self.shop.projects.changes() if call.person.role == "owner" else []:
+        for change in await self._projects.changes() if call.person.role == "owner" else []:
             timed.append((change.at, Row(text=f"**Project {plain(change.project)}** {describe_change(change)}")))
         words = unquote(call.text).lower().split()
         rows = [row for _, row in sorted(timed, key=lambda pair: -pair[0])]
@@ -127,7 +137,7 @@ def _column(status: str, projects: list[Project]) -> Row:
     return Row(text=dotted(f"**{plain(status.capitalize()) or 'No status'}**", f"{len(projects):,}"), rows=tuple(rows))
 
 
-async def state_of(core: Core, session: Session) -> State:
-    if await core.desk.waiting(session.key):
+async def state_of(requests: RequestStore, queue: TurnQueue, session: Session) -> State:
+    if await requests.waiting(session.key):
         return "asking"
-    return "working" if await core.queue.turns(session) else "idle"
+    return "working" if await queue.turns(session) else "idle"

@@ -4,16 +4,20 @@ import re
 import time
 from typing import get_args
 
-from gateway.commands.group import Group
 from gateway.contracts.cards import Card, Row
+from gateway.contracts.channel import Channels
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person, Role
+from gateway.contracts.settings import Settings
 from gateway.people.codes import INVITATION_LIFE, OWN_LIFE, Codes
 from gateway.people.pairing import introduce
-from gateway.people.revoking import change_people
-from gateway.sessions.access import API_CHANNEL
-from gateway.state.roster import MAX_PEOPLE, Entry, Register, as_name
+from gateway.people.revoking import Revoker
+from gateway.sessions.access import Access
+from gateway.state.roster import MAX_PEOPLE, Register, RosterEntry, as_name
+from gateway.state.tokens import Tokens
+from gateway.state.whereabouts import API_CHANNEL
+from gateway.toolkit.components import component
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.wording import arguments, dotted
 
@@ -21,7 +25,15 @@ ROLES: tuple[Role, ...] = get_args(Role)
 _FILLERS = ("as", "to", "a", "an")
 
 
-class PeopleCommands(Group):
+@component
+class PeopleCommands:
+    _settings: Settings
+    _channels: Channels
+    _tokens: Tokens
+    _access: Access
+    _codes: Codes
+    _revoker: Revoker
+
     def commands(self) -> list[Command]:
         return [
             Command("people", "List who has access", self.show, aliases=("people list",)),
@@ -34,20 +46,20 @@ class PeopleCommands(Group):
     async def show(self, call: Call) -> Card:
         if call.text:
             raise Refused("Use `!people`, or add `invite NAME [ROLE]`, `role NAME ROLE` or `remove NAME`.")
-        await self.core.access.refresh()
-        rows = [Row(text=self._describe(person)) for person in self.core.access.people.values()]
+        await self._access.refresh()
+        rows = [Row(text=self._describe(person)) for person in self._access.people.values()]
         return Card(rows=tuple(rows), footer="Add someone with `!people invite NAME`")
 
     async def invite(self, call: Call) -> Card:
         typed, role = _name_and_role(call.text, "!people invite NAME [ROLE]")
         _require_privacy(call)
-        await self.core.access.refresh()
-        if person := self.core.access.register.called(name := as_name(typed)):
+        await self._access.refresh()
+        if person := self._access.register.called(name := as_name(typed)):
             self._check_may_invite_again(person, role)
         else:
             person = self._admit(call, name, role or "member")
-        ticket = await self.core.tokens.ticket_for(call, "pair", person.id, INVITATION_LIFE)
-        await Codes(self.core.store).offer(call.tx, ticket.but(by=call.person.id))
+        ticket = await self._tokens.ticket_for(call, "pair", person.id, INVITATION_LIFE)
+        await self._codes.offer(call.tx, ticket.but(by=call.person.id))
         return Card(
             text=f"Invited **{plain(name)}** as {person.role_with_article}. "
             f"Have them send this to Patchbay:\n\n`!pair {ticket.mark}`",
@@ -56,7 +68,7 @@ class PeopleCommands(Group):
 
     async def change(self, call: Call) -> Card:
         typed, role = _name_and_role(call.text, "!people role NAME ROLE")
-        before = await self.core.access.roster.read()
+        before = await self._access.roster.read()
         entry = await self._present_or_former_guest(before, typed)
         if not role:
             raise Refused(f"Add the role: {', '.join(ROLES)}.")
@@ -64,11 +76,11 @@ class PeopleCommands(Group):
             raise _set_in_the_settings(entry.name)
         is_granted = not (entry.person and entry.person.is_at_least(role))
         changed = entry.but(role=role, by=call.person.id if is_granted else entry.by)
-        ended = await change_people(self.core, call.tx, before, before.with_entry(changed), call)
+        ended = await self._revoker.change_people(call.tx, before, before.with_entry(changed), call)
         return ended.but(text=f"**{plain(entry.name)}** is now {Person(name=entry.name, role=role).role_with_article}.")
 
     async def remove(self, call: Call) -> Card:
-        words, before = arguments(call.text), await self.core.access.roster.read()
+        words, before = arguments(call.text), await self._access.roster.read()
         if not 1 <= len(words) <= 2:
             raise Refused("Use `!people remove NAME`, or add a channel to unpair only that.")
         entry = await self._present_or_former_guest(before, words[0])
@@ -79,36 +91,36 @@ class PeopleCommands(Group):
                 f"**{plain(entry.name)}** comes from the settings. Take them out there, and restart. "
                 f"To unpair one channel, use {code(f'!people remove {entry.name} CHANNEL')}."
             )
-        ended = await change_people(self.core, call.tx, before, before.without(entry.id), call)
+        ended = await self._revoker.change_people(call.tx, before, before.without(entry.id), call)
         return ended.but(text=f"**{plain(entry.name)}** has no access any more.")
 
     async def pair(self, call: Call) -> Card:
         """Only known senders get here. See `people.pairing` for the others."""
-        if call.text and not call.message.direct and await Codes(self.core.store).spend(call.tx, call.text):
+        if call.text and not call.message.direct and await self._codes.spend(call.tx, call.text):
             return Card(text=f"{introduce(call.person)} Others could read that code, so it is void. Get a new one.")
         if call.text:
             raise Refused(f"{introduce(call.person)} Send the code from the chat account that is not paired yet.")
         _require_privacy(call)
-        ticket = await self.core.tokens.ticket_for(call, "pair", call.person.id, OWN_LIFE)
-        await Codes(self.core.store).offer(call.tx, ticket)
+        ticket = await self._tokens.ticket_for(call, "pair", call.person.id, OWN_LIFE)
+        await self._codes.offer(call.tx, ticket)
         return Card(
             text=f"Send this to Patchbay from your other account:\n\n`!pair {ticket.mark}`",
             footer=f"It works once, within {OWN_LIFE // 60} minutes",
         )
 
-    async def _present_or_former_guest(self, register: Register, typed: str) -> Entry:
+    async def _present_or_former_guest(self, register: Register, typed: str) -> RosterEntry:
         """Someone who lost access with their inviter can be let back in, unless their name has been given out."""
         namesakes = [entry for entry in register.entries.values() if entry.name == as_name(typed)]
         guests = [entry for entry in namesakes if entry.by]
         if guests and not any(entry.person for entry in namesakes):
             return max(guests, key=lambda entry: entry.since)
-        return register.entries[(await self.core.access.roster.find(typed)).id]
+        return register.entries[(await self._access.roster.find(typed)).id]
 
     def _admit(self, call: Call, name: str, role: Role) -> Person:
         # With no owner in the settings, whoever is called `owner` is one.
         if not re.fullmatch(r"\w[\w.]{0,31}", name) or name in ROLES:
             raise Refused("Give them a short name of letters and digits, as in `!people invite mia`.")
-        access = self.core.access
+        access = self._access
         if sum(bool(entry.role) for entry in access.register.entries.values()) >= MAX_PEOPLE:
             raise Refused(f"The limit is {MAX_PEOPLE} people. Make room with `!people remove NAME`.")
         entry = access.register.new_entry(name).but(role=role, by=call.person.id, since=time.time())
@@ -121,28 +133,28 @@ class PeopleCommands(Group):
         if self._channels_of(person):  # a code would let its holder into their assistant
             raise Refused(f"**{plain(name)}** already has access. To add an account, they send `!pair` themselves.")
         if role not in (None, person.role):
-            if name in self.core.access.roster.listed:
+            if name in self._access.roster.listed:
                 raise _set_in_the_settings(name)
             raise Refused(
                 f"**{plain(name)}** is invited as {person.role_with_article}. "
                 f"Change that with {code(f'!people role {name} {role}')}."
             )
 
-    async def _unpair(self, call: Call, before: Register, entry: Entry, channel: str) -> Card:
+    async def _unpair(self, call: Call, before: Register, entry: RosterEntry, channel: str) -> Card:
         kept = tuple(identity for identity in entry.identities if identity[0] != channel)
         if kept == entry.identities:
             raise Refused(
                 f"**{plain(entry.name)}** has not paired {code(channel, 40)}. An id in the settings is removed there."
             )
-        ended = await change_people(self.core, call.tx, before, before.with_entry(entry.but(identities=kept)), call)
+        ended = await self._revoker.change_people(call.tx, before, before.with_entry(entry.but(identities=kept)), call)
         return ended.but(text=f"Unpaired **{plain(entry.name)}** from {channel}.")
 
     def _channels_of(self, person: Person) -> list[str]:
-        chats = (name for name in self.core.channels if name != API_CHANNEL)
-        return [name for name in chats if self.core.access.identities(name, [person])]
+        chats = (name for name in self._channels if name != API_CHANNEL)
+        return [name for name in chats if self._access.identities(name, [person])]
 
     def _describe(self, person: Person) -> str:
-        origin = "in the settings" if person.name in self.core.settings.people else ""
+        origin = "in the settings" if person.name in self._settings.people else ""
         channels = ", ".join(self._channels_of(person)) or "not paired"
         return dotted(f"**{plain(person.name)}**", person.role, channels, origin)
 

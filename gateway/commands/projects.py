@@ -3,18 +3,22 @@
 import re
 import time
 
+from bindings.builders import BuilderStore
 from bindings.projects import STATUSES, Project, ProjectList, add_project, is_next_step, parse, read_status
-from bindings.store import DAY
-from gateway.commands.group import WorkshopGroup
+from bindings.store import DAY, Store
 from gateway.contracts.cards import Action, Card, Document, File, Row
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
+from gateway.projects.files import Files
 from gateway.projects.names import project_file
-from gateway.projects.projects import Change, label, list_errors
+from gateway.projects.orchestrator import Orchestrator
+from gateway.projects.projects import GATES, Change, Projects, label, list_errors
 from gateway.projects.pulls import Pulls, version_of_pulls
-from gateway.projects.readings import Readings, version_of
+from gateway.projects.shown_versions import ShownVersions, version_of
+from gateway.toolkit.components import component
 from gateway.toolkit.editing import read_selection
 from gateway.toolkit.markdown import code, escape, fence, paragraphs, plain
+from gateway.toolkit.masking import Masker
 from gateway.toolkit.splitting import cut
 from gateway.toolkit.wording import count, dotted, duration, first_word, straighten, unquote
 
@@ -28,14 +32,18 @@ _ACTION = re.compile(
     r"|(?P<undo>undo)(?:\s+(?P<change>\w{20}))?|(?P<show>show))",
     re.IGNORECASE | re.DOTALL,
 )
-GATES = {"conceived": ("spec", "specified"), "specified": ("plan", "planned"), "committed": ("review", "integrated")}
-"""From each status: the document that a person reads, and the status that their approval gives."""
 
 
-class ProjectCommands(WorkshopGroup):
-    @property
-    def _readings(self) -> Readings:
-        return Readings(self.core.store)
+@component
+class ProjectCommands:
+    _store: Store
+    _mask: Masker
+    _builders: BuilderStore
+    _orchestrator: Orchestrator
+    _files: Files
+    _projects: Projects
+    _pulls: Pulls
+    _shown: ShownVersions
 
     def commands(self) -> list[Command]:
         return [
@@ -72,7 +80,7 @@ class ProjectCommands(WorkshopGroup):
         ]
 
     async def projects(self, call: Call) -> Card:
-        listing, words = await self.shop.projects.load_or_recall(), unquote(call.text)
+        listing, words = await self._projects.load_or_recall(), unquote(call.text)
         everything = list(listing.list.projects)
         if not everything and not listing.list.problems:
             return Card(text="There are no projects in `.ai/projectlist.md` yet. Add one with `!project new TITLE`.")
@@ -95,7 +103,7 @@ class ProjectCommands(WorkshopGroup):
         )
 
     async def rest(self, call: Call) -> Card:
-        rest = _chosen((await self.shop.projects.load_or_recall()).list, unquote(call.text))[MAX_LISTED:]
+        rest = _chosen((await self._projects.load_or_recall()).list, unquote(call.text))[MAX_LISTED:]
         rows = [project_row(project) for project in rest[:MAX_UNFOLDED]]
         if rest[MAX_UNFOLDED:]:
             rows.append(Row(text=f"and {len(rest) - MAX_UNFOLDED:,} more: find one with `!projects WORDS`"))
@@ -106,14 +114,14 @@ class ProjectCommands(WorkshopGroup):
             otherwise = "If it was cut off by mistake, cancel and use `!project list restore`."
             call.confirm(f"{flaw}. Is it meant to be so? {otherwise}", version=version)
 
-        was_cut = await self.shop.projects.accept(confirm)
+        was_cut = await self._projects.accept(confirm)
         return Card(text="The project list is taken as it is." if was_cut else "The project list is whole.")
 
     async def restore(self, call: Call) -> Card:
         def confirm(flaw: str, version: str) -> None:
             call.confirm(f"{flaw}. Put back the last whole copy that Patchbay read?", version=version)
 
-        kept = await self.shop.projects.restore(confirm, f"cut-{call.id[:6]}")
+        kept = await self._projects.restore(confirm, f"cut-{call.id[:6]}")
         where = f" What was there is kept as {' and '.join(map(code, kept))}." if kept else ""
         return Card(text=f"The project list is restored.{where}")
 
@@ -122,19 +130,26 @@ class ProjectCommands(WorkshopGroup):
         if not text:
             raise Refused("Say which project, by its number or words of its title. See them with `!projects`.")
         if not (action := _ACTION.fullmatch(text)):
-            listing = await self.shop.projects.load_or_recall()
+            listing = await self._projects.load_or_recall()
             query = re.sub(r"(?i)^(#?\d+)\s+status$", r"\1", text)
             return await self._card(listing.find(unquote(query)), listing.caveat)
-        project = (await self.shop.projects.load()).find(unquote(action["project"]))
+        project = (await self._projects.load()).find(unquote(action["project"]))
         if action["show"]:
             return await self._show(call, project)
-        async with self.shop.orchestrator.one_at_a_time(project.id):
-            project = (await self.shop.projects.reload()).find(project.id)
-            if action["undo"]:
-                return await self._undo(call, project, action["change"])
-            with list_errors():
-                status = read_status(unquote(action["status"]))
-            if status != project.status and (instead := await self._agree(call, project, status, action["version"])):
+        if action["undo"]:
+            async with self._orchestrator.one_at_a_time(project.id):
+                return await self._undo(call, (await self._projects.reload()).find(project.id), action["change"])
+        with list_errors():
+            status = read_status(unquote(action["status"]))
+        return await self._set_status(call, project, status, action["version"])
+
+    async def mark_committed(self, call: Call, id: str, version: str) -> Card:
+        return await self._set_status(call, (await self._projects.load()).find(id), "committed", version)
+
+    async def _set_status(self, call: Call, project: Project, status: str, version: str | None) -> Card:
+        async with self._orchestrator.one_at_a_time(project.id):
+            project = (await self._projects.reload()).find(project.id)
+            if status != project.status and (instead := await self._agree(call, project, status, version)):
                 return instead
             return await self._move(call, project, status)
 
@@ -145,27 +160,26 @@ class ProjectCommands(WorkshopGroup):
         if not 0 < len(title) <= LONGEST_TITLE:
             raise Refused(f"Give a title of up to {LONGEST_TITLE} characters: `!project new Rate limiting`.")
         call.confirm(f"Add the project **{plain(title)}** to the list?", implied=True)
-        async with self.shop.orchestrator.one_at_a_time("new project"):
+        async with self._orchestrator.one_at_a_time("new project"):
             # Kept, so that a gateway which dies after the edit does not add it again under the next number.
-            key, redis = f"new-project:{call.id}", self.core.store.redis
-            await redis.set(key, (await self.shop.projects.load()).list.next_id, nx=True, ex=30 * DAY)
-            id = await redis.get(key)
+            key, next_id = f"new-project:{call.id}", (await self._projects.load()).list.next_id
+            id = await self._store.write("SET", key, next_id, "NX", "GET", "EX", 30 * DAY) or next_id
 
             def add(text: str) -> str:
                 there = parse(text).get(id)
                 return text if there and there.title == title else add_project(text, id, title)
 
-            await self.shop.projects.edit(add, call.person.name)
+            await self._projects.edit(add, call.person.name)
         notes = ""
         if selection:
-            path = project_file((await self.shop.projects.load()).find(id), f"{id}-notes.md")
-            await self.shop.files.write(path, f"# {title}\n\nFrom {code(selection.path)}:\n\n{fence(selection.text)}\n")
+            path = project_file((await self._projects.load()).find(id), f"{id}-notes.md")
+            await self._files.write(path, f"# {title}\n\nFrom {code(selection.path)}:\n\n{fence(selection.text)}\n")
             notes = f", with your selection in {code(path)}"
         return Card(text=f"Added **{id} {plain(title)}** as conceived{notes}. Start on it with `!builder start {id}`.")
 
     async def read(self, call: Call) -> Card:
         id, kind = first_word(call.text)
-        project = (await self.shop.projects.load()).find(id)
+        project = (await self._projects.load()).find(id)
         if kind not in project.files:
             raise Refused(
                 f"{label(project)} names no {plain(kind, 20) or 'such file'}. Add it under `files` in the list."
@@ -173,7 +187,7 @@ class ProjectCommands(WorkshopGroup):
         path = project.files[kind]
         text = await self._document(path)
         if path == _path_to_read(project):
-            await self._readings.note(call, project, version_of(path, text), in_a_view=True)
+            await self._shown.note(call, project, version_of(path, text), in_a_view=True)
         return Card(files=(_as_file(path, text),))
 
     async def _agree(self, call: Call, project: Project, status: str, version: str | None) -> Card | None:
@@ -182,27 +196,27 @@ class ProjectCommands(WorkshopGroup):
         if version and not is_next_step(project.status, status):
             raise Refused(f"{label(project)} has become {plain(project.status)} since, so nothing was done.")
         if version and status == "committed":
-            pulls = await Pulls(self.shop).all(project.id)
+            pulls = await self._pulls.all(project.id)
             if version != version_of_pulls(pulls):
                 text = "⚠️ Its pull requests have changed since you were asked, so nothing was done."
                 return await self._card(project, text)
         elif GATES.get(project.status, ("", ""))[1] == status and (path or version):
-            if seen := version or await self._readings.last(call, project):
+            if seen := version or await self._shown.last(call, project):
                 text = await self._document(path) if path else ""
                 if seen != version_of(path, text):
                     return await self._show(
                         call, project, "⚠️ It has changed since it was shown, so nothing was approved."
                     )
-            if call.by_agent and (file := (await self.shop.files.read(path))[0]).exists:
+            if call.by_agent and (file := (await self._files.read(path))[0]).exists:
                 question = f"{_moving(project, status)} That approves {code(path)}:"
-                excerpt = _excerpt(self.core.mask(file.text), f"See the rest with `!project {project.id} show`.")
+                excerpt = _excerpt(self._mask(file.text), f"See the rest with `!project {project.id} show`.")
                 call.confirm(paragraphs(question, excerpt), version=version_of(path, file.text))
                 return None
         _confirm_move(call, project, status, implied=is_next_step(project.status, status))
         return None
 
     async def _document(self, path: str) -> str:
-        [file] = await self.shop.files.read(path)
+        [file] = await self._files.read(path)
         if not file.exists:
             raise Refused(f"The workspace has no file {code(path)}. Write it, or correct `files` in the list.")
         return file.text
@@ -210,8 +224,8 @@ class ProjectCommands(WorkshopGroup):
     async def _move(self, call: Call, project: Project, status: str) -> Card:
         if status == project.status:
             return Card(text=f"{label(project)} is {plain(status)}.")
-        await self.shop.projects.move(project, status, call.person.name)
-        builders = await self.core.builders.all(project.id)
+        await self._projects.move(project, status, call.person.name)
+        builders = await self._builders.all(project.id)
         advice = ""
         if status in _FINISHED and builders:
             commands = " and ".join(code(f"!builder cleanup {builder.name}") for builder in builders)
@@ -222,9 +236,9 @@ class ProjectCommands(WorkshopGroup):
 
     async def _undo(self, call: Call, project: Project, change_id: str | None) -> Card:
         # Kept, so that a gateway which dies after the edit does not undo the undoing.
-        key, store = f"undoing:{call.id}", self.core.store
+        key, store = f"undoing:{call.id}", self._store
         if not (status := await store.redis.get(key)):
-            moves = [change for change in await self.shop.projects.changes(project.id) if change.field == "status"]
+            moves = [change for change in await self._projects.changes(project.id) if change.field == "status"]
             if not moves or not moves[-1].old or change_id not in (None, moves[-1].id):
                 advice = code(f"!project {project.id} status VALUE")
                 raise Refused(f"There is nothing to undo: {label(project)} is {plain(project.status)}. Use {advice}.")
@@ -238,9 +252,9 @@ class ProjectCommands(WorkshopGroup):
         if not (path := _path_to_read(project)):
             raise Refused(f"{label(project)} names no spec or plan. Add one under `files` in the list.")
         written, approved = await self._document(path), GATES.get(project.status, ("", ""))[1]
-        text, version = self.core.mask(written), version_of(path, written)
+        text, version = self._mask(written), version_of(path, written)
         if not call.by_agent:
-            await self._readings.note(call, project, version)
+            await self._shown.note(call, project, version)
         approve = f"project {project.id} status {approved}"
         return Card(
             text=paragraphs(warning, f"{label(project)} · {code(path)}", _excerpt(text, "The whole file is attached.")),
@@ -253,10 +267,10 @@ class ProjectCommands(WorkshopGroup):
         rows = [f"{plain(kind.capitalize())}: {code(path)}" for kind, path in project.files.items()]
         rows += [f"Repositories: {', '.join(map(code, project.repos))}"] if project.repos else []
         rows += [f"Chat: {plain(chat.platform)} {code(chat.channel_id)}" for chat in project.chats]
-        for builder in await self.core.builders.all(project.id):
+        for builder in await self._builders.all(project.id):
             rows.append(f"Builder: {code(builder.name)}{', stopped' if builder.stopped else ''}")
-        rows += [f"Pull request: {pull.link}, {pull.state}" for pull in await Pulls(self.shop).all(project.id)]
-        rows += map(describe_change, (await self.shop.projects.changes(project.id))[-4:])
+        rows += [f"Pull request: {pull.link}, {pull.state}" for pull in await self._pulls.all(project.id)]
+        rows += map(describe_change, (await self._projects.changes(project.id))[-4:])
         heading = dotted(label(project), plain(project.status), plain(project.priority), plain(project.category))
         following = next((status for status in STATUSES if is_next_step(project.status, status)), "")
         next_step = (

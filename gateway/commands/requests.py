@@ -3,28 +3,45 @@
 import re
 import time
 
-from bindings.sessions import Session
-from gateway.commands.group import Group
+from bindings.sessions import Session, SessionStore
 from gateway.contracts.cards import Action, Card, Row
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.contracts.requests import Decision
-from gateway.sessions.access import require_role
-from gateway.sessions.attachments import attached_text
-from gateway.sessions.requests.approvals import Rule, covers, fingerprint, read_rule
-from gateway.sessions.requests.cards import headline, how_to_answer
+from gateway.sessions.access import Access, require_role
+from gateway.sessions.agents import Agents
+from gateway.sessions.attachments import Attachments
+from gateway.sessions.finder import SessionFinder
+from gateway.sessions.queue import TurnQueue
+from gateway.sessions.requests.approvals import Approvals, Rule, covers, fingerprint, read_rule
+from gateway.sessions.requests.cards import headline, how_to_answer, quick_answers
 from gateway.sessions.requests.replies import answer_in_words, past_tense, press_option
 from gateway.sessions.requests.request import Outcome, Request
+from gateway.sessions.requests.store import RequestStore
+from gateway.sessions.starter import SessionStarter
+from gateway.toolkit.components import component
 from gateway.toolkit.markdown import code, paragraphs, plain
+from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import count, dotted, duration, first_word, straighten, unquote
-from gateway.web.overview import quick_answers
 
 MAX_LISTED = 20
 _CODE = re.compile(r"#?([a-z][0-9]{1,6})[:,.]?")
 _ID = re.compile(r"([0-9a-f]{20})(?:\.([0-9]{1,3})(?:\.([0-9]{1,3}|done))?)?")
 
 
-class RequestCommands(Group):
+@component
+class RequestCommands:
+    _mask: Masker
+    _agents: Agents
+    _sessions: SessionStore
+    _access: Access
+    _queue: TurnQueue
+    _requests: RequestStore
+    _approvals: Approvals
+    _attachments: Attachments
+    _finder: SessionFinder
+    _starter: SessionStarter
+
     def commands(self) -> list[Command]:
         allow_usage = "[CODE] [session] | always PATTERN"
         return [
@@ -48,11 +65,11 @@ class RequestCommands(Group):
         request, rest = await self._find(call, " ".join(w for w in words if w not in ("session", "once")), "allow")
         if rest:
             raise Refused("Use `!allow`, `!allow session` or `!allow always PATTERN`, with a code if several are open.")
-        session = await self.core.sessions.get(request.session) if for_session else None
+        session = await self._sessions.get(request.session) if for_session else None
         if not (session and request.ask.kind == "permission"):
             return self._decide(call, request, Decision(accepted=True))
-        self.core.approvals.add_for_session(call.tx, session, request.ask, call.person)
-        for other in await self.core.desk.waiting(request.session):
+        self._approvals.add_for_session(call.tx, session, request.ask, call.person)
+        for other in await self._requests.waiting(request.session):
             if (
                 other.id != request.id
                 and other.ask.kind == "permission"
@@ -67,7 +84,7 @@ class RequestCommands(Group):
 
     async def answer(self, call: Call) -> Card | None:
         request, text = await self._find(call, call.text, "answer")
-        attached = await attached_text(self.core, call.message)
+        attached = await self._attachments.text_of(call.message)
         text = paragraphs(text, attached)
         button = _ID.fullmatch(first_word(call.text)[0])
         question, option = (button[2], button[3]) if button else (None, None)
@@ -77,7 +94,7 @@ class RequestCommands(Group):
         answered = press_option(request, option) if option else answer_in_words(request, text, one=one)
         if len(answered.answers) == len(request.ask.questions):
             return self._decide(call, request, Decision(accepted=True, answers=answered.answers))
-        self.core.desk.update(call.tx, request, answered)
+        self._requests.update(call.tx, request, answered)
         if request.is_shown_in(call.conversation):
             return None
         return Card(text=f"Noted. See the rest with `!inbox {request.code}`.")
@@ -85,17 +102,17 @@ class RequestCommands(Group):
     async def inbox(self, call: Call) -> Card | None:
         if call.text:
             request, _ = await self._find(call, call.text, "inbox")
-            self.core.desk.add_copy(call.tx, request, call.conversation, cause=call.message.id)
+            self._requests.add_copy(call.tx, request, call.conversation, cause=call.message.id)
             return None
         rows = []
-        for request in await self.core.desk.waiting():
-            session = await self.core.sessions.get(request.session)
+        for request in await self._requests.waiting():
+            session = await self._sessions.get(request.session)
             theirs = request.is_open_to(call.person)
-            if theirs or await self.core.access.may_see(call.person, session, call.conversation):
+            if theirs or await self._access.shows(call, session):
                 age = duration(time.time() - request.at)
-                text = dotted(headline(self.core.mask(request.ask)), plain(session.title, 40) if session else "", age)
+                text = dotted(headline(self._mask(request.ask)), plain(session.title, 40) if session else "", age)
                 show = Action(label=f"Show {request.code}", command=f"inbox {request.id}")
-                answers = quick_answers(self.core, request) if theirs or call.person.is_at_least("member") else ()
+                answers = quick_answers(self._mask, request) if theirs or call.person.is_at_least("member") else ()
                 rows.append(Row(text=f"**{request.code}** {text}", actions=(show,), menu=answers, state="asking"))
         if not rows:
             return Card(text="Nothing waits for you.")
@@ -108,7 +125,7 @@ class RequestCommands(Group):
         )
 
     async def allowed(self, call: Call) -> Card:
-        approvals, found = self.core.approvals, await self.prompts.bound(call)
+        approvals, found = self._approvals, await self._finder.bound(call)
         rules, (verb, which) = await approvals.rules(), first_word(straighten(call.text))
         if verb.lstrip("-") in ("revoke", "remove"):
             which = unquote(which)
@@ -123,7 +140,7 @@ class RequestCommands(Group):
             return Card(text=f"Revoked {code(chosen[0].written)}. The agent will ask again.")
         if verb:
             raise Refused("Use `!allowed`, or `!allowed revoke ID`.")
-        name_of = self.core.access.name_of
+        name_of = self._access.name_of
         rows = [
             f"{code(rule.id)}: {code(rule.written)} in {_where(rule)}, by {plain(name_of(rule.by))}" for rule in rules
         ]
@@ -139,19 +156,19 @@ class RequestCommands(Group):
             raise Refused("Add a pattern, such as `!allow always npm test *`.")
         # In a conversation where several sessions speak, it is meant for the one that is asking.
         asking = [
-            r for r in await self.core.desk.waiting() if r.is_shown_in(call.conversation) and r.ask.kind == "permission"
+            r for r in await self._requests.waiting() if r.is_shown_in(call.conversation) and r.ask.kind == "permission"
         ]
-        session = await self.core.sessions.get(asking[-1].session) if asking else None
-        session = session or (await self.prompts.bound_or_new(call))[1]
+        session = await self._sessions.get(asking[-1].session) if asking else None
+        session = session or (await self._starter.bound_or_new(call))[1]
         if session.kind == "assistant":
             raise Refused("That is for a coding session. Send it in a builder's chat, or while one is asking here.")
         if not session.remote_id:
-            session = session.but(folder=await self.core.agent_of(session).check_folder(session.folder))
+            session = session.but(folder=await self._agents.of(session).check_folder(session.folder))
         rule = read_rule(pattern, session, call.person.id)
-        await self.core.approvals.add(call.tx, rule)
-        rules = [rule, *await self.core.approvals.rules_for(session)]
-        for request in await self.core.desk.waiting():
-            asker = await self.core.sessions.get(request.session)
+        await self._approvals.add(call.tx, rule)
+        rules = [rule, *await self._approvals.rules_for(session)]
+        for request in await self._requests.waiting():
+            asker = await self._sessions.get(request.session)
             if asker and rule.applies_to(asker) and request.ask.kind == "permission" and covers(rules, request.ask):
                 self._decide(call, request, Decision(accepted=True), " for good")
         return Card(
@@ -161,7 +178,7 @@ class RequestCommands(Group):
 
     async def _find(self, call: Call, text: str, verb: str) -> tuple[Request, str]:
         """The open request that the text names, or else the only one shown here; and the rest of the text."""
-        desk, (word, rest) = self.core.desk, first_word(text)
+        desk, (word, rest) = self._requests, first_word(text)
         to_read = verb == "inbox"
         if by_id := _ID.fullmatch(word):
             if not (request := await desk.get(by_id[1])):
@@ -171,9 +188,9 @@ class RequestCommands(Group):
                 raise Refused(f"No request has the code {code(word, 20)}. List them with `!inbox`.")
             request, rest = await self._only_one(call, verb), text.strip()
 
-        session = await self.core.sessions.get(request.session)
+        session = await self._sessions.get(request.session)
         if not request.is_open_to(call.person):
-            await self.core.access.require(call.person, "viewer" if to_read else "member", session, call.conversation)
+            await self._access.require(call.person, "viewer" if to_read else "member", session, call.conversation)
         if request.outcome:
             raise Refused(f"That is settled already, so there is nothing to do. {request.outcome.summary}")
         if session and session.kind == "assistant" and not to_read:
@@ -184,13 +201,13 @@ class RequestCommands(Group):
 
     async def _require_author(self, call: Call, assistant: Session) -> None:
         """An answer steers it, and its tools act with the rights of the turn's author."""
-        for turn in (await self.core.queue.turns(assistant))[:1]:
-            if turn.person != call.person.id and call.person.role != "owner":
-                raise Refused(f"The assistant is working for {plain(turn.author)}. Ask them, or an owner, to answer.")
+        turn = await self._queue.head(assistant)
+        if turn and turn.person != call.person.id and call.person.role != "owner":
+            raise Refused(f"The assistant is working for {plain(turn.author)}. Ask them, or an owner, to answer.")
 
     async def _only_one(self, call: Call, verb: str) -> Request:
         # A message that arrives late cannot mean a request that was raised after it was written.
-        waiting = [request for request in await self.core.desk.waiting() if request.at <= call.message.at]
+        waiting = [request for request in await self._requests.waiting() if request.at <= call.message.at]
         here = [request for request in waiting if request.is_shown_in(call.conversation)]
         candidates = [request for request in here if _suits(request, verb)] or here
         if not candidates:
@@ -204,12 +221,12 @@ class RequestCommands(Group):
     def _decide(self, call: Call, request: Request, decision: Decision, scope: str = "") -> Card | None:
         summary = f"{past_tense(request.ask, decision.accepted)}{scope} by {plain(call.person.name)}"
         if decision.reason:
-            summary += f": {plain(self.core.mask(decision.reason))}"
+            summary += f": {plain(self._mask(decision.reason))}"
         outcome = Outcome(summary=summary, decision=decision, person=call.person)
-        self.core.desk.settle(call.tx, request, outcome, deliver=True)
+        self._requests.settle(call.tx, request, outcome, deliver=True)
         if request.is_shown_in(call.conversation):
             return None
-        return Card(text=f"{summary}\n\n**{request.code}** {headline(self.core.mask(request.ask))}")
+        return Card(text=f"{summary}\n\n**{request.code}** {headline(self._mask(request.ask))}")
 
 
 def _suits(request: Request, verb: str) -> bool:

@@ -3,18 +3,23 @@
 from collections.abc import Sequence
 from urllib.parse import quote, unquote
 
-from bindings.sessions import Session
-from gateway.commands.group import WorkshopGroup
+from bindings.builders import BuilderStore
+from bindings.sessions import Session, SessionStore
 from gateway.contracts.agent import FileChange
 from gateway.contracts.cards import Card, Document, File, Row
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.contracts.requests import Option, Question
-from gateway.projects.diffs import MAX_MEGABYTES
+from gateway.projects.builder_sessions import BuilderSessions
+from gateway.projects.diffs import MAX_MEGABYTES, Diffs
 from gateway.projects.patches import as_files, diff_of, diff_of_a_path, mask_any_encoding, what_is_hard_to_see
-from gateway.sessions.access import require_role
+from gateway.sessions.access import Access, require_role
+from gateway.sessions.agents import Agents
+from gateway.sessions.prompts import Prompts
+from gateway.toolkit.components import component
 from gateway.toolkit.editing import read_review
 from gateway.toolkit.markdown import code
+from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import count, first_argument
 
 MAX_FILES = 500
@@ -37,7 +42,17 @@ def _spelled(path: str) -> str:
     return path if path.isprintable() and path == path.strip() and not path.startswith("%:") else f"%:{quote(path)}"
 
 
-class ReviewCommands(WorkshopGroup):
+@component
+class ReviewCommands:
+    _mask: Masker
+    _agents: Agents
+    _sessions: SessionStore
+    _builders: BuilderStore
+    _access: Access
+    _prompts: Prompts
+    _diffs: Diffs
+    _builder_sessions: BuilderSessions
+
     def commands(self) -> list[Command]:
         usage = "BUILDER PATH:LINE: TEXT"
         return [
@@ -64,7 +79,7 @@ class ReviewCommands(WorkshopGroup):
 
     async def files(self, call: Call) -> Card:
         session, _ = await self._session(call)
-        files = await self.shop.diffs.changes(await self.core.folder_of(session))
+        files = await self._diffs.changes(await self._agents.folder_of(session))
         if len(files) > MAX_FILES:
             text = f"⚠️ The first {MAX_FILES} of {len(files):,}. Narrow them with {diff_of_a_path(session.name)}."
             return Card(text=text, rows=file_rows(session, files[:MAX_FILES]))
@@ -79,21 +94,21 @@ class ReviewCommands(WorkshopGroup):
         if "\ufffd" in path:
             diff = diff_of(session.name)
             raise Refused(f"That file's name is not UTF-8, so it cannot be opened here. It is in the patch of {diff}.")
-        folder, name = await self.core.folder_of(session), path.rpartition("/")[2]
+        folder, name = await self._agents.folder_of(session), path.rpartition("/")[2]
         if side == "patch":
             return await self._patch(folder, path, name)
-        content = mask_any_encoding(self.core.mask, await self.shop.diffs.side(folder, path, side))
+        content = mask_any_encoding(self._mask, await self._diffs.side(folder, path, side))
         return Card(files=(File(name=name, mime="text/plain", content=content),))
 
     async def _patch(self, folder: str, path: str, name: str) -> Card:
-        patches = await self.shop.diffs.patches(folder, path, exactly=True)
+        patches = await self._diffs.patches(folder, path, exactly=True)
         if patches.is_cut:
             raise Refused(f"The patch of {code(path)} is over the {MAX_MEGABYTES} MB limit. Open it in the workspace.")
         if not patches.by_repo:
             unchanged = "Git ignores it, or it does not differ from the merge base."
             return Card(text="It changed, but is not text." if patches.binaries else unchanged)
         [(repo, patch)] = patches.by_repo.items()
-        [file], notes = as_files(patches, "", self.core.mask)
+        [file], notes = as_files(patches, "", self._mask)
         notes = [what_is_hard_to_see(patch), *notes, "" if repo == "." else f"Its paths start in {code(repo)}."]
         return Card(text=" ".join(filter(None, notes)), files=(file.but(name=f"{name}.diff"),))
 
@@ -102,26 +117,26 @@ class ReviewCommands(WorkshopGroup):
         if not (comments := read_review(text)[1]):
             raise Refused("Add a comment on each line, as in `src/app.py:12: name this better`.")
         heading = f"A review of your changes, with {count(len(comments), 'comment')} to address."
-        await self.prompts.enqueue(call, f"{heading}\n\n{text}", to=session)
+        await self._prompts.forward(call, f"{heading}\n\n{text}", to=session)
 
     async def send(self, call: Call) -> None:
         if not call.text:
             raise Refused("Add what the builder should do.")
-        names = [builder.name for builder in await self.core.builders.all() if not builder.stopped]
+        names = [builder.name for builder in await self._builders.all() if not builder.stopped]
         if not names:
             raise Refused("No builder is running. Start one with `!builder start ID`.")
         if len(names) > 1:
             names = list(call.ask(Question(text="Which builder?", options=tuple(Option(label=n) for n in names))))
-        session = await self.shop.session_of(await self.shop.builder(call, names[0]))
-        await self.prompts.enqueue(call, call.text, to=session)
+        session = await self._builder_sessions.session_of(await self._builder_sessions.named(call, names[0]))
+        await self._prompts.forward(call, call.text, to=session)
 
     async def _session(self, call: Call) -> tuple[Session, str]:
         """A row names it by its key, and a person by its builder. Also gives the rest of the text."""
         word, rest = first_argument(call.text)
-        if not (session := await self.core.sessions.get(word)):
+        if not (session := await self._sessions.get(word)):
             require_role(call.person, "owner")
-            session = await self.shop.session_of(await self.shop.builder(call, word))
-        await self.core.access.require(call.person, "viewer", session, call.conversation)
+            session = await self._builder_sessions.session_of(await self._builder_sessions.named(call, word))
+        await self._access.require(call.person, "viewer", session, call.conversation)
         if session.kind == "assistant":
             raise Refused("An assistant has no files. Name a builder.")
         return session, rest

@@ -3,18 +3,21 @@
 import time
 from dataclasses import replace
 
+from bindings.builders import BuilderStore
 from bindings.ids import derive_id
-from gateway.app.core import Core
-from gateway.commands.group import Group
 from gateway.contracts.cards import Action, Card, Row
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
+from gateway.contracts.settings import Settings
 from gateway.projects.names import pick_builder
 from gateway.projects.orchestrator import NAME as ORCHESTRATOR
 from gateway.schedules.phrases import read_when
-from gateway.schedules.store import Book, Schedule
+from gateway.schedules.store import Schedule, ScheduleStore
 from gateway.schedules.times import local_zone, show_time
+from gateway.sessions.access import Access
+from gateway.sessions.finder import SessionFinder
 from gateway.toolkit.commands import parse_command
+from gateway.toolkit.components import component
 from gateway.toolkit.markdown import code, fence, plain
 from gateway.toolkit.wording import dotted, first_argument, first_word, unquote
 
@@ -23,10 +26,13 @@ _USAGE = "digest WHEN | WHEN PROMPT | WHEN !to BUILDER TEXT | WHEN !orchestrator
 _SUMMARY = 'Run a digest or a prompt at set times, such as weekdays 9:00, tomorrow 8am UK time, in 2h or "0 7 * * 1"'
 
 
-class ScheduleCommands(Group):
-    def __init__(self, core: Core) -> None:
-        super().__init__(core)
-        self._book = Book(core)
+@component
+class ScheduleCommands:
+    _settings: Settings
+    _builders: BuilderStore
+    _access: Access
+    _finder: SessionFinder
+    _schedules: ScheduleStore
 
     def commands(self) -> list[Command]:
         commands = [
@@ -45,21 +51,19 @@ class ScheduleCommands(Group):
         word, rest = first_word(call.text)
         is_digest, now = word.lstrip("!") == "digest", time.time()
         # From when it was written, so that `in 2h` is the same time before and after a confirmation.
-        when, text = read_when(
-            rest if is_digest else call.text, call.message.at, local_zone(self.core.settings.timezone)
-        )
+        when, text = read_when(rest if is_digest else call.text, call.message.at, local_zone(self._settings.timezone))
         if not is_digest and (parsed := parse_command(text)) and parsed[0] == "digest":
             is_digest, text = True, parsed[1]
         if is_digest and text:
             raise Refused(f"{code(text, 40)} is not part of a time. Try `!schedule digest weekdays 9:00`.")
         text = await self._addressed(call, "!digest" if is_digest or text.lower() == "digest" else text)
-        self._book.check(text, call.person)
+        self._schedules.check(text, call.person)
         await self._check_builder(text)
-        if sum(each.author == call.person.id for each in await self._book.all()) >= MAX_EACH:
+        if sum(each.author == call.person.id for each in await self._schedules.all()) >= MAX_EACH:
             raise Refused(f"The limit is {MAX_EACH} schedules a person. Remove one with `!schedule delete ID`.")
         call.confirm(f"Run this here {when.describe()}?\n{fence(text)}", implied=True)
         schedule = Schedule(
-            id=str(await self.core.store.redis.incr("schedule-numbers")),
+            id=await self._schedules.next_number(),
             when=when,
             text=text,
             author=call.person.id,
@@ -67,7 +71,7 @@ class ScheduleCommands(Group):
             direct=call.message.direct,
             after=now if when.cron else 0,
         )
-        self._book.put(call.tx, schedule)
+        self._schedules.put(call.tx, schedule)
         return Card(
             text=f"⏰ Schedule {schedule.id}: {_words(schedule)}." + (f" {_next(schedule)}." if when.cron else ""),
             footer=f"Undo with `!schedule delete {schedule.id}`",
@@ -78,9 +82,9 @@ class ScheduleCommands(Group):
         for schedule in await self._own(call):
             skipped = schedule.skipped_at and show_time(schedule.skipped_at, schedule.when.zone)
             notes = (
-                _next(schedule) if schedule.author in self.core.access.people else "Its author has no access",
+                _next(schedule) if schedule.author in self._access.people else "Its author has no access",
                 f"skipped {skipped}, as the run before had not ended" if skipped else "",
-                f"by {plain(self.core.access.name_of(schedule.author))}" if schedule.author != call.person.id else "",
+                f"by {plain(self._access.name_of(schedule.author))}" if schedule.author != call.person.id else "",
             )
             text = dotted(f"**{plain(schedule.id)}** {_words(schedule)}", *notes)
             rows.append(Row(text=text, state="warning" if skipped else "idle", menu=_menu(schedule)))
@@ -90,22 +94,26 @@ class ScheduleCommands(Group):
 
     async def pause(self, call: Call) -> Card:
         schedule = await self._agreed(call, "Pause")
-        self._book.put(call.tx, schedule.but(paused=True))
+        self._schedules.put(call.tx, schedule.but(paused=True))
         return Card(text=f"Paused. Go on with {code(f'!schedule resume {schedule.id}')}.")
 
     async def resume(self, call: Call) -> Card:
         schedule = await self._agreed(call, "Resume")
         skips = schedule.paused and schedule.when.cron
-        self._book.put(call.tx, schedule := schedule.but(paused=False, after=time.time() if skips else schedule.after))
+        self._schedules.put(
+            call.tx, schedule := schedule.but(paused=False, after=time.time() if skips else schedule.after)
+        )
         return Card(text=f"Resumed. {_next(schedule)}.")
 
     async def run(self, call: Call) -> Card:
         schedule = await self._agreed(call, "Run")
-        if await self._book.is_running(schedule):
+        if await self._schedules.is_running(schedule):
             raise Refused("Its last run has not ended. Wait for that, or use `!stop` where it runs.")
-        if schedule.author not in self.core.access.people:
+        if schedule.author not in self._access.people:
             raise Refused(f"Its author has no access. Remove it with {code(f'!schedule delete {schedule.id}')}.")
-        self._book.put(call.tx, await self._book.start(call.tx, schedule, derive_id(call.id, "run"), occasion=""))
+        self._schedules.put(
+            call.tx, await self._schedules.start(call.tx, schedule, derive_id(call.id, "run"), occasion="")
+        )
         where = "" if schedule.conversation == call.conversation else ", in its own conversation"
         return Card(text=f"Running schedule {plain(schedule.id)}{where}.")
 
@@ -115,16 +123,16 @@ class ScheduleCommands(Group):
                 f"That one is in the settings. Remove it there, or use {code(f'!schedule pause {found.id}')}."
             )
         schedule = await self._agreed(call, "Delete")
-        self._book.remove(call.tx, schedule)
+        self._schedules.remove(call.tx, schedule)
         return Card(text=f"Deleted schedule {schedule.id}: {_words(schedule)}.")
 
     async def _addressed(self, call: Call, text: str) -> str:
         """A prompt that is scheduled in a builder's chat stays that builder's, whoever has the chat by then."""
         if not text:
             raise Refused("Add what should happen then, as in `!schedule tomorrow 8am run the tests`.")
-        found = await self.prompts.bound(call)
+        found = await self._finder.bound(call)
         if found and not parse_command(text):
-            await self.core.access.require(call.person, "member", found[1], call.conversation)
+            await self._access.require(call.person, "member", found[1], call.conversation)
             if found[1].kind == "builder" and call.person.role == "owner":
                 return f'!to "{found[1].name}" {text}'
         return text
@@ -133,10 +141,12 @@ class ScheduleCommands(Group):
         """A slip in the name would otherwise show only when the work was due."""
         name, rest = parse_command(text) or ("", "")
         if name == "to" and (builder := first_argument(rest)[0]).lower().rstrip(":,") != ORCHESTRATOR:
-            pick_builder(await self.core.builders.all(), builder)
+            pick_builder(await self._builders.all(), builder)
 
     async def _own(self, call: Call) -> list[Schedule]:
-        return [each for each in await self._book.all() if call.person.role == "owner" or each.author == call.person.id]
+        return [
+            each for each in await self._schedules.all() if call.person.role == "owner" or each.author == call.person.id
+        ]
 
     async def _find(self, call: Call) -> Schedule:
         id = unquote(call.text).lstrip("#").lower().replace("-", "_")

@@ -6,17 +6,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import cast, get_args
 
-from bindings.bindings import Binding, Level
-from bindings.sessions import Session, SessionSummary
-from bindings.store import DAY
-from gateway.commands.group import Group
+from bindings.bindings import Binding, BindingStore, Level
+from bindings.builders import BuilderStore
+from bindings.sessions import Session, SessionStore, SessionSummary
+from bindings.store import DAY, Store
 from gateway.contracts.agent import Choice
 from gateway.contracts.cards import Card, Row
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.projects.names import matching, pick_builder
-from gateway.sessions.access import require_role
+from gateway.sessions.access import Access, require_role
+from gateway.sessions.agents import Agents
+from gateway.sessions.finder import SessionFinder
+from gateway.sessions.queue import TurnQueue
+from gateway.sessions.starter import SessionStarter
+from gateway.toolkit.components import component
 from gateway.toolkit.markdown import code, plain
+from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import count, dotted, duration, nearest, unquote
 
 MAX_LISTED = 10
@@ -28,7 +34,19 @@ _LEVELS = {
 }
 
 
-class SessionCommands(Group):
+@component
+class SessionCommands:
+    _store: Store
+    _mask: Masker
+    _agents: Agents
+    _sessions: SessionStore
+    _bindings: BindingStore
+    _builders: BuilderStore
+    _access: Access
+    _queue: TurnQueue
+    _finder: SessionFinder
+    _starter: SessionStarter
+
     def commands(self) -> list[Command]:
         return [
             Command("new", "Start a fresh session here", self.new, "[FOLDER]", "member"),
@@ -41,38 +59,36 @@ class SessionCommands(Group):
         ]
 
     async def new(self, call: Call) -> Card:
-        previous, old = await self.prompts.bound(call) or (None, None)
-        if call.message.reply_to and previous != await self.core.bindings.find(call.conversation):
+        previous, old = await self._finder.bound(call) or (None, None)
+        if call.message.reply_to and previous != await self._bindings.find(call.conversation):
             raise Refused("The session that you replied to is not bound here. Send `!new` in its own chat.")
         is_assistant = not call.text and (not old or old.kind == "assistant")
         if previous and (is_assistant or previous.conversation == call.conversation):
             await self._require_own(call, previous, old)
-        if is_assistant and await self.prompts.start_assistant(call, previous):
+        if is_assistant and await self._starter.start_assistant(call, previous):
             return Card(text="Your assistant starts afresh. For a coding session here, an owner can use `!new FOLDER`.")
-        inherits = (
-            old and old.kind != "assistant" and await self.core.access.may_see(call.person, old, call.conversation)
-        )
-        folder = old.folder if old and inherits else self.core.workspace
+        inherits = old and old.kind != "assistant" and await self._access.shows(call, old)
+        folder = old.folder if old and inherits else self._agents.root
         if call.text:
             require_role(call.person, "owner")
-            folder = await self.core.default_agent.check_folder(self._folder(unquote(call.text)))
-        self.prompts.start(call, folder, previous)
-        busy = old and inherits and await self.core.queue.turns(old)
+            folder = await self._agents.default.check_folder(self._folder(unquote(call.text)))
+        self._starter.start(call, folder, previous)
+        busy = old and inherits and await self._queue.turns(old)
         note = " The old one finishes its work, and answers here." if busy else ""
         return Card(text=f"New session in {code(folder)}. Send a prompt to begin.{note}")
 
     async def sessions(self, call: Call) -> Card:
-        found = await self.prompts.bound(call)
+        found = await self._finder.bound(call)
         if call.person.role != "owner":
             return await self._own_sessions(call, found[1] if found else None)
-        summaries = [each for each in await self.core.default_agent.sessions() if "/.patchbay/" not in each.folder]
+        summaries = [each for each in await self._agents.default.sessions() if "/.patchbay/" not in each.folder]
         listed = _matching(summaries, unquote(call.text))[:MAX_LISTED]
         if not listed:
             return Card(text="No sessions match. Try `!sessions`." if call.text else "No sessions yet. Send a prompt.")
         # Numbers mean what the person saw, however the order changes afterwards.
         call.tx.put(f"listed:{call.conversation.key}", " ".join(summary.remote_id for summary in listed), DAY)
         lines = []
-        for number, summary in enumerate(self.core.mask(tuple(listed)), 1):
+        for number, summary in enumerate(self._mask(tuple(listed)), 1):
             mark = "this one" if found and found[1].remote_id == summary.remote_id else ""
             name, age = posixpath.basename(summary.folder), duration(time.time() - summary.updated_at)
             folder = "" if name == summary.title else code(name)
@@ -80,24 +96,24 @@ class SessionCommands(Group):
         return Card(text="\n".join(lines), footer="Join one with `!attach 1`")
 
     async def attach(self, call: Call) -> Card:
-        core, agent = self.core, self.core.default_agent
+        agent = self._agents.default
         summary = await self._pick(call)
-        session = await core.adopt(call.tx, agent, summary)
+        session = await self._starter.adopt(call.tx, agent, summary)
         if session.kind == "assistant":
             raise Refused("An assistant stays in its own conversation. Choose another session from `!sessions`.")
-        self.prompts.bind(call, session, await core.bindings.find(call.conversation))
-        core.queue.wake(call.tx, session)
-        core.queue.look_outside(call.tx, session)
-        title = plain(core.mask(summary.title), 60)
+        self._starter.bind(call, session, await self._bindings.find(call.conversation))
+        self._queue.wake(call.tx, session)
+        self._queue.look_outside(call.tx, session)
+        title = plain(self._mask(summary.title), 60)
         return Card(text=f"Attached to **{title}** in {code(session.folder)}. Its answers and requests now come here.")
 
     async def detach(self, call: Call) -> Card:
-        binding, session = await self.here(call, "member")
-        if binding != await self.core.bindings.find(call.conversation):
+        binding, session = await self._finder.here(call, "member")
+        if binding != await self._bindings.find(call.conversation):
             raise Refused("The session that you replied to is not bound here. Send `!detach` as a message of its own.")
         await self._require_own(call, binding, session)
-        self.core.bindings.unbind(call.tx, binding)
-        self.core.queue.wake(call.tx, session)
+        self._bindings.unbind(call.tx, binding)
+        self._queue.wake(call.tx, session)
         if call.person.role != "owner":
             return Card(text="Detached. The session is kept, and an owner can bring it back with `!attach`.")
         return Card(text="Detached. The session is kept: find it again with `!sessions`.")
@@ -110,30 +126,28 @@ class SessionCommands(Group):
 
     async def level(self, call: Call) -> Card:
         # The level is the conversation's, whichever builder's message this replies to.
-        binding, _ = await self.prompts.bound_or_new(replace(call, message=call.message.but(reply_to="")))
+        binding, _ = await self._starter.bound_or_new(replace(call, message=call.message.but(reply_to="")))
         wanted = unquote(call.text).lower()
         if not wanted:
             return Card(text=f"The level is **{binding.level}**: {_LEVELS[binding.level]}.", footer=_LEVEL_HINT)
         if wanted not in get_args(Level):
             raise Refused(f"There is no level {code(wanted, 40)}. {_LEVEL_HINT}.")
-        self.core.bindings.bind(call.tx, binding.but(level=cast(Level, wanted)))
+        self._bindings.bind(call.tx, binding.but(level=cast(Level, wanted)))
         return Card(text=f"The level is now **{wanted}**: {_LEVELS[wanted]}.")
 
     async def _require_own(self, call: Call, binding: Binding, session: Session | None) -> None:
-        await self.core.access.require(
-            call.person, "owner" if binding.by_owner else "member", session, call.conversation
-        )
+        await self._access.require(call.person, "owner" if binding.by_owner else "member", session, call.conversation)
 
     def _folder(self, typed: str) -> str:
         if typed.startswith(("/", "~")):
             return typed
         if posixpath.normpath(typed).split("/")[0] == "..":
             raise Refused(f"{code(typed)} is outside the workspace. Give its full path if you mean it.")
-        return posixpath.normpath(posixpath.join(self.core.workspace, typed))
+        return posixpath.normpath(posixpath.join(self._agents.root, typed))
 
     async def _own_sessions(self, call: Call, bound: Session | None) -> Card:
-        sessions = await self.core.sessions.recent(MAX_LISTED, started_by=call.person.id)
-        if bound and bound not in sessions and await self.core.access.may_see(call.person, bound, call.conversation):
+        sessions = await self._sessions.recent(MAX_LISTED, started_by=call.person.id)
+        if bound and bound not in sessions and await self._access.shows(call, bound):
             sessions.insert(0, bound)
         rows = [
             Row(text=dotted(f"**{plain(session.title) or 'New session'}**", "this one" if session == bound else ""))
@@ -145,7 +159,7 @@ class SessionCommands(Group):
         wanted = unquote(call.text).lstrip("#")
         if not wanted:
             raise Refused("Say which session: list them with `!sessions`, then use `!attach 1`.")
-        summaries = await self.core.default_agent.sessions()
+        summaries = await self._agents.default.sessions()
         if wanted.isdecimal():
             wanted = await self._numbered(call, wanted, summaries)
         exact = [
@@ -159,25 +173,25 @@ class SessionCommands(Group):
 
     async def _numbered(self, call: Call, typed: str, summaries: Sequence[SessionSummary]) -> str:
         """A number that `!sessions` has not shown here is a project's first of all, as it is in `!to`."""
-        shown = (await self.core.store.redis.get(f"listed:{call.conversation.key}") or "").split()
+        shown = (await self._store.redis.get(f"listed:{call.conversation.key}") or "").split()
         number = int(typed[:6])
-        if not 1 <= number <= len(shown) and (builders := matching(await self.core.builders.all(), typed)):
+        if not 1 <= number <= len(shown) and (builders := matching(await self._builders.all(), typed)):
             builder = pick_builder(builders, typed)
-            session = await self.core.sessions.get(builder.session)
+            session = await self._sessions.get(builder.session)
             return (session and session.remote_id) or builder.name
         return dict(enumerate(shown or [s.remote_id for s in summaries[:MAX_LISTED]], 1)).get(number, typed)
 
     async def _choose(self, call: Call, field: str, noun: str) -> Card:
-        _, session = await self.prompts.bound_or_new(call)
-        agent = self.core.agent_of(session)
-        folder = await self.core.folder_of(session)
+        _, session = await self._starter.bound_or_new(call)
+        agent = self._agents.of(session)
+        folder = await self._agents.folder_of(session)
         choices = await (agent.models if field == "model" else agent.modes)(folder)
         if not choices:
             raise Refused(next(iter(await agent.warnings(folder)), f"{agent.label} has no {noun} to choose."))
         wanted = unquote(call.text).lower()
         matches = _named(choices, wanted)
         if wanted and len(matches) == 1:
-            self.core.sessions.update(call.tx, session, **{field: matches[0].name})
+            self._sessions.update(call.tx, session, **{field: matches[0].name})
             return Card(text=f"The {noun} is {code(matches[0].name)} from the next prompt on.")
         if not matches:
             guess = nearest(wanted, [choice.name for choice in choices])

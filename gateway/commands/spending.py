@@ -2,26 +2,25 @@
 
 import re
 import time
-from contextlib import suppress
-from dataclasses import replace
 from datetime import date, timedelta
 
-from bindings.sessions import MAX_LISTED
+from bindings.sessions import MAX_LISTED, SessionStore
 from bindings.store import DAY
-from gateway.commands.group import WorkshopGroup
-from gateway.commands.turns import CONTINUE, GO_ON
 from gateway.contracts.cards import Card, File, Row
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
-from gateway.projects.builders import Workshop
-from gateway.sessions.requests.request import Outcome
+from gateway.contracts.settings import Settings
+from gateway.projects.projects import Projects
+from gateway.sessions.access import Access
+from gateway.sessions.finder import SessionFinder
+from gateway.sessions.history import History
 from gateway.spending.caps import Caps
-from gateway.spending.enforcer import Capped, capped_key, open_questions
+from gateway.spending.enforcer import CapEnforcer
 from gateway.spending.pricing import rate_in_words
+from gateway.toolkit.components import component
 from gateway.toolkit.markdown import plain
-from gateway.toolkit.wording import arguments, count, dotted, money
+from gateway.toolkit.wording import arguments, dotted, money
 
-GO_BACK = f"An earlier turn, whose prompt follows, did not finish. {GO_ON}"
 MAX_PROJECTS = 10
 DAYS_CHARTED = 30
 _KINDS = {"turn": "turn", "day": "day", "daily": "day", "today": "day", "project": "project"}
@@ -29,10 +28,16 @@ _FILLERS = ("per", "a", "to", "$", "usd", "dollar", "dollars")
 _USAGE = "Use `!budget turn 2`, `!budget day 20`, `!budget project 50` or `!budget project ID 50`, or `off` for none."
 
 
-class SpendingCommands(WorkshopGroup):
-    def __init__(self, shop: Workshop) -> None:
-        super().__init__(shop)
-        self._caps = Caps(shop.core)
+@component
+class SpendingCommands:
+    _settings: Settings
+    _sessions: SessionStore
+    _access: Access
+    _history: History
+    _finder: SessionFinder
+    _projects: Projects
+    _caps: Caps
+    _enforcer: CapEnforcer
 
     def commands(self) -> list[Command]:
         return [
@@ -44,14 +49,12 @@ class SpendingCommands(WorkshopGroup):
         ]
 
     async def cost(self, call: Call) -> Card:
-        history, rows = self.core.history, []
-        found = await self.prompts.bound(call)
-        if call.person.role != "owner" or (
-            found and await self.core.access.may_see(call.person, found[1], call.conversation)
-        ):
-            _, session = await self.here(call, "viewer")
+        history, rows = self._history, []
+        found = await self._finder.bound(call)
+        if call.person.role != "owner" or (found and await self._access.shows(call, found[1])):
+            _, session = await self._finder.here(call, "viewer")
             last = [f"last turn {money(turn.cost)}" for turn in await history.turns(session.key, last=1)]
-            today = (await history.cost_on(time.time())).get(session.key, 0)
+            today = (await history.cost_by_session(history.today())).get(session.key, 0)
             total = f"This session: {money(await history.cost_of(session.key))}"
             rows.append(Row(text=dotted(total, f"today {money(today)}", *last)))
         if call.person.role == "owner":
@@ -65,12 +68,12 @@ class SpendingCommands(WorkshopGroup):
 
     async def days(self, call: Call) -> Card:
         """The file has the figures, for a chart."""
-        history, today = self.core.history, date.fromisoformat(self.core.history.day(time.time()))
+        history, today = self._history, date.fromisoformat(self._history.today())
         days = [(today - timedelta(days=ago)).isoformat() for ago in range(DAYS_CHARTED)]
         if call.person.role == "owner":
             spent = {day: await history.cost_by_project(day) for day in days}
         else:
-            theirs = [session.key for session in await self.core.sessions.recent(MAX_LISTED, call.person.id)]
+            theirs = [session.key for session in await self._sessions.recent(MAX_LISTED, call.person.id)]
             by_session = {day: await history.cost_by_session(day) for day in days}
             spent = {day: {"": sum(costs.get(key, 0) for key in theirs)} for day, costs in by_session.items()}
         totals = {day: sum(costs.values()) for day, costs in spent.items()}
@@ -97,11 +100,9 @@ class SpendingCommands(WorkshopGroup):
             raise Refused(_USAGE)
         dollars, what = _dollars(words[-1]), f"a {name}"
         if project:
-            id = (await self.shop.projects.load_or_recall()).find(project).id
+            id = (await self._projects.load_or_recall()).find(project).id
             name, what = f"project:{id}", f"project {plain(id)}"
-        await self._caps.set(call.tx, name, dollars)
-        await self._close_idle_questions(call, name)
-        await self._wake_held_prompts(call)
+        await self._enforcer.change_cap(call.tx, name, dollars)
         if dollars is None:
             return Card(text=f"The cap for {what} is the default again. See it with `!budget`.")
         return Card(
@@ -109,95 +110,39 @@ class SpendingCommands(WorkshopGroup):
         )
 
     async def more(self, call: Call) -> Card:
-        kind, subject = await self._which(call.text)
-        said = []
-        for meter in await self._caps.meters(subject if kind == "project" else ""):
-            # A question can be confirmed long after, when the day has ended or the cap has been raised.
-            if (meter.kind, meter.subject) == (kind, subject) and (meter.spent >= meter.limit or not call.replies):
-                self._caps.extend(call.tx, meter, meter.cap)
-                said.append(f"Allowed {money(meter.cap)} more.")
-        for request in await open_questions(self.core, kind, subject):
-            outcome = Outcome(summary=f"{plain(call.person.name)} allowed more")
-            self.core.desk.settle(call.tx, request, outcome, deliver=False)
-        resumed = 0
-        call.tx.do("DEL", key := capped_key(kind, subject))
-        for capped in await self.core.store.get_list(Capped, key):
-            with suppress(Refused):  # a full queue must not keep the cap shut
-                resumed += await self._resume(call, capped)
-        await self._wake_held_prompts(call)
-        said += [f"Picking up {count(resumed, 'stopped turn')}."] if resumed else []
-        return Card(text=" ".join(said) or "Nothing is held back by that cap. See the caps with `!budget`.")
+        return await self._enforcer.allow_more(call, *await self._which(call.text))
 
     async def _basis(self) -> str:
-        has_estimates = await self.core.history.projects_with_estimates()
-        rate = f". {rate_in_words(self.core.settings.budget)}" if has_estimates else ""
+        has_estimates = await self._history.projects_with_estimates()
+        rate = f". {rate_in_words(self._settings.budget)}" if has_estimates else ""
         return f"Finished turns, as the agent prices them{rate}"
 
     async def _which(self, typed: str) -> tuple[str, str]:
         word, *rest = arguments(typed.rstrip(".")) or [""]
-        kind, subject, history = _KINDS.get(word.lower(), ""), " ".join(rest), self.core.history
+        kind, subject, history = _KINDS.get(word.lower(), ""), " ".join(rest), self._history
         if kind == "day" and re.fullmatch(r"([0-9]{4}-[0-9]{2}-[0-9]{2})?", subject):
-            return kind, subject or history.day(time.time())
+            return kind, subject or history.today()
         if kind == "day" or not (kind and subject):
             raise Refused(
                 "Use `!budget more day` or `!budget more project ID`. A stopped turn goes on with `!continue`."
             )
         if kind == "project" and subject not in await history.cost_by_project():  # it may have left the list
-            subject = (await self.shop.projects.load_or_recall()).find(subject).id
+            subject = (await self._projects.load_or_recall()).find(subject).id
         return kind, subject
-
-    async def _resume(self, call: Call, capped: Capped) -> bool:
-        core = self.core
-        session, past = (
-            await core.sessions.get(capped.session),
-            await core.history.turns(capped.session, len(capped.behind) + 1),
-        )
-        last = [turn for turn in past if turn.id not in capped.behind][-1:]
-        if not session or not last or last[0].id != capped.turn:
-            return False
-        if any(turn.prompt.text.startswith(CONTINUE) for turn in await core.queue.turns(session)):
-            return False
-        # Only a prompt from the agent's own interface has no author of ours, and an assistant has no stand-in.
-        person = core.access.people.get(capped.author) if capped.origin or session.kind == "assistant" else call.person
-        place = capped.origin or call.conversation
-        if not (person and person.is_at_least("member") and await core.access.may_see(person, session, place)):
-            return False
-        message = call.message.but(conversation=place, id="", attachments=())
-        # Other prompts come in between, so it must be told which work is meant.
-        text = f"{GO_BACK}\n\n{last[0].prompt}" if capped.behind else CONTINUE
-        await self.prompts.enqueue(replace(call, id=capped.turn, person=person, message=message), text, to=session)
-        return True
-
-    async def _close_idle_questions(self, call: Call, cap: str) -> None:
-        """Unless Confirm would still pick up a stopped turn. A prompt that the new cap holds asks afresh."""
-        history, (kind, _, project) = self.core.history, cap.partition(":")
-        subjects = [project] if project else [history.day(time.time())] if kind == "day" else []
-        if cap == "project":
-            caps = await self._caps.all()
-            subjects = [id for id in await history.cost_by_project() if f"project:{id}" not in caps]
-        for subject in subjects:
-            if not await self.core.store.redis.exists(capped_key(kind, subject)):
-                for request in await open_questions(self.core, kind, subject):
-                    self.core.desk.settle(call.tx, request, Outcome(summary="The cap has changed"), deliver=False)
-
-    async def _wake_held_prompts(self, call: Call) -> None:
-        for queue in map(self.core.queue.of_agent, self.core.agents):
-            for lane in await queue.lanes():
-                queue.wake(call.tx, lane)
 
     async def _list(self) -> Card:
         caps = await self._caps.all()
         rows = [f"A {kind}: {money(caps[kind]) if caps[kind] else 'no cap'}" for kind in ("turn", "project", "day")]
-        projects = {name.partition(":")[2] for name in caps} | set(await self.core.history.cost_by_project())
+        projects = {name.partition(":")[2] for name in caps} | set(await self._history.cost_by_project())
         meters = {meter.key: meter for id in sorted(projects) for meter in await self._caps.meters(id)}
         fullest = sorted(meters.values(), key=lambda meter: -meter.spent / meter.limit)[:MAX_PROJECTS]
         rows += [f"{money(meter.spent)} spent of {meter.words}" for meter in fullest]
-        if await self.core.history.projects_with_estimates():
-            rows.append(rate_in_words(self.core.settings.budget))
+        if await self._history.projects_with_estimates():
+            rows.append(rate_in_words(self._settings.budget))
         return Card(rows=tuple(Row(text=row) for row in rows), footer="Change one with `!budget day 20`")
 
     async def _breakdown(self, title: str, spent: dict[str, float]) -> Row:
-        listed, rows = await self.shop.projects.recall() if spent.keys() - {""} else None, []
+        listed, rows = await self._projects.recall() if spent.keys() - {""} else None, []
         for id in sorted(spent, key=lambda id: -spent[id])[:MAX_PROJECTS] if spent.keys() - {""} else ():
             project = listed.get(id) if listed else None
             name = plain(f"{id} {project.title if project else ''}", 40) or "No project"

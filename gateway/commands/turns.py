@@ -2,26 +2,42 @@
 
 import re
 
-from bindings.sessions import KEEP_UNUSED, Session
-from gateway.commands.group import Group
-from gateway.commands.naming import choose, no_session_called
+from bindings.sessions import KEEP_UNUSED, Session, SessionStore
+from bindings.store import Store
+from gateway.commands.session_names import SessionNames, choose, no_session_called
 from gateway.contracts.cards import Action, Card, Row
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
-from gateway.intake.overtaking import NotYet
-from gateway.sessions.overtaken import note_stop, overtaken_by
-from gateway.sessions.stopping import cancel, stop_all
-from gateway.state.inbox import Entry
+from gateway.sessions.access import Access
+from gateway.sessions.finder import SessionFinder
+from gateway.sessions.history import History
+from gateway.sessions.prompts import CONTINUE, GO_ON, Prompts
+from gateway.sessions.queue import TurnQueue
+from gateway.sessions.stopping import NotYet, Stops
+from gateway.state.inbox import Inbox, InboxEntry
 from gateway.toolkit.commands import parse_command
+from gateway.toolkit.components import component
 from gateway.toolkit.markdown import code, plain
+from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import count, first_argument
 
-GO_ON = "Check what has been done already, then continue from there."
-CONTINUE = f"Your last turn did not finish. {GO_ON}"
 _FROM_A_BUTTON = re.compile(r"([0-9a-f]{20})\.(\S+)")
 
 
-class TurnCommands(Group):
+@component
+class TurnCommands:
+    _store: Store
+    _mask: Masker
+    _inbox: Inbox
+    _sessions: SessionStore
+    _access: Access
+    _queue: TurnQueue
+    _history: History
+    _finder: SessionFinder
+    _stops: Stops
+    _prompts: Prompts
+    _names: SessionNames
+
     def commands(self) -> list[Command]:
         return [
             Command(
@@ -35,10 +51,10 @@ class TurnCommands(Group):
         ]
 
     async def stop(self, call: Call) -> Card | None:
-        called, overtaken = await self._called(call), await overtaken_by(self.core, call)
+        called, overtaken = await self._called(call), await self._stops.overtaken_by(call)
         is_bare = not (called or _FROM_A_BUTTON.match(call.text))
         if is_bare and not call.message.reply_to:
-            note_stop(call.tx, call, overtaken, None)
+            self._stops.note(call.tx, call, overtaken, None)
         if is_bare and (others := await self._only_others_work(call)):
             # Their work may be long, and this may have been meant for a turn that has just ended.
             commands = [f"stop {session.name}" for session in others]
@@ -49,18 +65,18 @@ class TurnCommands(Group):
         if is_bare and overtaken and await self._is_idle(call):
             return await self._stop_what_is_ahead(call, overtaken)
         session, turn_id = (called, "") if called else await self._named(call)
-        turns = await self.core.queue.turns(session)
+        turns = await self._queue.turns(session)
         position = next((index for index, turn in enumerate(turns) if turn.id == turn_id or not turn_id), None)
         if position == 0 or not turn_id:
-            note_stop(call.tx, call, overtaken, session)
-            self.core.queue.expect_at(call.tx, session, len(turns), None)  # or one that it overtook could slip in
+            self._stops.note(call.tx, call, overtaken, session)
+            self._queue.expect_at(call.tx, session, len(turns), None)  # or one that it overtook could slip in
         if position is None:
             return Card(kind="error", text="That has already ended.") if turn_id else Card(text="Nothing is running.")
 
         if position:  # the button of a queued prompt cancels only that one
-            await cancel(self.core, call.tx, session, position, turns[position], call.person.name)
+            await self._stops.cancel(call.tx, session, position, turns[position], call.person.name)
             return None
-        dropped = await stop_all(self.core, call.tx, session, turns, call.person.name)
+        dropped = await self._stops.stop_all(call.tx, session, turns, call.person.name)
         if turns[0].state == "queued":
             return Card(text=f"⏹ Dropped {count(dropped, 'queued prompt')}.")
         return None if call.conversation in turns[0].places else Card(text=f"⏹ Stopping{_named_as(session)}.")
@@ -70,16 +86,16 @@ class TurnCommands(Group):
         name, text = first_argument(call.text)
         if not text:
             raise Refused("Give the name on the session's messages, then your prompt: `!reply NAME TEXT`.")
-        if not (session := await self.naming.called(call, name)):
+        if not (session := await self._names.called(call, name)):
             raise no_session_called(name)
-        await self.prompts.enqueue(call, text, to=session)
+        await self._prompts.forward(call, text, to=session)
 
     async def queue(self, call: Call) -> Card:
         called = await self._called(call)
         if not called and (others := await self._only_others_work(call)):
             called = choose(call, others, "Whose queue?")
-        session = called or (await self.here(call, "viewer"))[1]
-        turns = self.core.mask(tuple(await self.core.queue.turns(session)))
+        session = called or (await self._finder.here(call, "viewer"))[1]
+        turns = self._mask(tuple(await self._queue.turns(session)))
         if not turns:
             return Card(text="Nothing is running or queued.")
         rows = [
@@ -96,14 +112,14 @@ class TurnCommands(Group):
             raise Refused("Add what the agent should know: `!steer use the v2 API`.")
         others = await self._only_others_work(call)
         to = choose(call, others, "Which one should hear that?") if others else None
-        await self.prompts.enqueue(call, call.text, steers=True, to=to)
+        await self._prompts.forward(call, call.text, steers=True, to=to)
 
     async def resume(self, call: Call) -> None:
         called = await self._called(call)
         meant = called or await self._left_unfinished(call)
         session, turn_id = (meant, "") if meant else await self._named(call)
         if turn_id:
-            if await self.core.store.redis.exists(key := f"continued:{turn_id}"):
+            if await self._store.redis.exists(key := f"continued:{turn_id}"):
                 raise Refused("That work has been picked up already. See how it is going with `!status`.")
             if await self._has_moved_on(session, turn_id):
                 name = plain(session.name or session.title, 60)
@@ -111,60 +127,60 @@ class TurnCommands(Group):
             call.tx.expect("EXISTS", key, equals=0)  # its button can be in several conversations
             call.tx.put(key, "1", KEEP_UNUSED)
         words = "" if called else _FROM_A_BUTTON.sub("", call.text).strip()
-        last = await self.core.history.turns(session.key, last=1)
+        last = await self._history.turns(session.key, last=1)
         has_finished = any(turn.ending.kind == "answered" and turn_id in ("", turn.id) for turn in last)
-        await self.prompts.enqueue(call, f"{GO_ON if has_finished else CONTINUE} {words}".strip(), to=session)
+        await self._prompts.forward(call, f"{GO_ON if has_finished else CONTINUE} {words}".strip(), to=session)
 
     async def compact(self, call: Call) -> None:
-        _, session = await self.here(call, "member")
+        _, session = await self._finder.here(call, "member")
         if not session.remote_id:
             raise Refused("There is nothing to compact yet. Send a prompt first.")
-        await self.prompts.enqueue(call, "", "compact")
+        await self._prompts.forward(call, "", "compact")
 
     async def _is_idle(self, call: Call) -> bool:
-        found = await self.prompts.bound(call)
-        return not (found and await self.core.queue.turns(found[1]))
+        found = await self._finder.bound(call)
+        return not (found and await self._queue.turns(found[1]))
 
-    async def _stop_what_is_ahead(self, call: Call, overtaken: list[Entry]) -> Card | None:
+    async def _stop_what_is_ahead(self, call: Call, overtaken: list[InboxEntry]) -> Card | None:
         """Each prompt there says that it was dropped. A command there may bring a session that has work to stop."""
-        note_stop(tx := call.tx.sibling(), call, overtaken, None)
-        self.core.inbox.queue.expect_in(tx, call.conversation.key, overtaken[0].stored)
-        await self.core.store.commit(tx)
-        if any(parse_command(entry.message.text) for entry in overtaken):
+        self._stops.note(tx := call.tx.sibling(), call, overtaken, None)
+        self._inbox.queue.expect_in(tx, call.conversation.key, overtaken[0].stored)
+        await self._store.commit(tx)
+        if any(entry.function or parse_command(entry.message.text) for entry in overtaken):
             raise NotYet
         return None
 
     async def _has_moved_on(self, session: Session, turn_id: str) -> bool:
         """Compacting, which has no text, does not count."""
-        past = await self.core.history.turns(session.key, last=2)
+        past = await self._history.turns(session.key, last=2)
         ended = [turn.id for turn in past if turn.prompt or turn.id == turn_id]
-        queued = [turn.id for turn in await self.core.queue.turns(session) if turn.prompt.text]
+        queued = [turn.id for turn in await self._queue.turns(session) if turn.prompt.text]
         return [turn_id, *ended, *queued][-1] != turn_id
 
     async def _called(self, call: Call) -> Session | None:
-        return None if _FROM_A_BUTTON.match(call.text) else await self.naming.called(call, call.text)
+        return None if _FROM_A_BUTTON.match(call.text) else await self._names.called(call, call.text)
 
     async def _only_others_work(self, call: Call) -> list[Session]:
         """Those that work for this conversation, as after `!to`, while the session that the message is for does not."""
-        found = await self.prompts.bound(call)
-        if found and (found[1].name or await self.core.queue.turns(found[1])):
+        found = await self._finder.bound(call)
+        if found and (found[1].name or await self._queue.turns(found[1])):
             return []
-        return await self.naming.working_for(call)
+        return await self._names.working_for(call)
 
     async def _left_unfinished(self, call: Call) -> Session | None:
         """A builder's ending says to use `!continue`, also in a conversation that is not its own."""
-        _, own = await self.prompts.bound(call) or (None, None)
+        own = await self._finder.session(call)
         if _FROM_A_BUTTON.match(call.text) or (own and own.name):
             return None
-        sessions = await self.naming.cut_short(call, own)
+        sessions = await self._names.cut_short(call, own)
         return choose(call, sessions, "Which one should continue?") if sessions else None
 
     async def _named(self, call: Call) -> tuple[Session, str]:
         """A button names its session and turn, since the conversation may have moved on."""
         button = _FROM_A_BUTTON.match(call.text)
-        if not button or not (session := await self.core.sessions.get(button[1])):
-            return (await self.here(call, "member"))[1], button[2] if button else ""
-        await self.core.access.require(call.person, "member", session, call.conversation)
+        if not button or not (session := await self._sessions.get(button[1])):
+            return (await self._finder.here(call, "member"))[1], button[2] if button else ""
+        await self._access.require(call.person, "member", session, call.conversation)
         return session, button[2]
 
 

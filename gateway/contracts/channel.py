@@ -3,7 +3,7 @@
 import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -151,3 +151,6 @@ class Channel(ABC):
     def place(self, written: str) -> str:
         """The same for a `Conversation.place`. Both raise Refused for what cannot be one."""
         return written.strip()
+
+
+Channels = Mapping[str, Channel]

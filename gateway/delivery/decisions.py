@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping
 import structlog
 
 from bindings.ids import derive_id
-from bindings.sessions import Sessions
+from bindings.sessions import SessionStore
 from bindings.store import Store, Transaction
 from gateway.contracts.cards import Card
 from gateway.contracts.errors import Gone, Refused
@@ -13,31 +13,43 @@ from gateway.contracts.requests import Decision
 from gateway.sessions.queue import TurnQueue
 from gateway.sessions.requests.replies import past_tense
 from gateway.sessions.requests.request import Request
-from gateway.sessions.requests.store import Desk
+from gateway.sessions.requests.store import RequestStore
 from gateway.sessions.turn import Stop
 from gateway.state.audit import Audit
 from gateway.state.faults import Fault, contained
 from gateway.state.leases import Lease
 from gateway.state.outbox import Outbox
+from gateway.state.wakeups import Wakeups
+from gateway.toolkit.components import component
 from gateway.toolkit.markdown import as_text
 
 log = structlog.get_logger()
 
 Recipient = Callable[[Request, Decision], Awaitable[None]]
+Recipients = Mapping[str, Recipient]
+"""By the source of the request."""
 _NOT_PASSED_ON = "That answer could not be passed on; an owner can find why in Patchbay's log. Ask for the work again."
 
 
-class Courier:
-    def __init__(
-        self, store: Store, desk: Desk, outbox: Outbox, audit: Audit, recipients: Mapping[str, Recipient], lease: Lease
-    ) -> None:
-        self._store, self._desk, self._outbox, self._recipients, self._lease = store, desk, outbox, recipients, lease
-        self._audit, self._sessions, self._turns = audit, Sessions(store), TurnQueue(store)
+@component
+class DecisionSender:
+    _store: Store
+    _wakeups: Wakeups
+    _audit: Audit
+    _outbox: Outbox
+    _sessions: SessionStore
+    _queue: TurnQueue
+    _requests: RequestStore
+    _lease: Lease
+    _recipients: Recipients
+
+    async def run(self) -> None:
+        await self._requests.decisions.serve(self._wakeups, self.deliver)
 
     async def deliver(self, lane: str, request_id: str) -> None:
         tx = self._lease.transaction()
-        self._desk.decisions.remove(tx, lane, request_id)
-        request = await self._desk.get(request_id)
+        self._requests.decisions.remove(tx, lane, request_id)
+        request = await self._requests.get(request_id)
         if request and request.outcome and request.outcome.decision and request.source in self._recipients:
             by = request.outcome.person.name if request.outcome.person else "a standing approval"
             self._audit.note(tx, by, _in_full(request, request.outcome.decision), request.code)
@@ -55,10 +67,10 @@ class Courier:
         """An agent would wait for that answer for ever, so its turn ends."""
         words = _NOT_PASSED_ON if isinstance(error, Fault) else f"That answer was refused. {error}"
         if session := await self._sessions.get(request.session):
-            for turn in await self._turns.turns(session):
-                if turn.id == request.turn and not await self._turns.stop_of(turn):
-                    self._turns.expect_unended(tx, session, turn)
-                    self._turns.ask_to_stop(tx, session, turn, Stop(by="Patchbay", error=words))
+            for turn in await self._queue.turns(session):
+                if turn.id == request.turn and not await self._queue.stop_of(turn):
+                    self._queue.expect_unended(tx, session, turn)
+                    self._queue.ask_to_stop(tx, session, turn, Stop(by="Patchbay", error=words))
                     return
         for copy in request.copies:
             self._outbox.show(tx, copy.but(id=derive_id(copy.id, "refused"), request=""), Card(text=f"⚠️ {words}"))

@@ -39,7 +39,7 @@ async def report_bounce(store: Store, outbox: Outbox, conversation: Conversation
 def take_back(tx: Transaction, outbox: Outbox, message: Message) -> None:
     """Stop counting it as sent. Only the parts that bounced go out again."""
     envelope = message.envelope
-    with tx.when("HGET", envelope.key, "state", equals="sent"):
+    with envelope.when(tx, "sent"):
         message.mark_latest(tx, seen=False)
         if failed := next((bounce for bounce in message.bounces if bounce.then == "set aside"), None):
             set_aside(tx, outbox, message, failed.reason)

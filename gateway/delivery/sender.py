@@ -2,9 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 
 import structlog
@@ -14,17 +12,20 @@ from bindings.store import DAY, Store, Transaction
 from gateway.contracts.cards import Card
 from gateway.contracts.channel import Channel, Outgoing
 from gateway.contracts.errors import CannotTell, Gone, Hold, PatchbayError, Refused, Unavailable, Uncertain
-from gateway.delivery.doubts import Doubts
 from gateway.delivery.failures import set_aside, take_back
 from gateway.delivery.layout import REPEAT_LABEL, lay_out
-from gateway.delivery.quiet_hours import Manners
+from gateway.delivery.quiet_hours import QuietHours
 from gateway.delivery.readers import Readers
+from gateway.delivery.speakers import Speakers
+from gateway.delivery.unconfirmed import UnconfirmedSends
 from gateway.state.faults import MAX_FAULTS, Fault, contained
 from gateway.state.leases import Lease
-from gateway.state.message import EDITS_IN_DOUBT, KEEP_SENT, Message, Part, bounce_key, load
-from gateway.state.outbox import KEEP_UNFINISHED, RELEASE, Outbox, timer_key
-from gateway.state.tasks import keep_alive, wait_for
+from gateway.state.message import Message, Part, doubt_an_edit, load
+from gateway.state.outbox import RELEASE, Outbox, timer_key
+from gateway.state.tasks import keep_alive, together, wait_for
+from gateway.state.tickets import Tickets
 from gateway.state.wakeups import Wakeups
+from gateway.toolkit.components import component
 from gateway.toolkit.markdown import code
 
 log = structlog.get_logger()
@@ -37,30 +38,25 @@ LANDING_TIME = 1.5
 """How long an uncertain call gets to take effect, from when we learn of it: the call itself may have hung for long."""
 
 
-@dataclass(frozen=True)
-class SenderParts:
-    """What a channel's sender works with, whichever gateway holds the lease."""
-
-    store: Store
-    wakeups: Wakeups
-    outbox: Outbox
-    manners: Manners
-    readers: Readers
-    doubts: Doubts
-    reveal: Callable[[str, Conversation], Awaitable[str]]
-    """Puts in the secrets of pairing codes and sign-in links."""
-
-
+@component
 class Sender:
-    def __init__(self, channel: Channel, parts: SenderParts, lease: Lease) -> None:
-        self._channel, self._lease = channel, lease
-        self._outbox, self._store, self._wakeups = parts.outbox, parts.store, parts.wakeups
-        self._manners, self._readers, self._doubts = parts.manners, parts.readers, parts.doubts
-        self._reveal = parts.reveal
-        self._posts, self._edits = self._outbox.posts(channel.name), self._outbox.edits(channel.name)
+    _store: Store
+    _wakeups: Wakeups
+    _outbox: Outbox
+    _quiet_hours: QuietHours
+    _readers: Readers
+    _speakers: Speakers
+    _unconfirmed: UnconfirmedSends
+    _channel: Channel
+    _lease: Lease
+    _secrets: Tickets | None
+    """For putting in pairing codes and sign-in links."""
+
+    def __post_init__(self) -> None:
+        self._posts, self._edits = self._outbox.posts(self._channel.name), self._outbox.edits(self._channel.name)
 
     async def run(self) -> None:
-        remove_copies = partial(self._doubts.remove_copies, self._channel, self._lease)
+        remove_copies = partial(self._unconfirmed.remove_copies, self._channel, self._lease)
         try:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(keep_alive(self._channel.name, self._channel.run))
@@ -69,11 +65,16 @@ class Sender:
                 tasks.create_task(self._outbox.strays(self._channel.name).serve(self._wakeups, remove_copies))
                 tasks.create_task(self._release_when_due())
         finally:
-            await self._doubts.give_up_lease()
+            await self._unconfirmed.give_up_lease()
 
-    async def _load(self, message_id: str) -> Message | None:
-        if message := await load(self._store, message_id):
-            message.is_withheld = not await self._readers.may_read(message)
+    async def _load(self, message_id: str, place: Conversation | None = None) -> Message | None:
+        """Knowing its `place` saves a trip."""
+        if place:
+            message, reader = await together(load(self._store, message_id), self._readers.at(place))
+        elif message := await load(self._store, message_id):
+            reader = await self._readers.at(message.envelope.conversation)
+        if message and reader:
+            message.is_withheld = not await self._readers.may_read(reader, message)
         return message
 
     async def _post(self, lane: str, message_id: str) -> None:
@@ -83,23 +84,23 @@ class Sender:
             await self._outbox.unpark(tx, Conversation.from_key(lane))
         else:
             if self._channel.abilities.notifies:
-                await self._manners.wait_for_morning(Conversation.from_key(lane))
-            if message := await self._load(message_id):
+                await self._quiet_hours.wait_for_morning(Conversation.from_key(lane))
+            if message := await self._load(message_id, Conversation.from_key(lane)):
                 await self._send(tx, message)
         await self._store.commit(tx)
-        self._doubts.posts.pop(message_id, None)
+        self._unconfirmed.posts.pop(message_id, None)
 
     async def _send(self, tx: Transaction, message: Message) -> None:
         envelope = message.envelope
         about = {"message": envelope.id, "conversation": envelope.conversation.key, "trace": envelope.trace}
         if message.is_withheld:
             log.info("withheld, as its reader has lost the right to it", **about)
-            tx.do("DEL", envelope.key)
+            self._outbox.discard(tx, envelope)
             return
         if message.needs_new_copy(self._channel.abilities, time.time()):
             message.start_new_copy()
         if not message.progress.parts:
-            message.progress = message.progress.but(speaker=await self._manners.speaker(envelope))
+            message.progress = message.progress.but(speaker=await self._speakers.name_for(envelope))
         try:
             with contained(self._channel.name, Hold):
                 await self._bring_up_to_date(tx, message, editing=False)
@@ -135,15 +136,14 @@ class Sender:
             if message.edits_in_doubt:
                 message.forget_what_it_shows()
             await self._follow_up(tx, message)
-            with tx.when("HGET", message.envelope.key, EDITS_IN_DOUBT, equals=message.edits_in_doubt):
-                tx.do("HDEL", message.envelope.key, EDITS_IN_DOUBT)
-            self._look_again_if_changed(tx, message)
+            message.clear_doubts(tx)
+            message.edit_again_if_changed(tx, self._outbox)
         elif message:  # it goes out as it is then, unless that has happened just now
-            with tx.when("HGET", message.envelope.key, "state", equals="sent"):
+            with message.envelope.when(tx, "sent"):
                 self._outbox.enqueue_edit(tx, message.envelope)
         await self._store.commit(tx)
-        self._doubts.edits.pop(message_id, None)
-        self._doubts.posts.pop(message_id, None)
+        self._unconfirmed.edits.pop(message_id, None)
+        self._unconfirmed.posts.pop(message_id, None)
 
     async def _follow_up(self, tx: Transaction, message: Message) -> None:
         """Act on what happened to a message since it was sent."""
@@ -184,29 +184,17 @@ class Sender:
                 message.progress.parts[name] = sent.but(digest=digest)
                 message.note_shown()
 
-        tx.do("HSET", envelope.key, "state", "sent")
-        message.save(tx, failing_since=0, at=time.time())
-        tx.do("EXPIRE", envelope.key, KEEP_UNFINISHED if card.live else KEEP_SENT)
+        message.mark_sent(tx)
         if not editing:
-            self._look_again_if_changed(tx, message)
+            message.edit_again_if_changed(tx, self._outbox)
 
     async def _begin_edit(self, message: Message) -> None:
         tx, envelope = self._lease.transaction(), message.envelope
         if not message.edits_in_doubt:
-            tx.do("HINCRBY", envelope.key, EDITS_IN_DOUBT, 1)
+            doubt_an_edit(tx, envelope)
             message.edits_in_doubt = 1
         await self._store.commit(tx)
-        self._doubts.edits[envelope.id] = envelope
-
-    def _look_again_if_changed(self, tx: Transaction, message: Message) -> None:
-        envelope = message.envelope
-        with tx.unless("HGET", envelope.key, "card", equals=message.stored_card):
-            self._outbox.enqueue_edit(tx, envelope)
-        with tx.when("HEXISTS", envelope.key, EDITS_IN_DOUBT, equals=1):
-            self._outbox.enqueue_edit(tx, envelope)
-        for part in message.progress.parts.values():
-            with tx.when("EXISTS", bounce_key(envelope.conversation, part.ref), equals=1):
-                self._outbox.enqueue_edit(tx, envelope)
+        self._unconfirmed.edits[envelope.id] = envelope
 
     async def _post_once(self, message: Message, name: str, outgoing: Outgoing) -> None:
         before, digest = message.progress, derive_id(outgoing.card.to_json())
@@ -227,10 +215,12 @@ class Sender:
         attempt = {"attempted": name, "attempted_at": time.time(), "attempted_news": message.news}
         outgoing = await self._revealed(outgoing)
         if before.attempted == name:  # the first may yet arrive
-            self._doubts.look_for_copies(tx := self._lease.transaction(), message.envelope, name, before.attempted_at)
+            self._unconfirmed.look_for_copies(
+                tx := self._lease.transaction(), message.envelope, name, before.attempted_at
+            )
             await self._store.commit(tx)
         await self._save(message, seen=True, attempts=before.attempts + 1, **attempt)
-        self._doubts.note_post(message.envelope, name)
+        self._unconfirmed.note_post(message.envelope, name)
         try:
             ref = await self._channel.post(outgoing)
         except PatchbayError as error:
@@ -242,7 +232,9 @@ class Sender:
         message.record(name, Part(ref=ref, digest=digest, at=time.time()))
 
     async def _revealed(self, outgoing: Outgoing) -> Outgoing:
-        return outgoing.but(card=outgoing.card.but(text=await self._reveal(outgoing.card.text, outgoing.conversation)))
+        card = outgoing.card
+        text = await self._secrets.reveal(card.text, outgoing.conversation) if self._secrets else card.text
+        return outgoing.but(card=card.but(text=text))
 
     async def _save(self, message: Message, *, seen: bool | None = None, **changes: object) -> None:
         tx = self._lease.transaction()
@@ -256,13 +248,5 @@ class Sender:
         with self._wakeups.listen(key, lambda _: changed.set()):
             while True:
                 changed.clear()
-                first = await self._store.redis.zrange(key, 0, 0, withscores=True)
-                if not first or first[0][1] > time.time():
-                    await wait_for(changed, first[0][1] - time.time() if first else None)
-                    continue
-                tx = self._lease.transaction()
-                tx.do("ZREM", key, first[0][0])
-                if message := await load(self._store, first[0][0]):
-                    with tx.when("HGET", message.envelope.key, "state", equals="held"):
-                        self._outbox.enqueue(tx, message.envelope)
-                await self._store.commit(tx)
+                wait = await self._outbox.release_next(tx := self._lease.transaction(), self._channel.name)
+                await (self._store.commit(tx) if tx.steps else wait_for(changed, wait))

@@ -4,22 +4,30 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 
-from bindings.builders import Builder
+from bindings.builders import Builder, BuilderStore
 from bindings.ids import derive_id
 from bindings.projects import LIST_PATH, ProjectList
-from bindings.sessions import Session
+from bindings.sessions import Session, SessionStore
 from bindings.store import DAY
-from gateway.commands.projects import GATES
 from gateway.contracts.commands import Call
 from gateway.contracts.digest import DigestSection, Item
 from gateway.contracts.errors import PatchbayError
-from gateway.projects.builders import Workshop
-from gateway.projects.projects import label
+from gateway.projects.git import Git
+from gateway.projects.orchestrator import Orchestrator
+from gateway.projects.projects import GATES, Projects, label
 from gateway.projects.pulls import Pulls
-from gateway.sessions.history import Ended
+from gateway.sessions.access import Access
+from gateway.sessions.agents import Agents
+from gateway.sessions.health import HealthReport
+from gateway.sessions.history import Ended, History
+from gateway.sessions.queue import TurnQueue
 from gateway.sessions.requests.cards import headline, headline_is_whole
 from gateway.sessions.requests.request import Request
+from gateway.sessions.requests.store import RequestStore
+from gateway.state.outbox import Outbox
+from gateway.toolkit.components import component
 from gateway.toolkit.markdown import code, plain
+from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import count, dotted, duration, money
 
 STALLED_IDLE = DAY
@@ -29,28 +37,45 @@ WAIT_FOR_THE_WORKSPACE = 20
 _TOO_SLOW = "The agent did not answer in time. Try `!digest` again later."
 
 
+@component
 class Sources:
-    def __init__(self, shop: Workshop, call: Call, since: float) -> None:
-        self._shop, self._core, self._call, self._since = shop, shop.core, call, since
-        self._is_owner, self._now = call.person.role == "owner", time.time()
-        self._sessions: dict[str, Session | None] = {}
+    _mask: Masker
+    _agents: Agents
+    _outbox: Outbox
+    _sessions: SessionStore
+    _builders: BuilderStore
+    _access: Access
+    _queue: TurnQueue
+    _history: History
+    _requests: RequestStore
+    _health: HealthReport
+    _orchestrator: Orchestrator
+    _git: Git
+    _projects: Projects
+    _pulls: Pulls
+    _call: Call
+    _since: float
+
+    def __post_init__(self) -> None:
+        self._is_owner, self._now = self._call.person.role == "owner", time.time()
+        self._seen: dict[str, Session | None] = {}
         self._troubles: list[Item] = []
 
     async def gather(self) -> tuple[list[DigestSection], str]:
         """The sections, and a line about cost."""
-        everything = await self._core.history.ended()
+        everything = await self._history.ended()
         recent = [ended for ended in everything if ended.at > self._since]
         mine = [ended for ended in recent if await self._visible(ended.session)]
         latest = {ended.session: ended for ended in everything}
-        projects = await self._projects()
+        projects = await self._project_list()
         sections = {
-            "Requests": [item async for item in self._requests()],
+            "Requests": [item async for item in self._open_requests()],
             "Gates": self._gates(projects),
             "Finished": [item async for item in self._endings(latest, mine)],
-            "Builders": [item async for item in self._builders(projects, latest)],
+            "Builders": [item async for item in self._idle_builders(projects, latest)],
             "Changed": await self._changes(projects),
             "In progress": [*[item async for item in self._in_progress()], *await self._without_a_builder(projects)],
-            "Pull requests": await self._pulls(),
+            "Pull requests": await self._open_pulls(),
             "Trouble": await self._trouble(),
         }
         spent = sum(ended.cost for ended in (recent if self._is_owner else mine))
@@ -58,42 +83,42 @@ class Sources:
         return [DigestSection(title=title, items=tuple(items)) for title, items in sections.items()], cost
 
     async def _visible(self, key: str) -> Session | None:
-        if key not in self._sessions:
-            session = await self._core.sessions.get(key)
-            may_see = await self._core.access.may_see(self._call.person, session, self._call.conversation)
-            self._sessions[key] = session if may_see else None
-        return self._sessions[key]
+        if key not in self._seen:
+            session = await self._sessions.get(key)
+            may_see = await self._access.shows(self._call, session)
+            self._seen[key] = session if may_see else None
+        return self._seen[key]
 
-    async def _projects(self) -> ProjectList | None:
-        if not self._is_owner or not self._core.default_agent.workspace:
+    async def _project_list(self) -> ProjectList | None:
+        if not self._is_owner or not self._agents.default.workspace:
             return None
         try:
             async with asyncio.timeout(WAIT_FOR_THE_WORKSPACE):
                 if not await self._has_a_list():
                     return None
-                listing = await self._shop.projects.load_or_recall()
+                listing = await self._projects.load_or_recall()
         except (PatchbayError, TimeoutError) as error:
             self._workspace_failed(f"The project list cannot be read. {str(error) or _TOO_SLOW}")
-            return await self._shop.projects.recall()
+            return await self._projects.recall()
         if listing.caveat:
             self._workspace_failed(listing.caveat)
         return listing.list
 
     async def _has_a_list(self) -> bool:
         """An agent that nobody has needed yet is not started for a list that may not exist."""
-        if await self._shop.projects.recall():
+        if await self._projects.recall():
             return True
-        orchestrator, is_up = self._shop.orchestrator, self._core.default_agent.health().state == "up"
+        orchestrator, is_up = self._orchestrator, self._agents.default.health().state == "up"
         return is_up and bool(await orchestrator.workspace.glance(await orchestrator.root(), LIST_PATH))
 
     def _workspace_failed(self, text: str) -> None:
         self._troubles = self._troubles or [Item(text=text, standing="the workspace cannot be read")]
 
-    async def _requests(self) -> AsyncIterator[Item]:
-        for request in await self._core.desk.waiting():
+    async def _open_requests(self) -> AsyncIterator[Item]:
+        for request in await self._requests.waiting():
             session = await self._visible(request.session) if request.session else None
             if session or request.is_open_to(self._call.person):
-                text = headline(self._core.mask(request.ask))
+                text = headline(self._mask(request.ask))
                 yield Item(text=f"{_name(session)}: {text}" if session else text, replies=_replies_to(request))
 
     def _gates(self, projects: ProjectList | None) -> list[Item]:
@@ -115,7 +140,7 @@ class Sources:
             session = await self._visible(key) if is_new or self._now - last.at < REPEAT_FAILURES_FOR else None
             if not session or session.kind == "assistant":
                 continue
-            if last.kind in ("failed", "interrupted") and not (session.closed or await self._core.queue.turns(session)):
+            if last.kind in ("failed", "interrupted") and not (session.closed or await self._queue.turns(session)):
                 what = f"failed: {plain(last.gist, 80)}" if last.kind == "failed" else "was interrupted"
                 replies = (("continue", f"continue {key}.{last.turn}"),)
                 yield Item(text=f"{_name(session)} {what}", replies=replies, standing=last.turn)
@@ -126,17 +151,17 @@ class Sources:
                     text=dotted(f"{_name(session)}: {gist or 'done'}", count(turns, "turn") if turns > 1 else "")
                 )
 
-    async def _builders(self, projects: ProjectList | None, latest: dict[str, Ended]) -> AsyncIterator[Item]:
-        builders = await self._core.builders.all() if self._is_owner else []
+    async def _idle_builders(self, projects: ProjectList | None, latest: dict[str, Ended]) -> AsyncIterator[Item]:
+        builders = await self._builders.all() if self._is_owner else []
         try:
             async with asyncio.timeout(WAIT_FOR_THE_WORKSPACE):
-                states = await self._shop.git.states(builder.name for builder in builders) if builders else []
+                states = await self._git.states(builder.name for builder in builders) if builders else []
         except (PatchbayError, TimeoutError) as error:
             states = []
             self._workspace_failed(f"The builders' repositories cannot be read. {str(error) or _TOO_SLOW}")
         for builder in builders:
-            session, last = await self._core.sessions.get(builder.session), latest.get(builder.session)
-            if session and not await self._core.queue.turns(session):
+            session, last = await self._sessions.get(builder.session), latest.get(builder.session)
+            if session and not await self._queue.turns(session):
                 project = projects.get(builder.project) if projects else None
                 dirty = sum(state.uncommitted for state in states if state.builder == builder.name)
                 is_due = project is not None and project.status == "implementing" and not builder.stopped
@@ -157,7 +182,7 @@ class Sources:
         return Item(text=f"{code(builder.name)} {' and '.join(facts)}", replies=tuple(replies), standing=standing)
 
     async def _changes(self, projects: ProjectList | None) -> list[Item]:
-        changes = await self._shop.projects.changes() if projects else []
+        changes = await self._projects.changes() if projects else []
         moves = [change for change in changes if change.at > self._since and change.field == "status"]
         first = {move.project: move.old for move in reversed(moves)}
         items = []
@@ -167,46 +192,48 @@ class Sources:
         return items[::-1]
 
     async def _in_progress(self) -> AsyncIterator[Item]:
-        for queue in map(self._core.queue.of_agent, self._core.agents):
-            for key in await queue.lanes():
-                session = await self._visible(key)
-                if session and session.kind != "assistant" and not await self._core.desk.waiting(key):
-                    for turn in (await self._core.queue.turns(session))[:1]:
-                        age = self._now - (turn.started_at or turn.prompt.at)
-                        how_long = f"{'waiting ' if turn.state == 'queued' else ''}for {duration(age)}"
-                        text = f"{_name(session)}, {how_long}: {plain(self._core.mask(turn.prompt.text), 60)}"
-                        stop = (("stop", f"stop {turn.handle}"),) if age > STALLED_WORKING else ()
-                        yield Item(text=text, replies=stop, standing=f"{turn.id} {'is long' if stop else 'runs'}")
+        for session in await self._queue.busy():
+            is_listed = await self._visible(session.key) and session.kind != "assistant"
+            if (
+                is_listed
+                and not await self._requests.waiting(session.key)
+                and (turn := await self._queue.head(session))
+            ):
+                age = self._now - (turn.started_at or turn.prompt.at)
+                how_long = f"{'waiting ' if turn.state == 'queued' else ''}for {duration(age)}"
+                text = f"{_name(session)}, {how_long}: {plain(self._mask(turn.prompt.text), 60)}"
+                stop = (("stop", f"stop {turn.handle}"),) if age > STALLED_WORKING else ()
+                yield Item(text=text, replies=stop, standing=f"{turn.id} {'is long' if stop else 'runs'}")
 
     async def _without_a_builder(self, projects: ProjectList | None) -> list[Item]:
         """Someone is at work on them by hand or in an ordinary session, or else nobody is."""
-        built = {builder.project for builder in await self._core.builders.all() if not builder.stopped}
+        built = {builder.project for builder in await self._builders.all() if not builder.stopped}
         return [
             Item(text=f"{label(project)} is implementing, with no builder running", standing=f"{project.id} unbuilt")
             for project in (projects.projects if projects else ())
             if project.status == "implementing" and not project.archived and project.id not in built
         ]
 
-    async def _pulls(self) -> list[Item]:
-        pulls = await Pulls(self._shop).all() if self._is_owner else []
+    async def _open_pulls(self) -> list[Item]:
+        pulls = await self._pulls.all() if self._is_owner else []
         return [
             Item(
                 text=f"{pull.link} from {code(pull.builder)}, open for {duration(self._now - pull.at)}",
                 standing=pull.url,
             )
             for pull in reversed(pulls)
-            if pull.state == "open" and await self._core.builders.get(pull.builder)
+            if pull.state == "open" and await self._builders.get(pull.builder)
         ]
 
     async def _trouble(self) -> list[Item]:
         if self._is_owner:
-            channels = self._core.health()["channels"].items()
+            channels = self._health.read()["channels"].items()
             self._troubles += [
                 Item(text=f"{name} is down. {health.detail}", standing=f"channel {name}")
                 for name, health in channels
                 if health.state == "down"
             ]
-            if set_aside := await self._core.outbox.count_set_aside():
+            if set_aside := await self._outbox.count_set_aside():
                 text = f"{count(set_aside, 'message')} could not be sent"
                 self._troubles.append(Item(text=text, replies=(("show", "outbox"),), standing=text))
         return self._troubles

@@ -2,23 +2,22 @@
 
 import httpx
 
-from gateway.app.core import Core
 from gateway.contracts.cards import File
 from gateway.contracts.channel import Inbound
 from gateway.contracts.errors import Refused
 from gateway.contracts.settings import Transcription
-from gateway.sessions.attachments import fetch
+from gateway.sessions.attachments import Attachments
 
 PATIENCE = 60
 # Services go by the file's ending, and refuse some that phones use, such as `.opus`.
 _ENDINGS = {"audio/ogg": "ogg", "audio/opus": "ogg", "audio/mp4": "m4a", "audio/mpeg": "mp3", "audio/webm": "webm"}
 
 
-async def transcript_of(core: Core, message: Inbound) -> str:
-    if not (settings := core.settings.transcription):
+async def transcript_of(settings: Transcription | None, attachments: Attachments, message: Inbound) -> str:
+    if not settings:
         raise Refused("Voice notes are not set up. Type it instead, or ask an owner to set `[transcription] url`.")
     notes = message.but(attachments=tuple(attachment for attachment in message.attachments if attachment.voice))
-    heard = "\n".join([await _transcribe(settings, file) for file in await fetch(core, notes)]).strip()
+    heard = "\n".join([await _transcribe(settings, file) for file in await attachments.fetch(notes)]).strip()
     if not heard:
         raise Refused("No words were heard in that voice note. Record it again, or type it.")
     return heard

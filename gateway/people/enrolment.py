@@ -4,40 +4,52 @@ import asyncio
 from collections.abc import Iterator
 
 from bindings.ids import derive_id
-from bindings.store import Transaction
-from gateway.app.core import Core
-from gateway.people.revoking import change_people
-from gateway.people.upgrade import UNSWEPT, upgrade
+from bindings.store import Store, Transaction
+from gateway.contracts.channel import Channels
+from gateway.contracts.settings import Settings
+from gateway.people.revoking import Revoker
+from gateway.people.upgrade import Upgrade
+from gateway.sessions.access import Access
+from gateway.sessions.notices import Notices
 from gateway.state.roster import Register
+from gateway.toolkit.components import component
 from gateway.toolkit.markdown import plain
 
 
+@component
 class Enrolment:
-    def __init__(self, core: Core) -> None:
-        self._core, self._done, self._one_at_a_time = core, False, asyncio.Lock()
+    _settings: Settings
+    _store: Store
+    _channels: Channels
+    _access: Access
+    _notices: Notices
+    _revoker: Revoker
+    _upgrade: Upgrade
+
+    def __post_init__(self) -> None:
+        self._done, self._one_at_a_time = False, asyncio.Lock()
 
     async def ensure(self) -> None:
         async with self._one_at_a_time:
             if not self._done:
-                await upgrade(self._core)
+                await self._upgrade.run()
                 await self._enrol()
                 self._done = True
-        await self._core.access.refresh()
+        await self._access.refresh()
 
     async def _enrol(self) -> None:
-        core, roster, tx = self._core, self._core.access.roster, Transaction()
+        roster, tx = self._access.roster, Transaction()
         before = await roster.stored()
         after = roster.with_the_settings(before)
         # A run without one's settings file, as from a fresh checkout, must not cost anyone their place.
-        if not core.settings.people and len(core.channels) == 1 and before.people.keys() - after.people.keys():
+        if not self._settings.people and len(self._channels) == 1 and before.people.keys() - after.people.keys():
             return
-        await core.access.refresh()
-        ended = await change_people(core, tx, before, after, everyone=bool(await core.store.redis.exists(UNSWEPT)))
-        tx.do("DEL", UNSWEPT)
+        await self._access.refresh()
+        ended = await self._revoker.change_people(tx, before, after, everyone=await self._upgrade.take_unswept(tx))
         if ended.rows:
             changes = " ".join(_changes(before, after)) or "Some grants came from people who have lost the right."
-            await core.tell(tx, derive_id("people", before, after), ended.but(text=changes))
-        await core.store.commit(tx)
+            await self._notices.tell(tx, derive_id("people", before, after), ended.but(text=changes))
+        await self._store.commit(tx)
 
 
 def _changes(before: Register, after: Register) -> Iterator[str]:

@@ -6,15 +6,24 @@ import time
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from bindings.bindings import BindingStore
+from bindings.builders import ChatAssignmentStore
 from bindings.ids import Conversation
-from bindings.sessions import KEEP_UNUSED, MAX_LISTED
-from bindings.store import FORMAT, Transaction
-from gateway.app.core import Core
-from gateway.schedules.store import Book
-from gateway.sessions.access import Reader, reader_key, whose_desk
-from gateway.state.roster import DEPARTURES, KEY, Entry, as_name
-from gateway.state.tickets import new_ticket
-from gateway.web.channel import events_key
+from bindings.sessions import MAX_LISTED, SessionStore
+from bindings.store import FORMAT, Store, Transaction
+from gateway.schedules.store import ScheduleStore
+from gateway.sessions.access import Access
+from gateway.sessions.history import History
+from gateway.sessions.requests.approvals import Approvals
+from gateway.sessions.requests.store import RequestStore
+from gateway.spending.enforcer import allowing_more
+from gateway.state.audit import Audit
+from gateway.state.inbox import InboxEntry
+from gateway.state.roster import DEPARTURES, KEY, RosterEntry, as_name
+from gateway.state.tickets import Tickets, new_ticket
+from gateway.state.tokens import Tokens
+from gateway.state.whereabouts import Reader, Whereabouts, whose_desk
+from gateway.toolkit.components import component
 
 UNSWEPT = "people-unswept"
 """Set while there may be grants from people who had lost the right before the upgrade."""
@@ -30,56 +39,70 @@ class _Past:
     removed_at: dict[str, float] = field(default_factory=dict)
     binder: dict[str, str] = field(default_factory=dict)
     """By conversation."""
-    seater: dict[str, str] = field(default_factory=dict)
+    assigner: dict[str, str] = field(default_factory=dict)
     """Who gave each chat to a project or a category."""
 
 
-async def upgrade(core: Core) -> None:
-    redis, tx = core.store.redis, Transaction()
-    if await redis.hexists(KEY, DEPARTURES):
-        return
-    is_old = await redis.get("format") == "1"
-    tx.expect("HEXISTS", KEY, DEPARTURES, equals=0)
-    entries = dict((await core.access.roster.stored()).entries)
-    if is_old:
-        await _Upgrade(core, tx, entries, await _read_the_past(core)).run()
-    for entry in entries.values():
-        tx.expect("HGET", KEY, entry.id, equals=entry.stored)
-        tx.do("HSET", KEY, entry.id, entry.to_json())
-    tx.do("HSET", KEY, DEPARTURES, int(is_old))  # any name may have had a bearer
-    await core.store.commit(tx)
-
-
-async def _read_the_past(core: Core) -> _Past:
+async def _read_the_past(audit: Audit) -> _Past:
     past = _Past()
-    async for deed in core.audit.deeds():
-        if binding := _BINDING.match(deed.what):
-            past.binder.setdefault(deed.where, deed.by)
+    async for record in audit.records():
+        if binding := _BINDING.match(record.what):
+            past.binder.setdefault(record.where, record.by)
             if binding[1] in ("bind", "builder start"):
-                past.seater.setdefault(deed.where, deed.by)
-        elif (about := _ABOUT_SOMEONE.fullmatch(deed.what)) and about[1] == "invite":
-            past.inviter.setdefault(as_name(about[2]), deed.by)
+                past.assigner.setdefault(record.where, record.by)
+        elif (about := _ABOUT_SOMEONE.fullmatch(record.what)) and about[1] == "invite":
+            past.inviter.setdefault(as_name(about[2]), record.by)
         elif about and not about[3]:
-            past.removed_at.setdefault(as_name(about[2]), deed.at)
+            past.removed_at.setdefault(as_name(about[2]), record.at)
     return past
 
 
-@dataclass
-class _Upgrade:
-    core: Core
-    tx: Transaction
-    entries: dict[str, Entry]
-    past: _Past
-    readers: dict[Conversation, str] = field(default_factory=dict)
-    renamed: dict[str, str] = field(default_factory=dict)
-    """For each name that has no access, the one that its account went on under."""
+@component
+class Upgrade:
+    """The one place that may spell other owners' keys, as format 1 had them."""
+
+    _store: Store
+    _tokens: Tokens
+    _tickets: Tickets
+    _audit: Audit
+    _whereabouts: Whereabouts
+    _sessions: SessionStore
+    _bindings: BindingStore
+    _assignments: ChatAssignmentStore
+    _access: Access
+    _history: History
+    _requests: RequestStore
+    _approvals: Approvals
+    _schedules: ScheduleStore
 
     async def run(self) -> None:
+        redis, self.tx = self._store.redis, Transaction()
+        if await redis.hexists(KEY, DEPARTURES):
+            return
+        is_old = await redis.get("format") == "1"
+        self.tx.expect("HEXISTS", KEY, DEPARTURES, equals=0)
+        self.entries = dict((await self._access.roster.stored()).entries)
+        if is_old:
+            await self._migrate()
+        for entry in self.entries.values():
+            self._access.roster.expect(self.tx, entry)
+            self.tx.do("HSET", KEY, entry.id, entry.to_json())
+        self.tx.do("HSET", KEY, DEPARTURES, int(is_old))  # any name may have had a bearer
+        await self._store.commit(self.tx)
+
+    async def take_unswept(self, tx: Transaction) -> bool:
+        tx.do("DEL", UNSWEPT)
+        return bool(await self._store.redis.exists(UNSWEPT))
+
+    async def _migrate(self) -> None:
+        self.readers, self.renamed = dict[Conversation, str](), dict[str, str]()
+        self.past = await _read_the_past(self._audit)
         await self._find_readers()
         await self._complete_entries()
         self._record_readers()
         await self._record_granters()
         await self._trace_credentials()
+        await self._convert_cap_questions()
         for name, removed_at in self.past.removed_at.items():
             if name in self.entries:
                 await self._part_from_namesake(name, removed_at)
@@ -88,13 +111,13 @@ class _Upgrade:
 
     def _successor(self, name: str) -> str:
         """What the terminal granted while the settings listed no owner is the first owner's."""
-        if name in ("owner", "terminal") and name not in self.core.access.roster.listed:
+        if name in ("owner", "terminal") and name not in self._access.roster.listed:
             return next(id for id, entry in self.entries.items() if entry.listed == "owner")
         return self.renamed.get(name, name)
 
     async def _find_readers(self) -> None:
         """A direct conversation is kept under each name that its account has had, and belongs to the last."""
-        redis = self.core.store.redis
+        redis = self._store.redis
         uses = [
             (at, place, key.removeprefix("directs:"))
             async for key in redis.scan_iter("directs:*", 5000)
@@ -103,17 +126,18 @@ class _Upgrade:
         names = [(Conversation.from_key(place), name) for _, place, name in sorted(uses)]
         present = {id for id, entry in self.entries.items() if entry.person}
         self.readers = dict(names)
+        # For each name that has no access, the one that its account went on under.
         self.renamed = {name: self.readers[place] for place, name in names if name not in present}
 
     async def _complete_entries(self) -> None:
         """Those who are known but have no role were in the settings, and are about to be found gone."""
-        core, roster = self.core, self.core.access.roster
-        homes = [key.removeprefix("home:") async for key in core.store.redis.scan_iter("home:*", 5000)]
-        holders = [grant.person for grant in await core.tokens.all()]
+        roster = self._access.roster
+        homes = [key.removeprefix("home:") async for key in self._store.redis.scan_iter("home:*", 5000)]
+        holders = [grant.person for grant in await self._tokens.all()]
         for name in {*homes, *holders, *self.entries, *self.readers.values()}:
-            entry = self.entries.get(name) or Entry(name=name)
+            entry = self.entries.get(name) or RosterEntry(name=name)
             channels = {
-                Conversation.from_key(key).channel for key in await core.store.redis.zrange(f"places:{name}", 0, -1)
+                Conversation.from_key(key).channel for key in await self._store.redis.zrange(f"places:{name}", 0, -1)
             }
             heard = tuple(sorted(each for each in roster.accounts_of(name) if each[0] in channels))
             by = self._successor(self.past.inviter.get(name, "")) if entry.role else ""
@@ -125,26 +149,28 @@ class _Upgrade:
         for place, id in self.readers.items():
             senders = [sender for channel, sender in self.entries[id].accounts if channel == place.channel]
             reader = Reader(person=id, sender=senders[0] if len(senders) == 1 else "")
-            self.tx.put(reader_key(place), reader, KEEP_UNUSED)
+            self._whereabouts.note_reader(self.tx, place, reader)
 
     async def _record_granters(self) -> None:
-        core, past = self.core, self.past
-        for binding in await core.bindings.all():
-            place, session = binding.conversation, await core.sessions.get(binding.session)
-            if session and session.kind == "assistant":  # it goes with its direct conversation, or its seat
+        past = self.past
+        for binding in await self._bindings.all():
+            place, session = binding.conversation, await self._sessions.get(binding.session)
+            if session and session.kind == "assistant":  # it goes with its direct conversation, or its assignment
                 continue
             by = whose_desk(place) or self.readers.get(place.parent) or past.binder.get(place.key)
             by = by or (session.started_by if session and session.kind == "plain" else "")
             self.tx.do("SET", f"binding:{place.key}", binding.but(by=self._successor(by)).to_json(), "XX", "KEEPTTL")
-        for seat in await core.seats.all():
-            core.seats.put(self.tx, seat.but(by=self._successor(past.seater.get(seat.conversation.key, ""))))
-        for rule in await core.approvals.rules():
+        for assignment in await self._assignments.all():
+            self._assignments.put(
+                self.tx, assignment.but(by=self._successor(past.assigner.get(assignment.conversation.key, "")))
+            )
+        for rule in await self._approvals.rules():
             self.tx.do("HSET", "rules", rule.id, rule.but(by=self._successor(rule.by)).to_json())
 
     async def _trace_credentials(self) -> None:
         """A sign-in may have come from any of its person's tokens and accounts."""
-        core, redis, grants = self.core, self.core.store.redis, await self.core.tokens.all()
-        sources = defaultdict[str, list[str]](lambda: [core.local_token_id])
+        redis, grants = self._store.redis, await self._tokens.all()
+        sources = defaultdict[str, list[str]](lambda: [self._tokens.local_id])
         for grant in (each for each in grants if each.scope == "api"):
             sources[grant.person].append(grant.id)
         for grant in (each for each in grants if each.scope == "browser"):
@@ -154,30 +180,38 @@ class _Upgrade:
             # The command line may have made one of ours already, which holds a ticket's id.
             if (name := await redis.get(key)) and not await redis.exists(f"ticket:{name}"):
                 ticket = new_ticket("pair", name, await redis.ttl(key))
-                core.tickets.add(self.tx, ticket.but(by=self.entries[name].by if name in self.entries else ""))
+                self._tickets.add(self.tx, ticket.but(by=self.entries[name].by if name in self.entries else ""))
                 self.tx.do("SET", key, ticket.id, "XX", "KEEPTTL")
+
+    async def _convert_cap_questions(self) -> None:
+        """They held the command that a Confirm would run."""
+        for request in await self._requests.waiting():
+            if request.paused and not request.person and request.paused.message.text.startswith("!budget more "):
+                function = allowing_more(*request.paused.message.text.split(" ", 3)[2:])
+                paused = InboxEntry.calling(request.paused.id, function, request.paused.message.conversation)
+                self._requests.update(self.tx, request, request.but(paused=paused))
 
     async def _part_from_namesake(self, name: str, removed_at: float) -> None:
         """The name was given out again, and what is older than the removal belongs to its earlier bearer."""
-        core, earlier = self.core, f"{name}~0"
-        for key, used_at in await core.store.redis.zrange(f"sessions:{name}", 0, MAX_LISTED, withscores=True):
+        earlier = f"{name}~0"
+        for key, used_at in await self._store.redis.zrange(f"sessions:{name}", 0, MAX_LISTED, withscores=True):
             begun_at = min(
-                (turn.started_at or math.inf for turn in await core.history.turns(key, 0)), default=time.time()
+                (turn.started_at or math.inf for turn in await self._history.turns(key, 0)), default=time.time()
             )
             if min(used_at, begun_at) < removed_at:
                 self.tx.do("ZREM", f"sessions:{name}", key)
                 with self.tx.when("EXISTS", f"session:{key}", equals=1):
                     self.tx.do("HSET", f"session:{key}", "started_by", earlier)
-                for binding in await core.bindings.of_session(key):
+                for binding in await self._bindings.of_session(key):
                     if not binding.by_owner:
-                        core.bindings.unbind(self.tx, binding)
-        book = Book(core)
-        for schedule in await book.all():
+                        self._bindings.unbind(self.tx, binding)
+
+        for schedule in await self._schedules.all():
             if (
                 schedule.author == name
                 and schedule.paused
                 and schedule.after < removed_at
                 and not schedule.from_settings
             ):
-                book.put(self.tx, schedule.but(author=earlier))
-        self.tx.do("XTRIM", events_key(name), "MINID", int(removed_at * 1000))
+                self._schedules.put(self.tx, schedule.but(author=earlier))
+        self.tx.do("XTRIM", f"events:{name}", "MINID", int(removed_at * 1000))

@@ -4,53 +4,76 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, tzinfo
 
-from bindings.builders import Builder
+from bindings.builders import Builder, BuilderStore
 from bindings.ids import derive_id
-from bindings.store import DAY
+from bindings.sessions import SessionStore
+from bindings.store import DAY, Store
 from gateway.contracts.agent import Said
 from gateway.contracts.cards import Card
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import Gone, Refused
-from gateway.projects.builders import Workshop
-from gateway.projects.git import Loss, Removal, kept_place
+from gateway.contracts.settings import Settings
+from gateway.projects.builder_sessions import BuilderSessions
+from gateway.projects.files import Files
+from gateway.projects.git import Git, Loss, Removal, kept_place
 from gateway.projects.losses import list_losses, name_kept, name_rebuilt
 from gateway.projects.names import as_argument, is_regular, project_file
+from gateway.projects.orchestrator import Orchestrator
+from gateway.projects.projects import Projects
+from gateway.sessions.agents import Agents
 from gateway.sessions.cards import step_line
-from gateway.sessions.notices import show_progress
+from gateway.sessions.history import History
+from gateway.sessions.notices import Notices
+from gateway.sessions.queue import TurnQueue
+from gateway.toolkit.components import component
 from gateway.toolkit.markdown import code
+from gateway.toolkit.masking import Masker
 
 
-class Cleaner:
-    def __init__(self, workshop: Workshop) -> None:
-        self._shop, self._core = workshop, workshop.core
+@component
+class BuilderCleaner:
+    _settings: Settings
+    _store: Store
+    _mask: Masker
+    _agents: Agents
+    _sessions: SessionStore
+    _builders: BuilderStore
+    _queue: TurnQueue
+    _history: History
+    _notices: Notices
+    _orchestrator: Orchestrator
+    _files: Files
+    _git: Git
+    _projects: Projects
+    _builder_sessions: BuilderSessions
 
     async def clean(self, call: Call) -> Card:
-        shop, core, key = self._shop, self._core, f"cleaning:{call.id}"
+        key = f"cleaning:{call.id}"
         # Stored with the stop, so that a gateway which dies after that goes straight on with the same builder.
-        begun = await core.store.get(Builder, key)
-        builder = begun or await shop.builder(call, call.text)
-        async with shop.orchestrator.one_at_a_time(builder.project):
-            survey, listing = await shop.git.survey(), await shop.projects.load()
+        begun = await self._store.get(Builder, key)
+        builder = begun or await self._builder_sessions.named(call, call.text)
+        async with self._orchestrator.one_at_a_time(builder.project):
+            survey, listing = await self._git.survey(), await self._projects.load()
             by_task = is_regular(builder) and survey.uses_tasks()
             path = project_file(listing.list.get(builder.project), f"{builder.name}-history-{builder.session[:6]}.md")
             if not begun:
                 foreseen = await self._check(builder, by_task=by_task)
                 call.confirm(_proposal(builder, foreseen, path, by_task=by_task), version=derive_id(foreseen.rebuilt))
-                await show_progress(core, call, f"Cleaning up {code(builder.name)}")
-                history = _document(builder, await self._said(builder), core.settings.timezone)
-                await shop.files.write(path, core.mask("\n\n".join(history)))
+                await self._notices.show_progress(call, f"Cleaning up {code(builder.name)}")
+                history = _document(builder, await self._said(builder), self._settings.timezone)
+                await self._files.write(path, self._mask("\n\n".join(history)))
                 tx = call.tx.sibling()
                 tx.put(key, builder, 30 * DAY)
-                await shop.stop(tx, call, builder)
-                await core.store.commit(tx)
+                await self._builder_sessions.stop(tx, call, builder)
+                await self._store.commit(tx)
             repos = survey.builders.get(builder.name, [])
             place = kept_place(builder.name, call.id)
-            removal = await shop.git.remove(builder.name, builder.project, repos, place, by_task=by_task)
+            removal = await self._git.remove(builder.name, builder.project, repos, place, by_task=by_task)
             _refuse_if_any(builder, removal.losses)
-        core.builders.forget(call.tx, builder)
-        if session := await core.sessions.get(builder.session):
+        self._builders.forget(call.tx, builder)
+        if session := await self._sessions.get(builder.session):
             closed = f"{code(builder.name)} was cleaned up. An owner can see the others with `!builders`."
-            core.sessions.update(call.tx, session, closed=closed)
+            self._sessions.update(call.tx, session, closed=closed)
         kept = name_kept(removal.kept) or "the files that git ignored"
         lines = [
             f"🧹 Removed {code(builder.name)}. Its history is in {code(path)}.",
@@ -60,23 +83,23 @@ class Cleaner:
         return Card(text="\n".join(filter(None, lines)))
 
     async def _check(self, builder: Builder, *, by_task: bool) -> Removal:
-        session = await self._core.sessions.get(builder.session)
-        if session and await self._core.queue.turns(session):
+        session = await self._sessions.get(builder.session)
+        if session and await self._queue.turns(session):
             stop = code(f"!builder stop {as_argument(builder.name)}")
             raise Refused(f"{code(builder.name)} is working. Wait for it, or use {stop} first.")
-        foreseen = await self._shop.git.foresee_removal(builder.name, by_task=by_task)
+        foreseen = await self._git.foresee_removal(builder.name, by_task=by_task)
         _refuse_if_any(builder, foreseen.losses)
         return foreseen
 
     async def _said(self, builder: Builder) -> list[Said]:
         """The agent's own record is whole. Ours stands in if that is gone."""
-        session = await self._core.sessions.get(builder.session)
+        session = await self._sessions.get(builder.session)
         with suppress(Gone):
             if session and session.remote_id:
-                return await self._core.agent_of(session).transcript(session)
+                return await self._agents.of(session).transcript(session)
         return [
             said
-            for turn in await self._core.history.turns(builder.session)
+            for turn in await self._history.turns(builder.session)
             for said in (
                 Said(by_agent=False, at=turn.started_at, text=turn.prompt),
                 Said(by_agent=True, at=turn.ended_at, text=turn.answer, steps=turn.steps),

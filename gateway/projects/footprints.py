@@ -5,18 +5,22 @@ import time
 from bindings.sessions import Session
 from gateway.contracts.agent import Snapshot
 from gateway.contracts.errors import PatchbayError
-from gateway.projects.builders import Workshop
-from gateway.projects.diffs import TURN_TIME
+from gateway.projects.diffs import TURN_TIME, Diffs
+from gateway.sessions.agents import Agents
 from gateway.sessions.turn import Turn
+from gateway.toolkit.components import component
 
 SPARE_A_SLOW_FOLDER_FOR = 3600
 
 
+@component
 class Footprints:
     """Where git cannot tell, the agent's report stands."""
 
-    def __init__(self, workshop: Workshop) -> None:
-        self._diffs, self._core = workshop.diffs, workshop.core
+    _agents: Agents
+    _diffs: Diffs
+
+    def __post_init__(self) -> None:
         self._spared_until: dict[str, float] = {}
 
     async def mark(self, session: Session, turn: Turn) -> None:
@@ -40,7 +44,7 @@ class Footprints:
         return snapshot if files is None else snapshot.but(changes=tuple(files))
 
     def _applies(self, session: Session, turn: Turn) -> bool:
-        agent = self._core.agents.get(session.agent)
+        agent = self._agents.get(session.agent)
         can_run = agent is not None and agent.workspace is not None and bool(session.remote_id)
         is_work = session.kind != "assistant" and turn.prompt.kind not in ("compact", "outside")
         return can_run and is_work and self._spared_until.get(session.folder, 0) <= time.monotonic()

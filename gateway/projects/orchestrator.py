@@ -9,13 +9,17 @@ from importlib.resources import files
 from weakref import WeakValueDictionary
 
 from bindings.ids import derive_id
-from bindings.sessions import KEEP_UNUSED, Session, SessionSummary
-from bindings.store import Transaction
-from gateway.app.core import Core
+from bindings.sessions import KEEP_UNUSED, Session, SessionStore, SessionSummary
+from bindings.store import Store, Transaction
 from gateway.contracts.errors import Gone, Refused, Unavailable
+from gateway.contracts.settings import Settings
 from gateway.contracts.workspace import Ran, Script, Workspace
+from gateway.sessions.agents import Agents
+from gateway.sessions.starter import SessionStarter
 from gateway.toolkit.backoff import Backoff
+from gateway.toolkit.components import component
 from gateway.toolkit.markdown import code
+from gateway.toolkit.masking import Masker
 
 NAME = "orchestrator"
 READ_TIME = 60
@@ -30,15 +34,22 @@ class ScriptFailed(Refused):
         self.said = said
 
 
+@component
 class Orchestrator:
-    def __init__(self, core: Core) -> None:
-        self._core = core
+    _settings: Settings
+    _store: Store
+    _mask: Masker
+    _agents: Agents
+    _sessions: SessionStore
+    _starter: SessionStarter
+
+    def __post_init__(self) -> None:
         self._session: Session | None = None
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     @property
     def workspace(self) -> Workspace:
-        agent = self._core.default_agent
+        agent = self._agents.default
         if not agent.workspace:
             raise Refused(f"{agent.label} offers no workspace, so it cannot run projects. Use OpenCode for them.")
         return agent.workspace
@@ -50,7 +61,7 @@ class Orchestrator:
             yield
 
     async def root(self) -> str:
-        return await self._core.default_agent.check_folder(self._core.workspace)
+        return await self._agents.default.check_folder(self._agents.root)
 
     async def session(self, *, check: bool = False) -> Session:
         """The one named in the settings, or else a new one. With `check`, it is looked for again."""
@@ -73,7 +84,7 @@ class Orchestrator:
 
     async def output(self, name: str, *arguments: str, input: bytes = b"", lane: str = "", seconds: float = 0) -> bytes:
         """A script with a `lane` changes things: it gets longer, and is repeated after an outage."""
-        seconds = seconds or (self._core.settings.projects.time_limit if lane else READ_TIME)
+        seconds = seconds or (self._settings.projects.time_limit if lane else READ_TIME)
         script = Script(_source("common") + _source(name), arguments, input, seconds, lane)
         backoff, give_up_at = Backoff(0.2, 5), time.monotonic() + (WAIT_FOR_THE_AGENT if lane else 0)
         while True:
@@ -91,7 +102,7 @@ class Orchestrator:
 
     async def output_beside(self, session: Session, name: str, *arguments: str, input: bytes, seconds: float) -> bytes:
         """In another session's folder, on whichever server that is. It is tried once."""
-        workspace = self._core.agent_of(session).workspace
+        workspace = self._agents.of(session).workspace
         assert workspace
         script = Script(_source("common") + _source(name), arguments, input, seconds)
         return self._output_of(await workspace.run(session, script))
@@ -101,14 +112,14 @@ class Orchestrator:
 
     def _output_of(self, ran: Ran) -> bytes:
         if ran.code:
-            raise ScriptFailed(self._core.mask(ran.errors).strip().splitlines() or [f"exit code {ran.code}"])
+            raise ScriptFailed(self._mask(ran.errors).strip().splitlines() or [f"exit code {ran.code}"])
         return ran.output
 
     async def _find_or_create(self) -> Session:
-        core, agent, root = self._core, self._core.default_agent, await self.root()
-        wanted = core.settings.projects.orchestrator
+        agent, root = self._agents.default, await self.root()
+        wanted = self._settings.projects.orchestrator
         memory = f"orchestrator:{derive_id(agent.name, root, wanted)}"
-        last_used, listed = await core.store.redis.get(memory), await agent.sessions(folder=root)
+        last_used, listed = await self._store.redis.get(memory), await agent.sessions(folder=root)
         found = [each for each in listed if each.remote_id in (wanted, last_used)]
         found += [each for each in listed if each.title.strip().lower() == wanted.lower()]
         if not found:
@@ -116,10 +127,10 @@ class Orchestrator:
             remote_id = await agent.create(draft, again=True)
             found = [SessionSummary(remote_id=remote_id, folder=root, title=wanted, updated_at=time.time())]
         tx = Transaction()
-        session = await core.adopt(tx, agent, found[0])
-        session = core.sessions.update(tx, session, kind="orchestrator", name=NAME)
+        session = await self._starter.adopt(tx, agent, found[0])
+        session = self._sessions.update(tx, session, kind="orchestrator", name=NAME)
         tx.put(memory, session.remote_id, KEEP_UNUSED)
-        await core.store.commit(tx)
+        await self._store.commit(tx)
         return session
 
 

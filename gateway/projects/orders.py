@@ -15,7 +15,7 @@ _NUMBERS = re.compile(r"#?\d+(?:(?:[\s,;&/–-]|and|to)+#?\d+)+[.,]?", re.IGNORE
 
 
 @dataclass(frozen=True)
-class Order:
+class StartRequest:
     project: Project
     repos: list[str]
     """Beyond the project's own."""
@@ -47,7 +47,7 @@ class Order:
         return builder_name(self.project, self.name)
 
 
-def read_order(text: str, listing: Listing) -> Order:
+def read_start_request(text: str, listing: Listing) -> StartRequest:
     typed = arguments(re.sub(r"(^|\s)\+\s+", r"\1+", text))
     options = [word.lstrip("-").lower() for word in typed if word.startswith("-")]
     words = [word for word in typed if not word.startswith(("+", "-"))]
@@ -60,6 +60,6 @@ def read_order(text: str, listing: Listing) -> Order:
         raise Refused(f"Nothing was started. Start one project at a time, as in {commands}.")
     if not words[0].lstrip("#").isdecimal():
         with suppress(Refused):
-            return Order(listing.find(" ".join(words)), repos, bool(options))
+            return StartRequest(listing.find(" ".join(words)), repos, bool(options))
     is_quoted = len(words) == 2 and any(f"{quote}{words[1]}{quote}" in straighten(text) for quote in "\"'`")
-    return Order(listing.find(words[0].rstrip(":,.")), repos, bool(options), " ".join(words[1:]), is_quoted)
+    return StartRequest(listing.find(words[0].rstrip(":,.")), repos, bool(options), " ".join(words[1:]), is_quoted)

@@ -1,9 +1,12 @@
-"""Saying what new worktrees start from, where that is anything but the remote's default branch as it is now."""
+"""Getting ready for new worktrees, and saying what they start from if that is not the default branch as it is now."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from gateway.projects.git import Origin, OtherWork
+from bindings.ids import derive_id
+from gateway.contracts.commands import Call
+from gateway.projects.git import Git, Origin, OtherWork, Survey, kept_place
+from gateway.projects.losses import list_losses
 from gateway.projects.names import repo_name
 from gateway.toolkit.markdown import code
 from gateway.toolkit.wording import count
@@ -50,3 +53,21 @@ def _of_repo(name: str, origin: Origin, cause: str) -> Iterator[str]:
         )
     elif origin.behind:
         yield f"{name} starts {behind}."
+
+
+async def leftovers(git: Git, survey: Survey, name: str) -> tuple[str, str]:
+    """A warning and its version, if an attempt that was cut off has left work which the next one would delete."""
+    target = survey.unfinished_in(name)
+    repo = target.partition("/")[2]
+    losses = (await git.foresee_removal(name, by_task=True)).losses if target else []
+    if not (lost := [loss for loss in losses if repo in ("", loss.repo.partition("/")[0])]):
+        return "", ""
+    warning = f"⚠️ {code(f'.builders/{target}')} was left half-made. It is deleted first, with:\n{list_losses(lost)}"
+    return f"\n\n{warning}", derive_id(lost)
+
+
+async def prepare_worktrees(git: Git, call: Call, repos: Sequence[str], unfinished: str) -> Prepared:
+    """Before they are made: keep what git ignores in an attempt that was cut off, and fetch."""
+    place = kept_place(unfinished, call.id)
+    is_kept = bool(unfinished) and await git.set_aside(unfinished, place)
+    return Prepared(kept_in=place if is_kept else "", not_fetched=await git.fetch(repos))

@@ -11,20 +11,24 @@ from bindings.ids import derive_id
 from bindings.projects import ARCHIVE_PATH, LIST_PATH, ListError, Project, ProjectList, parse, set_status
 from bindings.records import Guarded, Record, Text
 from bindings.sessions import KEEP_UNUSED
-from bindings.store import DAY, Conflict, Transaction
-from gateway.app.core import Core
+from bindings.store import DAY, Conflict, Store, Transaction
 from gateway.contracts.cards import Card, Row
 from gateway.contracts.errors import Refused, Unavailable
 from gateway.projects.files import Files, Stored
 from gateway.projects.orchestrator import Orchestrator
 from gateway.projects.settling import LOOK_EVERY, CutShort, Texts, Unfinished, read_settled
+from gateway.sessions.notices import Notices
 from gateway.state.wakeups import wake
+from gateway.toolkit.components import component
 from gateway.toolkit.markdown import escape, plain
+from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import duration
 
 BY_HAND = "an edit outside Patchbay"
 MAX_CHANGES = 2000
 _GATES = ("specified", "integrated")
+GATES = {"conceived": ("spec", "specified"), "specified": ("plan", "planned"), "committed": ("review", "integrated")}
+"""From each status: the document that a person reads, and the status that their approval gives."""
 _ATTEMPTS = 5
 _NAMED = 10
 
@@ -69,9 +73,13 @@ def label(project: Project) -> str:
     return f"**{plain(project.id)} {plain(project.title, 60)}**"
 
 
+@component
 class Projects:
-    def __init__(self, core: Core, orchestrator: Orchestrator, files: Files) -> None:
-        self._core, self._orchestrator, self._files = core, orchestrator, files
+    _store: Store
+    _mask: Masker
+    _notices: Notices
+    _orchestrator: Orchestrator
+    _files: Files
 
     async def load(self) -> Listing:
         async with self._orchestrator.one_at_a_time(LIST_PATH):
@@ -88,7 +96,7 @@ class Projects:
         except Unavailable as error:
             if not (listed := await self.recall()):
                 raise
-            age = duration(time.time() - float(await self._core.store.redis.get("projects:read-at") or 0))
+            age = duration(time.time() - await self.read_at())
             return Listing(listed, f"⚠️ {error} This is the copy from {age} ago.")
 
     async def reload(self) -> Listing:
@@ -96,8 +104,12 @@ class Projects:
         return Listing(await self.recall() or ProjectList())
 
     async def recall(self) -> ProjectList | None:
-        copy = await self._core.store.get(_Copy, "projects:copy")
+        copy = await self._store.get(_Copy, "projects:copy")
         return await _parsed(copy.text, copy.archive) if copy else None
+
+    async def read_at(self) -> float:
+        """When the list was last read whole; 0 if never."""
+        return float(await self._store.redis.get("projects:read-at") or 0)
 
     async def edit(self, change: Callable[[str], str], by: str) -> None:
         """`change` is applied again to the new text if someone else got in between, and may raise Refused."""
@@ -109,9 +121,9 @@ class Projects:
                 if text == stored.text:
                     return
                 # Noted first, so that the edit is known as ours even if we die just after making it.
-                await self._core.store.redis.set(f"projects:author:{derive_id(text)}", by, ex=DAY)
+                await self._store.write("SET", f"projects:author:{derive_id(text)}", by, "EX", DAY)
                 if await self._files.write(LIST_PATH, text, stored.version):
-                    await self._absorb(await self._core.store.get(_Copy, "projects:copy"), text, archive)
+                    await self._absorb(await self._store.get(_Copy, "projects:copy"), text, archive)
                     return
                 await asyncio.sleep(LOOK_EVERY / 2)
         raise Refused("Another program is still saving the project list, so it was left alone. Try again after that.")
@@ -160,11 +172,11 @@ class Projects:
 
     async def changes(self, project: str | None = None) -> list[Change]:
         """The oldest first."""
-        changes = await self._core.store.get_list(Change, "projects:changes")
+        changes = await self._store.get_list(Change, "projects:changes")
         return [change for change in changes if project in (None, change.project)]
 
     async def _look(self) -> tuple[_Copy | None, Texts]:
-        before = await self._core.store.get(_Copy, "projects:copy")
+        before = await self._store.get(_Copy, "projects:copy")
         return before, await read_settled(self._files, *((before.text, before.archive) if before else ()))
 
     async def _read(self) -> tuple[Stored, str]:
@@ -179,24 +191,24 @@ class Projects:
 
     async def _absorb(self, before: _Copy | None, text: str, archive: str) -> None:
         """Keep this as the last copy, and record how it differs from the one before."""
-        core, tx = self._core, Transaction()
+        tx = Transaction()
         tx.put("projects:read-at", str(time.time()), KEEP_UNUSED)
         tx.do("EXPIRE", "projects:copy", KEEP_UNUSED)
         if not before or (before.text, before.archive) != (text, archive):
             tx.expect("GET", "projects:copy", equals=before.stored if before else "")
             tx.put("projects:copy", _Copy(text=text, archive=archive), KEEP_UNUSED)
-            author = await core.store.redis.get(author_key := f"projects:author:{derive_id(text)}")
+            author = await self._store.redis.get(author_key := f"projects:author:{derive_id(text)}")
             tx.do("DEL", author_key)
             wake(tx, "views", "projects")
             if before or author:
                 old = await _parsed(*((before.text, before.archive) if before else ("", archive)))
                 await self._record(tx, list(_differences(old, await _parsed(text, archive), author or BY_HAND)))
         with suppress(Conflict):  # another gateway has read it too
-            await core.store.commit(tx)
+            await self._store.commit(tx)
 
     async def _record(self, tx: Transaction, changes: list[Change]) -> None:
         for change in changes[-MAX_CHANGES:]:
-            tx.append("projects:changes", self._core.mask(change), newest=MAX_CHANGES, keep=KEEP_UNUSED)
+            tx.append("projects:changes", self._mask(change), newest=MAX_CHANGES, keep=KEEP_UNUSED)
         # Agents can write the list too, and only a person may pass these.
         passed = [c for c in changes if c.by == BY_HAND and c.field == "status" and c.old and c.new in _GATES]
         if passed:
@@ -207,7 +219,7 @@ class Projects:
                 rows=tuple(Row(text=line) for line in lines),
                 footer=f"If that was not you, use `!project {plain(passed[0].project)} undo`",
             )
-            await self._core.tell(tx, passed[0].id, card)
+            await self._notices.tell(tx, passed[0].id, card)
 
 
 async def _parsed(text: str, archive: str) -> ProjectList:

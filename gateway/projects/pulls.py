@@ -6,23 +6,29 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 
+from bindings.builders import BuilderStore
 from bindings.ids import derive_id
 from bindings.projects import Project
 from bindings.records import Record
 from bindings.sessions import KEEP_UNUSED, Session
-from bindings.store import Transaction
+from bindings.store import Store, Transaction
 from gateway.contracts.cards import Action, Card
 from gateway.contracts.errors import PatchbayError, Refused
 from gateway.contracts.events import Step
-from gateway.projects.builders import Workshop
-from gateway.projects.git import Tip
-from gateway.projects.projects import label
+from gateway.contracts.settings import Settings
+from gateway.projects.builder_sessions import BuilderSessions
+from gateway.projects.git import Git, Tip
+from gateway.projects.projects import Projects, label
 from gateway.sessions.history import PastTurn
-from gateway.sessions.turn import Turn
+from gateway.sessions.notices import Notices
+from gateway.sessions.requests.paused import PausedCommands
+from gateway.state.inbox import Deferred
 from gateway.state.leases import Lease
 from gateway.state.queues import Queue
 from gateway.state.tasks import log_failure
+from gateway.state.wakeups import Wakeups
 from gateway.toolkit import shell
+from gateway.toolkit.components import component
 from gateway.toolkit.markdown import code, escape
 
 MAX_PULLS = 500
@@ -65,17 +71,26 @@ def version_of_pulls(pulls: Iterable[Pull]) -> str:
     return derive_id(*sorted(f"{pull.url} {pull.state}" for pull in pulls if pull.state != "closed"))[:12]
 
 
+@component
 class Pulls:
-    def __init__(self, workshop: Workshop) -> None:
-        self._shop, self._core = workshop, workshop.core
-        self._opened = Queue(self._core.store, "pulls")
+    _settings: Settings
+    _store: Store
+    _wakeups: Wakeups
+    _builders: BuilderStore
+    _paused: PausedCommands
+    _notices: Notices
+    _git: Git
+    _projects: Projects
+    _builder_sessions: BuilderSessions
+
+    def __post_init__(self) -> None:
+        self._opened = Queue(self._store, "pulls")
 
     async def all(self, project: str | None = None) -> list[Pull]:
-        urls = await self._core.store.redis.zrange("pulls", 0, -1)
-        pulls = await self._core.store.get_many(Pull, (f"pull:{url}" for url in urls))
+        pulls = await self._store.get_members(Pull, "pulls", "pull:")
         return [pull for pull in pulls if project in (None, pull.project)]
 
-    async def notice(self, tx: Transaction, session: Session, _: Turn, turn: PastTurn) -> None:
+    async def notice(self, tx: Transaction, session: Session, turn: PastTurn) -> None:
         for url in opened_in(turn.steps) if session.project else ():
             with tx.once(f"pull:{url}", KEEP_UNUSED):
                 pull = Pull(url=url, project=session.project, builder=session.name, at=time.time())
@@ -90,16 +105,16 @@ class Pulls:
             tx = lease.transaction()
             self._opened.remove(tx, lane, stored)
             await (self._take_report if lane == _REPORTS else self._record)(tx, Pull.from_json(stored))
-            await self._core.store.commit(tx)
+            await self._store.commit(tx)
 
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(self._opened.serve(self._core.wakeups, record))
+            tasks.create_task(self._opened.serve(self._wakeups, record))
             while True:
-                await asyncio.sleep(self._core.settings.projects.check_pulls_every)
+                await asyncio.sleep(self._settings.projects.check_pulls_every)
                 await self.check(lease)
 
     async def check(self, lease: Lease) -> None:
-        listed = await self._shop.projects.recall()
+        listed = await self._projects.recall()
         for id in {pull.project for pull in await self.all() if pull.state != "closed"}:
             if (project := listed and listed.get(id)) and project.status in ("implementing", "implemented"):
                 try:
@@ -108,7 +123,7 @@ class Pulls:
                     log_failure(error, f"pull requests of {id}")
 
     async def _take_report(self, tx: Transaction, report: Pull) -> None:
-        if known := await self._core.store.get(Pull, f"pull:{report.url}"):
+        if known := await self._store.get(Pull, f"pull:{report.url}"):
             pull = known.but(state=report.state)
             tx.put(f"pull:{pull.url}", pull, KEEP_UNUSED)
         elif report.state != "closed" and (placed := await self._placed(report)):
@@ -118,32 +133,32 @@ class Pulls:
         with suppress(Refused):  # its project has left the list
             if pull.state != "open":
                 pulls = {each.url: each for each in (*await self.all(pull.project), pull)}
-                project = (await self._shop.projects.load()).find(pull.project)
+                project = (await self._projects.load()).find(pull.project)
                 await self._ask_if_merged(tx, project, pulls.values())
 
     async def _placed(self, report: Pull) -> Pull | None:
         """With the project whose builder or id its branch names. `12-fix` names an issue, and not project 0012."""
-        builder = await self._core.builders.get(report.branch.removeprefix("builder/"))
+        builder = await self._builders.get(report.branch.removeprefix("builder/"))
         if builder and builder.project:
             return report.but(project=builder.project, builder=builder.name)
         if id := _PROJECT_ID.fullmatch(report.branch):
             with suppress(Refused):
-                listed = await self._shop.projects.recall() or (await self._shop.projects.load()).list
+                listed = await self._projects.recall() or (await self._projects.load()).list
                 if any(project.id == id[1] for project in listed.projects):
                     return report.but(project=id[1])
         return None
 
     async def _record(self, tx: Transaction, pull: Pull) -> None:
-        shop, card, author = self._shop, None, pull.builder or pull.branch
+        card, author = None, pull.builder or pull.branch
         by = f"{author}, opening {pull.url}"
         try:
-            tips = [] if pull.branch else await shop.git.tips(pull.builder)
+            tips = [] if pull.branch else await self._git.tips(pull.builder)
             pull = pull.but(tips=tuple([tip for tip in tips if _is_of(tip, pull.url)] or tips))
-            project = (await shop.projects.load()).find(pull.project)
+            project = (await self._projects.load()).find(pull.project)
             if project.status == "implementing":
-                await shop.projects.move(project, "implemented", by)
+                await self._projects.move(project, "implemented", by)
             # Found in the record, so that it is announced even if we died just after making it.
-            if change := next((c for c in await shop.projects.changes(project.id) if c.by == by), None):
+            if change := next((c for c in await self._projects.changes(project.id) if c.by == by), None):
                 card = Card(
                     text=f"📬 {code(author)} opened {pull.link}, so {label(project)} is now implemented.",
                     footer=f"Not finished? Use `!project {project.id} undo`",
@@ -154,30 +169,32 @@ class Pulls:
         tx.put(f"pull:{pull.url}", pull, KEEP_UNUSED)
         tx.rank("pulls", pull.url, pull.at, highest=MAX_PULLS)
         if card:
-            builder = await self._core.builders.get(pull.builder)
-            await self._core.tell(tx, f"opened {pull.url}", card, await shop.places_of(builder) if builder else ())
+            builder = await self._builders.get(pull.builder)
+            await self._notices.tell(
+                tx, f"opened {pull.url}", card, await self._builder_sessions.places_of(builder) if builder else ()
+            )
 
     async def _check(self, tx: Transaction, project: Project) -> None:
         pulls = []
         for pull in await self.all(project.id):
             if pull.state == "open" and not pull.branch:
-                pull = pull.but(state=await self._shop.git.pull_state(pull.url, pull.builder, pull.tips))
+                pull = pull.but(state=await self._git.pull_state(pull.url, pull.builder, pull.tips))
                 tx.put(f"pull:{pull.url}", pull, KEEP_UNUSED)
             pulls.append(pull)
         await self._ask_if_merged(tx, project, pulls)
-        await self._core.store.commit(tx)
+        await self._store.commit(tx)
 
     async def _ask_if_merged(self, tx: Transaction, project: Project, every: Iterable[Pull]) -> None:
-        core, pulls = self._core, [pull for pull in every if pull.state != "closed"]
+        pulls = [pull for pull in every if pull.state != "closed"]
         if project.status == "implemented" and pulls and all(pull.state == "merged" for pull in pulls):
-            builder = await core.builders.get(pulls[-1].builder)
-            places = await self._shop.places_of(builder) if builder else await core.access.owners_homes()
+            builder = await self._builders.get(pulls[-1].builder)
+            places = await self._builder_sessions.places_of(builder) if builder else await self._notices.owners_homes()
             id = derive_id("merged", *(pull.url for pull in pulls))
             title = f"{', '.join(pull.link for pull in pulls)}: merged. Mark {label(project)} as committed?"
             if places:
                 with tx.once(id, KEEP_UNUSED):
-                    command = f"project {project.id} status committed @{version_of_pulls(pulls)}"
-                    await core.paused.propose(tx, id, title, command, places)
+                    function = Deferred(name="mark committed", arguments=(project.id, version_of_pulls(pulls)))
+                    await self._paused.propose(tx, id, title, function, places)
 
 
 def _is_of(tip: Tip, url: str) -> bool:

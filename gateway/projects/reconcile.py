@@ -5,17 +5,22 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 
-from bindings.builders import Builder, Seat
+from bindings.bindings import BindingStore
+from bindings.builders import Builder, BuilderStore, ChatAssignment, ChatAssignmentStore
 from bindings.ids import derive_id
 from bindings.projects import ListError, Project, ProjectList
+from bindings.sessions import SessionStore
 from bindings.store import Transaction
 from gateway.contracts.commands import Call
-from gateway.projects.builders import Workshop
-from gateway.projects.chats import describe
-from gateway.projects.git import Survey
+from gateway.contracts.settings import Settings
+from gateway.projects.builder_sessions import BuilderSessions
+from gateway.projects.chats import Chats, describe
+from gateway.projects.git import Git, Survey
 from gateway.projects.names import kebab, project_of
-from gateway.projects.projects import label
-from gateway.state.inbox import Entry, Errand
+from gateway.projects.projects import Projects, label
+from gateway.sessions.agents import Agents
+from gateway.state.inbox import Deferred, Inbox, InboxEntry
+from gateway.toolkit.components import component
 from gateway.toolkit.markdown import code, escape, plain
 
 _OVER = ("integrated", "abandoned", "on-hold")
@@ -29,19 +34,29 @@ class Item:
     """None for what only a person can mend."""
 
 
+@component
 class Reconciler:
     """No item deletes a file."""
 
-    def __init__(self, workshop: Workshop) -> None:
-        self._shop, self._core = workshop, workshop.core
+    _settings: Settings
+    _agents: Agents
+    _inbox: Inbox
+    _sessions: SessionStore
+    _bindings: BindingStore
+    _builders: BuilderStore
+    _assignments: ChatAssignmentStore
+    _git: Git
+    _projects: Projects
+    _chats: Chats
+    _builder_sessions: BuilderSessions
 
     async def items(self) -> list[Item]:
-        projects, survey = (await self._shop.projects.load()).list, await self._shop.git.survey()
+        projects, survey = (await self._projects.load()).list, await self._git.survey()
         return [
             *[item async for item in self._of_builders(projects, survey)],
             *await self.of_chats(projects),
             *self._of_projects(projects, survey),
-            *map(Item, self._shop.chats.mistakes_in(projects)),
+            *map(Item, self._chats.mistakes_in(projects)),
             *map(_unfinished, survey.unfinished),
             *(
                 Item(f"Line {problem.line}: {escape(problem.text)}")
@@ -52,19 +67,23 @@ class Reconciler:
         ]
 
     async def of_chats(self, projects: ProjectList) -> list[Item]:
-        new, left = await self._shop.chats.differences(projects)
+        new, left = await self._chats.differences(projects)
         items = []
-        for seat in new:
-            whom = f"builder {code(seat.builder)}" if seat.builder else f"project {plain(seat.project)}"
-            hears = "every message" if seat.trigger == "all" else "mentions"
-            items.append(Item(f"Give the {describe(seat)} to {whom}, for {hears}", partial(self._seat, seat)))
-        for seat in left:
-            text = f"Take the {describe(seat)} from project {plain(seat.project)}, as it has left the list"
-            items.append(Item(text, partial(self._unseat, seat)))
+        for assignment in new:
+            whom = (
+                f"builder {code(assignment.builder)}" if assignment.builder else f"project {plain(assignment.project)}"
+            )
+            hears = "every message" if assignment.trigger == "all" else "mentions"
+            items.append(
+                Item(f"Give the {describe(assignment)} to {whom}, for {hears}", partial(self._assign, assignment))
+            )
+        for assignment in left:
+            text = f"Take the {describe(assignment)} from project {plain(assignment.project)}, as it has left the list"
+            items.append(Item(text, partial(self._unassign, assignment)))
         return items
 
     async def _of_builders(self, projects: ProjectList, survey: Survey) -> AsyncIterator[Item]:
-        known = await self._core.builders.all()
+        known = await self._builders.all()
         for name in survey.builders:
             if all(builder.name != name for builder in known):
                 project = project_of(name, projects)
@@ -87,7 +106,7 @@ class Reconciler:
             elif project and "." not in (has := survey.builders[builder.name]):
                 for repo in survey.sources:
                     if repo not in has and kebab(repo) in map(kebab, project.repos):
-                        add = partial(self._command, f'builder add "{repo}" "{builder.name}"')
+                        add = partial(self._defer, Deferred(name="add repository", arguments=(repo, builder.name)))
                         yield Item(f"Add {code(repo)} to {name}", add)
 
     def _of_projects(self, projects: ProjectList, survey: Survey) -> list[Item]:
@@ -100,7 +119,7 @@ class Reconciler:
                     Item(f"{label(project)} has a builder but is {project.status}. If that is wrong: {advice}")
                 )
             elif project.id not in built and project.status == "implementing" and project.repos:
-                start = partial(self._command, f"builder start {project.id} --idle")
+                start = partial(self._defer, Deferred(name="start idle", arguments=(project.id,)))
                 items.append(Item(f"Make an idle builder for {label(project)}", start))
             elif project.id not in built and project.status == "implementing":
                 undecided.append(plain(project.id))
@@ -110,7 +129,7 @@ class Reconciler:
         return items
 
     def _of_openclaw(self, projects: ProjectList) -> list[Item]:
-        if not (path := self._core.settings.openclaw.config):
+        if not (path := self._settings.openclaw.config):
             return []
         from bindings.openclaw import drift
 
@@ -121,39 +140,39 @@ class Reconciler:
         return [Item(f"{escape(difference)} Run `patchbay openclaw sync`.") for difference in differences]
 
     async def _lost_its_session(self, builder: Builder) -> bool:
-        if not (session := await self._core.sessions.get(builder.session)):
+        if not (session := await self._sessions.get(builder.session)):
             return True
-        listed = await self._core.agent_of(session).sessions(folder=session.folder) if session.remote_id else None
+        listed = await self._agents.of(session).sessions(folder=session.folder) if session.remote_id else None
         return listed is not None and all(summary.remote_id != session.remote_id for summary in listed)
 
     async def _enlist(self, name: str, project: Project | None, tx: Transaction, call: Call) -> None:
-        before = await self._core.builders.get(name)
-        builder, _ = await self._shop.enlist(tx, call, name, project)
-        for binding in await self._core.bindings.of_session(before.session) if before else ():
-            await self._shop.chats.bind(tx, binding.conversation, builder.session, binding.trigger, binding.by)
-        for seat in await self._core.seats.all():
-            suits = project and seat.project == project.id and seat.builder in ("", name)
-            if suits and not await self._shop.chats.builder_in(seat.conversation):
-                await self._shop.chats.bind(tx, seat.conversation, builder.session, seat.trigger, seat.by)
+        before = await self._builders.get(name)
+        builder, _ = await self._builder_sessions.enlist(tx, call, name, project)
+        for binding in await self._bindings.of_session(before.session) if before else ():
+            await self._chats.bind(tx, binding.conversation, builder.session, binding.trigger, binding.by)
+        for assignment in await self._assignments.all():
+            suits = project and assignment.project == project.id and assignment.builder in ("", name)
+            if suits and not await self._chats.builder_in(assignment.conversation):
+                await self._chats.bind(tx, assignment.conversation, builder.session, assignment.trigger, assignment.by)
 
     async def _stop(self, builder: Builder, tx: Transaction, call: Call) -> None:
-        await self._shop.stop(tx, call, builder)
+        await self._builder_sessions.stop(tx, call, builder)
 
     async def _forget(self, builder: Builder, tx: Transaction, call: Call) -> None:
         await self._stop(builder, tx, call)
-        self._core.builders.forget(tx, builder)
+        self._builders.forget(tx, builder)
 
-    async def _seat(self, seat: Seat, tx: Transaction, call: Call) -> None:
-        await self._shop.chats.seat(tx, seat, call.person.id)
+    async def _assign(self, assignment: ChatAssignment, tx: Transaction, call: Call) -> None:
+        await self._chats.assign(tx, assignment, call.person.id)
 
-    async def _unseat(self, seat: Seat, tx: Transaction, _: Call) -> None:
-        self._core.seats.remove(tx, seat)
-        await self._shop.chats.free(tx, seat.conversation)
+    async def _unassign(self, assignment: ChatAssignment, tx: Transaction, _: Call) -> None:
+        self._assignments.remove(tx, assignment)
+        await self._bindings.free(tx, assignment.conversation)
 
-    async def _command(self, command: str, tx: Transaction, call: Call) -> None:
-        id = derive_id(call.id, command)
-        message = call.message.but(id=id, text=f"!{command}")
-        self._core.inbox.add(tx, Entry(id=id, message=message, errand=Errand(person=call.person.id)))
+    async def _defer(self, function: Deferred, tx: Transaction, call: Call) -> None:
+        """It can take long and may have to ask, so it gets a reply of its own."""
+        id = derive_id(call.id, function.name, *function.arguments)
+        self._inbox.add(tx, InboxEntry.calling(id, function, call.conversation, call.person.id))
 
 
 def _unfinished(target: str) -> Item:

@@ -1,27 +1,37 @@
 """`!builder start`: first every question, then the list, then the workspace, then the session."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from functools import partial
 
-from bindings.builders import Builder, Seat
-from bindings.ids import Conversation, derive_id
+from pydantic import Field
+
+from bindings.builders import Builder, BuilderStore, ChatAssignment
+from bindings.ids import derive_id
 from bindings.projects import Project, forget_repos, set_repos
 from bindings.records import Record, Text
-from bindings.store import DAY, Transaction
+from bindings.sessions import SessionStore
+from bindings.store import DAY, Store, Transaction
 from gateway.contracts.cards import Card
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import PatchbayError, Refused, Unavailable
 from gateway.contracts.requests import Option, Question
-from gateway.projects.builders import Workshop
-from gateway.projects.chats import describe
-from gateway.projects.git import Survey
+from gateway.projects.builder_sessions import BuilderSessions
+from gateway.projects.chats import Chats, describe
+from gateway.projects.files import Files
+from gateway.projects.git import Git, Survey
 from gateway.projects.names import as_argument, is_called, pick_repo, project_of, rules_file
-from gateway.projects.orders import Order, read_order
-from gateway.projects.origins import Prepared, origin_notes
-from gateway.projects.projects import label
-from gateway.sessions.notices import show_progress
-from gateway.state.outbox import Envelope
+from gateway.projects.orchestrator import Orchestrator
+from gateway.projects.orders import StartRequest, read_start_request
+from gateway.projects.origins import Prepared, leftovers, origin_notes, prepare_worktrees
+from gateway.projects.projects import Listing, Projects, label
+from gateway.sessions.notices import Notices
+from gateway.sessions.prompts import Prompts
+from gateway.sessions.queue import TurnQueue
+from gateway.sessions.turn import Cause
+from gateway.state.outbox import Envelope, Outbox
+from gateway.toolkit.components import component
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.wording import arguments, unquote
 
@@ -29,7 +39,7 @@ MAX_BUILDERS = 200
 _NO_RULES, _SAVED_RULES = "None", "Keep the saved rules"
 
 
-class Plan(Record):
+class Plan(Record, validate_by_name=True, serialize_by_alias=True):
     """Stored before anything changes, so that a gateway which dies half-way does the same again."""
 
     project: Project
@@ -40,37 +50,55 @@ class Plan(Record):
     is_new: bool
     by_task: bool
     rules: Text
-    seats: tuple[Seat, ...]
+    assignments: tuple[ChatAssignment, ...] = Field(alias="seats")
     idle: bool
     siblings: tuple[str, ...] = ()
     unfinished: str = ""
 
 
-class Starter:
-    def __init__(self, workshop: Workshop) -> None:
-        self._shop, self._core = workshop, workshop.core
+@component
+class BuilderStarter:
+    _store: Store
+    _outbox: Outbox
+    _sessions: SessionStore
+    _builders: BuilderStore
+    _queue: TurnQueue
+    _notices: Notices
+    _prompts: Prompts
+    _orchestrator: Orchestrator
+    _files: Files
+    _git: Git
+    _projects: Projects
+    _chats: Chats
+    _builder_sessions: BuilderSessions
 
     async def start(self, call: Call) -> Card:
-        shop, key = self._shop, f"plan:{call.id}"
-        if reply := await self._core.store.get(Card, f"started:{call.id}"):
-            return reply
-        plan = await self._core.store.get(Plan, key)
-        if not plan and (known := await self._named_alone(call.text)):
-            if not known.project:
+        text, is_begun = call.text, await self._store.redis.exists(f"plan:{call.id}", f"started:{call.id}")
+        if known := await self._named_alone(text):
+            if not known.project and not is_begun:
                 return await self._resume(call, known)
-            call = replace(call, text=f"{known.project} {call.text}")
-        id = plan.project.id if plan else read_order(call.text, await shop.projects.load()).project.id
-        async with shop.orchestrator.one_at_a_time(id):
+            text = f"{known.project} {text}"
+        return await self._start(call, partial(read_start_request, text))
+
+    async def start_idle(self, call: Call, project: str) -> Card:
+        return await self._start(call, lambda listing: StartRequest(listing.find(project), [], idle=True))
+
+    async def _start(self, call: Call, read: Callable[[Listing], StartRequest]) -> Card:
+        if reply := await self._store.get(Card, f"started:{call.id}"):
+            return reply
+        plan = await self._store.get(Plan, key := f"plan:{call.id}")
+        id = plan.project.id if plan else read(await self._projects.load()).project.id
+        async with self._orchestrator.one_at_a_time(id):
             if not plan:
-                plan, tx = await self._plan(call), call.tx.sibling()
+                plan, tx = await self._plan(call, read), call.tx.sibling()
                 tx.put(key, plan, 30 * DAY)
-                await self._core.store.commit(tx)
-            await show_progress(self._core, call, f"Making builder {code(plan.name)}")
+                await self._store.commit(tx)
+            await self._notices.show_progress(call, f"Making builder {code(plan.name)}")
             try:
                 prepared = await self._build(call, plan)
-                origins, others = await shop.git.origins(plan.name, id) if plan.is_new else ([], [])
+                origins, others = await self._git.origins(plan.name, id) if plan.is_new else ([], [])
                 notes = origin_notes(plan.name, prepared, origins, others)
-                async with shop.orchestrator.one_at_a_time("chats"):
+                async with self._orchestrator.one_at_a_time("chats"):
                     return await self._open(call, plan, notes, has_work=any(each.ahead for each in origins))
             except Unavailable as error:
                 again = code(f"!builder start {id} {as_argument(plan.name)}")
@@ -78,33 +106,33 @@ class Starter:
 
     async def _named_alone(self, text: str) -> Builder | None:
         name = " ".join(word for word in arguments(text) if not word.startswith("-")).lower()
-        return next((builder for builder in await self._core.builders.all() if builder.name.lower() == name), None)
+        return next((builder for builder in await self._builders.all() if builder.name.lower() == name), None)
 
     async def _resume(self, call: Call, builder: Builder) -> Card:
         """One that was made by hand and has no project. Nothing says what its work is, so it waits for a prompt."""
-        shop, name = self._shop, builder.name
+        name = builder.name
         if not builder.stopped:
             raise Refused(f"{code(name)} is running already. See it with `!builders`.")
-        if name not in (await shop.git.survey()).builders:
+        if name not in (await self._git.survey()).builders:
             raise Refused(f"The folder of {code(name)} is gone. See `!reconcile`.")
         call.confirm(f"Start builder {code(name)} again, and leave it idle?", implied=True)
-        await show_progress(self._core, call, f"Starting builder {code(name)}")
-        async with shop.orchestrator.one_at_a_time("chats"):
-            chat, tx = await shop.chats.choose(call, None, name), call.tx.sibling()
-            builder, _ = await shop.enlist(tx, call, name, None)
+        await self._notices.show_progress(call, f"Starting builder {code(name)}")
+        async with self._orchestrator.one_at_a_time("chats"):
+            chat, tx = await self._chats.choose(call, None, name), call.tx.sibling()
+            builder, _ = await self._builder_sessions.enlist(tx, call, name, None)
             if chat.conversation:
-                await shop.chats.bind(tx, chat.conversation, builder.session, chat.trigger, call.person.id)
+                await self._chats.bind(tx, chat.conversation, builder.session, chat.trigger, call.person.id)
             return await self._finish(call, tx, f"🔨 Builder {code(name)} started again. Talk to it {chat.words}.")
 
-    async def _plan(self, call: Call) -> Plan:
-        shop, listing = self._shop, await self._shop.projects.reload()
-        order = read_order(call.text, listing)
+    async def _plan(self, call: Call, read: Callable[[Listing], StartRequest]) -> Plan:
+        listing = await self._projects.reload()
+        order = read(listing)
         project, extra = order.project, order.repos
         if project.archived:
             raise Refused(f"{label(project)} is in the archive. Move it back to the list first.")
-        await shop.agent_for(project)
-        survey = await shop.git.survey()
-        known = {builder.name for builder in await self._core.builders.all(project.id)}
+        await self._builder_sessions.agent_for(project)
+        survey = await self._git.survey()
+        known = {builder.name for builder in await self._builders.all(project.id)}
         on_disk = [name for name in survey.builders if name in known or project_of(name, listing.list) == project]
         name = await self._name(order, on_disk)
         is_new = name not in survey.builders
@@ -126,31 +154,31 @@ class Starter:
             is_new=is_new,
             by_task=by_task,
             rules=rules,
-            seats=tuple(await shop.chats.not_in_force(shop.chats.wanted_by(project))),
+            assignments=tuple(await self._chats.not_in_force(self._chats.wanted_by(project))),
             idle=order.idle,
             siblings=tuple(other for other in on_disk if other != name),
             unfinished=survey.unfinished_in(name) if is_new else "",
         )
-        warning, version = await shop.leftovers(survey, name) if is_new else ("", "")
+        warning, version = await leftovers(self._git, survey, name) if is_new else ("", "")
         # Beside another builder it needs a name, and the question about rules has shown that.
         if is_new and not on_disk and order.may_be_no_name:
             warning += f"\n\n{code(order.name)} becomes its name and its branch. If you meant something else, cancel."
-        is_usual = project.status in ("planned", "implementing") and not plan.seats and not warning
+        is_usual = project.status in ("planned", "implementing") and not plan.assignments and not warning
         call.confirm(_proposal(plan) + warning, implied=is_usual, version=derive_id(version, plan.rules))
         return plan
 
-    async def _name(self, order: Order, on_disk: list[str]) -> str:
+    async def _name(self, order: StartRequest, on_disk: list[str]) -> str:
         project, typed = order.project, order.name
         named = [name for name in on_disk if not typed or is_called(name, project, typed)]
         if len(named) > 1:
             raise Refused(f"{label(project)} has {', '.join(map(code, named))}. Add the name of one, or a new name.")
-        if named and (builder := await self._core.builders.get(named[0])) and not builder.stopped:
+        if named and (builder := await self._builders.get(named[0])) and not builder.stopped:
             another = code(f"!builder start {project.id} NAME")
             raise Refused(f"{code(builder.name)} is running already. For another builder beside it, use {another}.")
         return named[0] if named else order.new_name()
 
     async def _rules(self, call: Call, project: Project, name: str, siblings: list[str]) -> str:
-        [saved] = await self._shop.files.read(rules_file(project))
+        [saved] = await self._files.read(rules_file(project))
         question = Question(
             text=f"Project {project.id} already has {', '.join(siblings)}. By what rules will the work of "
             f"{name} fit in? Send !answer with the rules, a file's path in the workspace, or an attached file.",
@@ -162,69 +190,68 @@ class Starter:
         if answer.strip(" .!").lower() in ("yes", "y"):
             raise Refused("Start it again, and answer with the rules themselves: `!answer the API stays as it is`.")
         if re.fullmatch(r"\S+\.[a-z]{1,8}", path := unquote(answer), re.IGNORECASE) and "://" not in path:
-            [file] = await self._shop.files.read(path.removeprefix(f"{await self._shop.orchestrator.root()}/"))
+            [file] = await self._files.read(path.removeprefix(f"{await self._orchestrator.root()}/"))
             if not file.exists:
                 raise Refused(f"The workspace has no file {code(path)}. Start the builder again with another answer.")
             answer = file.text
         return saved.text if answer.strip() in saved.text else f"{saved.text}\n{answer.strip()}\n".lstrip()
 
     async def _build(self, call: Call, plan: Plan) -> Prepared:
-        shop, project, by, prepared = self._shop, plan.project, call.person.name, Prepared()
-        await shop.projects.move(project, "implementing", by)
+        project, by, prepared = plan.project, call.person.name, Prepared()
+        await self._projects.move(project, "implementing", by)
         try:
             if plan.chosen_repos:
-                await shop.projects.edit(lambda text: set_repos(text, project.id, plan.chosen_repos), by)
+                await self._projects.edit(lambda text: set_repos(text, project.id, plan.chosen_repos), by)
             if plan.is_new:
-                prepared = await shop.prepare_worktrees(call, plan.repos, plan.unfinished)
-                await shop.git.make(plan.name, project.id, plan.repos, by_task=plan.by_task)
+                prepared = await prepare_worktrees(self._git, call, plan.repos, plan.unfinished)
+                await self._git.make(plan.name, project.id, plan.repos, by_task=plan.by_task)
         except Refused as error:
             by = f"{by}'s failed start"
             with suppress(PatchbayError):
-                await shop.projects.move(project.but(status="implementing"), project.status, by)
+                await self._projects.move(project.but(status="implementing"), project.status, by)
                 if plan.chosen_repos:  # or the next start would fail on them too, without asking
-                    await shop.projects.edit(lambda text: forget_repos(text, project.id), by)
+                    await self._projects.edit(lambda text: forget_repos(text, project.id), by)
             raise Refused(f"No builder was made. {error}") from error
         if plan.rules:
-            await shop.files.write(rules_file(project), plan.rules)
+            await self._files.write(rules_file(project), plan.rules)
         return prepared
 
     async def _open(self, call: Call, plan: Plan, notes: str, *, has_work: bool) -> Card:
-        shop, core, project = self._shop, self._core, plan.project
+        project = plan.project
         tx = call.tx.sibling()
-        for seat in plan.seats:
-            await shop.chats.seat(tx, seat, call.person.id)
-        await core.store.commit(tx)
+        for assignment in plan.assignments:
+            await self._chats.assign(tx, assignment, call.person.id)
+        await self._store.commit(tx)
 
-        chat, tx = await shop.chats.choose(call, project, plan.name), call.tx.sibling()
-        builder, session = await shop.enlist(tx, call, plan.name, project, is_new=plan.is_new)
+        chat, tx = await self._chats.choose(call, project, plan.name), call.tx.sibling()
+        builder, session = await self._builder_sessions.enlist(tx, call, plan.name, project, is_new=plan.is_new)
         place = chat.conversation or call.conversation
         started = f"🔨 Builder {code(plan.name)} started for {label(project)}{_with_repos(plan)}."
         if chat.conversation:
-            await shop.chats.bind(tx, place, builder.session, chat.trigger, call.person.id)
+            await self._chats.bind(tx, place, builder.session, chat.trigger, call.person.id)
         if not place.thread and place != call.conversation.parent:
-            core.outbox.show(tx, Envelope(id=derive_id(call.id, "hello"), conversation=place), Card(text=started))
+            self._outbox.show(tx, Envelope(id=derive_id(call.id, "hello"), conversation=place), Card(text=started))
         if not plan.idle:
-            await shop.prompts.enqueue(_as_if_in(call, place, tx), _first_prompt(plan, has_work=has_work), to=session)
+            cause = Cause(call.id, tx, place, call.occasion)
+            await self._prompts.enqueue(session, _first_prompt(plan, has_work=has_work), call.person, cause)
         if plan.rules:
             await self._tell_siblings(call, tx, plan)
         return await self._finish(call, tx, f"{started} Talk to it {chat.words}.{notes}")
 
     async def _finish(self, call: Call, tx: Transaction, text: str) -> Card:
         tx.put(f"started:{call.id}", reply := Card(text=text), 30 * DAY)
-        await self._core.store.commit(tx)
+        await self._store.commit(tx)
         return reply
 
     async def _tell_siblings(self, call: Call, tx: Transaction, plan: Plan) -> None:
-        shop, core = self._shop, self._core
-        for sibling in await core.builders.all(plan.project.id):
-            if sibling.name != plan.name and (session := await core.sessions.get(sibling.session)):
-                core.sessions.update(tx, session, brief=await shop.brief(sibling.name, plan.project))
-                if await core.queue.turns(session) and not sibling.stopped:  # else its next prompt carries them
-                    steer = replace(
-                        _as_if_in(call, (await shop.places_of(sibling))[0], tx), id=f"{call.id}{session.key}"
-                    )
+        for sibling in await self._builders.all(plan.project.id):
+            if sibling.name != plan.name and (session := await self._sessions.get(sibling.session)):
+                self._sessions.update(tx, session, brief=await self._builder_sessions.brief(sibling.name, plan.project))
+                if await self._queue.turns(session) and not sibling.stopped:  # else its next prompt carries them
+                    place = (await self._builder_sessions.places_of(sibling))[0]
+                    cause = Cause(f"{call.id}{session.key}", tx, place, call.occasion)
                     text = f"{plan.name} now works on this project too. Keep to these rules:\n{plan.rules}"
-                    await shop.prompts.enqueue(steer, text, steers=True, to=session)
+                    await self._prompts.enqueue(session, text, call.person, cause, steers=True)
 
 
 def _repos(call: Call, project: Project, extra: list[str], survey: Survey) -> tuple[str, ...]:
@@ -255,7 +282,7 @@ def _proposal(plan: Plan) -> str:
         "The repositories are written to the list." if plan.chosen_repos else "",
         "The Taskfile's `builder:init` makes it." if plan.by_task else "",
         f"The rules are saved as {code(rules_file(project))}, for all its builders." if plan.rules else "",
-        *(f"As the list says, it gets the {describe(seat)}." for seat in plan.seats),
+        *(f"As the list says, it gets the {describe(assignment)}." for assignment in plan.assignments),
     ]
     return " ".join(filter(None, sentences))
 
@@ -274,7 +301,3 @@ def _first_prompt(plan: Plan, *, has_work: bool) -> str:
             " If it is unclear which that is, ask first."
         )
     return prompt
-
-
-def _as_if_in(call: Call, place: Conversation, tx: Transaction) -> Call:
-    return replace(call, tx=tx, message=call.message.but(conversation=place, id="", attachments=()))

@@ -4,18 +4,19 @@ import structlog
 
 from bindings.ids import Conversation, derive_id
 from bindings.records import Guarded, Text
-from bindings.store import Transaction
-from gateway.app.core import Core
+from bindings.store import Store, Transaction
 from gateway.contracts.channel import Inbound
 from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person
 from gateway.schedules.times import When, show_time
-from gateway.sessions.access import require_role
-from gateway.sessions.assistants import is_alone_in
-from gateway.sessions.prompts import turn_id
-from gateway.state.inbox import Entry, Errand
+from gateway.sessions.access import Access, require_role
+from gateway.sessions.queue import TurnQueue
+from gateway.sessions.turn import turn_id
+from gateway.state.inbox import Inbox, InboxEntry, RunAs
 from gateway.state.wakeups import wake
-from gateway.toolkit.commands import parse_command
+from gateway.state.whereabouts import Whereabouts
+from gateway.toolkit.commands import CommandRegistry, parse_command
+from gateway.toolkit.components import component
 from gateway.toolkit.markdown import code, plain
 
 log = structlog.get_logger()
@@ -43,13 +44,21 @@ class Schedule(Guarded):
     skipped_at: float = 0
 
 
-class Book:
-    def __init__(self, core: Core) -> None:
-        self._core, self._redis = core, core.store.redis
+@component
+class ScheduleStore:
+    _store: Store
+    _commands: CommandRegistry
+    _whereabouts: Whereabouts
+    _inbox: Inbox
+    _access: Access
+    _queue: TurnQueue
 
     async def all(self) -> list[Schedule]:
-        schedules = map(Schedule.from_json, await self._redis.hvals("schedules"))
+        schedules = map(Schedule.from_json, await self._store.redis.hvals("schedules"))
         return sorted(schedules, key=lambda schedule: (len(schedule.id), schedule.id))
+
+    async def next_number(self) -> str:
+        return str(await self._store.write("INCR", "schedule-numbers"))
 
     def put(self, tx: Transaction, schedule: Schedule) -> None:
         tx.expect("HGET", "schedules", schedule.id, equals=schedule.stored)
@@ -65,7 +74,7 @@ class Book:
         """What an assistant may not do, such as answering requests, nothing may do unattended either."""
         require_role(author, "member")
         if parsed := parse_command(text):
-            resolved = self._core.commands.resolve(*parsed)
+            resolved = self._commands.resolve(*parsed)
             if not resolved or not resolved[0].tool or resolved[0].name.startswith("schedule"):
                 raise Refused(
                     f"{code('!' + parsed[0])} cannot be scheduled. Use a prompt or `!digest`."
@@ -93,18 +102,18 @@ class Book:
         return True
 
     async def start(self, tx: Transaction, schedule: Schedule, id: str, occasion: str) -> Schedule:
-        if not (author := self._core.access.people.get(schedule.author)):
+        if not (author := self._access.people.get(schedule.author)):
             log.warning("schedule not run, as its author has no access", schedule=schedule.id)
             return schedule
-        place = schedule.conversation or await self._core.access.home_of(author)
-        direct = schedule.direct if schedule.conversation else await is_alone_in(self._core, author, place)
+        place = schedule.conversation or await self._whereabouts.home_of(author)
+        direct = schedule.direct if schedule.conversation else await self._whereabouts.is_alone_in(author, place)
         message = Inbound(id=id, conversation=place, sender="", text=schedule.text, direct=direct)
-        self._core.inbox.add(tx, Entry(id=id, message=message, errand=Errand(person=author.id, occasion=occasion)))
+        self._inbox.add(tx, InboxEntry(id=id, message=message, run_as=RunAs(person=author.id, occasion=occasion)))
         return schedule.but(last_entry=f"{id} {place.key}", skipped_at=0)
 
     async def is_running(self, schedule: Schedule) -> bool:
         id, _, place = schedule.last_entry.partition(" ")
         # In this order, since it moves from the inbox to a session's queue.
         return bool(id) and (
-            await self._core.inbox.holds(Conversation.from_key(place), id) or await self._core.queue.holds(turn_id(id))
+            await self._inbox.holds(Conversation.from_key(place), id) or await self._queue.holds(turn_id(id))
         )

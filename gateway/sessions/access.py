@@ -1,45 +1,27 @@
 """The one check that messages, buttons, commands and the API all pass. Whoever is not listed reaches nothing."""
 
 import asyncio
-import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
-from bindings.bindings import Bindings
+from bindings.bindings import BindingStore
 from bindings.ids import Conversation
-from bindings.records import Record
-from bindings.sessions import KEEP_UNUSED, Session
+from bindings.sessions import Session
 from bindings.store import Store, Transaction
-from gateway.contracts.channel import Channel, Inbound
+from gateway.contracts.channel import Channels, Inbound
+from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person, Role
 from gateway.contracts.settings import Settings
-from gateway.state.roster import TOPIC, Entry, Register, Roster
+from gateway.sessions.turn import Turn
+from gateway.state.roster import TOPIC, Register, Roster, RosterEntry
 from gateway.state.wakeups import Wakeups
-
-API_CHANNEL = "api"
-"""Its senders are people's ids, proved by a token."""
-MAX_DIRECTS = 50
-
-
-class Reader(Record):
-    """Whose direct conversation a place is."""
-
-    person: str
-    sender: str = ""
-
-
-def reader_key(place: Conversation) -> str:
-    return f"reader:{place.parent.key}"
-
-
-def whose_desk(place: Conversation) -> str:
-    """The id of the person whose terminal, editor or dashboard it is, if it is one."""
-    return place.place.rpartition(":")[0] if place.channel == API_CHANNEL else ""
+from gateway.state.whereabouts import API_CHANNEL, Reader
+from gateway.toolkit.markdown import plain
 
 
 class Access:
-    def __init__(self, settings: Settings, channels: Mapping[str, Channel], bindings: Bindings, store: Store) -> None:
-        self._settings, self._channels, self._bindings, self._store = settings, channels, bindings, store
+    def __init__(self, settings: Settings, channels: Channels, bindings: BindingStore, store: Store) -> None:
+        self._settings, self._channels, self._bindings = settings, channels, bindings
         self.roster = Roster(store, settings)
         self._stored: Register | None = None
         self._adopt(self.roster.with_the_settings(Register()))
@@ -97,11 +79,7 @@ class Access:
     def identify(self, message: Inbound) -> Person | None:
         return self._identities.get((message.conversation.channel, message.sender))
 
-    async def reader_at(self, place: Conversation) -> Reader | None:
-        """None for a shared chat."""
-        return Reader(person=id) if (id := whose_desk(place)) else await self._store.get(Reader, reader_key(place))
-
-    def entry_behind(self, reader: Reader, channel: str) -> Entry | None:
+    def entry_behind(self, reader: Reader, channel: str) -> RosterEntry | None:
         """Whoever has that account now."""
         account = (channel, reader.sender)
         if person := self._identities.get(account) if reader.sender else self.people.get(reader.person):
@@ -120,6 +98,10 @@ class Access:
         binding = await self._bindings.find(conversation)
         return binding is not None and binding.by_owner and binding.session == session.key
 
+    async def shows(self, call: Call, session: Session | None) -> bool:
+        """Whether the session is open to whoever runs the command, where they run it."""
+        return await self.may_see(call.person, session, call.conversation)
+
     async def require(self, person: Person, role: Role, session: Session | None, conversation: Conversation) -> None:
         """Raises Refused unless the person has that role, and the session is open to them in this conversation."""
         require_role(person, role)
@@ -128,52 +110,21 @@ class Access:
                 raise Refused("Only an owner can answer that. Ask one.")
             raise Refused("That session is someone else's. Ask an owner, or start your own in a new thread.")
 
-    def remember_home(self, tx: Transaction, person: Person, message: Inbound) -> None:
-        kind = "desk" if message.conversation.channel == API_CHANNEL else "direct" if message.direct else "shared"
-        # A press on the dashboard does not mean that anyone reads its chat.
-        tx.do(
-            "HSETNX" if kind == "desk" and message.pressed else "HSET",
-            f"home:{person.id}",
-            kind,
-            message.conversation.key,
-        )
-        tx.do("EXPIRE", f"home:{person.id}", KEEP_UNUSED)
-        if kind == "direct":
-            tx.rank(f"directs:{person.id}", message.conversation.parent.key, time.time(), highest=MAX_DIRECTS)
-            tx.do("EXPIRE", f"directs:{person.id}", KEEP_UNUSED)
-            tx.put(reader_key(message.conversation), Reader(person=person.id, sender=message.sender), KEEP_UNUSED)
+    async def require_author(self, tx: Transaction, turn: Turn) -> None:
+        """A prompt can wait long, so its author's role is checked again, and must last until `tx` is committed."""
+        if not turn.origin:  # it is our own housekeeping
+            return
+        await self.refresh()
+        if not (author := self.people.get(turn.person)) or not author.is_at_least(turn.role):
+            raise Refused(
+                f"This prompt was not run, as {plain(turn.author)} has lost the role that they sent it with. "
+                "Send it again if it is still wanted."
+            )
+        self.roster.expect(tx, self.register.entries[author.id])
+
+    def note_heard(self, tx: Transaction, person: Person, message: Inbound) -> None:
         if entry := self.register.entries.get(person.id):
             self.roster.note_heard(tx, entry, (message.conversation.channel, message.sender))
-
-    async def homes_of(self, person: Person) -> dict[str, Conversation]:
-        """Where they last wrote, of each kind: `direct`, `desk` and `shared`."""
-        keys = await self._store.redis.hgetall(f"home:{person.id}")
-        return {kind: Conversation.from_key(key) for kind, key in keys.items()}
-
-    async def directs_of(self, id: str) -> dict[Conversation, str]:
-        """The direct conversations of all their chat accounts, each with its account where that is known."""
-        places = map(Conversation.from_key, await self._store.redis.zrange(f"directs:{id}", 0, -1))
-        readers = {place: await self.reader_at(place) or Reader(person=id) for place in places}
-        return {place: reader.sender for place, reader in readers.items() if reader.person == id}
-
-    async def forget_direct(self, tx: Transaction, id: str, place: Conversation) -> None:
-        """So that nothing looks for them there any more."""
-        tx.do("ZREM", f"directs:{id}", place.key)
-        with tx.when("GET", f"direct:{place.channel}:{id}", equals=place.key):
-            tx.do("DEL", f"direct:{place.channel}:{id}")
-        if (home := await self._store.redis.hget(f"home:{id}", "direct")) and Conversation.from_key(
-            home
-        ).parent == place:
-            tx.do("HDEL", f"home:{id}", "direct")
-
-    async def owners_homes(self) -> list[Conversation]:
-        return list(dict.fromkeys([await self.home_of(owner) for owner in self.owners]))
-
-    async def home_of(self, person: Person) -> Conversation:
-        """Where they last wrote to us alone, their phone before their desk; else anywhere; else their terminal."""
-        homes = await self.homes_of(person)
-        terminal = Conversation(channel=API_CHANNEL, place=f"{person.id}:terminal")
-        return homes.get("direct") or homes.get("desk") or homes.get("shared") or terminal
 
     def identities(self, channel: str, people: Iterable[Person]) -> list[str]:
         wanted = set(people)

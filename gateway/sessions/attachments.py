@@ -1,37 +1,44 @@
 """Fetching the files of a message, within the stated limits."""
 
-from gateway.app.core import Core
 from gateway.contracts.cards import File
-from gateway.contracts.channel import Inbound
+from gateway.contracts.channel import Channels, Inbound
 from gateway.contracts.errors import Refused, Unavailable
+from gateway.contracts.settings import Settings
+from gateway.toolkit.components import component
 from gateway.toolkit.markdown import code
 
 MEGABYTE = 1024 * 1024
 
 
-async def fetch(core: Core, message: Inbound) -> list[File]:
-    limits = core.settings.limits
-    if len(message.attachments) > limits.attachments:
-        raise Refused(f"The limit is {limits.attachments} files a message. Send fewer.")
-    for attachment in message.attachments:
-        if attachment.size > limits.attachment_mb * MEGABYTE:
-            raise Refused(f"{code(attachment.name)} is over the {limits.attachment_mb} MB limit. Send a part of it.")
-    files = []
-    for attachment in message.attachments:
+@component
+class Attachments:
+    _settings: Settings
+    _channels: Channels
+
+    async def fetch(self, message: Inbound) -> list[File]:
+        limits = self._settings.limits
+        if len(message.attachments) > limits.attachments:
+            raise Refused(f"The limit is {limits.attachments} files a message. Send fewer.")
+        for attachment in message.attachments:
+            if attachment.size > limits.attachment_mb * MEGABYTE:
+                raise Refused(
+                    f"{code(attachment.name)} is over the {limits.attachment_mb} MB limit. Send a part of it."
+                )
+        files = []
+        for attachment in message.attachments:
+            try:
+                channel = self._channels[message.conversation.channel]
+                content = await channel.download(attachment, limits.attachment_mb * MEGABYTE)
+            except Unavailable as error:
+                raise Refused(f"{code(attachment.name)} could not be fetched. {error} Send it again.") from error
+            files.append(File(name=attachment.name, mime=attachment.mime, content=content))
+        return files
+
+    async def text_of(self, message: Inbound) -> str:
         try:
-            channel = core.channels[message.conversation.channel]
-            content = await channel.download(attachment, limits.attachment_mb * MEGABYTE)
-        except Unavailable as error:
-            raise Refused(f"{code(attachment.name)} could not be fetched. {error} Send it again.") from error
-        files.append(File(name=attachment.name, mime=attachment.mime, content=content))
-    return files
-
-
-async def attached_text(core: Core, message: Inbound) -> str:
-    try:
-        text = "\n\n".join(file.content.decode("utf-8-sig") for file in await fetch(core, message))
-    except UnicodeDecodeError:
-        raise Refused("That file is not UTF-8 text. Send a text file, or type the answer.") from None
-    if len(text) > (limit := core.settings.limits.message_chars):
-        raise Refused(f"The limit is {limit:,} characters an answer. Send a shorter file.")
-    return text
+            text = "\n\n".join(file.content.decode("utf-8-sig") for file in await self.fetch(message))
+        except UnicodeDecodeError:
+            raise Refused("That file is not UTF-8 text. Send a text file, or type the answer.") from None
+        if len(text) > (limit := self._settings.limits.message_chars):
+            raise Refused(f"The limit is {limit:,} characters an answer. Send a shorter file.")
+        return text

@@ -3,7 +3,7 @@
 from bindings.store import DAY, Store, Transaction
 from gateway.contracts.api import EditorContext
 from gateway.contracts.channel import Inbound
-from gateway.sessions.access import API_CHANNEL
+from gateway.state.whereabouts import API_CHANNEL
 from gateway.toolkit.markdown import fence, shorten
 from gateway.toolkit.wording import count
 
@@ -34,6 +34,7 @@ def keep_context(tx: Transaction, message_id: str, context: EditorContext) -> No
     tx.put(f"context:{message_id}", context_block(context), DAY)
 
 
-async def context_of(store: Store, message: Inbound) -> str:
-    is_from_api = message.conversation.channel == API_CHANNEL
-    return (await store.redis.get(f"context:{message.id}") if is_from_api else "") or ""
+async def context_of(store: Store, message: Inbound | None) -> str:
+    if message and message.conversation.channel == API_CHANNEL:
+        return await store.redis.get(f"context:{message.id}") or ""
+    return ""

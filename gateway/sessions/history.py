@@ -1,7 +1,10 @@
 """What each session did, step by step, and what it cost."""
 
+import time
+from collections import defaultdict
 from collections.abc import Iterable
-from datetime import datetime, tzinfo
+from dataclasses import dataclass
+from datetime import datetime
 
 from bindings.records import Record, Text
 from bindings.sessions import KEEP_UNUSED, Session
@@ -9,15 +12,24 @@ from bindings.store import DAY, Store, Transaction
 from gateway.contracts.agent import FileChange
 from gateway.contracts.cards import Card
 from gateway.contracts.events import Step
-from gateway.contracts.settings import Retention
+from gateway.contracts.settings import Settings
 from gateway.sessions.progress import MAX_STEPS
-from gateway.sessions.turn import Ending
-from gateway.spending.pricing import Cost
+from gateway.sessions.turn import Ending, Turn
 from gateway.toolkit.markdown import as_text, shorten
 
 MAX_ENDED = 2000
 PAGE = 10
 KEEP_PROGRESS = 7 * DAY
+
+
+@dataclass(frozen=True)
+class Cost:
+    priced: float = 0
+    estimated: float = 0
+
+    @property
+    def dollars(self) -> float:
+        return self.priced + self.estimated
 
 
 class PastTurn(Record):
@@ -35,6 +47,10 @@ class PastTurn(Record):
     """The part of the cost that is our estimate, for a model with no price."""
     context: int = 0
 
+    @property
+    def spent(self) -> Cost:
+        return Cost(self.cost - self.estimated, self.estimated)
+
 
 class Ended(Record):
     """A turn in a few words, for digests."""
@@ -48,9 +64,9 @@ class Ended(Record):
 
 
 class History:
-    def __init__(self, store: Store, zone: tzinfo | None, retention: Retention) -> None:
-        self._store, self._zone = store, zone
-        self._most, self._keep = retention.history_turns, retention.history_days * DAY
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self._store, self._zone = store, settings.timezone
+        self._most, self._keep = settings.retention.history_turns, settings.retention.history_days * DAY
 
     def add(self, tx: Transaction, session: Session, turn: PastTurn) -> None:
         """`turn` must be masked already."""
@@ -61,7 +77,17 @@ class History:
             session=session.key, turn=turn.id, at=turn.ended_at, kind=turn.ending.kind, gist=gist, cost=turn.cost
         )
         tx.append("ended", ended, newest=MAX_ENDED, keep=self._keep)
-        self._charge(tx, session, turn.ended_at, Cost(turn.cost - turn.estimated, turn.estimated))
+        self._charge(tx, session, turn.ended_at, turn.spent)
+
+    def count(self, tx: Transaction, turn: Turn, past: PastTurn) -> None:
+        lag = max(0, past.started_at - turn.prompt.at)
+        amounts = {past.ending.kind: 1, "cost": past.cost, "lag": lag, "time": max(0, past.ended_at - past.started_at)}
+        for field, amount in amounts.items():
+            tx.do("HINCRBYFLOAT", "totals", field, f"{amount:.8f}")
+
+    async def totals(self) -> dict[str, float]:
+        """Of all turns ever: how many had each ending, and their `cost`, `lag` and `time`."""
+        return defaultdict(float, await self._amounts("totals"))
 
     async def complete_last(self, tx: Transaction, session: Session, turn: PastTurn) -> None:
         """With what the agent told only after the turn had ended. How and when it ended stay as people saw them."""
@@ -108,8 +134,7 @@ class History:
 
     async def cost_by_project(self, day: str = "ever") -> dict[str, float]:
         """What belongs to no project is under the empty name."""
-        spent = await self._store.redis.hgetall(f"project-cost:{day}")
-        return {project: float(cost) for project, cost in spent.items()}
+        return await self._amounts(f"project-cost:{day}")
 
     async def projects_with_estimates(self, day: str = "ever") -> set[str]:
         return set(await self._store.redis.smembers(f"estimated:{day}"))
@@ -132,13 +157,17 @@ class History:
     async def cost_of(self, session: str) -> float:
         return float(await self._store.redis.hget(f"cost:{session}", "total") or 0)
 
-    async def cost_on(self, moment: float) -> dict[str, float]:
-        """What each session spent on that day."""
-        return await self.cost_by_session(self.day(moment))
+    async def last(self, session: str) -> PastTurn | None:
+        return next(iter(await self.turns(session, last=1)), None)
 
     async def cost_by_session(self, day: str) -> dict[str, float]:
-        spent = await self._store.redis.hgetall(f"cost:{day}")
-        return {session: float(cost) for session, cost in spent.items()}
+        return await self._amounts(f"cost:{day}")
 
     def day(self, moment: float) -> str:
         return datetime.fromtimestamp(moment, self._zone).date().isoformat()
+
+    def today(self) -> str:
+        return self.day(time.time())
+
+    async def _amounts(self, key: str) -> dict[str, float]:
+        return {name: float(amount) for name, amount in (await self._store.redis.hgetall(key)).items()}

@@ -1,4 +1,4 @@
-"""Addresses in the dashboard. All that they say follows a `#`, which a browser sends to no server."""
+"""Our own address, and those in the dashboard. All that they say follows a `#`, which no server is sent."""
 
 
 def sign_in_link(base: str, code: str) -> str:
@@ -7,3 +7,8 @@ def sign_in_link(base: str, code: str) -> str:
 
 def timeline_link(base: str, session: str, turn: str) -> str:
     return f"{base.rstrip('/')}/#session={session}&turn={turn}"
+
+
+class OwnAddress:
+    url = ""
+    """Set once this gateway listens."""

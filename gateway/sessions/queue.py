@@ -3,13 +3,17 @@
 from collections.abc import Sequence
 
 from bindings.records import Record
-from bindings.sessions import Session
+from bindings.sessions import Session, SessionStore
 from bindings.store import Store, Transaction
-from gateway.contracts.cards import File
+from gateway.contracts.cards import Draft, File
 from gateway.contracts.channel import Inbound
+from gateway.sessions.agents import Agents
+from gateway.sessions.drafts import draft_of
 from gateway.sessions.turn import Stop, Turn
 from gateway.state.queues import KEEP_UNTOUCHED, Queue
 from gateway.state.wakeups import wake
+from gateway.toolkit.commands import parse_command
+from gateway.toolkit.components import component
 
 
 class _Files(Record):
@@ -24,15 +28,33 @@ class Source(Record):
     message: Inbound
 
 
+@component
 class TurnQueue:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    _store: Store
+    _agents: Agents
+    _sessions: SessionStore
 
     def of_agent(self, agent: str) -> Queue:
         return Queue(self._store, f"turns:{agent}")
 
     async def turns(self, session: Session) -> list[Turn]:
-        return await self._store.get_list(Turn, self._key(session))
+        return await self.at(session.agent, session.key)
+
+    async def at(self, agent: str, key: str) -> list[Turn]:
+        """For whoever has not read the session yet."""
+        return await self._store.get_list(Turn, self.of_agent(agent).key(key))
+
+    async def head(self, session: Session) -> Turn | None:
+        return next(iter(await self._store.get_list(Turn, self._key(session), 0, 0)), None)
+
+    async def visible(self, session: Session | None) -> list[Turn]:
+        """Without housekeeping."""
+        return [turn for turn in await self.turns(session) if not turn.unseen] if session else []
+
+    async def busy(self) -> list[Session]:
+        """Every session that has a turn."""
+        keys = [key for agent in self._agents for key in await self.of_agent(agent).lanes()]
+        return [session for key in keys if (session := await self._sessions.get(key))]
 
     async def files(self, turn: Turn) -> tuple[File, ...]:
         stored = await self._store.get(_Files, f"files:{turn.id}") if turn.files else None
@@ -44,6 +66,15 @@ class TurnQueue:
     async def message_of(self, turn: Turn) -> Inbound | None:
         source = await self.source(turn.origin.channel, turn.cause) if turn.origin else None
         return source.message if source and source.turn == turn.id else None
+
+    async def draft_of(self, turn: Turn) -> Draft:
+        """Call it while the turn is queued."""
+        message, prompt = await self.message_of(turn), turn.prompt
+        if message and parse_command(message.text):
+            return draft_of(message)
+        text = {"command": f"!{prompt.text}", "compact": "!compact"}.get(prompt.kind, prompt.text)
+        files = message.attachments if message else await self.files(turn)
+        return Draft(text=text, files=tuple(file.name for file in files))
 
     async def stop_of(self, turn: Turn) -> Stop | None:
         return await self._store.get(Stop, f"stop:{turn.id}")

@@ -1,5 +1,6 @@
 """One prompt and all that follows from it, and the rule for when it has ended."""
 
+from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Literal
 
@@ -7,7 +8,11 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from bindings.ids import Conversation, derive_id
 from bindings.records import Guarded, Record, Text, Value
+from bindings.store import Transaction
 from gateway.contracts.agent import Prompt, Snapshot
+from gateway.contracts.channel import Inbound
+from gateway.contracts.commands import Call
+from gateway.contracts.people import Role
 from gateway.state.outbox import Envelope
 
 MAX_SENDS = 3
@@ -55,6 +60,11 @@ class Turn(Guarded):
         return self.prompt.but(text=f"{self.prompt.text}\n\n{self.context}") if self.context else self.prompt
 
     @property
+    def role(self) -> Role:
+        """The one that it was sent with."""
+        return "owner" if self.by_owner else "member"
+
+    @property
     def handle(self) -> str:
         """How a button names it."""
         return f"{self.session}.{self.id}"
@@ -62,6 +72,26 @@ class Turn(Guarded):
     def envelope(self, what: Literal["status", "ending", "afterword"], place: Conversation) -> Envelope:
         cause = self.cause if place == self.origin else ""
         return Envelope(id=derive_id(self.id, what, place.key), conversation=place, cause=cause, session=self.session)
+
+
+@dataclass(frozen=True)
+class Cause:
+    """What a prompt is queued for, and where it is answered."""
+
+    id: str
+    """The same if the step is done again. The turn's derives from it."""
+    tx: Transaction
+    conversation: Conversation
+    occasion: str = ""
+    message: Inbound | None = None
+    """If the author wrote one. It brings its files, and an edit or a stop can still reach it."""
+    is_agreed_since: bool = False
+    """It was confirmed or fell due after it was written, so a stop from in between is not about it."""
+
+    @classmethod
+    def of(cls, call: Call) -> "Cause":
+        is_agreed_since = bool(call.replies or call.occasion)
+        return cls(call.id, call.tx, call.conversation, call.occasion, call.message, is_agreed_since)
 
 
 class Stop(Record):
@@ -115,3 +145,7 @@ def judge(turn: Turn, snapshot: Snapshot, *, error: str, stopping: bool, doubted
     if never_arrived and (turn.state == "sending" or turn.sends < MAX_SENDS):
         return Next.SEND
     return Ending(kind="interrupted")
+
+
+def turn_id(call_id: str) -> str:
+    return derive_id(call_id, "turn")

@@ -1,14 +1,14 @@
 """The caps in force, and how much of each is used, running turns included."""
 
-import time
 from dataclasses import dataclass
 from typing import Literal, get_args
 
 from bindings.records import Record
 from bindings.sessions import KEEP_UNUSED
-from bindings.store import Transaction
-from gateway.app.core import Core
-from gateway.spending.pricing import Cost
+from bindings.store import Store, Transaction
+from gateway.contracts.settings import Settings
+from gateway.sessions.history import Cost, History
+from gateway.toolkit.components import component
 from gateway.toolkit.markdown import plain
 from gateway.toolkit.wording import money
 
@@ -45,22 +45,24 @@ class _Spending(Record):
     is_estimate: bool = False
 
 
+@component
 class Caps:
-    def __init__(self, core: Core) -> None:
-        self._core, self._redis = core, core.store.redis
+    _settings: Settings
+    _store: Store
+    _history: History
 
     async def all(self) -> dict[str, float]:
         """By `turn`, `day`, `project`, and `project:ID` for one that has its own. Chat overrules the settings."""
-        chosen = {name: float(cap) for name, cap in (await self._redis.hgetall("caps")).items()}
-        return self._core.settings.budget.model_dump(include=set(get_args(Kind))) | chosen
+        chosen = {name: float(cap) for name, cap in (await self._store.redis.hgetall("caps")).items()}
+        return self._settings.budget.model_dump(include=set(get_args(Kind))) | chosen
 
     async def set(self, tx: Transaction, name: str, dollars: float | None) -> None:
         """None goes back to the settings. A cap that is named is the whole cap, so what was allowed beyond it goes."""
         tx.do(*(("HDEL", "caps", name) if dollars is None else ("HSET", "caps", name, dollars)))
-        tx.do("DEL", f"beyond:{name}", f"beyond:{name}:{self._today()}")
+        tx.do("DEL", f"beyond:{name}", f"beyond:{name}:{self._history.today()}")
         if name == "project":
             caps = await self.all()
-            for project in await self._core.history.cost_by_project():
+            for project in await self._history.cost_by_project():
                 if f"project:{project}" not in caps:
                     tx.do("DEL", f"beyond:project:{project}")
 
@@ -81,7 +83,7 @@ class Caps:
 
     async def meters(self, project: str = "", turn: str = "", cost: Cost = NO_COST) -> list[Meter]:
         """For each cap that applies. `cost` is that turn's."""
-        caps, today, history = await self.all(), self._today(), self._core.history
+        caps, today, history = await self.all(), self._history.today(), self._history
         project_cap = caps.get(f"project:{project}", caps["project"]) if project else 0
         own = _Spending(project=project, dollars=cost.dollars, is_estimate=cost.estimated > 0)
         meters = []
@@ -90,7 +92,7 @@ class Caps:
         if project_cap or caps["day"]:
             # The ledgers first, or a turn that ends between the reads would count twice.
             ever, on_the_day = await history.cost_by_project(), await history.cost_by_project(today)
-            stored = await self._redis.hgetall("running-cost")
+            stored = await self._store.redis.hgetall("running-cost")
             running = [own, *(_Spending.from_json(each) for id, each in stored.items() if id != turn)]
             if project_cap:
                 is_estimate = project in await history.projects_with_estimates()
@@ -104,9 +106,6 @@ class Caps:
         return meters
 
     async def _meter(self, kind: Kind, subject: str, cap: float, parts: list[_Spending]) -> Meter:
-        limit = cap + float(await self._redis.get(f"beyond:{kind}:{subject}") or 0)
+        limit = cap + float(await self._store.redis.get(f"beyond:{kind}:{subject}") or 0)
         spent, is_estimate = sum(part.dollars for part in parts), any(part.is_estimate for part in parts)
         return Meter(kind, subject, cap, limit, spent, is_estimate)
-
-    def _today(self) -> str:
-        return self._core.history.day(time.time())

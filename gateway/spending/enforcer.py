@@ -1,21 +1,34 @@
 """Holding turns to the caps: a warning at 80%, then a stop, and a question for an owner."""
 
+from contextlib import suppress
+
 from bindings.ids import Conversation, derive_id
 from bindings.records import Record
-from bindings.sessions import KEEP_UNUSED, Session
-from bindings.store import DAY, Transaction
-from gateway.app.core import Core
+from bindings.sessions import KEEP_UNUSED, Session, SessionStore
+from bindings.store import DAY, Store, Transaction
 from gateway.contracts.cards import Card
-from gateway.sessions.history import PastTurn
-from gateway.sessions.requests.request import Outcome, Request
-from gateway.sessions.turn import Stop, Turn
+from gateway.contracts.commands import Call
+from gateway.contracts.errors import Refused
+from gateway.contracts.settings import Settings
+from gateway.sessions.access import Access
+from gateway.sessions.history import Cost, History, PastTurn
+from gateway.sessions.notices import Notices
+from gateway.sessions.prompts import CONTINUE, GO_ON, Prompts
+from gateway.sessions.queue import TurnQueue
+from gateway.sessions.requests.paused import PausedCommands
+from gateway.sessions.requests.request import Request
+from gateway.sessions.requests.store import RequestStore
+from gateway.sessions.turn import Cause, Stop, Turn
 from gateway.spending.caps import Caps, Meter
-from gateway.spending.pricing import Cost, rate_in_words
-from gateway.toolkit.markdown import code
-from gateway.toolkit.wording import money
+from gateway.spending.pricing import rate_in_words
+from gateway.state.inbox import Deferred
+from gateway.toolkit.components import component
+from gateway.toolkit.markdown import code, plain
+from gateway.toolkit.wording import count, money
 
 WARN_AT = 0.8
 MAX_CAPPED = 200
+GO_BACK = f"An earlier turn, whose prompt follows, did not finish. {GO_ON}"
 
 
 class Capped(Record):
@@ -29,35 +42,38 @@ class Capped(Record):
     """The turns that were queued then. They may run first, and do not mean that the work was taken up or dropped."""
 
 
-def capped_key(kind: str, subject: str) -> str:
+def _capped_key(kind: str, subject: str) -> str:
     return f"capped:{kind}:{subject}"
 
 
-async def open_questions(core: Core, kind: str, subject: str) -> list[Request]:
-    """Whether to go on past that cap."""
-    command = f"!{_more(kind, subject)}"
-    return [
-        request
-        for request in await core.desk.waiting()
-        if request.paused and not request.person and request.paused.message.text == command
-    ]
+def allowing_more(kind: str, subject: str) -> Deferred:
+    return Deferred(name="allow more", arguments=(kind, subject))
 
 
-def _more(kind: str, subject: str) -> str:
-    return f"budget more {kind} {subject}"
+@component
+class CapEnforcer:
+    _settings: Settings
+    _store: Store
+    _sessions: SessionStore
+    _access: Access
+    _queue: TurnQueue
+    _history: History
+    _requests: RequestStore
+    _paused: PausedCommands
+    _notices: Notices
+    _prompts: Prompts
+    _caps: Caps
 
+    async def reached(self, session: Session) -> Meter | None:
+        """The cap that keeps its prompts waiting, if one does."""
+        return next((meter for meter in await self._caps.meters(session.project) if meter.spent >= meter.limit), None)
 
-class Guard:
-    def __init__(self, core: Core) -> None:
-        self._core, self._caps = core, Caps(core)
-
-    async def gate(self, tx: Transaction, session: Session, turn: Turn) -> str:
-        for meter in await self._caps.meters(session.project):
-            if meter.spent >= meter.limit:
-                await self._ask(tx, meter, turn)
-                command = code(f"!{_more(meter.kind, '' if meter.kind == 'day' else meter.subject)}".strip())
-                return f"Spending has reached {meter.words}. An owner can allow more with {command}."
-        return ""
+    async def hold(self, tx: Transaction, meter: Meter, turn: Turn) -> str:
+        """Ask an owner, and commit that. Returns why the prompt waits, in Markdown."""
+        await self._ask(tx, meter, turn)
+        await self._store.commit(tx)
+        command = code(f"!budget more {meter.kind} {'' if meter.kind == 'day' else meter.subject}".strip())
+        return f"Spending has reached {meter.words}. An owner can allow more with {command}."
 
     async def count(self, tx: Transaction, session: Session, turn: Turn, cost: Cost) -> None:
         if not (meters := await self._caps.meters(session.project, turn.id, cost)):
@@ -65,23 +81,82 @@ class Guard:
         self._caps.note_running(tx, turn.id, session.project, cost)
         if not (reached := next((meter for meter in meters if meter.spent >= meter.limit), None)):
             await self._warn(tx, meters, turn)
-        elif not await self._core.queue.stop_of(turn):
-            self._core.queue.ask_to_stop(tx, session, turn, Stop(by=reached.words, cap=reached.kind))
+        elif not await self._queue.stop_of(turn):
+            self._queue.ask_to_stop(tx, session, turn, Stop(by=reached.words, cap=reached.kind))
 
     async def settle(self, tx: Transaction, session: Session, turn: Turn, past: PastTurn) -> None:
         self._caps.note_ended(tx, turn.id)
-        cost = Cost(past.cost - past.estimated, past.estimated)
-        if not (meters := await self._caps.meters(session.project, turn.id, cost)):
+
+        if not (meters := await self._caps.meters(session.project, turn.id, past.spent)):
             return
-        stop = await self._core.queue.stop_of(turn)
-        reached = next((meter for meter in meters if stop and meter.kind == stop.cap), None)
-        if reached and past.ending.kind == "stopped":
-            behind = tuple(each.id for each in (await self._core.queue.turns(session))[1:])
+        stop = await self._queue.stop_of(turn) if past.ending.kind == "stopped" else None
+        if reached := next((meter for meter in meters if stop and meter.kind == stop.cap), None):
+            behind = tuple(each.id for each in (await self._queue.turns(session))[1:])
             capped = Capped(session=session.key, turn=turn.id, origin=turn.origin, author=turn.person, behind=behind)
-            tx.append(capped_key(reached.kind, reached.subject), capped, newest=MAX_CAPPED, keep=30 * DAY)
+            tx.append(_capped_key(reached.kind, reached.subject), capped, newest=MAX_CAPPED, keep=30 * DAY)
             await self._ask(tx, reached, turn)
         else:
             await self._warn(tx, [meter for meter in meters if meter.kind != "turn"], turn)
+
+    async def allow_more(self, call: Call, kind: str, subject: str) -> Card:
+        said = []
+        for meter in await self._caps.meters(subject if kind == "project" else ""):
+            # A question can be confirmed long after, when the day has ended or the cap has been raised.
+            if (meter.kind, meter.subject) == (kind, subject) and (meter.spent >= meter.limit or not call.replies):
+                self._caps.extend(call.tx, meter, meter.cap)
+                said.append(f"Allowed {money(meter.cap)} more.")
+        for request in await self._open_questions(kind, subject):
+            self._requests.close(call.tx, request, f"{plain(call.person.name)} allowed more")
+        resumed = 0
+        call.tx.do("DEL", key := _capped_key(kind, subject))
+        for capped in await self._store.get_list(Capped, key):
+            with suppress(Refused):  # a full queue must not keep the cap shut
+                resumed += await self._resume(call, capped)
+        await self._wake_held_prompts(call.tx)
+        said += [f"Picking up {count(resumed, 'stopped turn')}."] if resumed else []
+        return Card(text=" ".join(said) or "Nothing is held back by that cap. See the caps with `!budget`.")
+
+    async def change_cap(self, tx: Transaction, cap: str, dollars: float | None) -> None:
+        """Its questions close, unless Confirm would still pick up a stopped turn. A held prompt asks afresh."""
+        await self._caps.set(tx, cap, dollars)
+        await self._wake_held_prompts(tx)
+        history, (kind, _, project) = self._history, cap.partition(":")
+        subjects = [project] if project else [history.today()] if kind == "day" else []
+        if cap == "project":
+            caps = await self._caps.all()
+            subjects = [id for id in await history.cost_by_project() if f"project:{id}" not in caps]
+        for subject in subjects:
+            if not await self._store.redis.exists(_capped_key(kind, subject)):
+                for request in await self._open_questions(kind, subject):
+                    self._requests.close(tx, request, "The cap has changed")
+
+    async def _resume(self, call: Call, capped: Capped) -> bool:
+        session = await self._sessions.get(capped.session)
+        past = await self._history.turns(capped.session, len(capped.behind) + 1)
+        last = [turn for turn in past if turn.id not in capped.behind][-1:]
+        if not session or not last or last[0].id != capped.turn:
+            return False
+        if any(turn.prompt.text.startswith(CONTINUE) for turn in await self._queue.turns(session)):
+            return False
+        # Only a prompt from the agent's own interface has no author of ours, and an assistant has no stand-in.
+        person = self._access.people.get(capped.author) if capped.origin or session.kind == "assistant" else call.person
+        place = capped.origin or call.conversation
+        if not (person and person.is_at_least("member") and await self._access.may_see(person, session, place)):
+            return False
+
+        # Other prompts come in between, so it must be told which work is meant.
+        text = f"{GO_BACK}\n\n{last[0].prompt}" if capped.behind else CONTINUE
+        await self._prompts.enqueue(session, text, person, Cause(capped.turn, call.tx, place))
+        return True
+
+    async def _open_questions(self, kind: str, subject: str) -> list[Request]:
+        """Whether to go on past that cap."""
+        function = allowing_more(kind, subject)
+        return [each for each in await self._requests.waiting() if each.paused and each.paused.function == function]
+
+    async def _wake_held_prompts(self, tx: Transaction) -> None:
+        for session in await self._queue.busy():
+            self._queue.wake(tx, session)
 
     async def _warn(self, tx: Transaction, meters: list[Meter], turn: Turn) -> None:
         for meter in meters:
@@ -89,29 +164,29 @@ class Guard:
                 text = (
                     f"💸 {money(meter.spent)} of {meter.words} is spent.{self._basis(meter)} Change it with `!budget`."
                 )
-                card = Card(text=text)
+
                 with tx.once(f"warned:{meter.key}", 400 * DAY if meter.kind == "project" else 7 * DAY):
-                    await self._core.tell(tx, f"warning {meter.key}", card, await self._places(turn))
+                    await self._notices.tell(tx, f"warning {meter.key}", Card(text=text), await self._places(turn))
 
     async def _ask(self, tx: Transaction, meter: Meter, turn: Turn) -> None:
         """Each turn that a cap holds or stops asks once, unless the question is open already."""
-        core, asked, last = self._core, f"asked:{meter.key}:{turn.id}", f"cap-question:{meter.kind}:{meter.subject}"
-        if await core.store.redis.exists(asked):
+        asked, last = f"asked:{meter.key}:{turn.id}", f"cap-question:{meter.kind}:{meter.subject}"
+        if await self._store.redis.exists(asked):
             return
         tx.put(asked, "1", KEEP_UNUSED)
         # Of two turns that get here together, one asks and the other looks again.
-        tx.expect("GET", last, equals=await core.store.redis.get(last) or "")
-        for question in await open_questions(core, meter.kind, meter.subject):
+        tx.expect("GET", last, equals=await self._store.redis.get(last) or "")
+        for question in await self._open_questions(meter.kind, meter.subject):
             if meter.words in question.ask.title:
                 return
-            core.desk.settle(tx, question, Outcome(summary="The cap has changed"), deliver=False)
+            self._requests.close(tx, question, "The cap has changed")
         tx.put(last, id := derive_id(asked), DAY)
         reached = f"{money(meter.spent)} is spent, which reaches {meter.words}.{self._basis(meter)}"
         title = f"{reached} Go on, for up to {money(meter.cap)} more?"
-        await core.paused.propose(tx, id, title, _more(meter.kind, meter.subject), await self._places(turn))
+        await self._paused.propose(tx, id, title, allowing_more(meter.kind, meter.subject), await self._places(turn))
 
     def _basis(self, meter: Meter) -> str:
-        return f" {rate_in_words(self._core.settings.budget)}." if meter.is_estimate else ""
+        return f" {rate_in_words(self._settings.budget)}." if meter.is_estimate else ""
 
     async def _places(self, turn: Turn) -> list[Conversation]:
-        return [turn.origin] if turn.by_owner and turn.origin else await self._core.access.owners_homes()
+        return [turn.origin] if turn.by_owner and turn.origin else await self._notices.owners_homes()

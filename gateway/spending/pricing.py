@@ -1,7 +1,6 @@
 """What the calls of a model with no price are counted as, so that the caps hold for it too."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from gateway.contracts.events import Tokens
 from gateway.contracts.settings import Budget
@@ -9,16 +8,6 @@ from gateway.toolkit.wording import money
 
 CACHED_SHARE = 0.1
 """Of the input rate. Agents reread most of their context from the provider's cache, at about this discount."""
-
-
-@dataclass(frozen=True)
-class Cost:
-    priced: float = 0
-    estimated: float = 0
-
-    @property
-    def dollars(self) -> float:
-        return self.priced + self.estimated
 
 
 def estimate(calls: Iterable[Tokens], budget: Budget) -> float:

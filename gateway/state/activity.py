@@ -1,6 +1,10 @@
 """The signals on which clients draw the core's views again. A turn's start and end come as its queue's wake-ups."""
 
+from dataclasses import replace
+
 from bindings.store import Transaction
+from gateway.contracts.cards import Card
+from gateway.contracts.commands import Call, Command
 from gateway.state.wakeups import wake
 
 TOPIC = "activity"
@@ -23,3 +27,13 @@ def note_progress(tx: Transaction, session: str, turn: str) -> None:
 
 def steps_command(session: str, turn: str) -> str:
     return f"history steps {session} {turn}"
+
+
+def noticed(command: Command) -> Command:
+    """Editors look again after any command. Their own reading is never committed, so it sets nothing off."""
+
+    async def run(call: Call) -> Card | None:
+        note_activity(call.tx, person=call.person.id)
+        return await command.run(call)
+
+    return replace(command, run=run)

@@ -11,12 +11,12 @@ from gateway.contracts.commands import Call, Command
 from gateway.contracts.settings import Retention
 from gateway.toolkit.masking import Masker
 
-MAX_DEEDS = 200_000
+MAX_RECORDS = 200_000
 LONGEST = 2000
 _DECIDING = ("allow", "deny", "answer")
 
 
-class Deed(Record):
+class AuditRecord(Record):
     at: float
     by: Text
     what: Text
@@ -32,9 +32,9 @@ class Audit:
         self._redis, self._mask, self._keep = store.redis, mask, retention.audit_days * DAY
 
     def note(self, tx: Transaction, by: str, what: str, where: str = "") -> None:
-        deed = Deed(at=time.time(), by=by, what=self._mask(what)[:LONGEST], where=where)
-        tx.do("XADD", "audit", "MAXLEN", "~", MAX_DEEDS, "*", "deed", deed.to_json())
-        tx.do("XTRIM", "audit", "MINID", int((deed.at - self._keep) * 1000))
+        record = AuditRecord(at=time.time(), by=by, what=self._mask(what)[:LONGEST], where=where)
+        tx.do("XADD", "audit", "MAXLEN", "~", MAX_RECORDS, "*", "deed", record.to_json())
+        tx.do("XTRIM", "audit", "MINID", int((record.at - self._keep) * 1000))
         tx.do("EXPIRE", "audit", self._keep)
 
     def watching(self, command: Command) -> Command:
@@ -53,10 +53,10 @@ class Audit:
 
         return replace(command, run=run)
 
-    async def deeds(self) -> AsyncIterator[Deed]:
+    async def records(self) -> AsyncIterator[AuditRecord]:
         """The latest first."""
         before = "+"
         while page := await self._redis.xrevrange("audit", before, "-", count=500):
             for _, fields in page:
-                yield Deed.from_json(fields["deed"])
+                yield AuditRecord.from_json(fields["deed"])
             before = f"({page[-1][0]}"

@@ -1,4 +1,4 @@
-"""What an adapter or a hook raises outside its contract. Retrying that for ever would wedge a session."""
+"""What an adapter or a feature raises outside its contract. Retrying that for ever would wedge a session."""
 
 import asyncio
 from collections.abc import Iterator
@@ -36,3 +36,13 @@ def contained(label: str, *expected: type[Exception]) -> Iterator[None]:
             f"Something unexpected went wrong with {label}; an owner can find it in Patchbay's log. "
             "Try again, or start afresh with `!new`."
         ) from error
+
+
+@contextmanager
+def storage_errors() -> Iterator[None]:
+    try:
+        yield
+    except RedisError as error:
+        raise Unavailable(f"Patchbay cannot use Redis ({error}). Try again shortly.") from error
+    except Conflict as error:
+        raise Unavailable("Someone else changed that at the same moment. Try again.") from error

@@ -1,6 +1,9 @@
 """Messages are stored here before they are acknowledged, and wait in order per conversation."""
 
+from typing import Literal
+
 import structlog
+from pydantic import Field
 
 from bindings.ids import Conversation, derive_id
 from bindings.records import Guarded, Record, Value
@@ -18,9 +21,17 @@ KEEP_SEEN = 8 * DAY
 """Longer than any platform redelivers for."""
 KEEP_FOLLOWED_CHANGE = 3600
 """For a message that is between a confirmation and the inbox when its change is followed."""
+FunctionName = Literal["allow more", "mark committed", "offer chats", "accept list", "add repository", "start idle"]
 
 
-class Errand(Value):
+class Deferred(Value):
+    """A call of a feature's function. The inbox makes it once, and it can pause and reply as a command does."""
+
+    name: FunctionName
+    arguments: tuple[str, ...] = ()
+
+
+class RunAs(Value):
     """How a message is run when it does not come straight from its sender."""
 
     person: str = ""
@@ -28,6 +39,8 @@ class Errand(Value):
     by_agent: bool = False
     occasion: str = ""
     replies: dict[str, Decision] = {}  # noqa: RUF012 - pydantic copies it
+    function: Deferred | None = None
+    """It takes the place of the message's text."""
 
     @property
     def goes_on(self) -> bool:
@@ -35,16 +48,25 @@ class Errand(Value):
         return bool(self.replies) and all(decision.accepted for decision in self.replies.values())
 
 
-class Entry(Guarded):
+class InboxEntry(Guarded, validate_by_name=True, serialize_by_alias=True):
     id: str
     message: Inbound
-    errand: Errand | None = None
+    run_as: RunAs | None = Field(None, alias="errand")
     trace: str = ""
     """Of the message that began it, if that is another."""
     set_apart: bool = False
     """A slow command that has moved to a lane of its own."""
     changed_at: float = 0
     """When the edit was made that its message has taken in."""
+
+    @classmethod
+    def calling(cls, id: str, function: Deferred, place: Conversation, person: str = "") -> "InboxEntry":
+        message = Inbound(id=id, conversation=place, sender="")
+        return cls(id=id, message=message, run_as=RunAs(person=person, function=function))
+
+    @property
+    def function(self) -> Deferred | None:
+        return self.run_as.function if self.run_as else None
 
 
 class _Pairing(Record):
@@ -69,26 +91,26 @@ class Inbox:
             await self._add_change(tx, message)
         else:
             if pairing_code_in(message.text):
-                with tx.when("EXISTS", f"once:inbound:{id}", equals=0):
+                with tx.when_used(f"inbound:{id}", is_used=False):
                     pairing = _Pairing(entry=id, conversation=message.conversation, at=message.at)
                     tx.put(_pairing_key(message.conversation.channel, message.sender), pairing, DAY)
-            self.add(tx, Entry(id=id, message=message))
+            self.add(tx, InboxEntry(id=id, message=message))
         await self._store.commit(tx)
         log.info("received", trace=id, conversation=message.conversation.key, message=message.id)
 
-    def add(self, tx: Transaction, entry: Entry) -> None:
+    def add(self, tx: Transaction, entry: InboxEntry) -> None:
         with tx.once(f"inbound:{entry.id}", KEEP_SEEN):
             self.queue.push(tx, entry.message.conversation.key, entry.to_json())
 
-    async def waiting(self, conversation: Conversation) -> list[Entry]:
+    async def waiting(self, conversation: Conversation) -> list[InboxEntry]:
         """The first is the one that is being dealt with."""
-        return [Entry.from_json(stored) for stored in await self.queue.items(conversation.key)]
+        return [InboxEntry.from_json(stored) for stored in await self.queue.items(conversation.key)]
 
     async def holds(self, conversation: Conversation, id: str) -> bool:
         """Whether that entry is still to be dealt with."""
         return any(entry.id == id for entry in await self.waiting(conversation)) or bool(await self.queue.items(id))
 
-    def set_apart(self, tx: Transaction, entry: Entry) -> None:
+    def set_apart(self, tx: Transaction, entry: InboxEntry) -> None:
         self.queue.push(tx, entry.id, entry.but(set_apart=True).to_json())
 
     async def is_pairing(self, channel: str, sender: str) -> bool:
@@ -101,32 +123,37 @@ class Inbox:
 
     async def change_to(self, message: Inbound) -> Inbound | None:
         """The latest. It is kept apart from the lanes, so it counts at once, and even if it came before its message."""
-        return await self._store.get(Inbound, _change_key(message))
+        return await self._store.get(Inbound, _change_key(message.conversation.channel, message.id))
+
+    async def expect_change(self, tx: Transaction, channel: str, message_id: str) -> Inbound | None:
+        """The same, and the transaction is refused if a later one comes first."""
+        stored = await self._store.redis.get(key := _change_key(channel, message_id))
+        tx.expect("GET", key, equals=stored or "")
+        return Inbound.from_json(stored) if stored else None
 
     def let_change_lapse(self, tx: Transaction, message: Inbound) -> None:
-        with tx.when("EXISTS", f"once:inbound:{_id_of(message)}", equals=1):
-            tx.do("EXPIRE", _change_key(message), KEEP_FOLLOWED_CHANGE)
+        with tx.when_used(f"inbound:{_id_of(message)}", is_used=True):
+            tx.do("EXPIRE", _change_key(message.conversation.channel, message.id), KEEP_FOLLOWED_CHANGE)
 
     async def _pairing(self, channel: str, sender: str) -> _Pairing | None:
         pairing = await self._store.get(_Pairing, _pairing_key(channel, sender))
         return pairing if pairing and await self.holds(pairing.conversation, pairing.entry) else None
 
     async def _add_change(self, tx: Transaction, change: Inbound) -> None:
-        stored = await self._store.redis.get(key := _change_key(change))
-        known = Inbound.from_json(stored) if stored else None
+        known = await self.expect_change(read := Transaction(), change.conversation.channel, change.id)
         if not known or (known.change != "deleted" and (change.change == "deleted" or known.at <= change.at)):
-            tx.expect("GET", key, equals=stored or "")
-            tx.put(key, change, KEEP_SEEN)
+            tx.expectations += read.expectations
+            tx.put(_change_key(change.conversation.channel, change.id), change, KEEP_SEEN)
             id = derive_id(_id_of(change), change.change, change.at, change.text)
-            self.queue.push(tx, change.conversation.key, Entry(id=id, message=change.but(text="")).to_json())
+            self.queue.push(tx, change.conversation.key, InboxEntry(id=id, message=change.but(text="")).to_json())
 
 
 def _id_of(message: Inbound) -> str:
     return derive_id(message.conversation.channel, message.id)
 
 
-def _change_key(message: Inbound) -> str:
-    return f"change:{_id_of(message)}"
+def _change_key(channel: str, message_id: str) -> str:
+    return f"change:{derive_id(channel, message_id)}"
 
 
 def _pairing_key(channel: str, sender: str) -> str:

@@ -9,7 +9,7 @@ from bindings.records import Record, Text, Value
 from bindings.store import DAY, Store, Transaction
 from gateway.contracts.cards import Card
 from gateway.contracts.channel import Abilities, Outgoing
-from gateway.state.outbox import KEEP_UNFINISHED, Envelope, Latest, latest_key, ref_key
+from gateway.state.outbox import KEEP_UNFINISHED, Envelope, Latest, Outbox, latest_key, ref_key
 from gateway.toolkit.markdown import plain
 
 KEEP_SENT = 7 * DAY
@@ -31,7 +31,7 @@ class Part(Value):
     at: float = 0
 
 
-class Progress(Record):
+class SendProgress(Record):
     parts: dict[str, Part] = {}  # noqa: RUF012 - pydantic copies it
     attempted: str = ""
     """The part that may have been posted."""
@@ -54,7 +54,7 @@ class Progress(Record):
 class Message:
     envelope: Envelope
     stored_card: str
-    progress: Progress
+    progress: SendProgress
     is_sent: bool
     bounces: list[Bounce]
     """Of parts that `progress` has forgotten for that reason."""
@@ -123,6 +123,26 @@ class Message:
         for part in self.progress.parts.values():
             tx.put(ref_key(envelope.conversation, part.ref), envelope, KEEP_SENT)
 
+    def mark_sent(self, tx: Transaction) -> None:
+        tx.do("HSET", self.envelope.key, "state", "sent")
+        self.save(tx, failing_since=0, at=time.time())
+        tx.do("EXPIRE", self.envelope.key, KEEP_UNFINISHED if self.card.live else KEEP_SENT)
+
+    def clear_doubts(self, tx: Transaction) -> None:
+        """Unless one has been added since it was read."""
+        with tx.when("HGET", self.envelope.key, EDITS_IN_DOUBT, equals=self.edits_in_doubt):
+            tx.do("HDEL", self.envelope.key, EDITS_IN_DOUBT)
+
+    def edit_again_if_changed(self, tx: Transaction, outbox: Outbox) -> None:
+        envelope = self.envelope
+        with tx.unless("HGET", envelope.key, "card", equals=self.stored_card):
+            outbox.enqueue_edit(tx, envelope)
+        with tx.when("HEXISTS", envelope.key, EDITS_IN_DOUBT, equals=1):
+            outbox.enqueue_edit(tx, envelope)
+        for part in self.progress.parts.values():
+            with tx.when("EXISTS", bounce_key(envelope.conversation, part.ref), equals=1):
+                outbox.enqueue_edit(tx, envelope)
+
     def mark_latest(self, tx: Transaction, *, seen: bool) -> None:
         """A bare `yes` answers our latest message, so that must never be a request that did not arrive."""
         envelope, card = self.envelope, self.card
@@ -139,7 +159,7 @@ async def load(store: Store, message_id: str) -> Message | None:
     fields = await store.redis.hgetall(f"message:{message_id}")
     if "envelope" not in fields:
         return None
-    envelope, progress = Envelope.from_json(fields["envelope"]), Progress.from_json(fields.get("progress", "{}"))
+    envelope, progress = Envelope.from_json(fields["envelope"]), SendProgress.from_json(fields.get("progress", "{}"))
     parts, bounces = {}, []
     for name, part in progress.parts.items():
         if bounce := await store.get(Bounce, bounce_key(envelope.conversation, part.ref)):
@@ -153,3 +173,8 @@ async def load(store: Store, message_id: str) -> Message | None:
 
 def bounce_key(conversation: Conversation, ref: str) -> str:
     return f"bounce:{conversation.parent.key}:{ref}"
+
+
+def doubt_an_edit(tx: Transaction, envelope: Envelope) -> None:
+    with tx.when("EXISTS", envelope.key, equals=1):
+        tx.do("HINCRBY", envelope.key, EDITS_IN_DOUBT, 1)

@@ -4,12 +4,13 @@ import asyncio
 import json
 import time
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 
 from bindings.ids import Conversation
 from bindings.records import Guarded, Record, Text
 from bindings.store import DAY, Store, Transaction
 from gateway.contracts.cards import Card
+from gateway.contracts.channel import Inbound
 from gateway.state.queues import Queue
 from gateway.state.wakeups import wake
 from gateway.toolkit.masking import Masker
@@ -41,6 +42,9 @@ class Envelope(Record):
     def key(self) -> str:
         """A hash of `envelope`, `card`, `at`, `state` (queued, held, sent or aside) and the sender's `progress`."""
         return f"message:{self.id}"
+
+    def when(self, tx: Transaction, state: str) -> AbstractContextManager[None]:
+        return tx.when("HGET", self.key, "state", equals=state)
 
 
 class Latest(Record):
@@ -93,14 +97,34 @@ class Outbox:
         with tx.when("EXISTS", envelope.key, equals=1), tx.unless("HGET", envelope.key, "card", equals=masked):
             tx.do("HSET", envelope.key, "card", masked)
             tx.do("EXPIRE", envelope.key, KEEP_UNFINISHED)
-            with tx.when("HGET", envelope.key, "state", equals="sent"):
+            with envelope.when(tx, "sent"):
                 self.enqueue_edit(tx, envelope)
 
     def withdraw(self, tx: Transaction, envelope: Envelope) -> None:
         """Drop the message if it is still held."""
-        with tx.when("HGET", envelope.key, "state", equals="held"):
+        with envelope.when(tx, "held"):
             tx.do("DEL", envelope.key)
             tx.do("ZREM", timer_key(envelope.conversation.channel), envelope.id)
+
+    def withdraw_if_timed(self, tx: Transaction, envelope: Envelope) -> None:
+        with tx.unless("ZSCORE", timer_key(envelope.conversation.channel), envelope.id, equals=""):
+            self.withdraw(tx, envelope)
+
+    def discard(self, tx: Transaction, envelope: Envelope) -> None:
+        """One that is queued, and that the sender has not begun on."""
+        self.posts(envelope.conversation.channel).remove(tx, envelope.conversation.key, envelope.id)
+        tx.do("DEL", envelope.key)
+
+    async def release_next(self, tx: Transaction, channel: str) -> float | None:
+        """Queue the held message whose time has come. If none has, the seconds until the first's, if there is one."""
+        for id, due in await self._store.redis.zrange(timer_key(channel), 0, 0, withscores=True):
+            if due > time.time():
+                return float(due - time.time())
+            tx.do("ZREM", timer_key(channel), id)
+            if stored := await self._store.redis.hget(f"message:{id}", "envelope"):
+                with (envelope := Envelope.from_json(stored)).when(tx, "held"):
+                    self.enqueue(tx, envelope)
+        return None
 
     def enqueue(self, tx: Transaction, envelope: Envelope, *, first: bool = False) -> None:
         tx.do("HSET", envelope.key, "state", "queued")
@@ -130,7 +154,7 @@ class Outbox:
         key = f"parked:{conversation.key}"
         for stored in reversed(await self._store.redis.lrange(key, 0, -1)):
             tx.do("LREM", key, 1, stored)
-            with tx.when("HGET", (envelope := Envelope.from_json(stored)).key, "state", equals="held"):
+            with (envelope := Envelope.from_json(stored)).when(tx, "held"):
                 self.enqueue(tx, envelope, first=True)
 
     def set_aside(self, tx: Transaction, envelope: Envelope, reason: str) -> None:
@@ -149,18 +173,21 @@ class Outbox:
         for entry in entries:
             tx.do("LREM", "set-aside", 1, entry.stored)
             if retry:
-                with tx.when("HGET", entry.envelope.key, "state", equals="aside"):
+                with entry.envelope.when(tx, "aside"):
                     self.enqueue(tx, entry.envelope)
 
     async def card_of(self, envelope: Envelope) -> Card | None:
         stored = await self._store.redis.hget(envelope.key, "card")
         return Card.from_json(stored) if stored else None
 
+    async def is_sent(self, envelope: Envelope) -> bool:
+        return bool(await self._store.redis.hget(envelope.key, "state") == "sent")
+
     async def thread_under(self, root: Envelope) -> Conversation | None:
         """The thread that the message starts, once it is sent. None if that takes too long."""
         with suppress(TimeoutError):
             async with asyncio.timeout(WAIT_FOR_A_THREAD):
-                while await self._store.redis.hget(root.key, "state") != "sent":  # noqa: ASYNC110 - rare and short
+                while not await self.is_sent(root):  # noqa: ASYNC110 - rare and short
                     await asyncio.sleep(0.05)
                 progress = json.loads(await self._store.redis.hget(root.key, "progress"))
                 return root.conversation.but(thread=progress["parts"]["t0"]["ref"])
@@ -172,6 +199,11 @@ class Outbox:
     async def sent_as(self, conversation: Conversation, ref: str) -> Envelope | None:
         """The message of ours that the platform knows by this reference."""
         return await self._store.get(Envelope, ref_key(conversation, ref))
+
+    async def quoted_by(self, message: Inbound) -> Envelope | None:
+        """Ours that it replies to, or that began its thread."""
+        ref = message.reply_to or message.conversation.thread
+        return await self.sent_as(message.conversation, ref) if ref else None
 
 
 def timer_key(channel: str) -> str:

@@ -28,7 +28,7 @@ log = structlog.get_logger()
 
 LONGEST_SOCKET_PATH = 100
 PATIENCE = 5
-Guard = Callable[[Redis], Awaitable[None]]
+BeforeWrite = Callable[[Redis], Awaitable[None]]
 
 
 class DidNotStart(Refused):
@@ -40,7 +40,7 @@ class DidNotStart(Refused):
 
 
 class _Redis(Redis):
-    before_write: Guard | None = None
+    before_write: BeforeWrite | None = None
 
     async def execute_command(self, *args: Any, **options: Any) -> Any:
         if self.before_write and args[0] == "EVALSHA":  # every transaction is one
@@ -53,7 +53,7 @@ class _Redis(Redis):
                 raise RedisTimeout(f"Redis did not answer within {PATIENCE} seconds") from None
 
 
-def connect(url: str, tls: RedisTls | None = None, before_write: Guard | None = None) -> Redis:
+def connect(url: str, tls: RedisTls | None = None, before_write: BeforeWrite | None = None) -> Redis:
     files = {"ssl_ca_certs": tls.ca_file, "ssl_certfile": tls.cert_file, "ssl_keyfile": tls.key_file} if tls else {}
     options: dict[str, Any] = {name: str(path) for name, path in files.items() if path}
     if options and not url.startswith("rediss://"):

@@ -21,7 +21,7 @@ Identity = tuple[str, str]
 """A channel, and a sender there."""
 
 
-class Entry(Guarded):
+class RosterEntry(Guarded):
     """With neither `role` nor `listed`, it is kept only so that the same person can be taken back."""
 
     name: str
@@ -55,7 +55,7 @@ class Entry(Guarded):
 
 @dataclass(frozen=True)
 class Register:
-    entries: Mapping[str, Entry] = field(default_factory=dict)
+    entries: Mapping[str, RosterEntry] = field(default_factory=dict)
     """By id. Those in the settings come first."""
     departures: int = 0
     """It grows whenever someone leaves, and so tells a name's bearers apart."""
@@ -73,13 +73,13 @@ class Register:
             entry.name if entry and entry.person else f"{entry.name if entry else id.partition('~')[0]}, who has left"
         )
 
-    def new_entry(self, name: str) -> Entry:
+    def new_entry(self, name: str) -> RosterEntry:
         number = self.departures
         while (id := f"{name}~{number}" if number else name) in self.entries:
             number += 1
-        return Entry(name=name, id=id)
+        return RosterEntry(name=name, id=id)
 
-    def with_entry(self, entry: Entry) -> "Register":
+    def with_entry(self, entry: RosterEntry) -> "Register":
         return replace(self, entries={**self.entries, entry.id: entry})
 
     def without(self, *ids: str) -> "Register":
@@ -102,12 +102,12 @@ class Roster:
     async def stored(self) -> Register:
         fields = await self._redis.hgetall(KEY)
         if not self._last or self._last[0] != fields:
-            entries = {id: Entry.from_json(each) for id, each in sorted(fields.items()) if id != DEPARTURES}
+            entries = {id: RosterEntry.from_json(each) for id, each in sorted(fields.items()) if id != DEPARTURES}
             if (
                 DEPARTURES not in fields
             ):  # a new store, or one of format 1: those who are listed have their names as ids
                 for name, role in self.listed.items():
-                    entry = entries.get(name) or Entry(name=name)
+                    entry = entries.get(name) or RosterEntry(name=name)
                     written = tuple(sorted(self.accounts_of(name)))
                     entries[name] = entry.but(listed=role, written=written, is_stand_in=name == self._stand_in)
             self._last = fields, Register(entries, int(fields.get(DEPARTURES, 0)))
@@ -118,7 +118,7 @@ class Roster:
 
     def with_the_settings(self, stored: Register) -> Register:
         """As it is in force here, whether or not the last change of the settings has been stored yet."""
-        listed, rest = dict[str, Entry](), dict(stored.entries)
+        listed, rest = dict[str, RosterEntry](), dict(stored.entries)
         for is_them in (self._is_unchanged, self._shares_an_account, self._stood_in_for):
             for name in (name for name in self.listed if name not in listed):
                 if found := next((entry for entry in rest.values() if is_them(entry, name)), None):
@@ -153,17 +153,20 @@ class Roster:
             tx.do("HINCRBY", KEY, DEPARTURES, highest - before.departures + 1)
         wake(tx, TOPIC)
 
-    def note_heard(self, tx: Transaction, entry: Entry, account: Identity) -> None:
+    def note_heard(self, tx: Transaction, entry: RosterEntry, account: Identity) -> None:
         """If the entry has changed meanwhile, their next message does it."""
         if account in self.accounts and account not in entry.heard:
             with tx.when("HGET", KEY, entry.id, equals=entry.stored):
                 tx.do("HSET", KEY, entry.id, entry.but(heard=(*entry.heard, account)).to_json())
                 wake(tx, TOPIC)
 
+    def expect(self, tx: Transaction, entry: RosterEntry) -> None:
+        tx.expect("HGET", KEY, entry.id, equals=entry.stored)
+
     def accounts_of(self, name: str) -> set[Identity]:
         return {account for account, whose in self.accounts.items() if whose == name}
 
-    def _is_unchanged(self, entry: Entry, name: str) -> bool:
+    def _is_unchanged(self, entry: RosterEntry, name: str) -> bool:
         """A name whose used accounts have all given way to others has passed to someone else."""
         now = self.accounts_of(name)
         if entry.listed:  # what they paired stays, so an account that is written down beside it replaces nothing
@@ -173,16 +176,16 @@ class Roster:
         is_kept = not now.isdisjoint({*entry.accounts, *entry.written})
         return entry.name == name and bool(entry.person) and (is_kept or not is_replaced)
 
-    def _shares_an_account(self, entry: Entry, name: str) -> bool:
+    def _shares_an_account(self, entry: RosterEntry, name: str) -> bool:
         """They were renamed, or have come back."""
         return bool(self.accounts_of(name) & entry.accounts)
 
-    def _stood_in_for(self, entry: Entry, name: str) -> bool:
+    def _stood_in_for(self, entry: RosterEntry, name: str) -> bool:
         """The terminal goes on being the same person's when they list themselves."""
         first_owner = next(each for each, role in self.listed.items() if role == "owner")
         return entry.is_stand_in and bool(entry.listed) and name == first_owner
 
-    def _as_listed(self, entry: Entry, name: str) -> Entry:
+    def _as_listed(self, entry: RosterEntry, name: str) -> RosterEntry:
         """Someone who was invited must not fall back on that role when they are taken out."""
         now, is_stand_in = self.accounts_of(name), name == self._stand_in
         written = now | {each for each in entry.written if each[0] not in self.channels}

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
 
 import structlog
 from redis.exceptions import RedisError
@@ -55,6 +56,18 @@ async def wait_for(event: asyncio.Event, seconds: float | None) -> None:
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds):
             await event.wait()
+
+
+if TYPE_CHECKING:
+    together = asyncio.gather
+else:
+
+    async def together(*steps):
+        """Their trips to Redis overlap. All are finished before the first of them that failed is raised."""
+        results = await asyncio.gather(*steps, return_exceptions=True)
+        for failure in (result for result in results if isinstance(result, BaseException)):
+            raise failure
+        return results
 
 
 class Lanes:

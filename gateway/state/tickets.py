@@ -49,8 +49,9 @@ class Tickets:
         """So that a message shows the same secret each time that this gateway sends it."""
 
     async def all(self) -> list[Ticket]:
-        ids = await self._store.redis.zrangebyscore("tickets", time.time(), "+inf")
-        return await self._store.get_many(Ticket, (f"ticket:{id}" for id in ids))
+        return [
+            each for each in await self._store.get_members(Ticket, "tickets", "ticket:") if each.until >= time.time()
+        ]
 
     def add(self, tx: Transaction, ticket: Ticket) -> None:
         tx.put(f"ticket:{ticket.id}", ticket, _life(ticket))

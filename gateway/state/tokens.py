@@ -47,8 +47,8 @@ def new_token() -> str:
 
 
 class Tokens:
-    def __init__(self, store: Store) -> None:
-        self._store, self._tickets = store, Tickets(store)
+    def __init__(self, store: Store, gateway: str = "") -> None:
+        self._store, self._tickets, self.local_id = store, Tickets(store), LOCAL + gateway
 
     async def grant(self, token: str) -> Grant | None:
         return await self._store.get(Grant, f"token:{_hash(token)}")

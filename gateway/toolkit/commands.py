@@ -17,7 +17,7 @@ def parse_command(text: str) -> tuple[str, str] | None:
     return (match[2].lower().rstrip(":"), (match[3] or "").strip()) if match else None
 
 
-class Registry:
+class CommandRegistry:
     def __init__(self) -> None:
         self._commands: list[Command] = []
         self._by_name: dict[str, Command] = {}

@@ -1,49 +1,44 @@
-"""What is kept of a turn that has ended, and the hooks that help to keep it. None of them can hold the turn up."""
+"""What is kept of a turn that has ended. No feature that helps to keep it can hold the turn up."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 
 import structlog
 
 from bindings.sessions import Session
 from bindings.store import Transaction
-from gateway.app.core import Core
 from gateway.contracts.agent import Snapshot
 from gateway.contracts.errors import Refused, Unavailable
-from gateway.sessions.history import PastTurn
+from gateway.contracts.settings import Budget
+from gateway.projects.footprints import Footprints
+from gateway.sessions.history import Cost, PastTurn
 from gateway.sessions.progress import MAX_STEPS, Progress
 from gateway.sessions.turn import Ending, Turn
-from gateway.spending.pricing import Cost, estimate
+from gateway.spending.pricing import estimate
 from gateway.state.faults import contained
+from gateway.state.tasks import together
 
 log = structlog.get_logger()
 
 
-def cost_of(core: Core, progress: Progress, snapshot: Snapshot | None = None) -> Cost:
+def cost_of(budget: Budget, progress: Progress, snapshot: Snapshot | None = None) -> Cost:
     unpriced = progress.unpriced | dict(snapshot.unpriced if snapshot else ())
-    return Cost(max(progress.cost, snapshot.cost if snapshot else 0), estimate(unpriced.values(), core.settings.budget))
+    return Cost(max(progress.cost, snapshot.cost if snapshot else 0), estimate(unpriced.values(), budget))
 
 
-async def announce(core: Core, session: Session, turn: Turn) -> None:
-    for note in core.hooks.before_send:
-        with _optional(turn):
-            await note(session, turn)
-
-
-async def corrected(core: Core, session: Session, turn: Turn, snapshot: Snapshot) -> Snapshot:
-    for correct in core.hooks.on_ending:
-        with _optional(turn):
-            snapshot = await correct(session, turn, snapshot)
+async def measured(footprints: Footprints, session: Session, turn: Turn, snapshot: Snapshot) -> Snapshot:
+    with optional(turn):
+        return await footprints.measure(session, turn, snapshot)
     return snapshot
 
 
-def past_turn(core: Core, turn: Turn, ending: Ending, snapshot: Snapshot, cost: Cost) -> PastTurn:
-    """`ending` and `snapshot` must be masked already."""
+def past_turn(turn: Turn, ending: Ending, snapshot: Snapshot, cost: Cost) -> PastTurn:
+    """It is not masked yet."""
     return PastTurn(
         id=turn.id,
         author=turn.author,
-        prompt=core.mask(turn.prompt.text),
+        prompt=turn.prompt.text,
         started_at=turn.started_at,
         ended_at=time.time(),
         ending=ending,
@@ -56,18 +51,24 @@ def past_turn(core: Core, turn: Turn, ending: Ending, snapshot: Snapshot, cost: 
     )
 
 
-async def follow_up(core: Core, tx: Transaction, session: Session, turn: Turn, past: PastTurn) -> None:
-    for hook in core.hooks.after_turn:
-        with _optional(turn):
-            await hook(own := Transaction(), session, turn, past)
-            tx.expectations += own.expectations
-            tx.steps += own.steps
+async def add_each(tx: Transaction, turn: Turn, *features: Callable[[Transaction], Awaitable[None]]) -> None:
+    """They read side by side, and what they write is added in order. One that fails adds nothing."""
+
+    async def written_by(feature: Callable[[Transaction], Awaitable[None]]) -> Transaction:
+        with optional(turn):
+            await feature(own := Transaction())
+            return own
+        return Transaction()
+
+    for own in await together(*map(written_by, features)):
+        tx.expectations += own.expectations
+        tx.steps += own.steps
 
 
 @contextmanager
-def _optional(turn: Turn) -> Iterator[None]:
+def optional(turn: Turn) -> Iterator[None]:
     try:
-        with contained("a hook"):
+        with contained("a feature"):
             yield
     except (Refused, Unavailable) as error:
-        log.warning("passed over a hook", turn=turn.id, cause=str(error))
+        log.warning("passed over a feature", turn=turn.id, cause=str(error))

@@ -3,32 +3,45 @@
 import time
 from collections.abc import Iterable
 
-from bindings.bindings import Level
+from bindings.bindings import BindingStore, Level
 from bindings.ids import Conversation
 from bindings.store import Transaction
-from gateway.app.core import Core
 from gateway.contracts.agent import Snapshot
 from gateway.contracts.cards import Card
 from gateway.contracts.events import Step
+from gateway.contracts.settings import Settings
 from gateway.sessions import cards
-from gateway.sessions.drafts import given_back
-from gateway.sessions.history import PastTurn
+from gateway.sessions.drafts import with_draft
+from gateway.sessions.history import History, PastTurn
 from gateway.sessions.links import timeline_link
 from gateway.sessions.progress import Progress
+from gateway.sessions.queue import TurnQueue
 from gateway.sessions.turn import Stop, Turn
 from gateway.state.activity import note_progress
+from gateway.state.outbox import Outbox
+from gateway.toolkit.components import component
+from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import dotted
 
 
-class Stage:
-    def __init__(self, core: Core, name: str) -> None:
-        self._core, self._name = core, name
+@component
+class TurnDisplay:
+    _settings: Settings
+    _mask: Masker
+    _outbox: Outbox
+    _bindings: BindingStore
+    _queue: TurnQueue
+    _history: History
+    _name: str
+    """The session's, if it has one."""
+
+    def __post_init__(self) -> None:
         self.audience: dict[Conversation, Level] = {}
         self._recorded: dict[str, Step] = {}
 
-    async def gather(self, turn: Turn) -> None:
-        """Find the audience: where the prompt came from, and every bound conversation."""
-        bindings = [] if turn.unseen else await self._core.bindings.of_session(turn.session)
+    async def find_audience(self, turn: Turn) -> None:
+        """Where the prompt came from, and every bound conversation."""
+        bindings = [] if turn.unseen else await self._bindings.of_session(turn.session)
         self.audience = {binding.conversation: binding.level for binding in bindings}
         if turn.origin:
             # A thread stands in for its own channel, or the turn would show twice there.
@@ -45,18 +58,18 @@ class Stage:
                 card = cards.working_card(
                     turn, progress, seconds=_elapsed(turn), asking=asking, verbose=level == "verbose"
                 )
-                self._core.outbox.show(tx, turn.envelope("status", place), self._introduced(card, turn, place))
+                self._outbox.show(tx, turn.envelope("status", place), self._introduced(card, turn, place))
 
     def show_unreachable(self, tx: Transaction, turn: Turn, cause: str) -> None:
         self._record(tx, turn, cards.unreachable_card(turn, cause))
         for place in self.audience:
             card = self._introduced(cards.unreachable_card(turn, cause), turn, place)
-            self._core.outbox.show(tx, turn.envelope("status", place), card)
+            self._outbox.show(tx, turn.envelope("status", place), card)
 
     async def show_ending(
         self, tx: Transaction, turn: Turn, past: PastTurn, progress: Progress, stop: Stop | None
     ) -> None:
-        seconds, longest, ending = _elapsed(turn), self._core.settings.limits.answer_chars, past.ending
+        seconds, longest, ending = _elapsed(turn), self._settings.limits.answer_chars, past.ending
         snapshot = Snapshot(
             state="answered", answer=past.answer, steps=past.steps, changes=past.changes, cost=past.cost
         )
@@ -71,7 +84,7 @@ class Stage:
             estimated=past.estimated > 0,
         )
         never_ran = turn.state != "running" and ending.kind != "answered" and not (past.answer or past.steps)
-        if public_url := self._core.settings.http.public_url:
+        if public_url := self._settings.http.public_url:
             card = card.but(
                 footer=dotted(card.footer, f"[Timeline]({timeline_link(public_url, turn.session, turn.id)})")
             )
@@ -79,28 +92,28 @@ class Stage:
             # A quiet conversation had no status to say what this answers.
             shown = self._introduced(card, turn, place) if level == "quiet" and place != turn.origin else card
             if never_ran and place == turn.origin and not (stop and stop.withdrawn):
-                shown = await given_back(self._core, turn, shown)
-            self._core.outbox.show(tx, turn.envelope("ending", place), shown)
+                shown = with_draft(shown, await self._queue.draft_of(turn))
+            self._outbox.show(tx, turn.envelope("ending", place), shown)
         for place in {*turn.places, *self.audience}:
             verbose = self.audience.get(place) == "verbose"
             status = cards.final_status_card(ending, progress, seconds=seconds, verbose=verbose)
-            self._core.outbox.amend(tx, turn.envelope("status", place), self._introduced(status, turn, place))
+            self._outbox.amend(tx, turn.envelope("status", place), self._introduced(status, turn, place))
 
     def show_afterword(self, tx: Transaction, turn: Turn, card: Card | None) -> None:
         for place in self.audience:
             if card:
-                self._core.outbox.show(tx, turn.envelope("afterword", place), card)
+                self._outbox.show(tx, turn.envelope("afterword", place), card)
 
     def _record(self, tx: Transaction, turn: Turn, status: Card, changed: Iterable[Step] = ()) -> None:
         """For the session's timeline, which is no conversation."""
         if not turn.unseen:
-            self._core.history.add_progress(tx, turn.id, self._core.mask(status), changed)
+            self._history.add_progress(tx, turn.id, self._mask(status), changed)
             note_progress(tx, turn.session, turn.id)
 
     def _introduced(self, card: Card, turn: Turn, place: Conversation) -> Card:
         if place == turn.origin and not turn.occasion:
             return card
-        return cards.with_prompt(card, self._core.mask(turn))
+        return cards.with_prompt(card, self._mask(turn))
 
 
 def _elapsed(turn: Turn) -> float:

@@ -1,324 +1,210 @@
-"""Driving one turn to its ending. Any failure drops this object, and a new one carries on from Redis."""
+"""A turn's life, from the head of its session's queue: it is admitted, sent, followed and ended.
+
+Any failure drops the `LiveTurn`, and a new one carries on from Redis.
+"""
 
 import asyncio
-import math
-import time
-from collections import deque
-from collections.abc import Callable
-from typing import NoReturn
+from contextlib import suppress
 
 import structlog
 
-from bindings.sessions import Session
-from bindings.store import Transaction
-from gateway.app.core import Core
+from bindings.ids import derive_id
+from bindings.sessions import KEEP_UNUSED, Session, SessionStore
+from bindings.store import Store, Transaction
+from gateway.assistant.upkeep import AssistantUpkeep
 from gateway.contracts.agent import Agent, Snapshot
 from gateway.contracts.cards import Card
 from gateway.contracts.errors import Refused, Unavailable
-from gateway.contracts.events import Asked, SessionEvent, Settled, Stepped
-from gateway.people.revoking import check_author
-from gateway.sessions.drafts import given_back
-from gateway.sessions.progress import Effect, Progress
-from gateway.sessions.turn import LOOK_AGAIN_IN_DOUBT, Ending, Next, Stop, Turn, judge
+from gateway.contracts.settings import Settings
+from gateway.projects.footprints import Footprints
+from gateway.projects.pulls import Pulls
+from gateway.sessions.access import Access
+from gateway.sessions.agents import Agents
+from gateway.sessions.history import History
+from gateway.sessions.queue import TurnQueue
+from gateway.sessions.turn import LOOK_AGAIN_IN_DOUBT, Ending, Next, Turn
+from gateway.spending.enforcer import CapEnforcer
 from gateway.state.faults import MAX_FAULTS, Fault, contained
 from gateway.state.leases import Lease
-from gateway.state.tasks import cancellable, wait_for
+from gateway.state.outbox import Envelope, Outbox
+from gateway.state.tasks import together
+from gateway.toolkit.components import component
+from gateway.toolkit.masking import Masker
 from gateway.toolkit.tasks import first_to_end
-from gateway.turns.closing import announce, corrected, cost_of, follow_up, past_turn
-from gateway.turns.display import Stage
-from gateway.turns.owed_stops import owed_stops
-from gateway.turns.relay import Relay
+from gateway.turns.closing import add_each, cost_of, measured, optional, past_turn
+from gateway.turns.edits import MessageEdits
+from gateway.turns.live import NOTHING, LiveTurn
+from gateway.turns.outside import OutsideTurns
+from gateway.turns.owed_stops import OwedStops
+from gateway.turns.relay import RequestRelay
 
 log = structlog.get_logger()
 
-NOTHING = Snapshot(state="absent")
-Listen = Callable[[str], None]
-"""Has the events of the session with that id fed to the run."""
 
+@component
+class TurnLife:
+    _settings: Settings
+    _store: Store
+    _mask: Masker
+    _agents: Agents
+    _outbox: Outbox
+    _sessions: SessionStore
+    _access: Access
+    _queue: TurnQueue
+    _history: History
+    _footprints: Footprints
+    _pulls: Pulls
+    _enforcer: CapEnforcer
+    _assistants: AssistantUpkeep
+    _edits: MessageEdits
+    _relay: RequestRelay
+    _owed: OwedStops
+    _outside: OutsideTurns
+    _agent: Agent
+    _lease: Lease
 
-class Run:
-    def __init__(self, core: Core, agent: Agent, lease: Lease, session: Session, turn: Turn) -> None:
-        self._core, self._agent, self._lease = core, agent, lease
-        self.session, self._turn = session, turn
-        self._timing = core.settings.timing
-        self._progress, self._stage = Progress(), Stage(core, session.name)
-        self._relay = Relay(core, agent, lease, turn.id)
-        self._request_events: deque[Asked | Settled] = deque()
-        self._stop: Stop | None = None
-        self._woken, self._stop_is_possible = asyncio.Event(), asyncio.Event()
-        self._may_be_working = turn.state != "queued" and bool(session.remote_id)
-        self._nudged = self._stale = False
-        self._look_at = self._drawn_at = 0.0
-        self._doubt_since = math.inf
-        self._counted = 0.0
+    def __post_init__(self) -> None:
+        self._has_warned = False
 
-    @property
-    def look_is_due(self) -> bool:
-        return self._look_at <= time.monotonic()
-
-    def feed(self, event: SessionEvent) -> None:
-        if isinstance(event, Stepped):
-            event = Stepped(event.session, self._core.mask(event.step))
-        effect = self._progress.feed(event)
-        self._doubt_since = math.inf
-        if isinstance(event, Asked | Settled):
-            self._request_events.append(event)
-            self._drawn_at = 0  # or the status would say "Working" beside an open request
-        if effect is Effect.LOOK or self._stop:
-            self.look()
-        elif effect is not Effect.NONE:
-            self._stale |= effect is not Effect.COUNT
-            self._woken.set()
-
-    def look(self) -> None:
-        self._look_at = 0
-        self._woken.set()
-
-    def nudge(self) -> None:
-        """A person did something: stopped, steered, queued or attached."""
-        self._nudged = True
-        self._woken.set()
-        self._stop_is_possible.set()
-
-    async def to_the_end(self, listen: Listen) -> None:
-        """Raises Unavailable if the turn must wait for the agent."""
-        await self._stage.gather(self._turn)
-        self._stop = await self._core.queue.stop_of(self._turn)
+    async def drive(self, live: LiveTurn) -> None:
+        """Returns when the queue must be read again. Raises Unavailable if the turn must wait."""
         try:
             with contained(self._agent.label):
-                ending, snapshot = await first_to_end(self._follow(listen), self._lose_patience_with_a_stop())
-                await self._finish(ending, await corrected(self._core, self.session, self._turn, snapshot))
+                tx = self._lease.transaction()
+                if live.turn.state != "queued":
+                    await live.resume()
+                elif not await self._admit(live, tx):
+                    return
+                ending, snapshot = await first_to_end(self._follow(live, tx), live.lose_patience_with_a_stop())
+                await self._end(live, ending, await measured(self._footprints, live.session, live.turn, snapshot))
         except Refused as error:
-            await self.fail(error)
+            await self._end_unheard(live, Ending(kind="failed", detail=str(error)))
         except Unavailable as error:
-            if not await self._core.queue.stop_of(self._turn):
-                await self.show_unreachable(error)
+            if not await self._queue.stop_of(live.turn):
+                await live.show_unreachable(error)
                 raise
             detail = f"{self._agent.label} is out of reach, and will be told when it is back."
-            await self._finish_unheard(Ending(kind="stopped", detail=detail if self._may_be_working else ""))
+            await self._end_unheard(live, Ending(kind="stopped", detail=detail if live.may_be_working else ""))
 
-    async def fail(self, error: Refused) -> None:
-        await self._finish_unheard(Ending(kind="failed", detail=str(error)))
+    async def _admit(self, live: LiveTurn, tx: Transaction) -> bool:
+        """False if something else came first. What must still hold when it is sent goes into `tx`."""
+        session, turn = live.session, live.turn
+        was_owed, was_edited, _, cap, _ = await together(
+            self._owed.pay(session),
+            self._edits.last_look(tx, session, turn),
+            self._access.require_author(tx, turn),
+            self._enforcer.reached(session),
+            live.display.find_audience(turn),
+        )
+        if was_owed:
+            self._outside.notice(session.remote_id)
+        if was_owed or was_edited or await self._outside.goes_first(session) or await self._warn_once(session, turn):
+            return False
+        if cap:
+            raise Unavailable(await self._enforcer.hold(self._lease.transaction(), cap, turn))
+        return True
 
-    async def show_unreachable(self, error: Unavailable) -> None:
-        await self._stage.gather(self._turn)
+    async def _warn_once(self, session: Session, turn: Turn) -> bool:
+        """Of how the agent is set up. True if it was asked, which can take long."""
+        if self._has_warned or not turn.by_owner or not turn.origin:
+            return False
         tx = self._lease.transaction()
-        turn = self._change(tx)
-        self._stage.show_unreachable(tx, turn, str(error))
-        await self._commit(tx, turn)
+        with suppress(Refused), contained(self._agent.label):  # the turn itself is about to say why
+            for warning in await self._agent.warnings(await self._agents.folder_of(session)):
+                id = derive_id("warning", self._agent.name, warning)
+                with tx.once(id, KEEP_UNUSED):
+                    self._outbox.show(tx, Envelope(id=id, conversation=turn.origin), Card(text=f"⚠️ {warning}"))
+            await self._store.commit(tx)
+            self._has_warned = True
+        return self._has_warned
 
-    async def _lose_patience_with_a_stop(self) -> NoReturn:
-        """It runs beside the calls to the agent, since any of those can hang."""
-        stop = self._stop
-        while not stop:
-            await self._stop_is_possible.wait()
-            self._stop_is_possible.clear()
-            with cancellable():
-                stop = await self._core.queue.stop_of(self._turn)
-        await asyncio.sleep(self._timing.stop_within)
-        raise Unavailable(f"{self._agent.label} does not answer.")
+    async def _send(self, live: LiveTurn, tx: Transaction) -> None:
+        again = live.turn.state != "queued"
+        # What leaves traces in the agent waits until the turn is stored as being sent. The rest need not.
+        if is_stored := again or not live.session.remote_id or live.session.kind == "assistant":
+            await live.note_sending(tx)
+            await self._prepare(live, again=again)
+        with optional(live.turn):
+            await self._footprints.mark(live.session, live.turn)
+        if is_stored and await live.is_called_off():
+            return
+        files = await self._queue.files(live.turn)
+        await (live.check_lease() if is_stored else live.note_sending(tx))
+        await live.send(files)
+        log.info("prompted", turn=live.turn.id, session=live.turn.session)
 
-    async def _follow(self, listen: Listen) -> tuple[Ending, Snapshot]:
-        if self._turn.state != "queued":
-            self._nudged = self._stale = True
+    async def _prepare(self, live: LiveTurn, *, again: bool) -> None:
+        if live.session.kind == "assistant":
+            await self._assistants.prepare(live.session, live.turn)
+        session = await self._sessions.get(live.session.key) or live.session
+        if not session.remote_id:
+            folder = await self._agent.check_folder(session.folder)
+            remote_id = await self._agent.create(session.but(folder=folder), again=again)
+            session = self._sessions.update(
+                tx := self._lease.transaction(), session, folder=folder, remote_id=remote_id
+            )
+            await self._store.commit(tx)
+        live.move_to(session)
+
+    async def _follow(self, live: LiveTurn, admitted: Transaction) -> tuple[Ending, Snapshot]:
         faults = 0
         while True:
-            self._woken.clear()
             try:
                 with contained(self._agent.label):
-                    if ended := await self._advance(listen):
-                        return ended
+                    if live.turn.state == "queued":
+                        await self._send(live, admitted.sibling())
+                    verdict, snapshot = await live.catch_up()
+                    if isinstance(verdict, Ending):
+                        return verdict, snapshot
+                    if verdict is Next.SEND:
+                        await self._access.require_author(tx := self._lease.transaction(), live.turn)
+                        await self._send(live, tx)
+                    await self._count_spending(live)
+                    await live.redraw_if_due()
                 faults = 0
             except Fault:  # one odd reply is no reason to throw the work away
                 if (faults := faults + 1) == MAX_FAULTS:
                     raise
                 await asyncio.sleep(LOOK_AGAIN_IN_DOUBT)
-                self.look()
-            redraw_at = self._drawn_at + self._timing.status_every if self._stale else math.inf
-            await wait_for(self._woken, min(self._look_at, redraw_at) - time.monotonic())
+                live.look()
+            await live.wait_for_news()
 
-    async def _advance(self, listen: Listen) -> tuple[Ending, Snapshot] | None:
-        if self._turn.state == "queued":
-            await self._send(listen)
-        if self._nudged:
-            await self._heed_people()
-        await self._relay_requests()
-        if self.look_is_due:
-            verdict, snapshot = await self._inspect()
-            if isinstance(verdict, Ending):
-                return verdict, snapshot
-            await self._act(verdict, listen)
-        await self._count_spending()
-        if self._stale and self._drawn_at + self._timing.status_every <= time.monotonic():
-            await self._redraw()
-        return None
-
-    async def _send(self, listen: Listen) -> None:
-        again = self._turn.state != "queued"
-        tx = self._lease.transaction()
-        started_at = self._turn.started_at or time.time()
-        turn = self._change(tx, state="sending", sends=self._turn.sends + 1, started_at=started_at)
-        self._stage.show_working(tx, turn, self._progress, asking=False)
-        await self._commit(tx, turn)
-        self._drawn_at = time.monotonic()
-
-        for prepare in self._core.hooks.before_turn:
-            await prepare(self.session, turn)
-        self.session = await self._core.sessions.get(self.session.key) or self.session  # they may have changed it
-        if not self.session.remote_id:
-            folder = await self._agent.check_folder(self.session.folder)
-            remote_id = await self._agent.create(self.session.but(folder=folder), again=again)
-            tx = self._lease.transaction()
-            self.session = self._core.sessions.update(tx, self.session, folder=folder, remote_id=remote_id)
-            await self._core.store.commit(tx)
-        listen(self.session.remote_id)
-        await announce(self._core, self.session, turn)
-        if self._nudged and await self._core.queue.stop_of(turn):
-            return  # starting the agent took long enough for someone to think again
-
-        self._look_at = time.monotonic() + self._timing.check_after_silence
-        files = await self._core.queue.files(turn)
-        await self._check_lease()
-        before, self._may_be_working = self._may_be_working, True
-        try:
-            await self._agent.send(self.session, turn.told, files)
-        except Refused:
-            self._may_be_working = before
-            raise
-        tx = self._lease.transaction()
-        await self._commit(tx, self._change(tx, state="running"))
-        log.info("prompted", turn=turn.id, session=turn.session)
-
-    async def _heed_people(self) -> None:
-        self._nudged = False
-        audience = dict(self._stage.audience)
-        await self._stage.gather(self._turn)
-        if self._stage.audience != audience:
-            await self._redraw()
-        await self._relay.copy_to(self.session, self._stage.audience)
-
-        if not self._stop and (stop := await self._core.queue.stop_of(self._turn)):
-            self._stop = stop
-            self.look()
-        if self._turn.state == "running" and not self._stop:
-            for turn in (await self._core.queue.turns(self.session))[1:]:
-                if turn.steers and turn.origin:
-                    await self._steer(turn)
-
-    async def _steer(self, turn: Turn) -> None:
-        assert turn.origin
-        await self._check_lease()
-        try:
-            await check_author(self._core, self.session, turn)
-            with contained(self._agent.label):
-                await self._agent.steer(self.session, turn.told)
-            card = Card(text="↪️ Passed on. The agent sees it at its next step.")
-        except Refused as error:
-            card = await given_back(self._core, turn, Card(kind="error", text=str(error)))
-        tx = self._lease.transaction()
-        self._core.queue.remove(tx, self.session, turn)
-        self._core.outbox.show(tx, turn.envelope("status", turn.origin), card)
-        await self._core.store.commit(tx)
-
-    async def _count_spending(self) -> None:
-        if (cost := cost_of(self._core, self._progress)).dollars > self._counted:
-            tx = self._lease.transaction()
-            for count in self._core.hooks.on_spending:
-                await count(tx, self.session, self._turn, cost)
+    async def _count_spending(self, live: LiveTurn) -> None:
+        if (cost := cost_of(self._settings.budget, live.progress)).dollars > live.counted:
+            await self._enforcer.count(tx := self._lease.transaction(), live.session, live.turn, cost)
             if tx.steps:
-                await self._core.store.commit(tx)
-            self._counted = cost.dollars
+                await self._store.commit(tx)
+            live.counted = cost.dollars
 
-    async def _relay_requests(self) -> None:
-        while self._request_events:
-            await self._relay.follow(self.session, self._request_events.popleft(), self._stage.audience)
-
-    async def _inspect(self) -> tuple[Ending | Next, Snapshot]:
-        self._look_at = time.monotonic() + self._timing.check_after_silence
-        known = await self._relay.waiting(self.session)
-        error = self._progress.error  # one that comes during the look is newer than the snapshot
-        snapshot = await self._agent.inspect(self.session, self._turn.prompt) if self.session.remote_id else NOTHING
-        self._progress.calls.update(snapshot.calls)
-        self._progress.unpriced.update(snapshot.unpriced)
-        for step in snapshot.steps:
-            self._progress.note(self._core.mask(step))
-
-        patience = self._timing.interrupted_after / (3 if self._stop else 1)
-        doubted_enough = time.monotonic() - self._doubt_since >= patience or not self.session.remote_id
-        verdict = judge(self._turn, snapshot, error=error, stopping=bool(self._stop), doubted_enough=doubted_enough)
-        if isinstance(verdict, Ending):
-            self._request_events = deque(event for event in self._request_events if isinstance(event, Settled))
-        await self._relay_requests()
-        if verdict is Next.WAIT:
-            await self._relay.reconcile(self.session, known, snapshot.asks, self._stage.audience)
-        return verdict, snapshot
-
-    async def _act(self, verdict: Next, listen: Listen) -> None:
-        now = time.monotonic()
-        self._doubt_since = min(self._doubt_since, now) if verdict is Next.DOUBT else math.inf
-        if verdict is Next.SEND:
-            await self._send(listen)
-        elif verdict is Next.WAIT:
-            self._stale = True
-            if self._turn.state == "sending":
-                tx = self._lease.transaction()
-                await self._commit(tx, self._change(tx, state="running"))
-                self.nudge()
-        else:
-            if verdict is Next.ABORT:
-                await self._check_lease()
-                await self._agent.stop(self.session)
-            self._look_at = min(self._look_at, now + LOOK_AGAIN_IN_DOUBT)
-
-    async def _redraw(self) -> None:
-        self._stale, self._drawn_at = False, time.monotonic()
-        if not self._stop:
-            tx = self._lease.transaction()
-            turn = self._change(tx)
-            asking = bool(await self._relay.waiting(self.session))
-            self._stage.show_working(tx, turn, self._progress, asking=asking)
-            await self._commit(tx, turn)
-
-    async def _finish_unheard(self, ending: Ending) -> None:
+    async def _end_unheard(self, live: LiveTurn, ending: Ending) -> None:
         """Without the agent's word, so whatever it may still be doing is stopped afterwards."""
-        self._nudged = True
-        seen = self._progress.steps.values() or await self._core.history.steps_so_far(self._turn.id)
+        live.nudge()
+        seen = live.progress.steps.values() or await self._history.steps_so_far(live.turn.id)
         steps = tuple(step.but(state="failed") if step.state == "running" else step for step in seen)
-        await self._finish(ending, NOTHING.but(steps=steps), owes_a_stop=self._may_be_working)
+        await self._end(live, ending, NOTHING.but(steps=steps), owes_a_stop=live.may_be_working)
 
-    async def _finish(self, ending: Ending, snapshot: Snapshot, *, owes_a_stop: bool = False) -> None:
-        core, turn = self._core, self._turn
-        if self._nudged:
-            await self._stage.gather(turn)
-            self._stop = await core.queue.stop_of(turn)
-        if ending.kind == "stopped" and self._stop and self._stop.error:
-            ending = Ending(kind="failed", detail=self._stop.error)
-        past = past_turn(core, turn, core.mask(ending), core.mask(snapshot), cost_of(core, self._progress, snapshot))
-        tx = self._lease.transaction()
-        core.queue.expect_at(tx, self.session, 0, turn)
-        core.queue.remove(tx, self.session, turn)
+    async def _end(self, live: LiveTurn, ending: Ending, snapshot: Snapshot, *, owes_a_stop: bool = False) -> None:
+        """All that follows from the ending is committed together with it."""
+        session, turn, stop, tx = live.session, live.turn, await live.last_stop(), self._lease.transaction()
+        if ending.kind == "stopped" and stop and stop.error:
+            ending = Ending(kind="failed", detail=stop.error)
+        past = self._mask(past_turn(turn, ending, snapshot, cost_of(self._settings.budget, live.progress, snapshot)))
+        self._queue.expect_at(tx, session, 0, turn)
+        self._queue.remove(tx, session, turn)
         # Whoever prompted in the agent's own interface can see the work there.
-        if owes_a_stop and (self._stop or turn.prompt.kind != "outside"):
-            owed_stops(core, self._agent).push(tx, self.session.key, turn.to_json())
-        await self._stage.show_ending(tx, turn, past, self._progress, self._stop)
-        await self._relay.expire(tx, self.session)
-        core.sessions.update(tx, self.session, cursor=snapshot.cursor or self.session.cursor)
-        core.history.add(tx, self.session, past)
-        await follow_up(core, tx, self.session, turn, past)
-        await core.store.commit(tx)
+        if owes_a_stop and (stop or turn.prompt.kind != "outside"):
+            self._owed.queue.push(tx, session.key, turn.to_json())
+        await live.display.show_ending(tx, turn, past, live.progress, stop)
+        self._sessions.update(tx, session, cursor=snapshot.cursor or session.cursor)
+        self._history.add(tx, session, past)
+        self._history.count(tx, turn, past)
+        await add_each(
+            tx,
+            turn,
+            lambda own: self._relay.expire(own, turn),
+            lambda own: self._pulls.notice(own, session, past),
+            lambda own: self._assistants.wind_up(own, session, turn, past),
+            lambda own: self._enforcer.settle(own, session, turn, past),
+        )
+        await self._store.commit(tx)
         log.info("ended", turn=turn.id, ending=ending.kind)
-
-    async def _check_lease(self) -> None:
-        """The agent cannot: after a freeze, a late prompt would run again, and a late abort would hit the next turn."""
-        await self._core.store.commit(self._lease.transaction())
-
-    def _change(self, tx: Transaction, **changes: object) -> Turn:
-        places = tuple(dict.fromkeys([*self._turn.places, *self._stage.audience]))
-        if not changes and places == self._turn.places:
-            self._core.queue.expect_at(tx, self.session, 0, self._turn)
-            return self._turn
-        return self._core.queue.change_head(tx, self.session, self._turn, places=places, **changes)
-
-    async def _commit(self, tx: Transaction, turn: Turn) -> None:
-        await self._core.store.commit(tx)
-        self._turn = turn

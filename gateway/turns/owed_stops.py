@@ -5,57 +5,73 @@ People need not wait for this, but the session's next prompt does, or a late abo
 
 import asyncio
 import time
+from collections.abc import Callable
 from typing import NoReturn
 
-from bindings.sessions import Session
-from gateway.app.core import Core
+from bindings.sessions import Session, SessionStore
+from bindings.store import Store
 from gateway.contracts.agent import Agent, Snapshot
 from gateway.contracts.errors import Gone, Refused, Unavailable
+from gateway.contracts.settings import Settings
+from gateway.projects.footprints import Footprints
 from gateway.sessions import cards
+from gateway.sessions.history import History
 from gateway.sessions.progress import Progress
+from gateway.sessions.queue import TurnQueue
 from gateway.sessions.turn import LOOK_AGAIN_IN_DOUBT, Ending, Next, Turn, judge
 from gateway.state.faults import contained
 from gateway.state.leases import Lease
 from gateway.state.queues import Queue
+from gateway.toolkit.components import component
+from gateway.toolkit.masking import Masker
 from gateway.toolkit.tasks import first_to_end
-from gateway.turns.closing import corrected, cost_of, past_turn
-from gateway.turns.display import Stage
+from gateway.turns.closing import cost_of, measured, past_turn
+from gateway.turns.display import TurnDisplay
 
 
-def owed_stops(core: Core, agent: Agent) -> Queue:
-    """A lane per session, which holds the turn."""
-    return Queue(core.store, f"owed-stops:{agent.name}")
-
-
+@component
 class OwedStops:
-    def __init__(self, core: Core, agent: Agent, lease: Lease) -> None:
-        self._core, self._agent, self._lease, self._timing = core, agent, lease, core.settings.timing
-        self.queue = owed_stops(core, agent)
+    _settings: Settings
+    _store: Store
+    _mask: Masker
+    _sessions: SessionStore
+    _queue: TurnQueue
+    _history: History
+    _footprints: Footprints
+    _agent: Agent
+    _lease: Lease
+    _new_display: Callable[[str], TurnDisplay]
+
+    def __post_init__(self) -> None:
+        self.queue, self._timing = Queue(self._store, f"owed-stops:{self._agent.name}"), self._settings.timing
+        """A lane per session, which holds the turn."""
         self._stopped_unseen_at: dict[str, float] = {}
 
     async def pay(self, session: Session) -> bool:
         """Whether one was owed. Raises Unavailable while it still is."""
         if not (owed := await self.queue.items(session.key)):
             return False
-        turn, tx, stage = Turn.from_json(owed[0]), self._lease.transaction(), Stage(self._core, session.name)
-        await stage.gather(turn)
+        turn, tx, display = Turn.from_json(owed[0]), self._lease.transaction(), self._new_display(session.name)
+        await display.find_audience(turn)
         try:
             with contained(self._agent.label):
                 snapshot = await first_to_end(self._stop(session, turn), self._lose_patience())
                 if snapshot and snapshot.state != "absent":
-                    snapshot = self._core.mask(await corrected(self._core, session, turn, snapshot))
+                    snapshot = await measured(self._footprints, session, turn, snapshot)
                     ending = Ending(kind="answered" if snapshot.state == "answered" else "stopped")
-                    past = past_turn(self._core, turn, ending, snapshot, cost_of(self._core, Progress(), snapshot))
-                    await self._core.history.complete_last(tx, session, past)
-                    self._core.sessions.update(tx, session, cursor=snapshot.cursor or session.cursor)
-                    longest = self._core.settings.limits.answer_chars
-                    stage.show_afterword(tx, turn, cards.late_card(past, snapshot.after_stop, longest=longest))
+                    past = self._mask(
+                        past_turn(turn, ending, snapshot, cost_of(self._settings.budget, Progress(), snapshot))
+                    )
+                    await self._history.complete_last(tx, session, past)
+                    self._sessions.update(tx, session, cursor=snapshot.cursor or session.cursor)
+                    longest, after_stop = self._settings.limits.answer_chars, self._mask(snapshot.after_stop)
+                    display.show_afterword(tx, turn, cards.late_card(past, after_stop, longest=longest))
         except Gone:
             pass
         except Refused:
-            stage.show_afterword(tx, turn, cards.unstoppable_card(self._agent.label))
+            display.show_afterword(tx, turn, cards.unstoppable_card(self._agent.label))
         self.queue.remove(tx, session.key, owed[0])
-        await self._core.store.commit(tx)
+        await self._store.commit(tx)
         self._stopped_unseen_at.pop(turn.id, None)
         return True
 
@@ -87,8 +103,8 @@ class OwedStops:
     async def _has_held_up_enough(self, session: Session, turn: Turn) -> bool:
         """An agent can take the stop, and yet never again say how that turn stands."""
         since = self._stopped_unseen_at.setdefault(turn.id, time.monotonic())
-        return time.monotonic() - since >= self._timing.stop_within and bool(await self._core.queue.turns(session))
+        return time.monotonic() - since >= self._timing.stop_within and bool(await self._queue.turns(session))
 
     async def _abort(self, session: Session) -> None:
-        await self._core.store.commit(self._lease.transaction())  # after a freeze, it could hit a later turn
+        await self._store.commit(self._lease.transaction())  # after a freeze, it could hit a later turn
         await self._agent.stop(session)

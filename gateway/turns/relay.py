@@ -4,67 +4,83 @@ from collections.abc import Collection, Iterable
 
 from bindings.ids import Conversation
 from bindings.sessions import Session
-from bindings.store import Transaction
-from gateway.app.core import Core
+from bindings.store import Store, Transaction
 from gateway.contracts.agent import Agent
 from gateway.contracts.events import Asked, Settled
 from gateway.contracts.requests import Ask, Decision
+from gateway.sessions.requests.approvals import Approvals
 from gateway.sessions.requests.replies import past_tense
 from gateway.sessions.requests.request import Outcome, Request, request_id
+from gateway.sessions.requests.store import RequestStore
+from gateway.sessions.turn import Turn
 from gateway.state.leases import Lease
+from gateway.toolkit.components import component
 
 
-class Relay:
-    def __init__(self, core: Core, agent: Agent, lease: Lease, turn_id: str) -> None:
-        self._core, self._agent, self._lease, self._turn_id = core, agent, lease, turn_id
-        self._desk, self._source = core.desk, f"agent:{agent.name}"
+@component
+class RequestRelay:
+    _store: Store
+    _requests: RequestStore
+    _approvals: Approvals
+    _agent: Agent
+    _lease: Lease
 
-    async def waiting(self, session: Session) -> list[Request]:
-        return [request for request in await self._desk.waiting(session.key) if request.turn == self._turn_id]
+    def __post_init__(self) -> None:
+        self._source = f"agent:{self._agent.name}"
 
-    async def follow(self, session: Session, event: Asked | Settled, places: Iterable[Conversation]) -> None:
+    async def waiting(self, turn: Turn) -> list[Request]:
+        return [request for request in await self._requests.waiting(turn.session) if request.turn == turn.id]
+
+    async def follow(
+        self, session: Session, turn: Turn, event: Asked | Settled, places: Iterable[Conversation]
+    ) -> None:
         if isinstance(event, Asked):
-            await self._raise(session, event.ask, places)
+            await self._raise(session, turn, event.ask, places)
         else:
             await self._settled_there(event)
 
     async def reconcile(
-        self, session: Session, known: Iterable[Request], asks: Collection[Ask], places: Collection[Conversation]
+        self,
+        session: Session,
+        turn: Turn,
+        known: Iterable[Request],
+        asks: Collection[Ask],
+        places: Collection[Conversation],
     ) -> None:
         """`known` are the requests that were open before the agent was asked for `asks`."""
         for ask in asks:
-            await self._raise(session, ask, places)
+            await self._raise(session, turn, ask, places)
         for id in {request.id for request in known if request.ask.id not in {ask.id for ask in asks}}:
-            if (request := await self._desk.get(id)) and not request.outcome:
+            if (request := await self._requests.get(id)) and not request.outcome:
                 await self._settle(request, Outcome(summary=f"☑️ Answered in {self._agent.label}"))
 
-    async def copy_to(self, session: Session, places: Iterable[Conversation]) -> None:
+    async def copy_to(self, turn: Turn, places: Iterable[Conversation]) -> None:
         """Show the open requests in conversations that joined after they were raised."""
         for place in places:
-            for request in await self.waiting(session):
+            for request in await self.waiting(turn):
                 if not request.is_shown_in(place):
                     tx = self._lease.transaction()
-                    self._desk.add_copy(tx, request, place)
-                    await self._core.store.commit(tx)
+                    self._requests.add_copy(tx, request, place)
+                    await self._store.commit(tx)
 
-    async def expire(self, tx: Transaction, session: Session) -> None:
-        for request in await self.waiting(session):
-            self._desk.settle(tx, request, Outcome(summary="⌛ No longer needed: the turn ended"), deliver=False)
+    async def expire(self, tx: Transaction, turn: Turn) -> None:
+        for request in await self.waiting(turn):
+            self._requests.close(tx, request, "⌛ No longer needed: the turn ended")
 
-    async def _raise(self, session: Session, ask: Ask, places: Iterable[Conversation]) -> None:
-        if await self._desk.get(request_id(self._source, ask.id)):
+    async def _raise(self, session: Session, turn: Turn, ask: Ask, places: Iterable[Conversation]) -> None:
+        if await self._requests.get(request_id(self._source, ask.id)):
             return
         tx = self._lease.transaction()
-        draft = await self._desk.draft(self._source, ask, session.key, self._turn_id)
-        if await self._core.approvals.allow(session, ask):
+        draft = await self._requests.draft(self._source, ask, session.key, turn.id)
+        if await self._approvals.allow(session, ask):
             outcome = Outcome(summary="✅ Allowed by a standing approval", decision=Decision(accepted=True))
-            self._desk.settle_unseen(tx, draft, outcome)
+            self._requests.settle_unseen(tx, draft, outcome)
         else:
-            self._desk.open(tx, draft, places)
-        await self._core.store.commit(tx)
+            self._requests.open(tx, draft, places)
+        await self._store.commit(tx)
 
     async def _settled_there(self, event: Settled) -> None:
-        request = await self._desk.get(request_id(self._source, event.ask_id))
+        request = await self._requests.get(request_id(self._source, event.ask_id))
         ours = request and request.outcome and request.outcome.decision
         # What the agent acted on is the truth, also when an answer given here came a moment too late.
         if request and (not ours or ours.but(reason="") != event.decision):
@@ -73,5 +89,5 @@ class Relay:
 
     async def _settle(self, request: Request, outcome: Outcome) -> None:
         tx = self._lease.transaction()
-        self._desk.settle(tx, request, outcome, deliver=False)
-        await self._core.store.commit(tx)
+        self._requests.settle(tx, request, outcome, deliver=False)
+        await self._store.commit(tx)

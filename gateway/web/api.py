@@ -3,20 +3,21 @@
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from gateway.app.core import Core
 from gateway.contracts import api
 from gateway.contracts.cards import Card
 from gateway.contracts.people import Person
-from gateway.delivery.quiet_hours import note_at_desk
+from gateway.contracts.settings import Settings
+from gateway.state.whereabouts import Whereabouts
+from gateway.toolkit.components import component
+from gateway.toolkit.masking import Masker
 from gateway.web.auth import Auth
-from gateway.web.channel import ApiChannel
 from gateway.web.conversations import Conversations
 from gateway.web.limits import with_body
 from gateway.web.markup import markup
 from gateway.web.openapi import document
-from gateway.web.opening import Opener
-from gateway.web.overview import overview, whole_requests
-from gateway.web.reading import Reader
+from gateway.web.opening import ConversationOpener
+from gateway.web.overview import Overviews
+from gateway.web.reading import CommandReader
 from gateway.web.replies import json_reply, refusal, refusing
 from gateway.web.route import PREFIX, Route
 from gateway.web.stream import Streams
@@ -25,12 +26,23 @@ from gateway.web.timeline import TURNS, Timelines
 NO_TOKEN = "The token is missing or wrong. Make one with `patchbay token create PERSON --api`."
 
 
+@component
 class Api:
-    def __init__(self, core: Core, channel: ApiChannel, auth: Auth) -> None:
-        self._core, self._auth = core, auth
-        talk, reader, one = Conversations(core, channel), Reader(core), "/conversations/{conversation}"
+    _settings: Settings
+    _mask: Masker
+    _whereabouts: Whereabouts
+    _auth: Auth
+    _overviews: Overviews
+    _timelines: Timelines
+    _conversations: Conversations
+    _command_reader: CommandReader
+    _opener: ConversationOpener
+    _streams: Streams
+
+    def __post_init__(self) -> None:
+        talk, reader, one = self._conversations, self._command_reader, "/conversations/{conversation}"
         self.table = [
-            Route("POST", "/conversations", "Open a session or a folder", Opener(core).open, api.Opened, api.Opening),
+            Route("POST", "/conversations", "Open a session or a folder", self._opener.open, api.Opened, api.Opening),
             Route("GET", one, "What is running, open and unseen there", talk.state, api.ConversationState),
             Route(
                 "POST",
@@ -39,7 +51,7 @@ class Api:
                 talk.send,
                 api.Accepted,
                 api.NewMessage,
-                megabytes=core.settings.limits.attachment_mb * 2 + 1,
+                megabytes=self._settings.limits.attachment_mb * 2 + 1,
                 status=202,
             ),
             Route("GET", f"{one}/transcript", "The last turns and messages", talk.transcript, api.Transcript),
@@ -68,17 +80,19 @@ class Api:
                 "GET",
                 "/sessions/{session}",
                 "A session's timeline. Reading it binds nothing",
-                Timelines(core).read,
+                self._timelines.read,
                 api.Timeline,
                 query={"last": f"How many ended turns, by default {TURNS}"},
             ),
-            Route("GET", "/requests", "The oldest open requests, in full", self._requests, list[api.WholeRequest]),
+            Route(
+                "GET", "/requests", "The oldest open requests, in full", self._whole_requests, list[api.WholeRequest]
+            ),
             Route("POST", "/markdown", "Parse cards' Markdown", markup, list[list[api.Markup]], api.Markdown),
             Route(
                 "GET",
                 "/events",
                 "Follow `message`, `overview` and `views` events, resuming after `Last-Event-ID`",
-                Streams(core, channel, auth).follow,
+                self._streams.follow,
                 api.MessageEvent | api.Overview | api.ViewsEvent,
                 query={"conversation": "Only the messages of this one"},
                 is_stream=True,
@@ -102,17 +116,17 @@ class Api:
             given = await route.handle(request, person)
             return given if isinstance(given, web.StreamResponse) else json_reply(route.status, given)
 
-        return refusing(self._core.mask, guarded)
+        return refusing(self._mask, guarded)
 
-    async def _requests(self, _: web.Request, person: Person) -> list[api.WholeRequest]:
-        return await whole_requests(self._core, person)
+    async def _whole_requests(self, _: web.Request, person: Person) -> list[api.WholeRequest]:
+        return await self._overviews.whole_requests(person)
 
     async def _overview(self, _: web.Request, person: Person) -> api.Overview:
-        return await overview(self._core, person)
+        return await self._overviews.of(person)
 
     async def _presence(self, _: web.Request, person: Person) -> None:
         if person.is_at_least("member"):
-            await note_at_desk(self._core.store, person)
+            await self._whereabouts.note_at_desk(person)
 
     async def _document(self, _: web.Request, __: Person) -> object:
         return document(self.table)

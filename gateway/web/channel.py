@@ -12,9 +12,9 @@ from gateway.contracts.channel import Abilities, Attachment, Channel, Outgoing
 from gateway.contracts.errors import Refused
 from gateway.contracts.health import Health
 from gateway.contracts.people import Person
-from gateway.sessions.access import API_CHANNEL
 from gateway.state.tickets import Tickets
 from gateway.state.wakeups import wake
+from gateway.state.whereabouts import API_CHANNEL, conversation_of
 
 MAX_EVENTS = 2000
 MAX_MISSED = 10
@@ -23,10 +23,6 @@ KEEP_EVENTS = 30 * DAY
 START = "0-0"
 EDITOR = "editor"
 """The conversation of an editor's side bar, and the start of the name of each that it has for a session."""
-
-
-def conversation_of(person: Person, name: str) -> Conversation:
-    return Conversation(channel=API_CHANNEL, place=f"{person.id}:{name}")
 
 
 def name_of(conversation: Conversation) -> str:
@@ -83,6 +79,9 @@ class ApiChannel(Channel):
         tx.needs_room = True
         tx.put(f"upload:{key}", base64.b64encode(file.content).decode(), DAY)
         return Attachment(name=file.name, mime=file.mime, size=len(file.content), ref=f"upload:{key}")
+
+    async def has_upload(self, attachment: Attachment) -> bool:
+        return bool(await self._store.redis.exists(attachment.ref))
 
     async def cursor(self, person: Person) -> str:
         last = await self._store.redis.xrevrange(events_key(person.id), count=1)

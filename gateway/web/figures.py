@@ -1,7 +1,6 @@
 """Reading the stored state as Prometheus metrics. It is loaded by the first scrape."""
 
 import time
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -11,7 +10,9 @@ from prometheus_client.core import GaugeMetricFamily as Gauge
 from prometheus_client.core import SummaryMetricFamily as Summary
 from prometheus_client.registry import Collector
 
-from gateway.app.core import Core
+from gateway.sessions.history import History
+from gateway.sessions.requests.request import Request
+from gateway.state.queues import Queue
 
 ENDINGS = ("answered", "failed", "stopped", "interrupted")
 
@@ -24,9 +25,7 @@ class Figures(Collector):
         return self.metrics
 
 
-async def read_figures(core: Core) -> list[Metric]:
-    queues = [core.inbox.queue, core.desk.decisions, *map(core.queue.of_agent, core.agents)]
-    queues += [kind(channel) for channel in core.channels for kind in (core.outbox.posts, core.outbox.edits)]
+async def read_figures(queues: list[Queue], history: History, requests: list[Request], set_aside: int) -> list[Metric]:
     depth = Gauge("patchbay_queue_depth", "Items that wait or are being worked on", labels=["queue"])
     age = Gauge("patchbay_queue_age_seconds", "How long its slowest lane has not moved", labels=["queue"])
     for queue in queues:
@@ -34,12 +33,12 @@ async def read_figures(core: Core) -> list[Metric]:
         depth.add_metric([queue.name], items)
         age.add_metric([queue.name], seconds)
 
-    totals = defaultdict(float, {name: float(n) for name, n in (await core.store.redis.hgetall("totals")).items()})
+    totals = await history.totals()
     turns = Counter("patchbay_turns", "Turns that have ended", labels=["ending"])
     for ending in ENDINGS:
         turns.add_metric([ending], totals[ending])
-    ended, requests = sum(totals[ending] for ending in ENDINGS), await core.desk.waiting()
-    today = await core.history.cost_by_project(core.history.day(time.time()))
+    ended = sum(totals[ending] for ending in ENDINGS)
+    today = await history.cost_by_project(history.today())
     return [
         depth,
         age,
@@ -50,7 +49,7 @@ async def read_figures(core: Core) -> list[Metric]:
         Gauge(
             "patchbay_oldest_request_seconds", "The oldest one's age", time.time() - requests[0].at if requests else 0
         ),
-        Gauge("patchbay_set_aside_messages", "Messages that could not be sent", await core.outbox.count_set_aside()),
+        Gauge("patchbay_set_aside_messages", "Messages that could not be sent", set_aside),
         Counter("patchbay_cost_dollars", "What all ended turns cost", totals["cost"]),
         Gauge("patchbay_cost_today_dollars", "What today's ended turns cost", sum(today.values())),
     ]

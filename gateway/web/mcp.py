@@ -6,12 +6,14 @@ from typing import Any
 import structlog
 from aiohttp import web
 
-from gateway.app.core import Core
-from gateway.app.host import storage_errors
 from gateway.assistant.tools import Tools, tool_name
 from gateway.contracts.commands import Command
 from gateway.contracts.errors import PatchbayError, Refused, Unavailable
+from gateway.sessions.access import Access
+from gateway.state.faults import storage_errors
 from gateway.state.tokens import Grant
+from gateway.toolkit.components import component
+from gateway.toolkit.masking import Masker
 from gateway.web.auth import Auth
 from gateway.web.limits import TooLarge, with_body
 
@@ -22,9 +24,12 @@ PARSE_ERROR, INVALID_REQUEST, NO_SUCH_METHOD, INVALID_PARAMS = -32700, -32600, -
 Json = dict[str, Any]
 
 
+@component
 class Mcp:
-    def __init__(self, core: Core, auth: Auth) -> None:
-        self._core, self._auth, self._tools = core, auth, Tools(core)
+    _mask: Masker
+    _access: Access
+    _tools: Tools
+    _auth: Auth
 
     def routes(self) -> list[web.RouteDef]:
         return [web.post("/mcp", self._post)]
@@ -34,8 +39,8 @@ class Mcp:
             with storage_errors():
                 grant = await self._auth.grant(request)
         except Unavailable as error:
-            return web.json_response({"error": self._core.mask(str(error))}, status=503)
-        if not grant or not (grant.session or grant.person in self._core.access.people):
+            return web.json_response({"error": self._mask(str(error))}, status=503)
+        if not grant or not (grant.session or grant.person in self._access.people):
             advice = "The token is missing or wrong. Make one with `patchbay token create PERSON`."
             return web.json_response({"error": advice}, status=401, headers={"WWW-Authenticate": "Bearer"})
         try:
@@ -79,7 +84,7 @@ class Mcp:
             with storage_errors():
                 return await self._tools.call(grant, name, str(given.get("arguments") or "")), False
         except PatchbayError as error:
-            return self._core.mask(str(error)), True
+            return self._mask(str(error)), True
         except Exception:
             log.exception("tool failed", tool=name[:60])
             return "Something went wrong in Patchbay. An owner can find it in its log.", True

@@ -3,25 +3,30 @@
 from aiohttp import web
 from redis.exceptions import RedisError
 
-from bindings.sessions import Session
-from bindings.store import Transaction
-from gateway.app.core import Core
-from gateway.sessions.history import PastTurn
-from gateway.sessions.turn import Turn
+from gateway.contracts.channel import Channels
+from gateway.sessions.agents import Agents
+from gateway.sessions.health import HealthReport
+from gateway.sessions.history import History
+from gateway.sessions.queue import TurnQueue
+from gateway.sessions.requests.store import RequestStore
+from gateway.state.inbox import Inbox
+from gateway.state.outbox import Outbox
+from gateway.toolkit.components import component
 
 
+@component
 class Metrics:
-    def __init__(self, core: Core) -> None:
-        self._core = core
+    _channels: Channels
+    _agents: Agents
+    _inbox: Inbox
+    _outbox: Outbox
+    _queue: TurnQueue
+    _history: History
+    _requests: RequestStore
+    _health: HealthReport
 
     def routes(self) -> list[web.RouteDef]:
         return [web.get("/metrics", self._serve)]
-
-    async def count_turn(self, tx: Transaction, _: Session, turn: Turn, past: PastTurn) -> None:
-        lag = max(0, past.started_at - turn.prompt.at)
-        amounts = {past.ending.kind: 1, "cost": past.cost, "lag": lag, "time": max(0, past.ended_at - past.started_at)}
-        for field, amount in amounts.items():
-            tx.do("HINCRBYFLOAT", "totals", field, f"{amount:.8f}")
 
     async def _serve(self, _: web.Request) -> web.Response:
         from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, ProcessCollector, generate_latest
@@ -31,10 +36,13 @@ class Metrics:
         registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         up = Gauge("patchbay_up", "0 while that part is down, as this gateway sees it", ["part"], registry=registry)
-        for name, health in (part for parts in self._core.health().values() for part in parts.items()):
+        for name, health in (part for parts in self._health.read().values() for part in parts.items()):
             up.labels(name).set(health.state != "down")
+        queues = [self._inbox.queue, self._requests.decisions, *map(self._queue.of_agent, self._agents)]
+        queues += [kind(channel) for channel in self._channels for kind in (self._outbox.posts, self._outbox.edits)]
         try:
-            registry.register(Figures(await read_figures(self._core)))
+            waiting, set_aside = await self._requests.waiting(), await self._outbox.count_set_aside()
+            registry.register(Figures(await read_figures(queues, self._history, waiting, set_aside)))
             up.labels("redis").set(1)
         except RedisError:
             up.labels("redis").set(0)

@@ -1,70 +1,71 @@
 """What waits for a person, and how much is working."""
 
-from bindings.sessions import Session
-from gateway.app.core import Core
+from bindings.sessions import Session, SessionStore
 from gateway.contracts.api import OpenRequest, Overview, WholeRequest
-from gateway.contracts.cards import Action
 from gateway.contracts.people import Person
-from gateway.sessions.requests.cards import headline, headline_is_whole, request_card
+from gateway.sessions.access import Access
+from gateway.sessions.queue import TurnQueue
+from gateway.sessions.requests.cards import headline, quick_answers, request_card
 from gateway.sessions.requests.request import Request
+from gateway.sessions.requests.store import RequestStore
+from gateway.state.whereabouts import conversation_of
+from gateway.toolkit.components import component
 from gateway.toolkit.markdown import plain
-from gateway.web.channel import EDITOR, conversation_of
+from gateway.toolkit.masking import Masker
+from gateway.web.channel import EDITOR
 
 MAX_WHOLE = 50
 
 
-async def overview(core: Core, person: Person) -> Overview:
-    editor, waiting, requests = conversation_of(person, EDITOR), await core.desk.waiting(), []
-    for request, session in await _answerable(core, person, waiting):
-        ask = core.mask(request.ask)
-        title = f"{ask.title}:" if ask.targets else ask.title
-        line = headline(ask.but(title=title, questions=ask.questions[len(request.answers) :]))
-        who = f"“{plain(session.name or session.title, 40)}”" if session else "Patchbay"
-        requests.append(
-            OpenRequest(
-                id=request.id,
-                cause=request.paused.message.id if request.paused else "",
-                text=f"{who} asks to {line}" if ask.kind == "permission" else f"{who}: {line}",
-                actions=quick_answers(core, request),
-                quiet=not request.copies and not request.session,
+@component
+class Overviews:
+    _mask: Masker
+    _sessions: SessionStore
+    _access: Access
+    _queue: TurnQueue
+    _requests: RequestStore
+
+    async def of(self, person: Person) -> Overview:
+        editor, waiting, requests = conversation_of(person, EDITOR), await self._requests.waiting(), []
+        for request, session in await self._answerable(person, waiting):
+            ask = self._mask(request.ask)
+            title = f"{ask.title}:" if ask.targets else ask.title
+            line = headline(ask.but(title=title, questions=ask.questions[len(request.answers) :]))
+            who = f"“{plain(session.name or session.title, 40)}”" if session else "Patchbay"
+            requests.append(
+                OpenRequest(
+                    id=request.id,
+                    cause=request.paused.message.id if request.paused else "",
+                    text=f"{who} asks to {line}" if ask.kind == "permission" else f"{who}: {line}",
+                    actions=quick_answers(self._mask, request),
+                    quiet=not request.copies and not request.session,
+                )
             )
-        )
-    busy = {key for agent in core.agents for key in await core.queue.of_agent(agent).lanes()}
-    working = [
-        key
-        for key in busy - {request.session for request in waiting}
-        if await core.access.may_see(person, await core.sessions.get(key), editor)
-    ]
-    return Overview(person=person.name, role=person.role, working=len(working), requests=tuple(requests))
+        asking = {request.session for request in waiting}
+        working = [
+            each
+            for each in await self._queue.busy()
+            if each.key not in asking and await self._access.may_see(person, each, editor)
+        ]
+        return Overview(person=person.name, role=person.role, working=len(working), requests=tuple(requests))
 
+    async def whole_requests(self, person: Person) -> list[WholeRequest]:
+        return [
+            WholeRequest(
+                id=request.id,
+                session=request.session,
+                title=(session.name or session.title) if session else "",
+                at=request.at,
+                card=self._mask(request_card(request.but(ask=self._mask(request.ask)))),
+            )
+            for request, session in (await self._answerable(person, await self._requests.waiting()))[:MAX_WHOLE]
+        ]
 
-def quick_answers(core: Core, request: Request) -> tuple[Action, ...]:
-    """The buttons beside a request's one line. Nothing is allowed from a line that does not show all of it."""
-    ask = core.mask(request.ask)
-    is_whole = not request.answers if ask.kind == "question" else headline_is_whole(ask)
-    if is_whole:
-        return request_card(request.but(ask=ask)).actions
-    return (Action(label="Show in full", command=f"inbox {request.id}", style="primary"),)
-
-
-async def whole_requests(core: Core, person: Person) -> list[WholeRequest]:
-    return [
-        WholeRequest(
-            id=request.id,
-            session=request.session,
-            title=(session.name or session.title) if session else "",
-            at=request.at,
-            card=core.mask(request_card(request.but(ask=core.mask(request.ask)))),
-        )
-        for request, session in (await _answerable(core, person, await core.desk.waiting()))[:MAX_WHOLE]
-    ]
-
-
-async def _answerable(core: Core, person: Person, waiting: list[Request]) -> list[tuple[Request, Session | None]]:
-    editor, found = conversation_of(person, EDITOR), []
-    for request in waiting:
-        session = await core.sessions.get(request.session)
-        is_theirs = person.is_at_least("member") and await core.access.may_see(person, session, editor)
-        if is_theirs or request.is_open_to(person):
-            found.append((request, session))
-    return found
+    async def _answerable(self, person: Person, waiting: list[Request]) -> list[tuple[Request, Session | None]]:
+        editor, found = conversation_of(person, EDITOR), []
+        for request in waiting:
+            session = await self._sessions.get(request.session)
+            is_theirs = person.is_at_least("member") and await self._access.may_see(person, session, editor)
+            if is_theirs or request.is_open_to(person):
+                found.append((request, session))
+        return found

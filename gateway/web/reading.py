@@ -9,7 +9,6 @@ import secrets
 from aiohttp import web
 
 from bindings.store import Transaction
-from gateway.app.core import Core
 from gateway.contracts.api import CommandInfo, View
 from gateway.contracts.cards import Card, File
 from gateway.contracts.channel import Inbound
@@ -18,26 +17,29 @@ from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person
 from gateway.projects.patches import what_is_hard_to_see
 from gateway.sessions.access import require_role
-from gateway.toolkit.commands import parse_command
+from gateway.state.whereabouts import conversation_of
+from gateway.toolkit.commands import CommandRegistry, parse_command
+from gateway.toolkit.components import component
 from gateway.toolkit.markdown import code
-from gateway.web.channel import conversation_of
+from gateway.toolkit.masking import Masker
 from gateway.web.route import conversation_name
 
 MAX_COMPARED_LINES = 10_000
 
 
-class Reader:
-    def __init__(self, core: Core) -> None:
-        self._core = core
+@component
+class CommandReader:
+    _mask: Masker
+    _commands: CommandRegistry
 
     async def commands(self, _: web.Request, person: Person) -> list[CommandInfo]:
         return [
             CommandInfo(name=command.name, usage=command.usage, summary=command.summary, selection=command.selection)
-            for command in self._core.commands.open_to(person)
+            for command in self._commands.open_to(person)
         ]
 
     async def views(self, _: web.Request, person: Person) -> list[View]:
-        registry = self._core.commands
+        registry = self._commands
         commands = {command.name: command for name in registry.names(person) for command in registry.under(name)}
         return [
             View(title=command.view, command=command.name)
@@ -62,7 +64,7 @@ class Reader:
         conversation = conversation_of(person, conversation_name(request))
         text = f"!{typed.strip().removeprefix('!')}"
         parsed = parse_command(text)
-        if not (resolved := self._core.commands.resolve(*parsed) if parsed else None):
+        if not (resolved := self._commands.resolve(*parsed) if parsed else None):
             raise Refused(f"There is no command {code(text, 40)}. List them at `/api/v1/commands`.")
         command, rest = resolved
         require_role(person, command.role)
@@ -76,7 +78,7 @@ class Reader:
             card = await command.run(Call(id, person, message, rest, Transaction(), by_agent=True))
         except Pause:
             raise changes_things from None
-        return self._core.mask(card or Card())
+        return self._mask(card or Card())
 
 
 def _compare(name: str, before: bytes | None, after: bytes | None) -> bytes:

@@ -5,10 +5,10 @@ from aiohttp.typedefs import Handler
 from pydantic import ValidationError
 from pydantic_core import to_json
 
-from gateway.app.host import storage_errors
 from gateway.contracts.api import Problem
 from gateway.contracts.errors import PatchbayError, Refused, Unavailable
 from gateway.sessions.attachments import MEGABYTE
+from gateway.state.faults import storage_errors
 from gateway.toolkit.masking import Masker
 from gateway.web.limits import TooLarge
 

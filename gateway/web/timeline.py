@@ -4,34 +4,42 @@ import re
 
 from aiohttp import web
 
-from bindings.sessions import Session
-from gateway.app.core import Core
+from bindings.sessions import Session, SessionStore
 from gateway.contracts.api import Timeline, TimelineTurn
 from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person
 from gateway.sessions import cards
-from gateway.sessions.history import PastTurn
+from gateway.sessions.access import Access
+from gateway.sessions.history import History, PastTurn
 from gateway.sessions.progress import Progress
+from gateway.sessions.queue import TurnQueue
+from gateway.sessions.starter import OUTSIDE
 from gateway.sessions.turn import Turn
 from gateway.state.activity import steps_command
-from gateway.web.channel import EDITOR, conversation_of
-from gateway.web.opening import OUTSIDE
+from gateway.state.whereabouts import conversation_of
+from gateway.toolkit.components import component
+from gateway.toolkit.masking import Masker
+from gateway.web.channel import EDITOR
 from gateway.web.transcript import past_ending
 
 TURNS = 20
 
 
+@component
 class Timelines:
-    def __init__(self, core: Core) -> None:
-        self._core = core
+    _mask: Masker
+    _sessions: SessionStore
+    _access: Access
+    _queue: TurnQueue
+    _history: History
 
     async def read(self, request: web.Request, person: Person) -> Timeline:
-        core, session = self._core, await self._session(person, request.match_info["session"])
+        session = await self._session(person, request.match_info["session"])
         if not re.fullmatch(r"[1-9][0-9]{0,5}", last := request.query.get("last", str(TURNS))):
             raise Refused("Give `last` as a number of turns, such as 20.")
         # Read first, so that a turn which ends meanwhile is in one list at least.
-        unended = [turn for turn in await core.queue.turns(session) if not turn.unseen]
-        kept = await core.history.turns(session.key, last=int(last) + 1)
+        unended = await self._queue.visible(session)
+        kept = await self._history.turns(session.key, last=int(last) + 1)
         turns = {turn.id: self._ended(session, turn) for turn in kept[-int(last) :]}
         if not unended and kept and kept[-1].ending.kind == "interrupted" and kept[-1].prompt:
             ended = turns[kept[-1].id]
@@ -44,18 +52,18 @@ class Timelines:
         timeline = Timeline(
             title=session.name or session.title,
             folder="" if session.kind == "assistant" else session.folder,
-            cost=await core.history.cost_of(session.key),
+            cost=await self._history.cost_of(session.key),
             changes="" if session.kind == "assistant" else f"files {session.key}",
             has_earlier=len(kept) > int(last),
             turns=tuple(turns.values()),
         )
-        return core.mask(timeline)
+        return self._mask(timeline)
 
     async def _session(self, person: Person, key: str) -> Session:
         if key.startswith(OUTSIDE):
             raise Refused("Patchbay does not follow that session yet. Find it with `!sessions`, and use `!attach`.")
-        session = await self._core.sessions.get(key)
-        if not session or not await self._core.access.may_see(person, session, conversation_of(person, EDITOR)):
+        session = await self._sessions.get(key)
+        if not session or not await self._access.may_see(person, session, conversation_of(person, EDITOR)):
             raise Refused("You have no such session. If an owner shared it in a chat, use `!history` there.")
         return session
 
@@ -71,7 +79,7 @@ class Timelines:
         )
 
     async def _unended(self, turn: Turn, ahead: int) -> TimelineTurn:
-        history = self._core.history
+        history = self._history
         if not (status := await history.status_of(turn.id)):
             working = cards.working_card(turn, Progress(), seconds=0, asking=False, verbose=False)
             queued = cards.queued_card(turn, ahead, "") if ahead else cards.starting_card(turn)

@@ -4,48 +4,59 @@ import math
 from collections.abc import Iterable
 
 from bindings.ids import Conversation, derive_id
-from bindings.sessions import Session
-from gateway.app.core import Core
+from bindings.sessions import Session, SessionStore
 from gateway.contracts.agent import Prompt, Snapshot
 from gateway.contracts.api import Entry, MessageEvent
 from gateway.contracts.cards import Card
+from gateway.contracts.settings import Settings
 from gateway.sessions.cards import ending_card
-from gateway.sessions.history import PastTurn
+from gateway.sessions.history import History, PastTurn
+from gateway.sessions.queue import TurnQueue
 from gateway.sessions.turn import Turn
+from gateway.toolkit.components import component
+from gateway.toolkit.masking import Masker
 
 MAX_TURNS = 30
 
 
-async def entries(
-    core: Core,
-    conversation: Conversation,
-    session: Session | None,
-    recent: Iterable[tuple[float, MessageEvent]],
-    live: Iterable[MessageEvent],
-) -> tuple[Entry, ...]:
-    # An event's id is that of its envelope, and then the name of the part.
-    shown = {event.id.partition("-")[0]: (at, event) for at, event in recent if event.card != Card()}
-    shown |= {event.id.partition("-")[0]: (math.inf, event) for event in live}
-    unended = [turn for turn in await core.queue.turns(session) if not turn.unseen] if session else []
-    ended = await core.history.turns(session.key, last=MAX_TURNS) if session else []
-    timed: list[tuple[float, Entry]] = []
+@component
+class Transcripts:
+    _settings: Settings
+    _mask: Masker
+    _sessions: SessionStore
+    _queue: TurnQueue
+    _history: History
 
-    for past in ended:
-        shown.pop(derive_id(past.id, "status", conversation.key), None)
-        _, seen = shown.pop(derive_id(past.id, "ending", conversation.key), (0, None))
-        ending = seen.card if seen else past_ending(past, core.settings.limits.answer_chars)
-        timed.append((past.started_at or past.ended_at, _prompt(past.id, past.author, past.prompt)))
-        timed.append((past.ended_at, Entry(id=f"{past.id}-ending", card=ending, cause=seen.cause if seen else "")))
-    for turn in unended:
-        if all(turn.id != past.id for past in ended):
-            words = core.mask(turn.prompt.text)
-            timed.append((turn.started_at or math.inf, _prompt(turn.id, turn.author, words)))
-            if status := shown.pop(derive_id(turn.id, "status", conversation.key), None):
-                timed.append((math.inf, Entry(id=f"{turn.id}-status", card=_without_quote(status[1].card))))
-    others = {event.session for _, event in shown.values()} - {"", session and session.key}
-    names = {key: other.name for key in others if (other := await core.sessions.get(key))}
-    timed += [(at, _message(id, event, names.get(event.session, ""))) for id, (at, event) in shown.items()]
-    return tuple(entry for _, entry in sorted(timed, key=lambda pair: pair[0]))
+    async def entries(
+        self,
+        conversation: Conversation,
+        session: Session | None,
+        recent: Iterable[tuple[float, MessageEvent]],
+        live: Iterable[MessageEvent],
+    ) -> tuple[Entry, ...]:
+        # An event's id is that of its envelope, and then the name of the part.
+        shown = {event.id.partition("-")[0]: (at, event) for at, event in recent if event.card != Card()}
+        shown |= {event.id.partition("-")[0]: (math.inf, event) for event in live}
+        unended = await self._queue.visible(session)
+        ended = await self._history.turns(session.key, last=MAX_TURNS) if session else []
+        timed: list[tuple[float, Entry]] = []
+
+        for past in ended:
+            shown.pop(derive_id(past.id, "status", conversation.key), None)
+            _, seen = shown.pop(derive_id(past.id, "ending", conversation.key), (0, None))
+            ending = seen.card if seen else past_ending(past, self._settings.limits.answer_chars)
+            timed.append((past.started_at or past.ended_at, _prompt(past.id, past.author, past.prompt)))
+            timed.append((past.ended_at, Entry(id=f"{past.id}-ending", card=ending, cause=seen.cause if seen else "")))
+        for turn in unended:
+            if all(turn.id != past.id for past in ended):
+                words = self._mask(turn.prompt.text)
+                timed.append((turn.started_at or math.inf, _prompt(turn.id, turn.author, words)))
+                if status := shown.pop(derive_id(turn.id, "status", conversation.key), None):
+                    timed.append((math.inf, Entry(id=f"{turn.id}-status", card=_without_quote(status[1].card))))
+        others = {event.session for _, event in shown.values()} - {"", session and session.key}
+        names = {key: other.name for key in others if (other := await self._sessions.get(key))}
+        timed += [(at, _message(id, event, names.get(event.session, ""))) for id, (at, event) in shown.items()]
+        return tuple(entry for _, entry in sorted(timed, key=lambda pair: pair[0]))
 
 
 def _message(id: str, event: MessageEvent, speaker: str) -> Entry:

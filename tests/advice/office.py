@@ -6,10 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from bindings.sessions import SessionSummary
+from bindings.store import Store
 from gateway.contracts.adapter import Offer
 from gateway.contracts.agent import Choice, Snapshot
 from gateway.contracts.events import Idle
 from gateway.contracts.workspace import Workspace
+from gateway.sessions.agents import Agents
 from tests.support.memory import Memory, MemoryAgent, MemoryChannel
 
 QUEUES = ("inbox", "decisions", "posts:memory", "edits:memory")
@@ -88,8 +90,8 @@ class Office(Memory):
 
     async def rest(self, *more):
         async with asyncio.timeout(30):
-            while await self.core.store.redis.exists(*(f"lanes:{queue}" for queue in (*QUEUES, *more))):
+            while await self.parts[Store].redis.exists(*(f"lanes:{queue}" for queue in (*QUEUES, *more))):
                 await asyncio.sleep(0.002)
 
     async def idle(self):
-        await self.rest(*(f"turns:{name}" for name in self.core.agents))
+        await self.rest(*(f"turns:{name}" for name in self.parts[Agents]))

@@ -6,7 +6,8 @@ from uuid import uuid4
 
 from bindings.ids import Conversation
 from gateway.contracts.cards import Card
-from gateway.toolkit.commands import parse_command
+from gateway.sessions.access import Access
+from gateway.toolkit.commands import CommandRegistry, parse_command
 from tests.advice.office import Office
 from tests.support.gateway import eventually, words
 from tests.support.memory import Post
@@ -105,11 +106,11 @@ class Reader:
 
     def _checked(self, reply):
         """Nobody is told to use a command that is closed to them. They may be told what an owner can do."""
-        core = self.office.core
-        person = next((person for person in core.access.people.values() if person.name == self.name), None)
+        parts = self.office.parts
+        person = next((person for person in parts[Access].people.values() if person.name == self.name), None)
         for sentence in re.split(r"(?<=\.) |\n", reply.text) if person else ():
             for advice in [] if "owner" in sentence.lower() else _NAMED.findall(sentence):
-                found = core.commands.resolve(*parse_command(advice))
+                found = parts[CommandRegistry].resolve(*parse_command(advice))
                 assert not found or person.is_at_least(found[0].role), f"{self.name} may not use {advice}: {reply}"
         return reply
 

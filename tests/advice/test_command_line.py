@@ -9,6 +9,7 @@ import pytest
 
 from gateway.config.state_dir import claim
 from gateway.contracts.errors import Refused
+from gateway.sessions.links import OwnAddress
 from tests.advice.reader import Reply, in_a_dm
 from tests.advice.shell import named_in
 from tests.support.gateway import Gateway
@@ -30,7 +31,7 @@ async def test_the_limit_on_tokens(shell, monkeypatch):
 
 
 async def test_a_refused_token_is_replaced(shell, office):
-    async with httpx.AsyncClient(base_url=office.core.url, trust_env=False) as http:
+    async with httpx.AsyncClient(base_url=office.parts[OwnAddress].url, trust_env=False) as http:
         for method, path in (("POST", "/mcp"), ("GET", "/api/v1/commands")):
             ping = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
             refusal = await http.request(method, path, json=ping)

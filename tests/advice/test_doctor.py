@@ -10,6 +10,7 @@ from aiohttp.test_utils import TestServer
 
 from adapters.opencode import checks, guide
 from adapters.slack.manifest import SCOPES
+from gateway.contracts.channel import Channels
 from gateway.contracts.errors import Refused
 from tests.advice.reader import in_a_dm
 from tests.support.nowhere import NOWHERE
@@ -123,7 +124,7 @@ async def test_handing_over_with_no_chat(shell, office, sam, slack, monkeypatch)
     await sam.do("!new")
     with monkeypatch.context() as patch:
         patch.setattr("gateway.commands.handoff.API_CHANNEL", "memory")  # so that it stands for the terminal
-        patch.delitem(office.core.channels, "api")
+        patch.delitem(office.parts[Channels], "api")
         told = (await sam.is_told("!handoff", "No chat is set up")).text
     shell.configure(slack={"api_url": slack.settings["api_url"]})
 

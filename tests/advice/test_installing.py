@@ -12,6 +12,7 @@ from adapters.opencode.programs import OPENCODE
 from adapters.oz.offer import adapter as oz_adapter
 from gateway.cli.steps import editor
 from gateway.contracts.settings import Protected, Settings
+from gateway.sessions.requests.store import RequestStore
 from gateway.toolkit.processes import daemons_in, stop_all
 from gateway.toolkit.programs import BUBBLEWRAP, REDIS, find, require
 from tests.advice.office import Office
@@ -145,12 +146,12 @@ async def unsandboxed(start, section, shell, machine, monkeypatch):
     monkeypatch.setattr(Settings, "protected", Protected(has_chat=lambda: True))
     await (sam := in_a_dm(office, "sam")).do("!whoami")
     yield sam
-    await stop_all(daemons_in(office.core.settings.state_dir))
+    await stop_all(daemons_in(office.parts[Settings].state_dir))
 
 
 async def ask_oz(sam):
     await sam.say("!oz run say Hello")
-    [request] = await eventually(sam.office.core.desk.waiting)
+    [request] = await eventually(sam.office.parts[RequestStore].waiting)
     return request.code
 
 

@@ -5,18 +5,13 @@ from itertools import takewhile
 
 import click
 import pytest
-from redis.asyncio import Redis
 
-from bindings.store import Store
-from gateway.app.assembly import Assembly
-from gateway.app.core import Core
-from gateway.app.host import AdapterHost
+from gateway.app.host import AdapterHost, AdapterName
 from gateway.cli.steps.conversation import Conversation
-from gateway.contracts.cli import Config
-from gateway.contracts.settings import Settings
-from gateway.toolkit.masking import Masker
+from gateway.toolkit.commands import CommandRegistry
 from tests.advice.inventory import BLANK, mentions
 from tests.docs.reference import SAMPLES, published
+from tests.support.parts import unstarted
 
 NOT_THE_GATEWAYS = {"quit", "exit"}
 """The terminal's own."""
@@ -27,26 +22,27 @@ EXAMPLES = {"schedule tomorrow"}
 @pytest.fixture(scope="module")
 def chat(tmp_path_factory):
     folder = tmp_path_factory.mktemp("names")
-    core = Core(Settings(state_dir=folder), Store(Redis.from_url(f"unix://{folder}/none")), Masker(), "")
-    Assembly(core, Config(folder, core.settings, {}))
+    parts = unstarted(folder).parts
     for name, adapter in published("patchbay.adapters").items():
         section = adapter.settings.model_validate(SAMPLES.get(name, {}))
-        core.commands.add(adapter.offer(section, AdapterHost(core, name)).commands)
+        parts[CommandRegistry].add(adapter.offer(section, parts.within({AdapterName: name})[AdapterHost]).commands)
 
     def exists(named):
         name, _, rest = named.partition(" ")
         if not re.fullmatch(r"[a-z]+[.,:]?", name) or name in NOT_THE_GATEWAYS:
             return True
-        if not (found := core.commands.resolve(name.rstrip(".,:"), rest)):
-            return bool(core.commands.under(named.partition(BLANK)[0].strip()))
+        if not (found := parts[CommandRegistry].resolve(name.rstrip(".,:"), rest)):
+            return bool(parts[CommandRegistry].under(named.partition(BLANK)[0].strip()))
         command, words = found[0], found[1].split()
-        if words[1:2] == [BLANK] and core.commands.under(f"{command.name} {words[0]}"):
+        if words[1:2] == [BLANK] and parts[CommandRegistry].under(f"{command.name} {words[0]}"):
             return True
         keywords = re.findall(r"[a-z-]+", command.usage)
         if command.name == "help" and words and words[0].islower():
-            return words[0] in keywords or bool(core.commands.under(words[0]))
+            return words[0] in keywords or bool(parts[CommandRegistry].under(words[0]))
         takes_only_keywords = command.usage.islower() or not command.usage
-        has_subcommands = any(not each.hidden for each in core.commands.under(command.name) if each is not command)
+        has_subcommands = any(
+            not each.hidden for each in parts[CommandRegistry].under(command.name) if each is not command
+        )
         checked = [word.strip("[]") for word in words if word.lstrip("[").startswith("--")]
         if words and re.fullmatch(r"[a-z-]+", words[0]) and (takes_only_keywords or has_subcommands):
             checked += [] if f"{command.name} {words[0]}" in EXAMPLES else words[:1]

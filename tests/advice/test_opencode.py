@@ -4,7 +4,8 @@ import pytest
 
 from adapters.opencode.offer import adapter
 from adapters.opencode.workspace import OpenCodeWorkspace
-from bindings.store import Transaction
+from bindings.sessions import SessionStore
+from bindings.store import Store, Transaction
 from tests.advice.office import Office
 from tests.support.model import script
 
@@ -45,7 +46,7 @@ async def test_a_session_that_the_agent_has_lost(office, mia, sam, opencode, ope
     await mia.do("hello")
     await sam.do("!to 12 hello")
     await office.idle()
-    for session in await office.core.sessions.recent(10):
+    for session in await office.parts[SessionStore].recent(10):
         if session.remote_id and session.kind != "orchestrator":
             await opencode_api.delete(f"/session/{session.remote_id}", params={"directory": session.folder})
 
@@ -58,9 +59,9 @@ async def test_a_session_that_the_agent_has_lost(office, mia, sam, opencode, ope
 
 async def change_the_session(office, **changes):
     await office.idle()
-    [session] = await office.core.sessions.recent(1)
-    office.core.sessions.update(tx := Transaction(), session, **changes)
-    await office.core.store.commit(tx)
+    [session] = await office.parts[SessionStore].recent(1)
+    office.parts[SessionStore].update(tx := Transaction(), session, **changes)
+    await office.parts[Store].commit(tx)
 
 
 async def test_a_model_that_is_gone_and_a_call_that_is_refused(office, mia):

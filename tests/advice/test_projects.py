@@ -3,6 +3,8 @@
 import os
 import shutil
 
+from bindings.builders import BuilderStore
+from bindings.store import Store
 from gateway.contracts.errors import Unavailable
 from tests.advice.reader import in_a_dm, in_a_group
 from tests.support.workspace import git, write
@@ -29,7 +31,7 @@ async def test_starting_a_builder(office, sam):
     await sam.gets_on("!builder start 12 please fix the login page first", "!to")
     await sam.gets_on("!builder start 13 15", "!builder start")
     await office.idle()
-    assert len(await office.core.builders.all()) == 4
+    assert len(await office.parts[BuilderStore].all()) == 4
 
 
 async def test_what_names_no_builder(office, sam, site):
@@ -137,7 +139,7 @@ async def test_a_builder_that_was_made_by_hand(office, sam, site):
     shutil.rmtree(site.builders / "spike")
     await sam.gets_on("!builder start spike", "is gone")
 
-    assert await office.core.builders.all() == []
+    assert await office.parts[BuilderStore].all() == []
 
 
 async def test_a_second_builder_and_one_whose_session_has_expired(office, sam):
@@ -149,7 +151,7 @@ async def test_a_second_builder_and_one_whose_session_has_expired(office, sam):
     await sam.follow(told)
     await sam.sees("0012-second")
 
-    await office.core.store.redis.delete(f"session:{(await office.core.builders.get(NAME)).session}")
+    await office.parts[Store].redis.delete(f"session:{(await office.parts[BuilderStore].get(NAME)).session}")
     await sam.gets_on(f"!to {NAME} hello", "has no session any more")
     await sam.do(f"!to {NAME} hello")
     await sam.sees("Echo: hello")

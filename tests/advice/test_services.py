@@ -8,6 +8,10 @@ from aiohttp import web
 from adapters.oxygenhub.offer import adapter as hub_adapter
 from adapters.oz.offer import adapter as oz_adapter
 from adapters.spectra.offer import adapter as spectra_adapter
+from bindings.sessions import SessionStore
+from bindings.store import Store
+from gateway.sessions.agents import Agents
+from gateway.sessions.requests.store import RequestStore
 from tests.advice.reader import in_a_dm, in_a_group
 from tests.support.gateway import eventually
 from tests.support.memory import PEOPLE
@@ -67,7 +71,7 @@ async def test_spectra_as_a_member_who_may_act(spectra, start, monkeypatch):
     mia, sam = in_a_dm(office, "mia"), in_a_dm(office, "sam")
     await mia.gets_on("!spectra tasks", "no tasks")
     thread, task, question = spectra.post("calc", "@sam the sum"), spectra.add_task("Add"), spectra.ask("Which?")
-    [request] = await eventually(office.core.desk.waiting)
+    [request] = await eventually(office.parts[RequestStore].waiting)
     for typed, saying, blanks in [
         ("", "More with", {}),
         ("zzz", "There is no command", {}),
@@ -183,7 +187,7 @@ async def test_a_verdict_whose_reply_was_lost(spectra, start):
         return web.Response(status=502)
 
     spectra.instead["POST /relay/verdict"] = another_comes_first
-    [request] = await eventually(office.core.desk.waiting)
+    [request] = await eventually(office.parts[RequestStore].waiting)
     await sam.do(f"!deny {request.code}")
 
     assert "verdict" in (await sam.follow(await sam.sees("may have come first"))).text
@@ -207,7 +211,7 @@ async def test_oz_in_the_cloud_in_trouble(section, warp, start):
     await sam.follow(listed, NAME=re.search("EnvBare", listed.text)[0], PROMPT="say Built")
     await office.idle()
 
-    await office.core.store.redis.delete(*await office.core.store.redis.keys("adapter:oz:latest:*"))
+    await office.parts[Store].redis.delete(*await office.parts[Store].redis.keys("adapter:oz:latest:*"))
     await sam.say("more")
     told = await sam.sees("no longer knows")
     await sam.follow(await sam.is_told(told.advice[-1], "Add what Oz should do"))
@@ -231,7 +235,7 @@ async def test_oz_on_this_machine_in_trouble(section, cli, warp, start, shell):
     shell.configure(oz=section)
     await sam.follow(await sam.is_told("!oz fix the build", "There is no command"), "!oz run", PROMPT="wait")
     told = await sam.sees("time limit")
-    [local] = await office.core.sessions.recent(1)
+    [local] = await office.parts[SessionStore].recent(1)
     await sam.follow(await sam.is_told(told.advice[0], "Add what Oz should do"))
     await eventually(lambda: warp.launches)
     await sam.gets_on(f"!oz cancel {local.name}", "is not running")
@@ -249,7 +253,7 @@ async def test_an_oz_run_that_another_gateway_works_on(section, cli, start, monk
     await (sam := in_a_dm(office, "sam")).do("!oz run wait")
     await eventually(lambda: cli.runs)
     with monkeypatch.context() as elsewhere:
-        elsewhere.setattr(office.core.agents["oz"], "work_of", lambda _: None)
+        elsewhere.setattr(office.parts[Agents]["oz"], "work_of", lambda _: None)
         told = await sam.is_told("!oz cancel", "not running on this gateway")
 
     await sam.follow(told)

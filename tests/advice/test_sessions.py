@@ -11,11 +11,19 @@ import pytest
 
 from adapters.opencode.wire import explain
 from adapters.oz.offer import adapter as oz_adapter
+from bindings.sessions import SessionStore
+from bindings.store import Store
 from gateway.assistant.tools import Tools
 from gateway.contracts.errors import Refused
 from gateway.contracts.requests import Ask, Option, Question
 from gateway.digests.replies import UNCLEAR
-from gateway.state.tokens import Grant
+from gateway.sessions.access import Access
+from gateway.sessions.history import History
+from gateway.sessions.links import OwnAddress
+from gateway.sessions.requests.approvals import Approvals
+from gateway.sessions.requests.store import RequestStore
+from gateway.state.tokens import Grant, Tokens
+from gateway.toolkit.commands import CommandRegistry
 from tests.advice.reader import Reply, in_a_dm, in_a_group
 from tests.support.gateway import eventually
 from tests.support.memory import PEOPLE
@@ -28,18 +36,18 @@ async def raise_requests(office, reader, kind, *ids):
         ask = Ask(id=id, kind=kind, title="Go on?", questions=(WHICH,) if kind == "question" else ())
         await office.host.ask(ask, reader.where, role="member")
     await office.rest()
-    return [request.code for request in await office.core.desk.waiting() if request.ask.id in ids]
+    return [request.code for request in await office.parts[RequestStore].waiting() if request.ask.id in ids]
 
 
 @pytest.mark.parametrize("name", ["mia", "vic"])
 async def test_nobody_is_sent_to_a_command_that_is_closed_to_them(office, name):
     """The reader checks that of every reply."""
-    commands, owner = office.core.commands, in_a_group(office, "sam", thread="shared")
-    person = await office.core.access.roster.find(name)
+    commands, owner = office.parts[CommandRegistry], in_a_group(office, "sam", thread="shared")
+    person = await office.parts[Access].roster.find(name)
     await owner.do("!new")
     await raise_requests(office, owner, "confirmation", "one")
     typed = [each.name for each in commands.open_to(person) if not each.prompts] + commands.names(
-        office.core.access.owners[0]
+        office.parts[Access].owners[0]
     )
     replies = [
         await reader.say(f"!{command}{words}")
@@ -104,7 +112,7 @@ async def test_answering_from_another_conversation(office, sam, mia):
     await mia.follow(listed, "!inbox", CODE=second)
     await mia.follow(listed, "!answer", CODE=second)
 
-    assert await office.core.desk.waiting() == []
+    assert await office.parts[RequestStore].waiting() == []
 
 
 @pytest.mark.parametrize(
@@ -115,18 +123,18 @@ async def test_a_wrong_answer_can_be_put_right(office, mia, typed, saying):
     told = await mia.is_told(f"!answer {typed}", saying)
     await (mia.do("!answer 2") if told.advice == ["!answer"] else mia.follow(told))
 
-    assert await office.core.desk.waiting() == []
+    assert await office.parts[RequestStore].waiting() == []
 
 
 async def test_approvals(office, sam):
     await sam.gets_on("!allowed", "no standing approvals")
     await sam.gets_on("!allowed revoke zzz", "No standing approval is")
-    await sam.gets_on("!allowed zzz", "Use `!allowed`", ID=(await office.core.approvals.rules())[0].id)
+    await sam.gets_on("!allowed zzz", "Use `!allowed`", ID=(await office.parts[Approvals].rules())[0].id)
     allowed = await sam.gets_on("!allow always", "Add a pattern")
     assert "Revoked" in (await sam.follow(allowed)).text
 
     await sam.do("!allow always make *")
-    await sam.gets_on("!allowed", "Revoke one", ID=(await office.core.approvals.rules())[0].id)
+    await sam.gets_on("!allowed", "Revoke one", ID=(await office.parts[Approvals].rules())[0].id)
     await sam.do("wait")
     await eventually(lambda: office.agent.prompts)
     for command in ("!allow session", "!deny"):
@@ -200,7 +208,7 @@ async def test_the_dashboard_and_the_audit(office, mia, sam):
 async def test_schedules(start):
     office = await start(schedules={"morning": {"when": "weekdays 9:00"}})
     sam, mia = in_a_dm(office, "sam"), in_a_dm(office, "mia")
-    await eventually(lambda: office.core.store.redis.hlen("schedules"))
+    await eventually(lambda: office.parts[Store].redis.hlen("schedules"))
     made = await mia.gets_on("!schedule list", "There are no schedules")
     await mia.follow(made)
     await mia.gets_on("!schedule digest weekdays 9:00 please do", "Try `!schedule")
@@ -285,7 +293,7 @@ async def test_each_limit_can_be_got_under(office, sam, monkeypatch):
 
     await sam.do("!allow always make *")
     listed = await sam.gets_on("!allow always ls *", "The limit is")
-    await sam.follow(listed, ID=(await office.core.approvals.rules())[0].id)
+    await sam.follow(listed, ID=(await office.parts[Approvals].rules())[0].id)
     await sam.do("!allow always ls *")
 
 
@@ -341,7 +349,7 @@ async def test_options_that_are_numbers(office, mia):
         await office.rest()
         await mia.follow(await mia.is_told("!answer 1", "both an option"), start)
 
-        assert await office.core.desk.waiting() == []
+        assert await office.parts[RequestStore].waiting() == []
 
 
 async def test_a_name_that_will_not_do(start):
@@ -373,7 +381,7 @@ async def test_a_full_context(office, mia, cure):
 
 async def test_a_prompt_that_a_cap_holds_back(office, sam, mia):
     await sam.do("!budget day 1")
-    await office.core.store.redis.hset(f"project-cost:{office.core.history.day(time.time())}", "", 2)
+    await office.parts[Store].redis.hset(f"project-cost:{office.parts[History].day(time.time())}", "", 2)
     await mia.say("hello")
     await sam.follow(await mia.sees("An owner can allow more"))
 
@@ -393,12 +401,12 @@ async def test_a_schedule_whose_author_has_left(start):
 async def test_an_assistant_that_has_asked_too_much(office, sam, monkeypatch):
     monkeypatch.setattr("gateway.assistant.tools.MAX_WAITING", 1)
     await sam.do("!whoami")
-    call = partial(Tools(office.core).call, Grant(id="1", scope="mcp", person="sam"), "schedule")
+    call = partial(office.parts[Tools].call, Grant(id="1", scope="mcp", person="sam"), "schedule")
     await call("digest daily 9:00")
     with pytest.raises(Refused) as refusal:
         await call("digest daily 8:00")
 
-    [request] = await office.core.desk.waiting()
+    [request] = await office.parts[RequestStore].waiting()
     assert request.code in (await sam.follow(Reply.of(str(refusal.value)))).text
     await sam.do(f"!allow {request.code}")
 
@@ -407,10 +415,10 @@ async def test_an_assistant_that_has_asked_too_much(office, sam, monkeypatch):
 
 async def test_a_timeline_that_cannot_be_read(office, sam):
     async def read(person, key):
-        token, _ = await office.core.tokens.create(person, "api")
+        token, _ = await office.parts[Tokens].create(person, "api")
         async with httpx.AsyncClient(trust_env=False, verify=False) as http:
             return await http.get(
-                f"{office.core.url}/api/v1/sessions/{key}", headers={"Authorization": f"Bearer {token}"}
+                f"{office.parts[OwnAddress].url}/api/v1/sessions/{key}", headers={"Authorization": f"Bearer {token}"}
             )
 
     await office.agent.create(SimpleNamespace(key="theirs", folder="/code", title="Elsewhere"), again=False)
@@ -418,7 +426,7 @@ async def test_a_timeline_that_cannot_be_read(office, sam):
     assert "Elsewhere" in (await sam.follow(await sam.follow(told, "!sessions"), "!attach", N="1")).text
     await (shared := in_a_group(office, "sam", thread="shared")).do("hello")
     await office.idle()
-    [session, _] = await office.core.sessions.recent(2)
+    [session, _] = await office.parts[SessionStore].recent(2)
 
     told = Reply.of((await read("mia", session.key)).text)
 

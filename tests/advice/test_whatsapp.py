@@ -13,6 +13,8 @@ from adapters.whatsapp.linked import process
 from adapters.whatsapp.linked.folder import KEYS
 from adapters.whatsapp.settings import WhatsAppSettings
 from gateway.contracts.cards import Card
+from gateway.contracts.channel import Channels
+from gateway.contracts.settings import Settings
 from tests.adapters.whatsapp.conftest import device  # noqa: F401
 from tests.advice.reader import in_a_dm
 from tests.support.gateway import eventually
@@ -41,7 +43,7 @@ async def office(start, phone, tmp_path, monkeypatch):
 
 
 async def is_up(office):
-    await eventually(lambda: office.core.channels["whatsapp"].health().state == "up")
+    await eventually(lambda: office.parts[Channels]["whatsapp"].health().state == "up")
 
 
 async def with_a_scan(phone, following):
@@ -99,7 +101,7 @@ async def test_a_device_that_another_program_took(shell, phone, office, sam):
 
 async def test_a_group_that_the_number_is_not_in(shell, phone, office, sam):
     await office.host.notify("one", Card(text="Hello"), conversation("120363000000000002@g.us"))
-    await eventually(lambda: (office.core.settings.state_dir.parent / "device/groups.json").exists())
+    await eventually(lambda: (office.parts[Settings].state_dir.parent / "device/groups.json").exists())
     await office.rest("posts:whatsapp")
     listed = await shell.follow((await sam.is_told("!outbox", "not in that group")).text)
 

@@ -9,10 +9,10 @@ from time import perf_counter
 
 import psutil
 
-from bindings.bindings import Binding
+from bindings.bindings import Binding, BindingStore
 from bindings.ids import Conversation
-from bindings.sessions import Session
-from bindings.store import Transaction
+from bindings.sessions import Session, SessionStore
+from bindings.store import Store, Transaction
 from gateway.app.server import serving
 from gateway.contracts.adapter import Adapter, Offer
 from gateway.contracts.agent import Agent, Snapshot
@@ -90,44 +90,44 @@ async def loaded(folder, bindings, running):
     settings = Settings(state_dir=folder, http={"port": 0}, people=people, limits={"prompts_per_minute": 10**6})
     async with serving(
         Config(folder, settings, {"bench": (Adapter(Section, bench.offer), Section())}), Masker()
-    ) as core:
+    ) as parts:
         for start in range(0, bindings, 100):
             tx = Transaction()
             for key in map(str, range(start, start + 100)):
-                core.sessions.add(tx, Session(key=key, agent="bench", folder="/", remote_id=key, title=key))
-                core.bindings.bind(
+                parts[SessionStore].add(tx, Session(key=key, agent="bench", folder="/", remote_id=key, title=key))
+                parts[BindingStore].bind(
                     tx, Binding(conversation=Conversation(channel="bench", place=key), session=key, by_owner=True)
                 )
-            await core.store.commit(tx)
+            await parts[Store].commit(tx)
         for number in range(running):
             await bench.say("work", number)
         while len(bench.working) < running:
             await asyncio.sleep(0.05)
-        yield bench, core
+        yield bench, parts
 
 
 async def scale(folder, _):
     medians = []
     for bindings, running in ((1000, 20), (10_000, 200)):
-        async with loaded(folder / str(bindings), bindings, running) as (bench, core):
+        async with loaded(folder / str(bindings), bindings, running) as (bench, parts):
             times = []
             for number in range(PROBES):
                 await asyncio.sleep(0.025)  # so that the probes span two rounds of steps
                 times.append(await bench.turn(running + number))
             medians.append(percentile(times, 50))
             if bindings == 10_000:
-                await _memory(bench, core, running)
+                await _memory(bench, parts, running)
     small, large = medians
     figure = f"{large / small:.2f}×, {large:.1f} ms against {small:.1f} ms"
     report("10,000 bindings and 200 running turns against 1,000 and 20, p50", figure, "1.5×", large / small <= 1.5)
 
 
-async def _memory(bench, core, running):
+async def _memory(bench, parts, running):
     async def turns(first, count):
         for start in range(first, first + count, 20):
             await asyncio.gather(*(bench.turn(running + n % 9000) for n in range(start, start + 20)))
         gc.collect()
-        return psutil.Process().memory_info().rss / 1e6, (await core.store.redis.info("memory"))["used_memory"]
+        return psutil.Process().memory_info().rss / 1e6, (await parts[Store].redis.info("memory"))["used_memory"]
 
     before, stored_before = await turns(0, 1000)
     started = perf_counter()

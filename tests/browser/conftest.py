@@ -5,6 +5,7 @@ import pytest
 from playwright.async_api import async_playwright
 
 from gateway.contracts.settings import Section
+from gateway.sessions.agents import Agents
 from gateway.toolkit.programs import require
 from tests.support.browser import CHROMIUM_SWITCHES, PATIENCE, SCREENSHOTS, CodeServer, Editor
 from tests.support.browser_dashboard import DESK, Dashboard
@@ -62,7 +63,7 @@ async def in_memory(tmp_path, offered):
     memory = Memory(**offered)
     gateway = Gateway(tmp_path / "gateway", workspace=str(tmp_path), people={"sam": {"role": "owner"}})
     await gateway.start_here({"memory": (memory.adapter, Section())})
-    gateway.core.agents = {"memory": memory.agent}
+    gateway.parts[Agents] = {"memory": memory.agent}
     yield gateway, memory
     await gateway.close()
 

@@ -5,6 +5,8 @@ import re
 import pytest
 from playwright.async_api import expect
 
+from bindings.sessions import SessionStore
+from gateway.sessions.history import History
 from tests.browser.test_desk_and_phone import BUILDER, heard
 from tests.support.chat import Chat
 from tests.support.gateway import eventually
@@ -41,8 +43,8 @@ async def answered_in(gateway, words):
     """The name of the session that had this prompt, which the root's has not."""
 
     async def found():
-        for session in await gateway.core.sessions.recent(10):
-            if any(words in turn.prompt for turn in await gateway.core.history.turns(session.key, last=30)):
+        for session in await gateway.parts[SessionStore].recent(10):
+            if any(words in turn.prompt for turn in await gateway.parts[History].turns(session.key, last=30)):
                 return session
         return None
 

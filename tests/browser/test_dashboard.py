@@ -14,12 +14,15 @@ from aiohttp import web
 from playwright.async_api import expect
 
 from bindings.ids import Conversation
-from bindings.sessions import Session
-from bindings.store import DAY, Transaction
+from bindings.sessions import Session, SessionStore
+from bindings.store import DAY, Store, Transaction
 from gateway.contracts.cards import Card
 from gateway.contracts.events import Step
-from gateway.sessions.history import PastTurn
+from gateway.sessions.history import History, PastTurn
+from gateway.sessions.notices import Notices
 from gateway.sessions.turn import Ending
+from gateway.state.outbox import Outbox
+from gateway.state.tokens import Tokens
 from tests.adapters.oxygenhub.conftest import hub  # noqa: F401
 from tests.support.chat import Chat
 from tests.support.gateway import eventually
@@ -145,10 +148,10 @@ async def test_an_owners_day(make_gateway, slack, site, model, http, open_dashbo
     await desk.dialog.get_by_role("button", name="Delete").click()
     await expect(desk.main).to_contain_text("There are no schedules")
 
-    core = gateway.core
+    parts = gateway.parts
     for ago in range(1, 24):
-        await core.store.redis.hset(
-            f"project-cost:{core.history.day(time.time() - ago * DAY)}", "0012", ago * 5 % 7 * 0.9
+        await parts[Store].redis.hset(
+            f"project-cost:{parts[History].day(time.time() - ago * DAY)}", "0012", ago * 5 % 7 * 0.9
         )
     await desk.go("Cost")
     await expect(desk.main.get_by_role("img", name="The highest is $5.40")).to_be_visible()
@@ -157,9 +160,11 @@ async def test_an_owners_day(make_gateway, slack, site, model, http, open_dashbo
     await desk.look("cost")
 
     slack.fault("chat.postMessage", "error", error="is_archived", when=lambda call: "CGONE" in str(call))
-    await core.tell(tx := Transaction(), "lost", Card(text="Hello"), [Conversation(channel="slack", place="CGONE")])
-    await core.store.commit(tx)
-    await eventually(core.outbox.count_set_aside)
+    await parts[Notices].tell(
+        tx := Transaction(), "lost", Card(text="Hello"), [Conversation(channel="slack", place="CGONE")]
+    )
+    await parts[Store].commit(tx)
+    await eventually(parts[Outbox].count_set_aside)
 
     # It finds a restarted gateway by itself.
     await gateway.stop()
@@ -176,7 +181,7 @@ async def test_an_owners_day(make_gateway, slack, site, model, http, open_dashbo
 
     await desk.button("Sign out").click()
     await expect(desk.main).to_contain_text("You are signed out")
-    assert await gateway.core.tokens.all() == []
+    assert await gateway.parts[Tokens].all() == []
 
 
 async def test_a_member_follows_a_link_to_a_hostile_answer(make_gateway, slack, http, open_dashboard):
@@ -261,14 +266,18 @@ async def test_a_link_to_an_old_turn_behind_a_proxy_with_a_path(make_gateway, ai
     app.router.add_route("*", "/bay/{path:.*}", forward)
     public_url = str((await aiohttp_server(app)).make_url("/bay"))
     gateway = await make_gateway(http={"port": 0, "public_url": public_url}).start_here()
-    core, tx, session = gateway.core, Transaction(), Session(key="long", agent="opencode", folder="/src", title="Long")
-    core.sessions.add(tx, session)
+    parts, tx, session = (
+        gateway.parts,
+        Transaction(),
+        Session(key="long", agent="opencode", folder="/src", title="Long"),
+    )
+    parts[SessionStore].add(tx, session)
     same = {"author": "sam", "started_at": 1, "ended_at": 2, "changes": (), "cost": 0}
     for number in range(50):
         words = {"id": f"t{number}", "prompt": f"Prompt {number}", "answer": f"Answer {number}."}
         steps = (Step(id="s", kind="read", target=f"{number}.txt", state="done"),)
-        core.history.add(tx, session, PastTurn(ending=Ending(kind="answered"), steps=steps, **words, **same))
-    await core.store.commit(tx)
+        parts[History].add(tx, session, PastTurn(ending=Ending(kind="answered"), steps=steps, **words, **same))
+    await parts[Store].commit(tx)
 
     desk = await open_dashboard(await link_for(gateway, "--print"))
     await desk.sign_in()

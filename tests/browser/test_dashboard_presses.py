@@ -5,6 +5,7 @@ import asyncio
 import pytest
 from playwright.async_api import expect
 
+from gateway.contracts.channel import Channels
 from gateway.contracts.requests import Ask, Option, Question
 from tests.browser.test_dashboard import link_for
 from tests.support.gateway import eventually
@@ -61,7 +62,7 @@ async def click_twice(page, buttons):
 @pytest.mark.parametrize("late", ["tidy", "ship"])
 async def test_stop_gives_back_what_was_queued(desk, in_memory, monkeypatch, late):
     """Each comes back as an edit of its own, and those keep no order."""
-    channel, go_on = in_memory[0].core.channels["api"], asyncio.Event()
+    channel, go_on = in_memory[0].parts[Channels]["api"], asyncio.Event()
     edit = channel.edit
 
     async def one_is_late(ref, message):

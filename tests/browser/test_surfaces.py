@@ -8,6 +8,7 @@ from playwright.async_api import expect
 from gateway.contracts.cards import Action, Card, Document, File, Remark, Row
 from gateway.contracts.commands import Command
 from gateway.contracts.requests import Ask, Option, Question
+from gateway.state.tokens import Tokens
 from gateway.toolkit.editing import read_selection
 from tests.support.gateway import eventually
 from tests.support.workspace import write
@@ -71,7 +72,7 @@ async def test_a_remote_gateway_with_a_service_of_its_own(in_memory, notes, open
 
     await editor.button("Connect to Another Machine", editor.toast("found no gateway")).click()
     await editor.enter("address", f" {gateway.url}/ ")
-    await editor.enter("token", (await gateway.core.tokens.create("sam", "api"))[0])
+    await editor.enter("token", (await gateway.parts[Tokens].create("sam", "api"))[0])
     await editor.connected()
 
     await editor.open_file("app.py")

@@ -5,7 +5,7 @@ import os
 from adapters.slack import limits
 from bindings.store import Transaction
 from gateway.cli.main import main
-from gateway.delivery import doubts
+from gateway.delivery import unconfirmed
 from gateway.state.inbox import Inbox
 from gateway.state.leases import Lease
 from gateway.toolkit.pacing import Pacer
@@ -28,7 +28,7 @@ SAFEGUARDS = {"deduplication": take_out_deduplication, "lease-check": take_out_t
 if __name__ == "__main__":
     speed_up(float(os.environ["CHAOS_SPEED"]))
     if os.environ["CHAOS_QUICK"]:  # no call hangs for long there
-        doubts.LOOK_AFTER = doubts.LOOK_AFTER[:1]
+        unconfirmed.LOOK_AFTER = unconfirmed.LOOK_AFTER[:1]
     if safeguard := os.environ["CHAOS_WITHOUT"]:
         SAFEGUARDS[safeguard]()
     main()

@@ -3,21 +3,21 @@ from uuid import uuid4
 import pytest
 from aiohttp import web
 
-from gateway.app.core import Core
+from bindings.store import Store
 from gateway.contracts.api import TOKEN_FILE, MessageEvent, NewMessage
-from gateway.contracts.settings import Settings
-from gateway.state.inbox import Entry
-from gateway.toolkit.masking import Masker
+from gateway.sessions.access import Access
+from gateway.state.inbox import Inbox, InboxEntry
+from gateway.state.whereabouts import conversation_of
 from gateway.web.api import Api
-from gateway.web.auth import Auth
-from gateway.web.channel import START, ApiChannel, conversation_of
+from gateway.web.channel import START, ApiChannel
 from tests.contracts.channel import ChannelContract, Rig, Seen
+from tests.support.parts import unstarted
 
 
 class ApiRig(Rig):
-    def __init__(self, core, channel, client):
-        self._core, self.channel, self._client = core, channel, client
-        [self._person] = core.access.owners
+    def __init__(self, parts, channel, client):
+        self._parts, self.channel, self._client = parts, channel, client
+        [self._person] = parts[Access].owners
         self.conversation, self.identity = conversation_of(self._person, "desk"), self._person.name
 
     async def say(self, text, file=None):
@@ -31,7 +31,9 @@ class ApiRig(Rig):
         assert await self._acknowledged(NewMessage(id=uuid4().hex, text=f"!{action.command}", pressed=True))
 
     async def inbox(self):
-        return [Entry.from_json(item).message for item in await self._core.inbox.queue.items(self.conversation.key)]
+        return [
+            InboxEntry.from_json(item).message for item in await self._parts[Inbox].queue.items(self.conversation.key)
+        ]
 
     async def seen(self):
         events = [MessageEvent.from_json(event) for *_, event in await self.channel.events(self._person, START)]
@@ -41,7 +43,7 @@ class ApiRig(Rig):
         ]
 
     async def acknowledged_without_storage(self, text):
-        await self._core.store.redis.config_set("maxmemory", 1)
+        await self._parts[Store].redis.config_set("maxmemory", 1)
         return await self._acknowledged(NewMessage(id=uuid4().hex, text=text))
 
     async def _acknowledged(self, message):
@@ -51,8 +53,8 @@ class ApiRig(Rig):
 class TestApi(ChannelContract):
     @pytest.fixture
     async def rig(self, store, tmp_path, aiohttp_client):
-        core, channel = Core(Settings(state_dir=tmp_path), store, Masker(), "only"), ApiChannel(store)
+        parts = unstarted(tmp_path, store).parts
         app = web.Application()
-        app.add_routes(Api(core, channel, Auth(core)).routes())
+        app.add_routes(parts[Api].routes())
         headers = {"Authorization": f"Bearer {(tmp_path / TOKEN_FILE).read_text().strip()}"}
-        return ApiRig(core, channel, await aiohttp_client(app, headers=headers))
+        return ApiRig(parts, parts[ApiChannel], await aiohttp_client(app, headers=headers))

@@ -10,18 +10,14 @@ from typing import get_args, get_origin
 
 import click
 from pydantic import BaseModel
-from redis.asyncio import Redis
 
-from bindings.store import Store
-from gateway.app.assembly import Assembly
-from gateway.app.core import Core
-from gateway.app.host import AdapterHost
+from gateway.app.host import AdapterHost, AdapterName
 from gateway.cli.main import main
-from gateway.contracts.cli import Config
 from gateway.contracts.people import Person
 from gateway.contracts.settings import Settings
-from gateway.toolkit.masking import Masker
+from gateway.toolkit.commands import CommandRegistry
 from tests.support.nowhere import NOWHERE
+from tests.support.parts import unstarted
 
 ROOT = Path(__file__).parents[2]
 MARK = "<!-- `make docs` writes the rest of this page from the code. -->"
@@ -90,12 +86,13 @@ def _default(field):
 
 def commands() -> Iterator[str]:
     with TemporaryDirectory() as folder:
-        core = Core(Settings(state_dir=Path(folder)), Store(Redis.from_url(f"unix://{folder}/none")), Masker(), "")
-        Assembly(core, Config(Path(folder), core.settings, {}))
+        parts = unstarted(folder).parts
         yield "## In chat"
-        yield _chat_table(core.commands.open_to(Person(name="owner", role="owner")))
+        yield _chat_table(parts[CommandRegistry].open_to(Person(name="owner", role="owner")))
         for name, adapter in published("patchbay.adapters").items():
-            offer = adapter.offer(adapter.settings.model_validate(SAMPLES.get(name, {})), AdapterHost(core, name))
+            offer = adapter.offer(
+                adapter.settings.model_validate(SAMPLES.get(name, {})), parts.within({AdapterName: name})[AdapterHost]
+            )
             if listed := [command for command in offer.commands if not command.hidden]:
                 yield from (f"### With `[{name}]`", see_also(name), _chat_table(listed))
     yield "## On the command line"

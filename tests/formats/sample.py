@@ -4,15 +4,17 @@ import json
 import re
 from unittest.mock import patch
 
-from bindings.builders import Builder, Seat
-from bindings.store import Transaction
+from bindings.builders import Builder, BuilderStore, ChatAssignment, ChatAssignmentStore
+from bindings.sessions import SessionStore
+from bindings.store import Store, Transaction
 from gateway.contracts.cards import Card
 from gateway.contracts.channel import Inbound
 from gateway.contracts.errors import Hold, Refused
 from gateway.contracts.requests import Ask
 from gateway.projects.projects import Change
 from gateway.projects.pulls import Pull
-from gateway.state.inbox import Entry
+from gateway.state.inbox import InboxEntry
+from gateway.state.tokens import Tokens
 from tests.support.gateway import eventually
 from tests.support.memory import HERE, THERE, thread
 
@@ -24,7 +26,7 @@ LIST = '- id: "0014"\n  title: "Ironman"\n  status: implemented\n'
 
 async def fill(memory):
     """Something of every kind, some of it in mid-flight."""
-    core, channel = memory.core, memory.channel
+    parts, channel = memory.parts, memory.channel
     await memory.say("hello")
     await channel.shows("Echo: hello")
     for command in ("!level verbose", "!allow always npm test *", "!budget day 5", "!schedule digest 2105-01-01 9:00"):
@@ -45,18 +47,20 @@ async def fill(memory):
     await channel.shows("rm -rf build")
     await memory.ask("queued behind it")
     with patch("gateway.state.tokens.new_token", return_value=TOKEN):  # so that the sample holds nothing like a secret
-        await core.tokens.create("mia", "mcp", "OpenClaw")
+        await parts[Tokens].create("mia", "mcp", "OpenClaw")
 
-    [session], tx = await core.sessions.recent(1), Transaction()
-    core.builders.put(tx, Builder(name="0014-ironman", project="0014", session=session.key, home=HERE))
-    core.seats.put(tx, Seat(conversation=HERE.but(place="training", thread=""), category="tri-training"))
+    [session], tx = await parts[SessionStore].recent(1), Transaction()
+    parts[BuilderStore].put(tx, Builder(name="0014-ironman", project="0014", session=session.key, home=HERE))
+    parts[ChatAssignmentStore].put(
+        tx, ChatAssignment(conversation=HERE.but(place="training", thread=""), category="tri-training")
+    )
     change = Change(id="c", project="0014", field="status", old="planned", new="implemented", by="sam", at=1)
     pull = Pull(url="https://forge.example/a/b/pull/7", project="0014", builder="0014-ironman", at=1)
     tx.append("projects:changes", change, newest=1, keep=3600)
     tx.put("projects:copy", json.dumps({"v": 1, "text": LIST, "archive": ""}), 3600)
     tx.put(f"pull:{pull.url}", pull, 3600)
     tx.rank("pulls", pull.url, 1, highest=1)
-    await core.store.commit(tx)
+    await parts[Store].commit(tx)
     await memory.stop()
 
 
@@ -65,7 +69,7 @@ async def add_unread(inbox, store):
         Inbound(id="unread", conversation=thread("new"), sender="sam", text="unread", addressed=True),
         Transaction(),
     )
-    inbox.add(tx, Entry(id="unread", message=message))
+    inbox.add(tx, InboxEntry(id="unread", message=message))
     await store.commit(tx)
 
 

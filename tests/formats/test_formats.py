@@ -6,11 +6,14 @@ from pathlib import Path
 
 import pytest
 
+from bindings.builders import BuilderStore, ChatAssignmentStore
 from bindings.store import FORMAT
 from gateway.contracts.agent import Snapshot
-from gateway.projects.builders import Workshop
+from gateway.projects.projects import Projects
 from gateway.projects.pulls import Pulls
 from gateway.sessions.turn import Turn
+from gateway.state.inbox import Inbox
+from gateway.state.tokens import Tokens
 from tests.formats import sample
 from tests.support.gateway import eventually
 from tests.support.memory import THERE, Memory, thread
@@ -23,7 +26,7 @@ async def test_the_current_format_has_a_frozen_sample(memory, store):
     path = FOLDER / f"{FORMAT}.jsonl"
     if os.environ.get("FREEZE") and not path.exists():
         await sample.fill(memory)
-        await sample.add_unread(memory.core.inbox, store)
+        await sample.add_unread(memory.parts[Inbox], store)
         commands = await sample.dump(store.redis)
         path.write_text("".join(json.dumps(command, ensure_ascii=False) + "\n" for command in commands))
     assert path.exists(), "Run this test once with FREEZE=1."
@@ -37,7 +40,7 @@ async def test_it_opens_and_work_goes_on_where_it_stood(format, start, store):
     running, memory = Turn.from_json(await store.redis.lindex(f"queue:turns:memory:{session}", 0)), Memory()
     memory.agent.carry_on(session, running.id, Snapshot(state="working", asks=(sample.PERMISSION,)))
     memory = await start(memory, timing={"stale_after": NEVER}, retention={"audit_days": 10_000})
-    core, channel, shop = memory.core, memory.channel, Workshop(memory.core)
+    parts, channel = memory.parts, memory.channel
 
     await channel.shows("Echo: unread", thread("new"))
     await memory.say("!allow")
@@ -65,9 +68,9 @@ async def test_it_opens_and_work_goes_on_where_it_stood(format, start, store):
         assert words in await memory.ask(command)
     assert "You are **zoe**, a viewer" in await memory.ask("!whoami", sender="U1")
     assert await memory.host.recall("cursor") == "42"
-    assert (await core.tokens.grant(sample.TOKEN)).person == "mia"
-    assert [builder.name for builder in await core.builders.all()] == ["0014-ironman"]
-    assert [seat.category for seat in await core.seats.all()] == ["tri-training"]
-    assert (await shop.projects.recall()).get("0014").title == "Ironman"
-    assert [change.by for change in await shop.projects.changes()] == ["sam"]
-    assert [pull.state for pull in await Pulls(shop).all()] == ["open"]
+    assert (await parts[Tokens].grant(sample.TOKEN)).person == "mia"
+    assert [builder.name for builder in await parts[BuilderStore].all()] == ["0014-ironman"]
+    assert [seat.category for seat in await parts[ChatAssignmentStore].all()] == ["tri-training"]
+    assert (await parts[Projects].recall()).get("0014").title == "Ironman"
+    assert [change.by for change in await parts[Projects].changes()] == ["sam"]
+    assert [pull.state for pull in await parts[Pulls].all()] == ["open"]

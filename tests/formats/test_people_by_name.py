@@ -8,10 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from bindings.builders import Seat, Seats
+from bindings.bindings import BindingStore
+from bindings.builders import ChatAssignment, ChatAssignmentStore
 from bindings.store import FORMAT, Transaction
 from gateway.people.codes import OWN_LIFE, Codes
-from gateway.state.audit import Deed
+from gateway.state.audit import AuditRecord
+from gateway.state.tokens import Tokens
 from tests.gateway.people.test_people import dm, tell
 from tests.support.memory import PEOPLE, thread
 
@@ -33,7 +35,7 @@ async def test_everyone_keeps_what_was_theirs(start, store):
     assert "Paired. You are **eve**" in await tell(memory, "U4", "!pair AAAA-AAAA")
     assert "`make deploy`" in await tell(memory, "sam", "!allowed")
     assert "a shared thread" in await memory.ask("!status", thread("leos"), sender="mia")
-    assert len(await memory.core.tokens.all()) == 2
+    assert len(await memory.parts[Tokens].all()) == 2
     assert await store.redis.get("format") == str(FORMAT)
 
 
@@ -50,15 +52,15 @@ async def test_what_an_owner_who_had_left_granted_ends(start):
     memory = await start(**SETTINGS)
     told = (await memory.channel.shows("**leo** has left the settings", dm("sam"))).card.text
     assert "`make deploy`" in told and "npm test" not in told and "**kim** was their guest" in told
-    bound = {binding.conversation for binding in await memory.core.bindings.all()}
+    bound = {binding.conversation for binding in await memory.parts[BindingStore].all()}
     assert bound == {thread("sams"), thread("second"), dm("mia")}
 
 
 async def test_an_older_sign_in_ends_with_any_token_that_it_may_have_come_from(start):
     memory = await start(people=WITH_LEO, **SETTINGS)
     await tell(memory, "mia", "!whoami")
-    await memory.core.tokens.revoke((await memory.core.tokens.grant("sample")).id)
-    assert not await memory.core.tokens.grant("browser")
+    await memory.parts[Tokens].revoke((await memory.parts[Tokens].grant("sample")).id)
+    assert not await memory.parts[Tokens].grant("browser")
 
 
 async def test_a_code_that_the_command_line_printed_before_the_first_start_works(start, store):
@@ -75,14 +77,14 @@ async def test_someone_who_had_been_renamed_keeps_their_chat_and_what_they_grant
     memory = await start(people=PEOPLE | {"leon": WITH_LEO["leo"]}, **SETTINGS)
     assert "`make deploy` in `.`, by leon" in await tell(memory, "sam", "!allowed")
     assert "You are **kim**" in await tell(memory, "U3", "!whoami")
-    assert await memory.core.bindings.find(dm("leo"))
+    assert await memory.parts[BindingStore].find(dm("leo"))
 
 
 async def test_a_categorys_chat_stays_its_own_though_a_member_started_its_assistant_afresh(start, store):
     group = thread("")
-    Seats(store).put(tx := Transaction(), Seat(conversation=group, category="web"))
-    tx.do("XADD", "audit", "*", "deed", Deed(at=2e9, by="mia", what="ran: !new", where=group.key).to_json())
+    ChatAssignmentStore(store).put(tx := Transaction(), ChatAssignment(conversation=group, category="web"))
+    tx.do("XADD", "audit", "*", "deed", AuditRecord(at=2e9, by="mia", what="ran: !new", where=group.key).to_json())
     await store.commit(tx)
     memory = await start(people=WITH_LEO, **SETTINGS)
     await tell(memory, "sam", "!whoami")
-    assert await memory.core.seats.at(group)
+    assert await memory.parts[ChatAssignmentStore].at(group)

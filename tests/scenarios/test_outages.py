@@ -2,6 +2,7 @@
 
 import pytest
 
+from bindings.store import Store
 from tests.support.chat import Chat
 from tests.support.gateway import eventually
 from tests.support.model import bash, script
@@ -182,9 +183,9 @@ async def test_signed_http_mode_runs_a_turn(make_gateway, slack):
 
 
 async def test_while_redis_is_full_nothing_is_acknowledged(gateway, terminal):
-    await gateway.core.store.redis.config_set("maxmemory", 1)
+    await gateway.parts[Store].redis.config_set("maxmemory", 1)
     refused = await gateway.call("POST", "/api/v1/conversations/terminal/messages", json={"id": "1", "text": "lost?"})
     statuses = [(await gateway.call("GET", path)).status_code for path in ("/readyz", "/healthz")]
     assert [refused.status_code, *statuses] == [503, 503, 200]
-    await gateway.core.store.redis.config_set("maxmemory", 0)
+    await gateway.parts[Store].redis.config_set("maxmemory", 0)
     assert (await terminal.ask("recovered")).text == "Echo: recovered"

@@ -7,6 +7,7 @@ import sys
 import psutil
 import pytest
 
+from bindings.store import Store
 from gateway.contracts.api import ADDRESS_FILE, TOKEN_FILE
 from gateway.state.redis_server import PrivateRedis, connect
 from tests.support.gateway import eventually
@@ -88,7 +89,7 @@ async def test_nothing_is_taken_once_redis_writes_to_files_that_it_would_not_rea
 
 async def test_removed_files_are_written_again_and_compacting_them_is_no_fault(make_gateway):
     gateway = await make_gateway(opencode=NO_AGENT).start_here()
-    redis, files = gateway.core.store.redis, gateway.state_dir / "redis" / "appendonlydir"
+    redis, files = gateway.parts[Store].redis, gateway.state_dir / "redis" / "appendonlydir"
     await redis.set("kept", "yes")
     await redis.bgrewriteaof()
     while (await redis.info("persistence"))["aof_rewrite_in_progress"]:

@@ -4,6 +4,7 @@ import base64
 import subprocess
 import sys
 
+from bindings.store import Store
 from tests.support.chat import Chat
 from tests.support.gateway import eventually, words
 from tests.support.model import bash, script
@@ -154,9 +155,9 @@ async def test_secrets_are_masked_and_output_cannot_ping(gateway, dm, slack, ope
     await dm.say(script(printing, {"text": f"<!channel> {slack.settings['bot_token']} {opencode.password} End"}))
     answer = await dm.shows("End")
     await dm.settles()
-    (key,) = await gateway.core.store.redis.keys("history:*")
+    (key,) = await gateway.parts[Store].redis.keys("history:*")
     everything = str(slack.calls("chat.postMessage") + slack.calls("chat.update"))
-    everything += str(await gateway.core.store.redis.lrange(key, 0, -1))
+    everything += str(await gateway.parts[Store].redis.lrange(key, 0, -1))
     assert "[secret] [secret] End" in answer.text
     assert "<!channel>" not in answer.text
     assert token not in everything

@@ -52,14 +52,14 @@ class Gateway:
         self.config.write_text(
             tomlkit.dumps({key: value for key, value in (defaults | settings).items() if value or value == {}})
         )
-        self.core = self.process = None
+        self.parts = self.process = None
         self._stack = AsyncExitStack()
 
     async def start_here(self, adapters=None):
         """`adapters` are extra ones, as name: (Adapter, section)."""
         config = load_config(self.config)
         config = replace(config, adapters=config.adapters | (adapters or {}))
-        self.core = await self._stack.enter_async_context(serving(config, Masker(secrets_in(config))))
+        self.parts = await self._stack.enter_async_context(serving(config, Masker(secrets_in(config))))
         return self
 
     async def start(self, program=(sys.executable, "-m", "gateway"), cwd=None):

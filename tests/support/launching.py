@@ -20,7 +20,7 @@ async def launching(redis, folder):
             adapters = {"memory": (memory.adapter, Section())} | (others or {})
             config = Config(folder, Settings(**defaults | changes), adapters)
             running = await everything.enter_async_context(AsyncExitStack())
-            memory.core, memory.stop = await running.enter_async_context(serving(config, Masker())), running.aclose
+            memory.parts, memory.stop = await running.enter_async_context(serving(config, Masker())), running.aclose
             return memory
 
         yield launch

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from uuid import uuid4
 
 from bindings.ids import Conversation
+from bindings.store import Store
 from gateway.contracts.adapter import Adapter, Offer
 from gateway.contracts.agent import Agent, Snapshot
 from gateway.contracts.cards import Card
@@ -147,7 +148,7 @@ class Memory:
     def __init__(self, **offered):
         self.channel, self.agent, self._offered = MemoryChannel(), MemoryAgent(), offered
         self.adapter = Adapter(Section, self._offer)
-        self.host = self.core = None
+        self.host = self.parts = None
 
     def _offer(self, _, host):
         self.host = host
@@ -173,6 +174,6 @@ class Memory:
         queues = ("inbox", "decisions", "turns:memory", "owed-stops:memory", "posts:memory", "edits:memory")
 
         async def empty():
-            return not await self.core.store.redis.exists(*(f"lanes:{queue}" for queue in queues))
+            return not await self.parts[Store].redis.exists(*(f"lanes:{queue}" for queue in queues))
 
         await eventually(empty)

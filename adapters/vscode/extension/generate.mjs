@@ -1,4 +1,4 @@
-// Writes the API's types from generated/gateway.json, which `python -m gateway.web.describe` prints.
+// Writes the API's types from generated/gateway.json, which `python -m gateway.app.describe` prints.
 import { readFileSync, writeFileSync } from "node:fs";
 import openapiTS, { astToString } from "openapi-typescript";
 

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from bindings.store import Store
 from gateway.app.assembly import Assembly
-from gateway.app.core import Core
 from gateway.cli.install import agent_is_local
 from gateway.config.loading import Survey, secrets_in
 from gateway.contracts.checks import Finding
@@ -51,7 +50,7 @@ async def rehearse(config: Config) -> None:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="patchbay-")))
         settings = config.settings.model_copy(update={"state_dir": scratch})
         unused = await stack.enter_async_context(connect(f"unix://{scratch}/none"))
-        assembly = Assembly(Core(settings, Store(unused), Masker(), "doctor"), replace(config, settings=settings))
+        assembly = Assembly(replace(config, settings=settings), Store(unused), Masker(), "doctor")
         for close in assembly.closers:
             stack.push_async_callback(close)
 

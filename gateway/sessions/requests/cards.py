@@ -6,6 +6,7 @@ from gateway.contracts.cards import Action, Card, File
 from gateway.contracts.requests import Ask, Question
 from gateway.sessions.requests.request import Request
 from gateway.toolkit.markdown import code, escape, fence, paragraphs, plain, shorten
+from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import dotted
 
 LONGEST_INLINE_DIFF = 2500
@@ -109,7 +110,7 @@ def _options(question: Question) -> Iterator[str]:
 
 
 def _question_actions(request: Request, question: Question) -> Iterator[Action]:
-    # Naming the question keeps a double press from answering the next one.
+    # SessionNames the question keeps a double press from answering the next one.
     answer = f"answer {request.id}.{len(request.answers)}"
     for number, option in enumerate(question.options[:MAX_OPTION_BUTTONS], 1):
         tick = "✓ " if number in request.ticked else ""
@@ -133,3 +134,12 @@ def _record(request: Request) -> list[str]:
 def _answered(question: Question, answer: tuple[str, ...]) -> str:
     chosen = escape(" ".join(", ".join(answer).split()))
     return plain(question.text, 3000) + (f" **{chosen}**" if chosen else "")
+
+
+def quick_answers(mask: Masker, request: Request) -> tuple[Action, ...]:
+    """The buttons beside a request's one line. Nothing is allowed from a line that does not show all of it."""
+    ask = mask(request.ask)
+    is_whole = not request.answers if ask.kind == "question" else headline_is_whole(ask)
+    if is_whole:
+        return request_card(request.but(ask=ask)).actions
+    return (Action(label="Show in full", command=f"inbox {request.id}", style="primary"),)

@@ -4,7 +4,7 @@ from bindings.ids import Conversation, derive_id
 from bindings.records import Guarded, Text, Value
 from gateway.contracts.people import Person, Role
 from gateway.contracts.requests import Ask, Decision
-from gateway.state.inbox import Entry
+from gateway.state.inbox import InboxEntry
 from gateway.state.outbox import Envelope
 
 
@@ -28,7 +28,7 @@ class Request(Guarded):
     turn: str = ""
     role: Role = "owner"
     """Who may answer one that has no session."""
-    paused: Entry | None = None
+    paused: InboxEntry | None = None
     """The command that waits for this. The person whose command it is may answer too."""
     copies: tuple[Envelope, ...] = ()
     answers: tuple[tuple[Text, ...], ...] = ()
@@ -39,7 +39,7 @@ class Request(Guarded):
 
     @property
     def person(self) -> str:
-        return self.paused.errand.person if self.paused and self.paused.errand else ""
+        return self.paused.run_as.person if self.paused and self.paused.run_as else ""
 
     def is_open_to(self, person: Person) -> bool:
         """Apart from what its session allows."""

@@ -8,13 +8,14 @@ from bindings.records import Record
 from bindings.store import DAY, Store, Transaction
 from gateway.contracts.cards import Card
 from gateway.contracts.requests import Ask
-from gateway.contracts.settings import Timing
-from gateway.delivery.quiet_hours import at_desk_key
+from gateway.contracts.settings import Settings
 from gateway.sessions.requests.cards import headline, request_card
 from gateway.sessions.requests.request import Outcome, Request, request_id
 from gateway.state.activity import note_activity
-from gateway.state.outbox import Envelope, Outbox, timer_key
+from gateway.state.outbox import Envelope, Outbox
 from gateway.state.queues import Queue
+from gateway.state.whereabouts import Whereabouts
+from gateway.toolkit.components import component
 from gateway.toolkit.masking import Masker
 
 KEEP_OPEN = 90 * DAY
@@ -28,11 +29,16 @@ class _Settled(Record):
     at: float
 
 
-class Desk:
-    def __init__(self, store: Store, outbox: Outbox, mask: Masker, timing: Timing) -> None:
-        self._store, self._outbox, self._mask = store, outbox, mask
-        self._timing = timing
-        self.decisions = Queue(store, "decisions")
+@component
+class RequestStore:
+    _settings: Settings
+    _store: Store
+    _mask: Masker
+    _whereabouts: Whereabouts
+    _outbox: Outbox
+
+    def __post_init__(self) -> None:
+        self._timing, self.decisions = self._settings.timing, Queue(self._store, "decisions")
 
     async def get(self, id: str) -> Request | None:
         return await self._store.get(Request, f"request:{id}")
@@ -43,8 +49,7 @@ class Desk:
 
     async def waiting(self, session: str = "") -> list[Request]:
         """The open requests of one session, or all of them; the oldest first."""
-        ids = await self._store.redis.zrange(f"requests:{session}", 0, -1)
-        return await self._store.get_many(Request, (f"request:{id}" for id in ids))
+        return await self._store.get_members(Request, f"requests:{session}", "request:")
 
     async def last_settled(self, conversation: Conversation) -> tuple[Request, float] | None:
         """Of those shown there in the last day, with the time."""
@@ -93,6 +98,10 @@ class Desk:
         self.update(tx, request, request.but(outcome=outcome))
         self._close(tx, request, deliver=deliver)
 
+    def close(self, tx: Transaction, request: Request, why: str) -> None:
+        """Nobody needs to decide it any more."""
+        self.settle(tx, request, Outcome(summary=why), deliver=False)
+
     def settle_unseen(self, tx: Transaction, draft: Request, outcome: Outcome) -> None:
         tx.expect("EXISTS", f"request:{draft.id}", equals=0)
         self._write(tx, draft.but(outcome=outcome))
@@ -105,7 +114,7 @@ class Desk:
             footer=f"Answer above, or see it again with `!inbox {request.code}`",
         )
         if self._timing.editor_first and not copy.cause:
-            with tx.when("EXISTS", at_desk_key(copy.conversation), equals=1):
+            with self._whereabouts.when_at_desk(tx, copy.conversation):
                 self._outbox.show(tx, copy, self._card(request), not_before=request.at + self._timing.editor_first)
         self._outbox.show(tx, copy, self._card(request))
         self._outbox.show(tx, _reminder(copy), reminder, not_before=request.at + self._timing.remind_after)
@@ -123,8 +132,7 @@ class Desk:
         for copy in request.copies:
             tx.put(f"settled:{copy.conversation.key}", _Settled(request=request.id, at=time.time()), DAY)
             self._outbox.withdraw(tx, _reminder(copy))
-            with tx.unless("ZSCORE", timer_key(copy.conversation.channel), copy.id, equals=""):
-                self._outbox.withdraw(tx, copy)  # it was answered at the desk, so the phone need never know
+            self._outbox.withdraw_if_timed(tx, copy)  # it was answered at the desk, so the phone need never know
         if deliver:
             self.decisions.push(tx, request.id, request.id)
 

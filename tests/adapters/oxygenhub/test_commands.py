@@ -3,6 +3,7 @@
 import pytest
 
 from gateway.contracts.errors import Refused
+from gateway.toolkit.commands import CommandRegistry
 from tests.support.gateway import words
 
 SELECTION = "```python src/calc.py:6-7\n    # TODO: handle zero\n    return a / b\n```"
@@ -118,7 +119,7 @@ async def test_a_new_repository_is_private_and_can_get_its_first_files(room, hub
 
 
 async def test_every_view_can_be_drawn_with_no_arguments(room, hub):
-    views = [command for command in room.core.commands.under("hub") if command.view]
+    views = [command for command in room.parts[CommandRegistry].under("hub") if command.view]
     assert len(views) == 9
     for command in views:
         assert words(await room.run(f"!{command.name}")).strip()

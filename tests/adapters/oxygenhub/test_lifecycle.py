@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from bindings.builders import Builder
+from bindings.builders import Builder, BuilderStore
 from bindings.ids import Conversation
-from bindings.store import Transaction
+from bindings.store import Store, Transaction
 from tests.adapters.oxygenhub.conftest import polled
 from tests.support.gateway import eventually
 from tests.support.oxygenhub_content import proposal
@@ -25,8 +25,8 @@ async def test_opening_implements_a_project_and_landing_asks_once_for_committed(
     await slack.connected()
     await dm.ask("!whoami")
     home, tx = Conversation(channel="slack", place="DSAM"), Transaction()
-    gateway.core.builders.put(tx, Builder(name="api", project="0012", session="none", home=home))
-    await gateway.core.store.commit(tx)
+    gateway.parts[BuilderStore].put(tx, Builder(name="api", project="0012", session="none", home=home))
+    await gateway.parts[Store].commit(tx)
 
     first, second = proposal(20, "API", source="builder/api"), proposal(21, "UI", source="0012-ui")
     hub.calc["proposals"][:0] = [proposal(22, "Fix issue 14", source="14-fix"), second, first]

@@ -4,6 +4,7 @@ import pytest
 
 from gateway.contracts.cards import Remark
 from gateway.contracts.commands import Pause
+from gateway.toolkit.commands import CommandRegistry
 from gateway.toolkit.markdown import as_text
 from tests.adapters.oxygenhub.conftest import polled
 from tests.support.gateway import eventually, words
@@ -165,7 +166,7 @@ async def test_an_assistant_changes_nothing_unasked_and_decides_no_job(room, hub
         with pytest.raises(Pause):
             await room.run(f"!hub {command}", by_agent=True)
     assert hub.writes == []
-    assert [command.tool for command in room.core.commands.under("hub job")] == [False, False]
+    assert [command.tool for command in room.parts[CommandRegistry].under("hub job")] == [False, False]
 
 
 async def test_what_people_wrote_on_the_hub_stays_text(room, hub):

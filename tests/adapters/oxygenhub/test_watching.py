@@ -2,6 +2,7 @@
 
 from aiohttp import web
 
+from gateway.sessions.requests.store import RequestStore
 from tests.adapters.oxygenhub.conftest import polled
 from tests.support.gateway import eventually, words
 from tests.support.oxygenhub_content import waiting_run
@@ -84,7 +85,7 @@ async def test_a_job_decided_by_command_or_on_the_hub_closes_its_request(watchin
     await watching.say("!hub job approve Deploy")
     await eventually(lambda: hub.writes)
     await told(watching, hub, "")
-    assert hub.writes == [APPROVE] and await watching.core.desk.waiting() == []
+    assert hub.writes == [APPROVE] and await watching.parts[RequestStore].waiting() == []
 
 
 async def test_a_refused_decision_is_shown_word_for_word(watching, hub):
@@ -102,7 +103,7 @@ async def test_troubles_are_named_once_and_stop_nothing_else(watching, hub):
     await watching.shows("down for maintenance")
     hub.is_down, hub.token = False, "another"
     assert await told(watching, hub, "bad credentials") == 1
-    assert len(await watching.core.desk.waiting()) == 1
+    assert len(await watching.parts[RequestStore].waiting()) == 1
 
 
 async def test_the_digest_has_a_section_for_owners_whose_items_take_replies(watching, hub):

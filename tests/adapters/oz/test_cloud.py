@@ -6,6 +6,7 @@ from aiohttp import web
 from adapters.oz.outcome import answer_in, pause_after
 from adapters.oz.wire import Conversation as Transcript
 from bindings.ids import Conversation
+from gateway.sessions.health import HealthReport
 from tests.support.gateway import eventually
 from tests.support.memory import THERE, thread
 from tests.support.oz import message, problem
@@ -155,7 +156,7 @@ async def test_an_outage_is_shown_harms_nothing_else_and_passes(user, warp):
     await user.launch()
     warp.instead["get_run"] = fault
     await user.sees("Bad gateway")
-    assert user.core.health()["agents"]["oz"].state == "down"
+    assert user.parts[HealthReport].read()["agents"]["oz"].state == "down"
     assert "Echo: hello" in await user.read("hello", THERE)
     warp.move("SUCCEEDED", "Back.")
     warp.instead.clear()

@@ -7,6 +7,7 @@ from adapters.oz.offer import adapter
 from gateway.assistant.tools import Tools
 from gateway.contracts.settings import Settings
 from gateway.state.tokens import Grant
+from gateway.toolkit.commands import CommandRegistry
 from tests.support.gateway import words
 from tests.support.memory import THERE
 from tests.support.oz import problem
@@ -105,7 +106,7 @@ async def test_init_writes_what_is_missing_and_overwrites_nothing(user, workspac
 async def test_an_assistant_can_only_ask_for_a_run(user, warp, cli):
     await user.read("!whoami")
     for tool in ("oz_run", "oz_cloud"):
-        assert "Nothing has changed yet" in await Tools(user.core).call(
+        assert "Nothing has changed yet" in await user.parts[Tools].call(
             Grant(id="1", scope="mcp", person="sam"), tool, "say Asked"
         )
     request = await user.sees("Launch an Oz cloud run?")
@@ -116,7 +117,7 @@ async def test_an_assistant_can_only_ask_for_a_run(user, warp, cli):
 
 
 async def test_the_view_of_runs_has_working_buttons_and_keeps_local_runs_when_warp_is_odd(user, warp):
-    assert user.core.commands.get("oz status").view == "Oz: Runs"
+    assert user.parts[CommandRegistry].get("oz status").view == "Oz: Runs"
     await user.read("!oz run say Local answer", THERE)
     warp.add("*Nightly*", "INPROGRESS")
     [local], [cloud] = (group.rows for group in (await user.card("!oz status")).rows)

@@ -10,7 +10,8 @@ from bindings.ids import Conversation
 from bindings.store import Transaction
 from gateway.contracts.channel import Inbound
 from gateway.contracts.commands import Call
-from gateway.toolkit.commands import parse_command
+from gateway.sessions.access import Access
+from gateway.toolkit.commands import CommandRegistry, parse_command
 from tests.gateway.conftest import shared_redis, store  # noqa: F401
 from tests.support.gateway import eventually, words
 from tests.support.launching import launching
@@ -55,11 +56,11 @@ class Room(Memory):
 
     async def run(self, text, by_agent=False):
         """Outside the inbox, as an editor's view or an assistant's tool is."""
-        command, rest = self.core.commands.resolve(*parse_command(text))
+        command, rest = self.parts[CommandRegistry].resolve(*parse_command(text))
         assert command.tool if by_agent else command.is_safe_to_try
         message = Inbound(id=uuid4().hex, conversation=ROOM, sender="sam", text=text)
         return await command.run(
-            Call(message.id, self.core.access.people["sam"], message, rest, Transaction(), by_agent)
+            Call(message.id, self.parts[Access].people["sam"], message, rest, Transaction(), by_agent)
         )
 
 

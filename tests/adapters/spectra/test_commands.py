@@ -5,6 +5,7 @@ from aiohttp import web
 
 from gateway.contracts.commands import Pause
 from gateway.contracts.errors import Refused
+from gateway.toolkit.commands import CommandRegistry
 from tests.adapters.spectra.conftest import ROOM
 from tests.support.gateway import eventually, words
 
@@ -42,7 +43,7 @@ async def test_what_each_read_shows(spectra, start):
     for typed, shown in expected.items():
         assert shown in words(await room.run(typed)), typed
 
-    views = [command for command in room.core.commands.under("spectra") if command.view]
+    views = [command for command in room.parts[CommandRegistry].under("spectra") if command.view]
     assert len(views) == 10
     task = (await room.run("!spectra tasks")).rows[0].rows[0]
     assert b"Add sums" in (await room.run(f"!{task.document.read}")).files[0].content
@@ -108,7 +109,7 @@ async def test_changes_are_made_once_and_grave_ones_only_when_confirmed(spectra,
 
 
 async def test_say_delegate_and_record_decision_from_a_selection(spectra, room):
-    offered = {command.selection: command.name for command in room.core.commands.under("spectra")}
+    offered = {command.selection: command.name for command in room.parts[CommandRegistry].under("spectra")}
     await room.press((await room.card(f"!{offered['Spectra: Say']} Why?\n{SELECTION}")).actions, "@claude-calc")
     await room.shows("Sent to `@claude-calc`")
     assert spectra.said() == [("@claude-calc", None, f"Why?\n{SELECTION}")]
@@ -153,7 +154,7 @@ async def test_a_tool_changes_nothing_unconfirmed_and_never_answers_a_request(sp
         with pytest.raises(Refused, match="question for a person"):
             await room.run(f"!spectra task {transition} {question}", by_agent=True)
 
-    assert not room.core.commands.get("spectra save").tool
+    assert not room.parts[CommandRegistry].get("spectra save").tool
     assert all(call.startswith("GET") for call in spectra.calls)
 
 

@@ -1,9 +1,10 @@
 """The parts of the host and of the router that services lean on."""
 
-from bindings.store import Transaction
+from bindings.store import Store, Transaction
 from gateway.contracts.cards import Card
 from gateway.contracts.commands import Command
-from gateway.state.inbox import Entry
+from gateway.state.inbox import Inbox, InboxEntry
+from gateway.toolkit.commands import CommandRegistry
 from gateway.toolkit.operations import Change, operation
 from tests.adapters.spectra.conftest import ROOM
 from tests.support.memory import HERE, Memory
@@ -34,11 +35,13 @@ async def test_a_change_is_not_made_again_when_its_command_is_rerun(start):
         return Change("Do it?", do)
 
     room = await start()
-    room.core.commands.add([operation(room.host, "do", "", "Do it", plan)])
+    room.parts[CommandRegistry].add([operation(room.host, "do", "", "Do it", plan)])
     assert await room.words("!do") == "Done\n"
     tx = Transaction()
-    room.core.inbox.queue.push(tx, "again", Entry(id=calls[0].id, message=calls[0].message, set_apart=True).to_json())
-    await room.core.store.commit(tx)
+    room.parts[Inbox].queue.push(
+        tx, "again", InboxEntry(id=calls[0].id, message=calls[0].message, set_apart=True).to_json()
+    )
+    await room.parts[Store].commit(tx)
 
     await room.shows("may have gone through")
     assert len(made) == 1

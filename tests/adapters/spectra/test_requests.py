@@ -4,6 +4,7 @@ import copy
 
 from aiohttp import web
 
+from gateway.sessions.requests.store import RequestStore
 from tests.adapters.spectra.conftest import ROOM
 from tests.support.chat import Chat
 from tests.support.gateway import Gateway, eventually
@@ -76,7 +77,7 @@ async def test_what_is_settled_in_spectra_closes_here_even_across_a_restart(spec
 
     await room.shows("Answered in Spectra: 8080")
     assert len(room.texts()) == 2
-    assert await room.core.desk.waiting() == []
+    assert await room.parts[RequestStore].waiting() == []
 
 
 async def test_an_answer_whose_reply_is_lost_is_not_sent_again(spectra, room):

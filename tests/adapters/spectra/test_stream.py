@@ -7,6 +7,8 @@ import pytest
 from aiohttp import web
 
 from adapters.spectra.hints import hint_in
+from gateway.sessions.requests.store import RequestStore
+from gateway.state.wakeups import Wakeups
 from tests.adapters.spectra.conftest import Room, runs
 from tests.support.gateway import eventually
 from tests.support.spectra import TOKEN
@@ -36,7 +38,7 @@ async def test_only_what_needs_a_person_is_told_once_across_gaps(spectra, start,
 
 async def test_an_event_fetches_only_what_it_names_and_redraws_only_its_views(spectra, room):
     redrawn = []
-    with room.core.wakeups.listen("views", redrawn.append):
+    with room.parts[Wakeups].listen("views", redrawn.append):
         task = spectra.add_task("Add sums")
         spectra.ask("Ready?")
         await room.shows("Ready?")
@@ -143,7 +145,7 @@ async def test_an_inbox_of_another_shape_is_an_error_and_closes_nothing(spectra,
     spectra.reply_once("GET /inbox", {"waiting": []})
     spectra.emit("something.new")
     await room.shows("Spectra answered `GET /inbox` in an unexpected shape, at `requests`")
-    assert len(await room.core.desk.waiting()) == 1
+    assert len(await room.parts[RequestStore].waiting()) == 1
 
 
 async def test_a_slow_channel_does_not_delay_a_question(spectra, room):

@@ -8,6 +8,8 @@ import pytest
 
 from gateway.contracts.api import MessageEvent, Overview
 from gateway.contracts.cards import Card
+from gateway.sessions.links import OwnAddress
+from gateway.state.tokens import Tokens
 from tests.gateway.conftest import memory, shared_redis, start, store  # noqa: F401
 from tests.support.gateway import eventually
 
@@ -70,8 +72,10 @@ async def connect():
     async with AsyncExitStack() as stack:
 
         async def connect(served, name="sam"):
-            token, grant = await served.core.tokens.create(name, "api")
-            http = aiohttp.ClientSession(f"{served.core.url}/api/v1/", headers={"Authorization": f"Bearer {token}"})
+            token, grant = await served.parts[Tokens].create(name, "api")
+            http = aiohttp.ClientSession(
+                f"{served.parts[OwnAddress].url}/api/v1/", headers={"Authorization": f"Bearer {token}"}
+            )
             client = Client(await stack.enter_async_context(http))
             client.grant, client.following = grant, asyncio.create_task(client.follow())
             stack.callback(client.following.cancel)

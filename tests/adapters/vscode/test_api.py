@@ -9,15 +9,19 @@ import aiohttp
 from gateway.contracts.cards import Card
 from gateway.contracts.commands import Command
 from gateway.contracts.requests import Ask
+from gateway.sessions.links import OwnAddress
+from gateway.state.tokens import Tokens
 from tests.support.gateway import eventually
 from tests.support.memory import PEOPLE, Memory
 
 
 async def test_every_documented_route_needs_a_persons_token(memory, connect):
     document = await (await connect(memory)).get("openapi.json")
-    agents, _ = await memory.core.tokens.create("sam", "mcp")
+    agents, _ = await memory.parts[Tokens].create("sam", "mcp")
     assert "Row" in document["components"]["schemas"] and "/api/v1/events" in document["paths"]
-    async with aiohttp.ClientSession(memory.core.url, headers={"Authorization": f"Bearer {agents}"}) as http:
+    async with aiohttp.ClientSession(
+        memory.parts[OwnAddress].url, headers={"Authorization": f"Bearer {agents}"}
+    ) as http:
         for path, methods in document["paths"].items():
             for method in methods:
                 async with http.request(method, path.format(conversation="editor", session="1")) as response:
@@ -78,7 +82,7 @@ async def test_views_are_announced_and_masked(start, connect):
 
 async def test_a_revoked_token_ends_its_stream(memory, connect):
     editor = await connect(memory)
-    await memory.core.tokens.revoke(editor.grant.id)
+    await memory.parts[Tokens].revoke(editor.grant.id)
     await memory.say("hello")
     await editor.following
     assert "hello" not in editor.raw

@@ -2,10 +2,10 @@
 
 import pytest
 
-from bindings.builders import Builder
+from bindings.builders import Builder, BuilderStore
 from bindings.projects import parse
-from bindings.sessions import Session
-from bindings.store import Transaction
+from bindings.sessions import Session, SessionStore
+from bindings.store import Store, Transaction
 from gateway.contracts.errors import Refused
 from gateway.web.folders import project_of
 from tests.support.memory import HERE
@@ -43,10 +43,10 @@ async def test_a_folder_is_found_where_the_agent_has_it(remote, connect):
 
 
 async def test_a_builders_folder_gives_its_session_even_after_new(remote, connect):
-    core, tx = remote.core, Transaction()
-    core.sessions.add(tx, Session(key="k", agent="memory", folder="/ws/.builders/0012-x", title="0012-x"))
-    core.builders.put(tx, Builder(name="0012-x", project="0012", session="k", home=HERE))
-    await core.store.commit(tx)
+    parts, tx = remote.parts, Transaction()
+    parts[SessionStore].add(tx, Session(key="k", agent="memory", folder="/ws/.builders/0012-x", title="0012-x"))
+    parts[BuilderStore].put(tx, Builder(name="0012-x", project="0012", session="k", home=HERE))
+    await parts[Store].commit(tx)
     editor = await connect(remote)
     opened = await editor.post("conversations", folder="/mnt/src/.builders/0012-x/web")
     assert opened == {"conversation": await editor.open(session="k"), "folder": "/ws/.builders/0012-x/web"}

@@ -6,7 +6,9 @@ import re
 
 import pytest
 
+from bindings.store import Store
 from gateway.sessions.attachments import MEGABYTE
+from gateway.sessions.links import OwnAddress
 from tests.support.gateway import eventually
 from tests.support.memory import PEOPLE
 
@@ -18,10 +20,10 @@ def file(size=1, name="a.txt"):
 
 
 async def refusal(served, client, body, path=MESSAGES):
-    before = set(await served.core.store.redis.keys())
+    before = set(await served.parts[Store].redis.keys())
     async with client.http.post(path, data=body if isinstance(body, str) else json.dumps(body)) as response:
         words = f"{response.status} {await response.text()}"
-    added = set(await served.core.store.redis.keys()) - before
+    added = set(await served.parts[Store].redis.keys()) - before
     assert not [key for key in added if key.startswith(("upload", "context:", "once:inbound:"))]
     return words
 
@@ -61,7 +63,7 @@ async def test_a_days_files_are_bounded_even_where_no_prompt_takes_them(start, c
 
 
 async def test_deeply_nested_json_gets_a_400(memory, connect):
-    sam, url = await connect(memory), memory.core.url
+    sam, url = await connect(memory), memory.parts[OwnAddress].url
     for depth in (900, 100_000):
         body = f'{{"jsonrpc": "2.0", "method": "ping", "id": {"[" * depth}{"]" * depth}}}'
         for path in (MESSAGES, "conversations", "markdown"):

@@ -1,5 +1,6 @@
 """Words that were dropped stay where their sender can find them."""
 
+from bindings.store import Store
 from gateway.web.channel import events_key
 from tests.support.gateway import eventually
 
@@ -12,7 +13,7 @@ async def test_a_dropped_prompt_stays_in_the_transcript_however_much_follows(mem
     await sam.send("desk", "!stop")
     await sam.shows("Dropped by")
     sam.following.cancel()
-    await memory.core.store.redis.delete(events_key("sam"))  # as newer events push it out
+    await memory.parts[Store].redis.delete(events_key("sam"))  # as newer events push it out
     entries = (await sam.get("conversations/desk/transcript"))["entries"]
     assert [(e["cause"], e["card"]["draft"]["text"]) for e in entries if e["card"]["draft"]] == [
         (cause, "then tidy up")

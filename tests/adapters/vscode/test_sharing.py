@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 
+from bindings.bindings import BindingStore
 from bindings.ids import Conversation
+from bindings.store import Store
 from gateway.contracts.requests import Ask
 from tests.support.gateway import eventually
 from tests.support.memory import HERE
@@ -62,7 +64,7 @@ async def test_a_request_that_is_answered_at_the_desk_never_reaches_the_phone(me
     memory.agent.finish("Removed")
     await memory.channel.shows("Removed")
     assert not [text for text in memory.channel.texts() if "rm -rf" in text]
-    assert not await memory.core.store.redis.zcard("held:memory")
+    assert not await memory.parts[Store].redis.zcard("held:memory")
 
 
 async def test_an_unanswered_request_reaches_the_phone_and_settles_the_editor(start, connect):
@@ -114,4 +116,4 @@ async def test_a_handoff_takes_a_thread_where_there_are_threads(memory, connect)
     thread = DM.but(thread=(await memory.channel.shows("goes on here", DM)).ref)
     await editor.ask(conversation, "go on")
     await memory.channel.shows("Echo: go on", thread)
-    assert not await memory.core.bindings.find(DM)
+    assert not await memory.parts[BindingStore].find(DM)

@@ -3,10 +3,13 @@
 import aiohttp
 
 from adapters.whatsapp.identities import conversation
+from bindings.store import Store
 from gateway.contracts.api import ADDRESS_FILE
 from gateway.contracts.cards import Card
+from gateway.contracts.channel import Channels
 from gateway.contracts.events import Step, Stepped
 from gateway.contracts.requests import Ask
+from gateway.contracts.settings import Settings
 from tests.support.gateway import eventually
 from tests.support.memory import Memory
 from tests.support.whatsapp import SAM
@@ -17,11 +20,11 @@ REMOVE = Ask(id="remove", kind="permission", title="run a command", tool="shell"
 class Bay(Memory):
     @property
     def url(self):
-        return (self.core.settings.state_dir / ADDRESS_FILE).read_text()
+        return (self.parts[Settings].state_dir / ADDRESS_FILE).read_text()
 
     @property
     def whatsapp(self):
-        return self.core.channels["whatsapp"]
+        return self.parts[Channels]["whatsapp"]
 
     @property
     def health(self):
@@ -39,7 +42,7 @@ class Bay(Memory):
         queues = ("inbox", "decisions", "posts:memory", "posts:whatsapp", "edits:whatsapp")
 
         async def empty():
-            return not await self.core.store.redis.exists(*(f"lanes:{queue}" for queue in queues))
+            return not await self.parts[Store].redis.exists(*(f"lanes:{queue}" for queue in queues))
 
         await eventually(empty)
 

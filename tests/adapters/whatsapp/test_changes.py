@@ -6,7 +6,8 @@ from neonize.proto.waE2E.WAWebProtobufsE2E_pb2 import Message
 
 from adapters.whatsapp.linked.folder import Folder
 from gateway.contracts.agent import Snapshot
-from gateway.intake import router
+from gateway.people.pairing import Pairing
+from gateway.state.inbox import Inbox
 from tests.adapters.whatsapp.test_linked_chats import hear_all
 from tests.adapters.whatsapp.test_pairing import code_for
 from tests.support.gateway import eventually
@@ -96,18 +97,18 @@ async def test_words_for_someone_else_in_a_group_are_no_prompt(start, device):
 
 
 async def test_a_message_sent_before_paired_is_heard_if_the_code_was_right(start, phones, monkeypatch):
-    bay, go_on, pair = await start(phones), asyncio.Event(), router.pair
+    bay, go_on, pair = await start(phones), asyncio.Event(), Pairing.pair
 
     async def slowly(*arguments):
         await go_on.wait()
         return await pair(*arguments)
 
-    monkeypatch.setattr(router, "pair", slowly)
+    monkeypatch.setattr(Pairing, "pair", slowly)
     for text in ("!pair AAAA-AAAA", "too early", f"!pair {await code_for(bay, 'mia')}", "at once"):
         await phones.say(text, STRANGER)
 
     async def all_stored():
-        return (await bay.core.inbox.queue.backlog())[0] == 4
+        return (await bay.parts[Inbox].queue.backlog())[0] == 4
 
     await eventually(all_stored)
     go_on.set()

@@ -9,6 +9,8 @@ from gateway.contracts.channel import Outgoing
 from gateway.contracts.errors import Refused, Unavailable, Uncertain
 from gateway.contracts.requests import Ask, Option, Question
 from gateway.delivery import sender
+from gateway.sessions.requests.store import RequestStore
+from gateway.state.outbox import Outbox
 from tests.adapters.whatsapp.bay import REMOVE
 from tests.support.gateway import eventually
 from tests.support.whatsapp import SAM
@@ -75,7 +77,7 @@ async def test_an_agent_that_is_out_of_reach_is_told_of_once_however_often_it_is
 async def test_a_request_settled_elsewhere_says_so_and_its_old_button_gets_a_calm_notice(bay, cloud):
     await bay.busy(cloud)
     request = await bay.asking(cloud)
-    [waiting] = await bay.core.desk.waiting()
+    [waiting] = await bay.parts[RequestStore].waiting()
     await bay.say(f"!deny {waiting.code} not today")
     await cloud.shows("🚫 Denied by sam: not today")
     await cloud.press(request, "Allow")
@@ -235,7 +237,7 @@ async def test_an_expired_token_reaches_the_owner_elsewhere_and_loses_nothing(ba
 
     await bay.channel.shows("WhatsApp went down. The token has expired")
     assert "permanent token" in (await bay.readiness())["channels"]["whatsapp"]["detail"]
-    assert await bay.core.outbox.posts("whatsapp").items(conversation(SAM).key)
+    assert await bay.parts[Outbox].posts("whatsapp").items(conversation(SAM).key)
 
 
 async def test_a_wrong_number_id_shows_at_the_start(start, cloud):

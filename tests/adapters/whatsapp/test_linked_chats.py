@@ -8,10 +8,12 @@ from neonize.proto.waE2E.WAWebProtobufsE2E_pb2 import Message
 from structlog.testing import capture_logs
 
 from adapters.whatsapp.identities import conversation
-from bindings.store import Transaction
+from bindings.bindings import BindingStore
+from bindings.store import Store, Transaction
 from gateway.contracts.cards import Action, File, Row
 from gateway.contracts.errors import Uncertain
 from gateway.delivery import sender
+from gateway.state.outbox import Outbox
 from tests.support.gateway import eventually
 from tests.support.whatsapp import MIA, SAM, STRANGER, VIC
 from tests.support.whatsapp_device import GROUP, OWN_LID, SPARE
@@ -31,9 +33,9 @@ async def personal(start, device):
 
 
 async def hear_all(bay):
-    binding, tx = await bay.core.bindings.find(conversation(GROUP)), Transaction()
-    bay.core.bindings.bind(tx, binding.but(trigger="all"))
-    await bay.core.store.commit(tx)
+    binding, tx = await bay.parts[BindingStore].find(conversation(GROUP)), Transaction()
+    bay.parts[BindingStore].bind(tx, binding.but(trigger="all"))
+    await bay.parts[Store].commit(tx)
 
 
 async def test_a_group_needs_a_mention_or_a_quote_until_its_trigger_is_all(bay, device):
@@ -116,7 +118,7 @@ async def test_a_personal_number_keeps_out_of_its_owners_life(personal, device):
     await personal.caught_up(device)
 
     assert (len(device.shown), personal.agent.prompts) == (1, [])
-    assert len(await personal.core.store.redis.keys("once:inbound:*")) == 3  # the group's two, and the command
+    assert len(await personal.parts[Store].redis.keys("once:inbound:*")) == 3  # the group's two, and the command
 
     await device.say("@patchbay now you", SAM, GROUP)
     await device.shows("Echo: now you", GROUP)
@@ -158,7 +160,7 @@ async def test_a_running_status_waits_for_its_turn_and_holds_up_nothing_else(bay
     await bay.drained()
     bay.whatsapp.abilities = replace(bay.whatsapp.abilities, status_every=600)
     bay.reads("one.py")
-    await eventually(bay.core.outbox.edits("whatsapp").lanes)
+    await eventually(bay.parts[Outbox].edits("whatsapp").lanes)
     await bay.post("Not held up")
     await device.shows("Not held up")
 

@@ -21,6 +21,7 @@ from gateway.contracts.cards import File
 from gateway.contracts.channel import Attachment
 from gateway.contracts.errors import Refused
 from gateway.delivery import sender
+from gateway.state.inbox import Inbox
 from tests.support.gateway import eventually
 from tests.support.whatsapp_device import REPLACED
 
@@ -152,8 +153,8 @@ async def test_of_two_gateways_one_has_the_device_and_the_other_reaches_it_and_t
     second = await start(device, name="second")
     assert device.connections == 1
 
-    submitted, submit = [], first.core.inbox.submit
-    first.core.inbox.submit = lambda message: submitted.append(message) or submit(message)
+    submitted, submit = [], first.parts[Inbox].submit
+    first.parts[Inbox].submit = lambda message: submitted.append(message) or submit(message)
     await device.say("look", file=File(name="a.txt", mime="text/plain", content=b"\0naive"))
     [attachment] = (await eventually(lambda: submitted))[0].attachments
     content, group = await asyncio.gather(

@@ -2,6 +2,7 @@
 
 from adapters.whatsapp.identities import conversation
 from adapters.whatsapp.settings import WhatsAppSettings
+from gateway.state.outbox import Outbox
 from tests.support.gateway import eventually
 from tests.support.whatsapp import MIA, PEOPLE, SAM
 from tests.support.whatsapp_device import GROUP
@@ -18,7 +19,7 @@ async def test_a_command_is_prompted_and_allowed_with_a_thumb_in_a_group(make_ga
 
     await device.say("@15555550199 #permission", SAM, GROUP)
     request = await device.shows(REQUEST, GROUP)
-    await eventually(lambda: gateway.core.outbox.sent_as(conversation(GROUP), request.id))
+    await eventually(lambda: gateway.parts[Outbox].sent_as(conversation(GROUP), request.id))
     await device.react(request, "👍🏽", MIA)
     await device.shows(ANSWER, GROUP)
     await device.shows("✅ Done", GROUP)

@@ -1,7 +1,7 @@
 """The one message of a stranger's that gets through."""
 
 from adapters.whatsapp.linked.folder import Folder
-from bindings.store import DAY, Transaction
+from bindings.store import DAY, Store, Transaction
 from gateway.people.codes import Codes
 from gateway.state.inbox import Inbox
 from tests.support.whatsapp import MIA, SAM, STRANGER, Shown
@@ -14,8 +14,8 @@ def noting(method, calls):
 
 
 async def code_for(bay, name):
-    code = await Codes(bay.core.store).issue(tx := Transaction(), name, 60)
-    await bay.core.store.commit(tx)
+    code = await Codes(bay.parts[Store]).issue(tx := Transaction(), name, 60)
+    await bay.parts[Store].commit(tx)
     return code
 
 
@@ -30,7 +30,7 @@ async def test_a_stranger_is_heard_only_once_they_have_paired(start, phones):
     await phones.shows("Echo: after", STRANGER)
 
     assert bay.agent.prompts == ["after"]
-    assert len(await bay.core.store.redis.keys("once:inbound:*")) == 3
+    assert len(await bay.parts[Store].redis.keys("once:inbound:*")) == 3
 
 
 async def test_pairing_in_the_self_chat_makes_the_number_personal(start, device):
@@ -67,7 +67,7 @@ async def test_someone_who_is_removed_in_another_channel_is_a_stranger_again(sta
     await phones.say("no longer for Patchbay", STRANGER)
     await bay.caught_up(phones)
 
-    assert len(await bay.core.store.redis.keys("once:inbound:*")) == 3  # the three commands
+    assert len(await bay.parts[Store].redis.keys("once:inbound:*")) == 3  # the three commands
 
 
 async def test_a_number_stays_personal_when_its_person_loses_access(start, device):
@@ -108,7 +108,7 @@ async def test_a_business_scoped_id_pairs_and_stays_paired_once_its_number_is_se
 
 
 async def test_a_hidden_number_is_remembered_for_as_long_as_its_person_writes(start, cloud):
-    redis, key = (await start(cloud)).core.store.redis, f"adapter:whatsapp:phone:{SCOPED}"
+    redis, key = (await start(cloud)).parts[Store].redis, f"adapter:whatsapp:phone:{SCOPED}"
     await cloud.say("!whoami", SAM, user_id=SCOPED)
     await redis.expire(key, DAY)
     await cloud.say("!whoami", SCOPED)

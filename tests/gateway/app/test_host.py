@@ -6,7 +6,7 @@ import httpx
 import pytest
 from aiohttp import web
 
-from gateway.app.host import AdapterHost
+from gateway.app.host import AdapterHost, AdapterName
 from gateway.contracts.adapter import Adapter, Offer
 from gateway.contracts.api import ADDRESS_FILE
 from gateway.contracts.cards import Card
@@ -162,7 +162,7 @@ async def test_storage_is_each_adapters_own_and_expires(memory, store):
     await memory.host.remember("cursor", "42", keep=60)
 
     assert await memory.host.recall("cursor") == "42"
-    assert await AdapterHost(memory.core, "another").recall("cursor") is None
+    assert await memory.parts.within({AdapterName: "another"})[AdapterHost].recall("cursor") is None
     assert 0 < await store.redis.ttl("adapter:memory:cursor") <= 60
 
 
@@ -233,8 +233,8 @@ async def test_while_an_owners_chat_is_down_a_shared_one_hears_only_of_that(star
     await phone.shows("You are", home)
     await memory.ask("!whoami")
 
-    await AdapterHost(memory.core, "hub").notify("private", Card(text="For owners"))
-    await AdapterHost(memory.core, "phone").notify("down", Card(text="The phone is down"))
+    await memory.parts.within({AdapterName: "hub"})[AdapterHost].notify("private", Card(text="For owners"))
+    await memory.parts.within({AdapterName: "phone"})[AdapterHost].notify("down", Card(text="The phone is down"))
     await memory.channel.shows("The phone is down")
     await phone.shows("For owners", home)
     assert "For owners" not in memory.channel.texts()

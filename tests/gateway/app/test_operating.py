@@ -14,9 +14,13 @@ from prometheus_client.parser import text_string_to_metric_families
 from structlog.contextvars import merge_contextvars
 from structlog.testing import capture_logs
 
-from bindings.store import FORMAT
+from bindings.sessions import SessionStore
+from bindings.store import FORMAT, Store
 from gateway.contracts.errors import Refused, Unavailable
 from gateway.contracts.requests import Ask
+from gateway.sessions.history import History
+from gateway.sessions.links import OwnAddress
+from gateway.state.outbox import Outbox
 from gateway.state.redis_server import REDIS
 from gateway.toolkit.programs import require
 from tests.support.gateway import eventually
@@ -38,7 +42,7 @@ def patchbay(shared_redis, tmp_path):
 
 async def get(memory, path):
     async with httpx.AsyncClient(trust_env=False, verify=False) as client:
-        return await client.get(memory.core.url + path)
+        return await client.get(memory.parts[OwnAddress].url + path)
 
 
 async def figures(memory):
@@ -81,19 +85,19 @@ async def test_the_audit_log_says_who_allowed_and_changed_what(memory, patchbay)
     assert "curl" not in await memory.ask("!audit ann")
 
 
-async def _has(memory, deeds):
-    return await memory.core.store.redis.xlen("audit") == deeds
+async def _has(memory, records):
+    return await memory.parts[Store].redis.xlen("audit") == records
 
 
 async def test_what_was_set_aside_is_listed_and_retried_from_the_command_line(memory, patchbay):
     memory.channel.fail_once(Refused("The room is archived."))
     await memory.say("!whoami")
-    await eventually(memory.core.outbox.count_set_aside)
+    await eventually(memory.parts[Outbox].count_set_aside)
     listed = (await patchbay("outbox")).stdout
     assert "You are **sam**" in listed and "The room is archived." in listed
     assert (await patchbay("outbox", "retry", listed.split()[0])).stdout == "Queued 1 message.\n"
     await memory.channel.shows("You are")
-    assert await memory.core.outbox.count_set_aside() == 0
+    assert await memory.parts[Outbox].count_set_aside() == 0
 
 
 async def test_history_is_kept_as_the_settings_say(start):
@@ -101,9 +105,9 @@ async def test_history_is_kept_as_the_settings_say(start):
     for number in "123":
         await memory.say(number)
     await memory.channel.shows("Echo: 3")
-    [session] = await memory.core.sessions.recent(1)
-    assert [turn.prompt for turn in await memory.core.history.turns(session.key)] == ["2", "3"]
-    assert 0 < await memory.core.store.redis.ttl(f"history:{session.key}") <= 3 * 86400
+    [session] = await memory.parts[SessionStore].recent(1)
+    assert [turn.prompt for turn in await memory.parts[History].turns(session.key)] == ["2", "3"]
+    assert 0 < await memory.parts[Store].redis.ttl(f"history:{session.key}") <= 3 * 86400
 
 
 async def test_data_of_a_newer_release_is_left_alone(start, store):

@@ -3,6 +3,9 @@
 import json
 import socket
 
+from bindings.sessions import SessionStore
+from gateway.sessions.history import History
+from gateway.sessions.requests.store import RequestStore
 from tests.support.chat import Chat
 from tests.support.gateway import eventually
 from tests.support.model import bash, script
@@ -67,14 +70,14 @@ async def test_an_assistant_has_the_rights_of_whoever_is_asking(gateway, slack, 
         await thread.say(using("projects", then="Looked."), mention=False)
         await thread.shows("Looked.")
         assert told in result(model)
-    assert await gateway.core.desk.waiting() == []
+    assert await gateway.parts[RequestStore].waiting() == []
     assert "assistant" not in await Chat(slack, "DSAM").ask("!sessions")
 
 
 async def test_tools_survive_a_restart_and_a_long_conversation_is_compacted_unseen(gateway, dm, model, opencode_api):
     await dm.say(script({"text": "A long talk.", "tokens": 60_000}))
     await dm.shows("A long talk.")
-    [session] = await gateway.core.sessions.recent(1, "sam")
+    [session] = await gateway.parts[SessionStore].recent(1, "sam")
     await eventually(lambda: _has_turns(gateway, session, 2))
     # Disposing of a folder loses its MCP servers, as a restart does.
     await opencode_api.post("/instance/dispose", params={"directory": session.folder})
@@ -103,4 +106,4 @@ async def test_an_unreachable_callback_is_named(make_gateway, opencode, slack, d
 
 
 async def _has_turns(gateway, session, count):
-    return len(await gateway.core.history.turns(session.key)) == count
+    return len(await gateway.parts[History].turns(session.key)) == count

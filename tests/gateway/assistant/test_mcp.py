@@ -9,6 +9,10 @@ import httpx2
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
+from bindings.store import Store
+from gateway.sessions.access import Access
+from gateway.sessions.history import History
+from gateway.state.tokens import Tokens
 from tests.support.gateway import eventually
 
 CHANGES = {
@@ -48,10 +52,10 @@ async def test_every_tool_either_reads_or_only_asks(gateway, terminal, site):
     (site.builders / "by-hand").mkdir()
 
     async def state():
-        stored = [await gateway.core.store.redis.hgetall(key) for key in ("builders", "schedules", "seats")]
-        return stored, site.list_changes(), sorted(site.builders.glob("*/*")), await gateway.core.history.ended()
+        stored = [await gateway.parts[Store].redis.hgetall(key) for key in ("builders", "schedules", "seats")]
+        return stored, site.list_changes(), sorted(site.builders.glob("*/*")), await gateway.parts[History].ended()
 
-    before, (token, _) = await state(), await gateway.core.tokens.create("sam", "mcp")
+    before, (token, _) = await state(), await gateway.parts[Tokens].create("sam", "mcp")
     async with connected(gateway, token) as client:
         assert {tool.name for tool in (await client.list_tools()).tools} >= set(CHANGES) | READS
         for name, arguments in CHANGES.items():
@@ -84,8 +88,8 @@ async def test_a_token_acts_as_its_person_only_at_mcp_until_revoked(make_gateway
     assert [await status("/api/v1/commands", each, "GET") for each in (token, editor)] == [401, 200]
     assert [await status("/mcp", token, content=body) for body in ("{", "[]", b"\xff", "[" * 9000)] == [400] * 4
     assert await status("/mcp", token, "GET") == 405
-    for key in await gateway.core.store.redis.keys("token:*"):
-        assert token not in key + await gateway.core.store.redis.get(key)
+    for key in await gateway.parts[Store].redis.keys("token:*"):
+        assert token not in key + await gateway.parts[Store].redis.get(key)
 
     listed = (await patchbay(gateway, "token", "list")).stdout
     assert "mia  OpenClaw" in listed and token not in listed
@@ -95,10 +99,10 @@ async def test_a_token_acts_as_its_person_only_at_mcp_until_revoked(make_gateway
 
 async def test_confirm_checks_the_rights_again(gateway, dm, site):
     await dm.ask("!whoami")
-    token, _ = await gateway.core.tokens.create("sam", "mcp")
+    token, _ = await gateway.parts[Tokens].create("sam", "mcp")
     async with connected(gateway, token) as client:
         await client.call_tool("project_new", {"arguments": "Sneaky"})
-    asked, people = await dm.shows("Add the project **Sneaky**"), gateway.core.access.people
+    asked, people = await dm.shows("Add the project **Sneaky**"), gateway.parts[Access].people
     people["sam"] = people["sam"].but(role="member")
     await dm.press(asked, "Confirm")
     await dm.shows("Only an owner")

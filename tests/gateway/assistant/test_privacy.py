@@ -5,7 +5,8 @@ import json
 import pytest
 from aiohttp import web
 
-from bindings.store import Transaction
+from bindings.sessions import SessionStore
+from bindings.store import Store, Transaction
 from gateway.assistant.pages import Pages
 from tests.gateway.assistant.test_assistant import offered, result, using
 from tests.support.chat import Chat
@@ -16,11 +17,11 @@ def context(model):
 
 
 async def as_the_first_release_left_it(gateway, opencode_api, model):
-    key = await gateway.core.sessions.key_of("opencode", remote_id := model.requests[-1]["session"])
+    key = await gateway.parts[SessionStore].key_of("opencode", remote_id := model.requests[-1]["session"])
     rules = [{"permission": tool, "pattern": "*", "action": "allow"} for tool in ("webfetch", "websearch")]
     (await opencode_api.patch(f"/session/{remote_id}", json={"permission": rules})).raise_for_status()
     (tx := Transaction()).do("HDEL", f"session:{key}", "context_of")
-    await gateway.core.store.commit(tx)
+    await gateway.parts[Store].commit(tx)
 
 
 async def test_in_a_group_each_person_has_a_context_of_their_own(gateway, slack, model, opencode_api):

@@ -1,16 +1,19 @@
 """What one person in a shared chat can do to another's work."""
 
 import asyncio
+from unittest.mock import AsyncMock
 
 import pytest
 
-from bindings.builders import Seat
-from bindings.sessions import Session
+from bindings.bindings import BindingStore
+from bindings.builders import ChatAssignment, ChatAssignmentStore
+from bindings.sessions import Session, SessionStore
 from bindings.store import Transaction
+from gateway.assistant.upkeep import AssistantUpkeep
 from gateway.contracts.cards import Card
 from gateway.contracts.errors import Refused
 from gateway.contracts.requests import Ask, Question
-from gateway.state.outbox import Envelope
+from gateway.state.outbox import Envelope, Outbox
 from tests.support.gateway import eventually
 from tests.support.memory import HERE, PEOPLE
 
@@ -18,9 +21,9 @@ from tests.support.memory import HERE, PEOPLE
 @pytest.fixture
 async def group(memory, store):
     """A category's chat, which has an assistant. `steered` is what was added to its running turns."""
-    memory.core.seats.put(tx := Transaction(), Seat(conversation=HERE.parent, category="web"))
+    memory.parts[ChatAssignmentStore].put(tx := Transaction(), ChatAssignment(conversation=HERE.parent, category="web"))
     await store.commit(tx)
-    memory.core.hooks.before_turn.clear()  # it has no folder to prepare
+    memory.parts[AssistantUpkeep].prepare = AsyncMock()  # it has no folder to prepare
     memory.steered = []
 
     async def steer(session, prompt):
@@ -51,7 +54,7 @@ async def test_steering_does_not_slip_into_the_turn_after_its_authors(group):
             await all_queued.wait()
             raise Refused("It failed.")
 
-    group.core.hooks.before_turn.append(fail_hers)
+    group.parts[AssistantUpkeep].prepare = fail_hers
     await group.ask("hers", sender="mia")
     await group.ask("wait")
     await group.ask("!steer as the owner", sender="mia")
@@ -80,13 +83,13 @@ async def test_a_member_does_not_answer_for_an_owner_whose_rights_the_assistant_
 async def test_detaching_in_reply_to_a_visitor_leaves_the_owners_binding(memory, store):
     await memory.ask("hello")
     visitor, tx = Session(key="run", agent="memory", folder=".", started_by="mia", name="run-1"), Transaction()
-    memory.core.sessions.add(tx, visitor)
-    memory.core.outbox.show(tx, Envelope(id="1", conversation=HERE, session="run"), Card(text="Visiting"))
+    memory.parts[SessionStore].add(tx, visitor)
+    memory.parts[Outbox].show(tx, Envelope(id="1", conversation=HERE, session="run"), Card(text="Visiting"))
     await store.commit(tx)
     await memory.drained()
 
     reply = await memory.ask("!detach", sender="mia", reply_to=(await memory.channel.shows("Visiting")).ref)
-    assert await memory.core.bindings.find(HERE)
+    assert await memory.parts[BindingStore].find(HERE)
     assert "not bound here" in reply
 
 

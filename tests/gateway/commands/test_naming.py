@@ -2,13 +2,14 @@
 
 import pytest
 
-from bindings.bindings import Binding
-from bindings.builders import Builder
-from bindings.sessions import Session
-from bindings.store import Transaction
-from gateway.commands.turns import CONTINUE, GO_ON
-from gateway.contracts.agent import SessionSummary
+from bindings.bindings import Binding, BindingStore
+from bindings.builders import Builder, BuilderStore
+from bindings.sessions import Session, SessionStore, SessionSummary
+from bindings.store import Store, Transaction
 from gateway.contracts.requests import Ask
+from gateway.sessions.prompts import CONTINUE, GO_ON
+from gateway.sessions.queue import TurnQueue
+from gateway.sessions.requests.store import RequestStore
 from tests.gateway.intake.test_late_answers import raise_request
 from tests.gateway.sessions.test_replies import CHECKS, DATABASE
 from tests.support.gateway import eventually
@@ -22,9 +23,9 @@ async def memory(start):
     """Two builders, of which the first works on a prompt from HERE, whose own session is idle."""
     memory, tx = await start(timing={"interrupted_after": 0.01}), Transaction()
     for name in (GATEWAY, LIMITS):
-        memory.core.sessions.add(tx, Session(key=name, agent="memory", folder="/", kind="builder", name=name))
-        memory.core.builders.put(tx, Builder(name=name, project=name[:4], session=name, home=HERE))
-    await memory.core.store.commit(tx)
+        memory.parts[SessionStore].add(tx, Session(key=name, agent="memory", folder="/", kind="builder", name=name))
+        memory.parts[BuilderStore].put(tx, Builder(name=name, project=name[:4], session=name, home=HERE))
+    await memory.parts[Store].commit(tx)
     await memory.say("hello")
     await memory.channel.shows("Echo: hello")
     await memory.say("!to 12 wait")
@@ -34,7 +35,9 @@ async def memory(start):
 
 
 async def queued(memory, name):
-    return [turn.prompt.text for turn in await memory.core.queue.turns(await memory.core.sessions.get(name))]
+    return [
+        turn.prompt.text for turn in await memory.parts[TurnQueue].turns(await memory.parts[SessionStore].get(name))
+    ]
 
 
 async def test_stop_takes_a_builder_as_to_does_and_never_stops_another_in_its_place(memory):
@@ -73,7 +76,7 @@ async def test_continue_picks_up_the_builder_that_was_cut_short_and_asks_if_ther
 async def test_a_yes_for_a_builder_does_not_prompt_the_conversations_own_agent(memory):
     await raise_request(memory, "rm -rf build")
     await memory.ask("!whoami")
-    [request] = await memory.core.desk.waiting()
+    [request] = await memory.parts[RequestStore].waiting()
     assert f"Use `!allow {request.code}`" in await memory.ask("Yes")
     await memory.say("shall we?")
     await memory.channel.shows("Echo: shall we?")
@@ -85,7 +88,7 @@ async def test_a_yes_for_a_builder_does_not_prompt_the_conversations_own_agent(m
 async def test_a_builders_question_takes_no_stray_number_but_any_words_that_quote_it(memory):
     memory.agent.ask(Ask(id="which", kind="question", questions=(DATABASE, CHECKS)))
     asked = await memory.channel.shows("Which?")
-    [request] = await memory.core.desk.waiting()
+    [request] = await memory.parts[RequestStore].waiting()
     assert f"use `!answer {request.code} TEXT`" in await memory.ask("Why do you ask?", reply_to=asked.ref)
     assert f"Use `!answer {request.code} TEXT`" in await memory.ask("2; 1")
     assert "You are" in await memory.ask("!whoami", reply_to=asked.ref)
@@ -106,14 +109,14 @@ async def test_an_interruption_names_its_builder_and_finished_work_is_not_called
 
 
 async def test_a_builders_chat_is_told_when_it_is_stopped_from_another(memory):
-    memory.core.bindings.bind(tx := Transaction(), Binding(conversation=THERE, session=LIMITS, by_owner=True))
-    await memory.core.store.commit(tx)
+    memory.parts[BindingStore].bind(tx := Transaction(), Binding(conversation=THERE, session=LIMITS, by_owner=True))
+    await memory.parts[Store].commit(tx)
     await memory.say("!builder stop 15")
     await memory.channel.shows(f"sam stopped `{LIMITS}`", THERE)
 
 
 async def test_attach_takes_a_number_that_was_never_listed_for_a_projects(memory):
-    remote = (await memory.core.sessions.get(GATEWAY)).remote_id
+    remote = (await memory.parts[SessionStore].get(GATEWAY)).remote_id
     listed = [SessionSummary(remote_id=id, title=id, folder="/", updated_at=0) for id in (remote, *"abcdefghijklm")]
 
     async def sessions():
@@ -122,7 +125,7 @@ async def test_attach_takes_a_number_that_was_never_listed_for_a_projects(memory
     memory.agent.sessions = sessions
     assert "No session matches" in await memory.ask("!attach 13", THERE)
     await memory.ask("!attach 12", THERE)
-    assert (await memory.core.bindings.find(THERE)).session == GATEWAY
+    assert (await memory.parts[BindingStore].find(THERE)).session == GATEWAY
 
 
 async def test_slips_are_met_at_once(memory):

@@ -7,7 +7,8 @@ import pytest
 
 from gateway.contracts.channel import Abilities
 from gateway.contracts.errors import Unavailable, Uncertain
-from gateway.delivery import doubts, sender
+from gateway.delivery import sender, unconfirmed
+from gateway.projects.footprints import Footprints
 from tests.gateway.delivery.test_outbox import show
 from tests.support.gateway import eventually
 from tests.support.memory import Memory
@@ -115,7 +116,7 @@ def removes_copies(channel, monkeypatch):
         channel.posts[:] = [post for post in channel.posts if post.id != message.id or post.ref == ref]
 
     channel.remove_copies = remove_copies
-    monkeypatch.setattr(doubts, "LOOK_AFTER", (0.1,))
+    monkeypatch.setattr(unconfirmed, "LOOK_AFTER", (0.1,))
 
 
 async def test_a_frozen_gateways_late_post_is_removed(start, store, tmp_path, monkeypatch):
@@ -203,7 +204,7 @@ async def test_a_gateway_that_lost_the_lease_while_preparing_a_prompt_does_not_s
 
     await memory.say("first")
     await memory.drained()
-    memory.core.hooks.before_turn.append(lose_the_lease)
+    memory.parts[Footprints].mark = lose_the_lease
     await memory.say("second")
     await eventually(lambda: attempts and attempts[0].done())
 

@@ -5,12 +5,12 @@ import time
 
 import pytest
 
-from bindings.store import Transaction
+from bindings.store import Store, Transaction
 from gateway.contracts.cards import Action, Card
 from gateway.contracts.errors import Hold, Refused, Unavailable, Uncertain
 from gateway.delivery import sender
 from gateway.delivery.layout import REPEAT_LABEL
-from gateway.state.outbox import Envelope
+from gateway.state.outbox import Envelope, Outbox
 from tests.support.gateway import eventually
 from tests.support.memory import HERE, THERE
 
@@ -22,10 +22,10 @@ def instant_landing(monkeypatch):
 
 async def show(memory, id, text="", where=HERE, not_before=None, **card):
     tx = Transaction()
-    memory.core.outbox.show(
+    memory.parts[Outbox].show(
         tx, Envelope(id=id, conversation=where), Card(text=text or id, **card), not_before=not_before
     )
-    await memory.core.store.commit(tx)
+    await memory.parts[Store].commit(tx)
 
 
 async def test_held_messages_go_out_as_they_fall_due_also_after_a_restart(start):
@@ -35,20 +35,20 @@ async def test_held_messages_go_out_as_they_fall_due_also_after_a_restart(start)
     await memory.drained()
     await memory.stop()
     await show(memory, "soon", not_before=time.time() + 0.05)
-    await memory.core.store.redis.aclose()
+    await memory.parts[Store].redis.aclose()
     await start(memory)
     await memory.channel.shows("soon")
     await memory.drained()
 
     assert memory.channel.texts() == ["soon"]
-    assert await memory.core.store.redis.zrange("held:memory", 0, -1) == ["next week"]
+    assert await memory.parts[Store].redis.zrange("held:memory", 0, -1) == ["next week"]
 
 
 async def test_a_withdrawn_message_is_never_sent(memory, channel):
     tx, envelope = Transaction(), Envelope(id="withdrawn", conversation=HERE)
-    memory.core.outbox.show(tx, envelope, Card(text="withdrawn"), not_before=time.time())
-    memory.core.outbox.withdraw(tx, envelope)
-    await memory.core.store.commit(tx)
+    memory.parts[Outbox].show(tx, envelope, Card(text="withdrawn"), not_before=time.time())
+    memory.parts[Outbox].withdraw(tx, envelope)
+    await memory.parts[Store].commit(tx)
     await show(memory, "kept", not_before=time.time())
     await channel.shows("kept")
 
@@ -130,7 +130,7 @@ async def test_labelled_repeats_come_to_an_end(memory, channel, monkeypatch):
     await show(memory, "endless")
     await memory.drained()
 
-    [entry] = await memory.core.outbox.list_set_aside()
+    [entry] = await memory.parts[Outbox].list_set_aside()
     assert len(channel.texts()) == 2
     assert "without confirmation" in entry.reason
 
@@ -207,7 +207,7 @@ async def test_a_message_is_not_left_held_if_someone_wrote_while_it_was_being_re
     await show(memory, "digest")
     await tried.wait()
     await memory.say("!whoami")
-    await eventually(lambda: memory.core.store.redis.exists("home:sam"))
+    await eventually(lambda: memory.parts[Store].redis.exists("home:sam"))
     written.set()
     await channel.shows("You are")
     assert channel.texts()[0] == "digest"

@@ -2,12 +2,13 @@
 
 from unittest.mock import AsyncMock
 
-from bindings.store import Transaction
+from bindings.store import Store, Transaction
 from gateway.contracts.channel import Inbound
 from gateway.contracts.digest import DigestSection, Item
 from gateway.contracts.health import Health
 from gateway.digests.page import MAX_NUMBERED, Digest
-from gateway.digests.replies import UNCLEAR, command_for
+from gateway.digests.replies import UNCLEAR, NumberedReplies
+from gateway.state.outbox import Outbox
 from tests.gateway.schedules.test_schedules import add, at, tick
 from tests.support.memory import HERE, Memory
 
@@ -23,7 +24,8 @@ def offering(items):
 
 
 async def meaning(memory, text, **fields):
-    return await command_for(memory.core, Inbound(id="x", conversation=HERE, text=text, **{"sender": "sam"} | fields))
+    message = Inbound(id="x", conversation=HERE, text=text, **{"sender": "sam"} | fields)
+    return await memory.parts[NumberedReplies].command_for(message, await memory.parts[Outbox].quoted_by(message))
 
 
 async def test_a_numbered_reply_acts_only_on_what_its_writer_can_have_meant(start):
@@ -50,8 +52,10 @@ async def test_the_numbers_of_a_digest_that_has_not_gone_out_mean_nothing(start)
     await add(memory, "* * * * *", NOW, text="!digest")
     await tick(memory, NOW + 60)
     assert await meaning(memory, "1 approve") == "whoami"
-    memory.core.outbox.hold(tx := Transaction(), await memory.core.outbox.sent_as(HERE, memory.channel.posts[-1].ref))
-    await memory.core.store.commit(tx)
+    memory.parts[Outbox].hold(
+        tx := Transaction(), await memory.parts[Outbox].sent_as(HERE, memory.channel.posts[-1].ref)
+    )
+    await memory.parts[Store].commit(tx)
     assert await meaning(memory, "1 approve") == UNCLEAR
 
 

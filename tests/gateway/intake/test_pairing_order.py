@@ -3,24 +3,25 @@
 import asyncio
 import time
 
-from bindings.store import Transaction
-from gateway.intake import router
+from bindings.store import Store, Transaction
 from gateway.intake.overtaking import Overtaking
 from gateway.people.codes import Codes
+from gateway.people.pairing import Pairing
+from gateway.state.inbox import Inbox
 from tests.support.gateway import eventually
 from tests.support.memory import HERE, THERE
 
 
 async def test_a_message_in_another_thread_waits_for_its_senders_pairing(memory, monkeypatch):
-    go_on, pair = asyncio.Event(), router.pair
+    go_on, pair = asyncio.Event(), Pairing.pair
 
     async def slowly(*arguments):
         await go_on.wait()
         return await pair(*arguments)
 
-    monkeypatch.setattr(router, "pair", slowly)
-    code = await Codes(memory.core.store).issue(tx := Transaction(), "mia", 60)
-    await memory.core.store.commit(tx)
+    monkeypatch.setattr(Pairing, "pair", slowly)
+    code = await Codes(memory.parts[Store]).issue(tx := Transaction(), "mia", 60)
+    await memory.parts[Store].commit(tx)
     await memory.say(f"!pair {code}", sender="new")
     await memory.say("hello", THERE, sender="new")
     await memory.ask("!whoami", THERE.but(thread="third"))
@@ -30,16 +31,16 @@ async def test_a_message_in_another_thread_waits_for_its_senders_pairing(memory,
 
 
 async def test_two_who_pair_behind_each_others_messages_are_both_heard(memory, monkeypatch):
-    all_stored, waits = asyncio.Event(), memory.core.inbox.waits_for_pairing
+    all_stored, waits = asyncio.Event(), memory.parts[Inbox].waits_for_pairing
 
     async def once_all_are_stored(message):
         await all_stored.wait()
         return await waits(message)
 
-    monkeypatch.setattr(memory.core.inbox, "waits_for_pairing", once_all_are_stored)
-    codes, tx, at = Codes(memory.core.store), Transaction(), time.time()
+    monkeypatch.setattr(memory.parts[Inbox], "waits_for_pairing", once_all_are_stored)
+    codes, tx, at = Codes(memory.parts[Store]), Transaction(), time.time()
     mias, sams = await codes.issue(tx, "mia", 60), await codes.issue(tx, "sam", 60)
-    await memory.core.store.commit(tx)
+    await memory.parts[Store].commit(tx)
     await memory.say("first", HERE, sender="one", at=at)
     await memory.say("second", THERE, sender="two", at=at)
     await memory.say(f"!pair {mias}", THERE, sender="one", at=at)
@@ -52,7 +53,7 @@ async def test_two_who_pair_behind_each_others_messages_are_both_heard(memory, m
 
 async def test_a_pairing_does_not_pass_what_its_sender_wrote_as_a_stranger(memory, monkeypatch):
     go_on, judged = asyncio.Event(), []
-    waits, is_urgent = memory.core.inbox.waits_for_pairing, Overtaking._is_urgent
+    waits, is_urgent = memory.parts[Inbox].waits_for_pairing, Overtaking._is_urgent
 
     async def slowly(message):
         if message.sender == "slow":
@@ -63,10 +64,10 @@ async def test_a_pairing_does_not_pass_what_its_sender_wrote_as_a_stranger(memor
         judged.append(entry.message.text)
         return await is_urgent(self, entry)
 
-    monkeypatch.setattr(memory.core.inbox, "waits_for_pairing", slowly)
+    monkeypatch.setattr(memory.parts[Inbox], "waits_for_pairing", slowly)
     monkeypatch.setattr(Overtaking, "_is_urgent", noting)
-    code = await Codes(memory.core.store).issue(tx := Transaction(), "mia", 60)
-    await memory.core.store.commit(tx)
+    code = await Codes(memory.parts[Store]).issue(tx := Transaction(), "mia", 60)
+    await memory.parts[Store].commit(tx)
     await memory.say("in the way", sender="slow")
     for text in ("before", f"!pair {code}", "after"):
         await memory.say(text, sender="new")

@@ -6,7 +6,9 @@ from functools import partial
 import httpx
 import pytest
 
-from bindings.store import Transaction
+from bindings.bindings import BindingStore
+from bindings.sessions import SessionStore
+from bindings.store import Store, Transaction
 from gateway.contracts.adapter import Adapter, Offer
 from gateway.contracts.cards import Card
 from gateway.contracts.channel import Inbound
@@ -14,7 +16,13 @@ from gateway.contracts.errors import Hold
 from gateway.contracts.requests import Ask
 from gateway.contracts.settings import Section
 from gateway.people.enrolment import Enrolment
-from gateway.schedules.store import Book
+from gateway.schedules.store import ScheduleStore
+from gateway.sessions.access import Access
+from gateway.sessions.links import OwnAddress
+from gateway.sessions.queue import TurnQueue
+from gateway.sessions.requests.approvals import Approvals
+from gateway.state.tokens import Tokens
+from gateway.state.whereabouts import Whereabouts
 from tests.formats.sample import dump
 from tests.gateway.people.test_people import code_in, dm, invite, join, tell
 from tests.gateway.sessions.test_stopping import held
@@ -67,12 +75,12 @@ async def test_the_next_person_to_be_invited_under_a_name_gets_nothing_of_the_fi
 async def test_nor_does_the_next_to_be_listed_under_it(start, between):
     memory = await start(**NO_ASSISTANT)
     await work_as(memory, "mia")
-    token, _ = await memory.core.tokens.create("mia", "api")
+    token, _ = await memory.parts[Tokens].create("mia", "api")
     if between:
         memory = await restart(start, memory, people={"sam": PEOPLE["sam"]})
     memory = await restart(start, memory, people=PEOPLE | {"mia": {"memory": "U2"}})
     await has_nothing(memory, "U2")
-    assert not await memory.core.tokens.grant(token)
+    assert not await memory.parts[Tokens].grant(token)
 
 
 @pytest.mark.parametrize("name", ["mia", "maria"])
@@ -87,10 +95,10 @@ async def test_someone_who_comes_back_with_their_account_has_their_sessions_unde
 
 async def test_the_terminals_owner_keeps_their_grants_on_listing_themselves(start):
     memory = await start(people={"mia": PEOPLE["mia"]}, **NO_ASSISTANT)
-    await eventually(lambda: memory.core.store.redis.exists("people"))
+    await eventually(lambda: memory.parts[Store].redis.exists("people"))
     terminal = HERE.but(channel="api", place="owner:terminal", thread="")
     await memory.say("!allow always npm test", terminal, sender="owner", direct=True)
-    await eventually(memory.core.approvals.rules)
+    await eventually(memory.parts[Approvals].rules)
     memory = await restart(start, memory)
     assert "`npm test` in `.`, by sam" in await tell(memory, "sam", "!allowed")
 
@@ -132,7 +140,7 @@ async def test_what_an_owner_granted_ends_with_their_role_and_an_owner_is_told(s
     allowed = await memory.ask("!allowed", THERE)
     assert "npm test" in allowed and "git push" not in allowed and "exact" not in allowed
     assert "hello" not in await memory.ask("!status", sender="mia")
-    assert not {"U7", "U8"} & memory.core.access.senders("memory").keys()
+    assert not {"U7", "U8"} & memory.parts[Access].senders("memory").keys()
     assert "wrong" in await tell(memory, "U9", f"!pair {unused}")
 
     assert "is now a member" in await tell(memory, "sam", "!people role lee member")
@@ -151,12 +159,12 @@ async def test_a_turn_that_ends_after_its_reader_lost_the_right_is_not_sent_to_t
     memory = await start(**NO_ASSISTANT)
     await memory.say("wait")
     await eventually(lambda: memory.agent.prompts)
-    [session] = await memory.core.sessions.recent(1)
+    [session] = await memory.parts[SessionStore].recent(1)
     await tell(memory, "ann", "!whoami")
-    binding, tx = await memory.core.bindings.find(HERE), Transaction()
-    memory.core.bindings.bind(tx, binding.but(conversation=dm("ann"), by_owner=False, by="ann"))
-    memory.core.queue.wake(tx, session)
-    await memory.core.store.commit(tx)
+    binding, tx = await memory.parts[BindingStore].find(HERE), Transaction()
+    memory.parts[BindingStore].bind(tx, binding.but(conversation=dm("ann"), by_owner=False, by="ann"))
+    memory.parts[TurnQueue].wake(tx, session)
+    await memory.parts[Store].commit(tx)
     await memory.channel.shows("Working on it", dm("ann"))
     await memory.stop()
 
@@ -189,8 +197,8 @@ async def test_a_run_without_settings_takes_nobody_out(start):
     alone = Memory()
     alone.adapter = Adapter(alone.adapter.settings, lambda *_: Offer(agents=[alone.agent]))
     await start(alone, people={})
-    await Enrolment(alone.core).ensure()
-    assert len(await alone.core.approvals.rules()) == 1
+    await alone.parts[Enrolment].ensure()
+    assert len(await alone.parts[Approvals].rules()) == 1
 
 
 async def test_no_code_or_link_can_be_read_in_the_store(memory, store):
@@ -210,10 +218,10 @@ async def test_no_code_or_link_can_be_read_in_the_store(memory, store):
 async def test_mending_an_id_that_was_never_used_keeps_the_person(start):
     memory = await start(people=PEOPLE | {"mia": {"memory": "typo"}})
     await tell(memory, "sam", "!whoami")
-    token, _ = await memory.core.tokens.create("mia", "api")
+    token, _ = await memory.parts[Tokens].create("mia", "api")
     memory = await restart(start, memory)
     assert "You are **mia**" in await tell(memory, "mia", "!whoami")
-    assert await memory.core.tokens.grant(token)
+    assert await memory.parts[Tokens].grant(token)
 
 
 async def test_an_id_that_had_to_avoid_a_renamed_persons_is_not_given_out_twice(start):
@@ -252,11 +260,12 @@ async def test_a_replica_with_older_settings_sends_to_someone_whom_a_newer_one_t
     old = await start(people=WITHOUT_ANN)
     await tell(old, "sam", "!whoami")
     new = await start(state_dir=tmp_path / "new")
-    await Enrolment(new.core).ensure()
-    await new.core.access.refresh()
+    await new.parts[Enrolment].ensure()
+    await new.parts[Access].refresh()
     message = Inbound(id="1", conversation=dm("ann"), sender="ann", direct=True)
-    new.core.access.remember_home(tx := Transaction(), new.core.access.identify(message), message)
-    await new.core.store.commit(tx)
+    new.parts[Whereabouts].note_message(tx := Transaction(), new.parts[Access].identify(message), message)
+    new.parts[Access].note_heard(tx, new.parts[Access].identify(message), message)
+    await new.parts[Store].commit(tx)
     await new.host.notify("news", Card(text="For Ann"), dm("ann"))
     await old.drained()
     assert old.channel.texts(dm("ann")) == ["For Ann"]
@@ -265,10 +274,10 @@ async def test_a_replica_with_older_settings_sends_to_someone_whom_a_newer_one_t
 async def test_a_schedule_in_the_settings_goes_on_under_the_next_owner(start):
     schedules = {"morning": {"when": "daily 9am", "run": "digest"}}
     memory = await start(schedules=schedules, **NO_ASSISTANT)
-    await eventually(Book(memory.core).all)
+    await eventually(memory.parts[ScheduleStore].all)
     memory = await restart(start, memory, schedules=schedules, people={"ann": PEOPLE["ann"]})
     await tell(memory, "ann", "!whoami")
-    assert [schedule.paused for schedule in await Book(memory.core).all()] == [False]
+    assert [schedule.paused for schedule in await memory.parts[ScheduleStore].all()] == [False]
 
 
 async def test_a_steer_that_waited_is_not_passed_on_once_its_author_has_lost_the_role(memory):
@@ -293,10 +302,12 @@ async def test_someone_whose_id_is_not_their_name_works_at_a_desk_and_is_shown_b
     await join(memory, "zoe", "U1")
     await tell(memory, "sam", "!people remove zoe")
     await join(memory, "zoe", "U2")
-    zoe = await memory.core.access.roster.find("zoe")
-    token, _ = await memory.core.tokens.create(zoe.id, "api")
+    zoe = await memory.parts[Access].roster.find("zoe")
+    token, _ = await memory.parts[Tokens].create(zoe.id, "api")
     headers = {"Authorization": f"Bearer {token}"}
-    async with httpx.AsyncClient(base_url=f"{memory.core.url}/api/v1", headers=headers, trust_env=False) as api:
+    async with httpx.AsyncClient(
+        base_url=f"{memory.parts[OwnAddress].url}/api/v1", headers=headers, trust_env=False
+    ) as api:
 
         async def shows(words):
             return words in (await api.get("/conversations/editor/transcript")).text

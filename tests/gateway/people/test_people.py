@@ -5,13 +5,17 @@ import re
 
 import pytest
 
-from bindings.bindings import Binding
-from bindings.builders import Builder
+from bindings.bindings import Binding, BindingStore
+from bindings.builders import Builder, BuilderStore
 from bindings.store import Transaction
 from gateway.cli.pair import show_code
 from gateway.contracts.cli import Config
+from gateway.contracts.settings import Settings
 from gateway.people import codes
-from gateway.schedules.store import Book
+from gateway.schedules.store import ScheduleStore
+from gateway.sessions.access import Access
+from gateway.sessions.requests.store import RequestStore
+from gateway.state.tokens import Tokens
 from tests.support.gateway import eventually
 from tests.support.memory import HERE, PEOPLE, Conversation, Memory, thread
 
@@ -38,7 +42,7 @@ async def join(memory, words="zoe", sender="U1"):
 
 async def test_the_terminals_code_makes_the_first_sender_the_owner_for_good(start, capsys, tmp_path):
     memory = await start(people={})
-    await asyncio.to_thread(show_code, Config(tmp_path, memory.core.settings, {}))
+    await asyncio.to_thread(show_code, Config(tmp_path, memory.parts[Settings], {}))
     code = code_in(capsys.readouterr().out)
 
     await asyncio.gather(*(memory.say(f"!pair {code}", dm(who), sender=who, direct=True) for who in ("U1", "U2")))
@@ -105,7 +109,7 @@ async def test_a_role_changes_at_once_on_every_gateway(start, tmp_path):
     await join(memory, "@Zoe as a Viewer")
     assert "Only a member" in await tell(memory, "U1", "hello")
     assert "is now an owner" in await tell(memory, "sam", "!people role zoe owner")
-    await eventually(lambda: other.core.access.people["zoe"].role == "owner")
+    await eventually(lambda: other.parts[Access].people["zoe"].role == "owner")
     assert "**zoe** · owner · memory" in await tell(memory, "U1", "!people")
 
 
@@ -113,16 +117,16 @@ async def test_removal_ends_chat_tokens_and_what_their_dm_followed(start):
     memory = await start(assistant={"enabled": False})
     await join(memory, "zoe owner")
     await tell(memory, "U1", "hello")
-    token, _ = await memory.core.tokens.create("zoe", "api")
-    assert await memory.core.bindings.find(dm("U1"))
+    token, _ = await memory.parts[Tokens].create("zoe", "api")
+    assert await memory.parts[BindingStore].find(dm("U1"))
 
     assert "no access any more" in await tell(memory, "sam", "!people remove zoe")
     await memory.say("again", dm("U1"), sender="U1", direct=True)
     await memory.drained()
 
     assert memory.agent.prompts == ["hello"]
-    assert not await memory.core.tokens.grant(token)
-    assert not await memory.core.bindings.find(dm("U1"))
+    assert not await memory.parts[Tokens].grant(token)
+    assert not await memory.parts[BindingStore].find(dm("U1"))
 
 
 @pytest.mark.parametrize("change", ["remove zoe", "role zoe member"])
@@ -147,13 +151,15 @@ async def test_a_demoted_owner_leaves_what_each_of_their_accounts_and_their_term
     tx = Transaction()
     for place in theirs + others:
         by = "zoe" if place in theirs else "sam"
-        memory.core.bindings.bind(tx, Binding(conversation=place, session="a builder's", by_owner=True, by=by))
-    memory.core.builders.put(tx, Builder(name="web", project="", session="another", home=dm("U1")))
+        memory.parts[BindingStore].bind(tx, Binding(conversation=place, session="a builder's", by_owner=True, by=by))
+    memory.parts[BuilderStore].put(tx, Builder(name="web", project="", session="another", home=dm("U1")))
     await store.commit(tx)
 
     await tell(memory, "sam", "!people role zoe member")
-    assert (await memory.core.builders.get("web")).home == dm("sam")
-    assert {binding.conversation for binding in await memory.core.bindings.of_session("a builder's")} == set(others)
+    assert (await memory.parts[BuilderStore].get("web")).home == dm("sam")
+    assert {binding.conversation for binding in await memory.parts[BindingStore].of_session("a builder's")} == set(
+        others
+    )
 
 
 @pytest.mark.parametrize("change", ["remove zoe", "remove zoe memory"])
@@ -163,7 +169,7 @@ async def test_a_lost_phone_gets_no_more_digests_and_no_way_back(memory, change)
     code = code_in(await tell(memory, "U1", "!pair"))
     await tell(memory, "sam", f"!people {change}")
 
-    assert [schedule.paused for schedule in await Book(memory.core).all()] == [True]
+    assert [schedule.paused for schedule in await memory.parts[ScheduleStore].all()] == [True]
     assert "wrong" in await tell(memory, "U1", f"!pair {code}")
 
 
@@ -171,19 +177,19 @@ async def test_removal_closes_the_confirmations_that_could_no_longer_run(memory)
     await join(memory)
     assert "Run it now?" in await memory.ask("hello", sender="U1", at=1)
     await tell(memory, "sam", "!people remove zoe")
-    assert await memory.core.desk.waiting() == []
+    assert await memory.parts[RequestStore].waiting() == []
 
 
 async def test_a_name_that_has_left_the_settings_is_given_out_without_its_tokens_and_schedules(start):
     memory = await start()
-    token, _ = await memory.core.tokens.create("mia", "api")
+    token, _ = await memory.parts[Tokens].create("mia", "api")
     await tell(memory, "mia", "!schedule digest daily 9am")
     await memory.stop()
 
     memory = await start(people={"sam": PEOPLE["sam"]})
     await invite(memory, "mia owner")
-    assert not await memory.core.tokens.grant(token)
-    assert [schedule.paused for schedule in await Book(memory.core).all()] == [True]
+    assert not await memory.parts[Tokens].grant(token)
+    assert [schedule.paused for schedule in await memory.parts[ScheduleStore].all()] == [True]
 
 
 async def test_an_invited_person_who_is_then_listed_goes_with_their_entry_in_the_settings(start):
@@ -212,8 +218,8 @@ async def test_a_second_account_is_paired_by_its_person_and_goes_with_their_entr
 async def test_one_channel_can_be_unpaired(memory):
     await tell(memory, "U1", f"!pair {code_in(await tell(memory, 'mia', '!pair'))}")
     assert "Unpaired" in await tell(memory, "sam", "!people remove Mia Memory")
-    await eventually(lambda: "U1" not in memory.core.access.senders("memory"))
-    assert "mia" in memory.core.access.senders("memory")
+    await eventually(lambda: "U1" not in memory.parts[Access].senders("memory"))
+    assert "mia" in memory.parts[Access].senders("memory")
 
 
 async def test_mistakes_name_their_cure(memory):

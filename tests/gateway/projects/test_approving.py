@@ -2,7 +2,7 @@
 
 import pytest
 
-from bindings.store import Transaction
+from bindings.store import Store, Transaction
 from gateway.projects.pulls import Pull
 from tests.bindings.projects.lists import entry
 from tests.gateway.projects.test_lifecycle import PULL
@@ -49,7 +49,7 @@ async def test_committed_is_confirmed_only_for_the_pull_requests_that_were_named
         tx = Transaction()
         tx.put(f"pull:{url}", Pull(url=url, project="0012", builder="", at=0, state=state, branch="0012"), 60)
         tx.rank("pulls", url, 0, highest=5)
-        await gateway.core.store.commit(tx)
+        await gateway.parts[Store].commit(tx)
 
     await terminal.ask("!projects")
     await add(PULL, "merged")

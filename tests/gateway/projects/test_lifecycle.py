@@ -2,7 +2,7 @@
 
 import json
 
-from bindings.store import Transaction
+from bindings.store import Store, Transaction
 from gateway.contracts.events import Step
 from gateway.projects.pulls import Pull, opened_in
 from tests.support.chat import Chat
@@ -110,7 +110,7 @@ async def test_a_merge_from_before_a_project_was_implemented_is_asked_about_then
     gateway, tx = await make_gateway(projects={"check_pulls_every": 0.1}).start_here(), Transaction()
     tx.put(f"pull:{PULL}", Pull(url=PULL, project="0012", builder="0012-gone", at=0, state="merged"), 60)
     tx.rank("pulls", PULL, 0, highest=1)
-    await gateway.core.store.commit(tx)
+    await gateway.parts[Store].commit(tx)
     terminal = await gateway.terminal()
     await terminal.ask("!project 12 status implementing")
     await terminal.ask("!project 12 status implemented")

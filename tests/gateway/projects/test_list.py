@@ -2,9 +2,12 @@
 
 import pytest
 
+from bindings.builders import ChatAssignmentStore
 from bindings.projects import set_status
 from gateway.contracts.errors import Refused
-from gateway.projects.builders import Workshop
+from gateway.projects.files import Files
+from gateway.projects.orchestrator import Orchestrator
+from gateway.projects.projects import Projects
 from tests.support.chat import Chat
 from tests.support.gateway import eventually, words
 from tests.support.model import script
@@ -56,7 +59,7 @@ async def test_an_edit_is_redone_on_the_new_text_and_keeps_every_other_byte(gate
         seen.append(text)
         return set_status(text, "0015", "specified")
 
-    await Workshop(gateway.core).projects.edit(change, "sam")
+    await gateway.parts[Projects].edit(change, "sam")
     assert site.list.read_bytes() == big.replace("maker", "taker").replace("conceived", "specified").encode()
     assert site.list.stat().st_mode & 0o777 == 0o640
     assert sorted(path.name for path in site.list.parent.iterdir()) == ["projectlist.md", "projects"]
@@ -65,7 +68,7 @@ async def test_an_edit_is_redone_on_the_new_text_and_keeps_every_other_byte(gate
 @pytest.mark.usefixtures("plain_shell")
 async def test_no_path_or_link_leads_out_of_the_workspace(gateway, site):
     (site.root / ".ai/out").symlink_to(site.remotes)
-    files = Workshop(gateway.core).files
+    files = gateway.parts[Files]
     for path in (".ai/out/web.git/HEAD", "../remotes/web.git/HEAD", "nowhere/../../remotes/new", ".ai/out/a/b"):
         with pytest.raises(Refused, match="leads out of the workspace"):
             await files.write(path, "lost")
@@ -96,7 +99,7 @@ async def test_hand_edits_are_noticed_and_a_chat_from_one_waits_for_confirm(make
 
     site.edit("    repos: [ai-dev]\n", "    repos: [ai-dev]\n    chat_binding: {platform: slack, channel_id: C7}\n")
     offer = await dm.shows("Give the slack chat `C7` to project 0012")
-    assert await gateway.core.seats.all() == []
+    assert await gateway.parts[ChatAssignmentStore].all() == []
     await dm.press(offer, "Confirm")
     await dm.shows("Applied 1 change")
     await slack.say("USAM", "anyone there?", "C7")
@@ -132,8 +135,8 @@ async def test_members_reach_no_project(gateway, slack):
 
 
 async def test_a_deleted_orchestrator_is_replaced(gateway, opencode_api):
-    shop = Workshop(gateway.core)
-    deleted = (await shop.orchestrator.session()).remote_id
+    orchestrator, projects = gateway.parts[Orchestrator], gateway.parts[Projects]
+    deleted = (await orchestrator.session()).remote_id
     await opencode_api.delete(f"/session/{deleted}")
-    assert (await shop.projects.load()).find("14").title == "Ironman Training"
-    assert (await shop.orchestrator.session()).remote_id != deleted
+    assert (await projects.load()).find("14").title == "Ironman Training"
+    assert (await orchestrator.session()).remote_id != deleted

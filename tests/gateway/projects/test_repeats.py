@@ -6,13 +6,15 @@ from dataclasses import replace
 import pytest
 
 from adapters.opencode.workspace import OpenCodeWorkspace
-from bindings.bindings import Binding
+from bindings.bindings import Binding, BindingStore
+from bindings.builders import BuilderStore
 from bindings.ids import Conversation
-from bindings.store import Transaction
+from bindings.store import Store, Transaction
 from gateway.contracts.channel import Inbound
 from gateway.contracts.commands import Call, Pause
 from gateway.contracts.requests import Decision
-from gateway.toolkit.commands import parse_command
+from gateway.sessions.access import Access
+from gateway.toolkit.commands import CommandRegistry, parse_command
 from tests.support.workspace import git
 
 HERE = Conversation(channel="api", place="sam:terminal")
@@ -22,18 +24,18 @@ class Died(BaseException):
     pass
 
 
-class Runner:
-    def __init__(self, core, site, monkeypatch):
-        self._core, self._site, self._commit = core, site, core.store.commit
+class DyingGateway:
+    def __init__(self, parts, site, monkeypatch):
+        self._parts, self._site, self._commit = parts, site, parts[Store].commit
         self._survived, self._own = set(), []
         monkeypatch.setattr(OpenCodeWorkspace, "run", staticmethod(self._run_script))
-        monkeypatch.setattr(core.store, "commit", self._commit_part)
+        monkeypatch.setattr(parts[Store], "commit", self._commit_part)
 
     async def run(self, text, *, by_agent=False):
         """Returns what it asked, and its reply."""
-        command, rest = self._core.commands.resolve(*parse_command(text))
+        command, rest = self._parts[CommandRegistry].resolve(*parse_command(text))
         message = Inbound(id=uuid.uuid4().hex, conversation=HERE, sender="sam", text=text)
-        call = Call(message.id, self._core.access.owners[0], message, rest, Transaction(), by_agent)
+        call = Call(message.id, self._parts[Access].owners[0], message, rest, Transaction(), by_agent)
         asked, self._survived = [], set()
         while True:
             call = replace(call, tx=Transaction())
@@ -71,7 +73,7 @@ class Runner:
 
 @pytest.fixture
 def run(gateway, site, monkeypatch):
-    return Runner(gateway.core, site, monkeypatch).run
+    return DyingGateway(gateway.parts, site, monkeypatch).run
 
 
 async def test_the_list_is_changed_once(run, site):
@@ -82,16 +84,16 @@ async def test_the_list_is_changed_once(run, site):
 
 
 async def test_a_builder_is_made_extended_and_removed_once(run, gateway, site):
-    core = gateway.core
+    parts = gateway.parts
     await run("!builder start 12 --idle")
     await run("!builder add web 12")
     assert sorted(path.name for path in (site.builders / "0012-slack-gateway").iterdir()) == ["ai-dev", "web"]
-    [builder] = await core.builders.all()
+    [builder] = await parts[BuilderStore].all()
 
-    await core.store.commit(bound(core, builder))
+    await parts[Store].commit(bound(parts, builder))
     asked, reply = await run("!builder cleanup")
     assert (len(asked), reply[:9]) == (1, "🧹 Removed")
-    assert (site.built(), await core.builders.all()) == ([], [])
+    assert (site.built(), await parts[BuilderStore].all()) == ([], [])
     assert len(list(site.root.glob(".ai/projects/ai-dev/gateway/*-history-*"))) == 1
 
 
@@ -100,7 +102,7 @@ async def test_reconcile_goes_on_with_what_was_agreed(run, gateway, site):
         git(site.root, "init", site.builders / name)
     asked, reply = await run("!reconcile 1 2")
     assert (len(asked), reply) == (1, "Applied 2 changes.")
-    assert [builder.name for builder in await gateway.core.builders.all()] == ["a", "b"]
+    assert [builder.name for builder in await gateway.parts[BuilderStore].all()] == ["a", "b"]
 
 
 async def test_an_assistant_is_asked_once_and_before_any_change(run):
@@ -118,7 +120,7 @@ async def test_an_assistant_is_asked_once_and_before_any_change(run):
         assert stated in asked
 
 
-def bound(core, builder):
+def bound(parts, builder):
     tx = Transaction()
-    core.bindings.bind(tx, Binding(conversation=HERE, session=builder.session, by_owner=True))
+    parts[BindingStore].bind(tx, Binding(conversation=HERE, session=builder.session, by_owner=True))
     return tx

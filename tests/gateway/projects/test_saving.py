@@ -7,7 +7,7 @@ import pytest
 from bindings.projects import parse, set_status
 from gateway.contracts.errors import Refused
 from gateway.projects import projects
-from gateway.projects.builders import Workshop
+from gateway.projects.projects import Projects
 from tests.support.gateway import eventually, words
 from tests.support.workspace import LIST
 
@@ -46,7 +46,7 @@ async def test_the_watcher_asks_once_and_a_deletion_that_was_meant_goes_through(
 
 
 async def test_an_edit_waits_for_a_save_that_comes_in_pieces(gateway, site):
-    held = Workshop(gateway.core).projects
+    held = gateway.parts[Projects]
     bare, has_looked, read = LIST.replace("```yaml", "").replace("```", ""), asyncio.Event(), held._files.read
 
     async def noting(*paths):
@@ -67,6 +67,6 @@ async def test_a_list_that_an_editor_holds_open_is_not_replaced(gateway, site, m
     monkeypatch.setattr(projects, "_ATTEMPTS", 1)
     with site.list.open("a") as editor:
         with pytest.raises(Refused, match="still saving"):
-            await Workshop(gateway.core).projects.edit(lambda text: set_status(text, "12", "implementing"), "sam")
+            await gateway.parts[Projects].edit(lambda text: set_status(text, "12", "implementing"), "sam")
         editor.write("\n- id: 16\n")
     assert len(parse(site.list.read_text()).projects) == 5

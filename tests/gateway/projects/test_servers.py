@@ -3,6 +3,7 @@
 import pytest
 
 from gateway.contracts.errors import Refused
+from gateway.sessions.agents import Agents
 from tests.support.gateway import eventually, words
 
 
@@ -12,10 +13,13 @@ async def test_a_builder_runs_on_its_server_and_an_outage_there_stops_nothing_el
         opencode=attached | {"servers": {"big": attached | {"url": proxy.url}}},
         projects={"servers": {"big": [12, "Tri-Training", "01-core"]}},
     ).start_here()
-    core, terminal = gateway.core, await gateway.terminal()
-    assigned = [core.agent_for(*project).name for project in (("0014", "tri-training"), ("0013", "ai-dev"))]
+    parts, terminal = gateway.parts, await gateway.terminal()
+    assigned = [parts[Agents].for_project(*project).name for project in (("0014", "tri-training"), ("0013", "ai-dev"))]
     assert assigned == ["opencode.big", "opencode"]
-    numbered = [core.agent_for(*project).name for project in (("0013", "01-core"), ("0013", "1-core"), ("0013", "12"))]
+    numbered = [
+        parts[Agents].for_project(*project).name
+        for project in (("0013", "01-core"), ("0013", "1-core"), ("0013", "12"))
+    ]
     assert numbered == ["opencode.big", "opencode", "opencode"]
 
     await terminal.ask("!builder start 12 --idle")

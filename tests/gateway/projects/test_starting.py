@@ -6,7 +6,7 @@ import pytest
 
 from bindings.projects import parse
 from gateway.contracts.errors import Refused
-from gateway.projects.orders import read_order
+from gateway.projects.orders import read_start_request
 from gateway.projects.origins import Prepared, origin_notes
 from gateway.projects.projects import Listing
 from tests.gateway.projects.test_builders import TASKFILE, TASKS
@@ -110,7 +110,7 @@ async def test_a_task_that_names_no_start_gets_the_same_one(make_gateway, site, 
 
 
 def order(text):
-    return read_order(text, Listing(parse(LIST)))
+    return read_start_request(text, Listing(parse(LIST)))
 
 
 @pytest.mark.parametrize("text", ["12 14 15", "12 14", "12, 14 and 15", "#12 #14", "12,14", "12-15 --idle", "12 & 14"])

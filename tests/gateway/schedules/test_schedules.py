@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from bindings.store import DAY, Conflict, Transaction
+from bindings.store import DAY, Conflict, Store, Transaction
 from gateway.assistant.tools import Tools
 from gateway.commands.digest import LastDigest
 from gateway.contracts.cards import Card
@@ -16,7 +16,7 @@ from gateway.contracts.errors import Refused, Unavailable
 from gateway.contracts.settings import PersonSettings
 from gateway.delivery import quiet_hours
 from gateway.schedules.scheduler import Scheduler
-from gateway.schedules.store import Book, Schedule
+from gateway.schedules.store import Schedule, ScheduleStore
 from gateway.schedules.times import When
 from gateway.state.leases import Lease
 from gateway.state.tokens import Grant
@@ -35,13 +35,13 @@ async def add(memory, cron, after, text="report", zone="UTC", author="sam"):
     """Times are after 2100, so that the gateway's own clock leaves them alone."""
     when, tx = When(cron=cron, zone=zone), Transaction()
     schedule = Schedule(id="1", when=when, text=text, author=author, conversation=HERE, direct=False, after=after)
-    Book(memory.core).put(tx, schedule)
-    await memory.core.store.commit(tx)
+    memory.parts[ScheduleStore].put(tx, schedule)
+    await memory.parts[Store].commit(tx)
 
 
 async def tick(memory, *moments, settle=True):
     for moment in moments:
-        await Scheduler(memory.core, lambda: moment).run_due(ANYONE)  # noqa: B023
+        await memory.parts[Scheduler].run_due(ANYONE, moment)
         if settle:
             await memory.drained()
 
@@ -54,7 +54,7 @@ async def test_a_schedule_without_a_zone_runs_in_the_configured_one(start):
     memory = await start(timezone="Pacific/Auckland")
     reply = await memory.ask("!schedule digest daily 13:00")
     assert "a digest, every day at 13:00 (Pacific/Auckland). Next: " in reply and ", 13:00." in reply
-    [schedule] = await Book(memory.core).all()
+    [schedule] = await memory.parts[ScheduleStore].all()
     due = schedule.when.next_after(time.time())
     assert datetime.fromtimestamp(due, ZoneInfo("Pacific/Auckland")).time() == Clock(13)
     await tick(memory, due - 1)
@@ -84,12 +84,12 @@ async def test_downtime_gives_one_late_run_and_a_clock_set_back_gives_none(memor
 
 async def test_two_gateways_cannot_both_claim_a_due_time(memory):
     await add(memory, "0 9 * * *", at("2105-01-01"))
-    [schedule], first, second = await Book(memory.core).all(), Transaction(), Transaction()
+    [schedule], first, second = await memory.parts[ScheduleStore].all(), Transaction(), Transaction()
     for tx in (first, second):
-        assert await Book(memory.core).claim(tx, schedule, at("2105-01-01 09:00"))
-    await memory.core.store.commit(first)
+        assert await memory.parts[ScheduleStore].claim(tx, schedule, at("2105-01-01 09:00"))
+    await memory.parts[Store].commit(first)
     with pytest.raises(Conflict):
-        await memory.core.store.commit(second)
+        await memory.parts[Store].commit(second)
 
 
 async def test_a_schedule_does_not_overlap_itself(memory):
@@ -127,28 +127,28 @@ async def test_schedules_are_listed_paused_resumed_run_and_deleted_by_their_auth
     await memory.say("!schedule run 1")
     await memory.channel.shows("Echo: Plan the week")
     assert "Deleted" in await memory.ask("!schedule delete 1")
-    assert await Book(memory.core).all() == []
+    assert await memory.parts[ScheduleStore].all() == []
 
 
 async def test_the_real_clock_runs_a_one_off_once(memory):
     tx, when = Transaction(), When(at=time.time() + 0.3, zone="UTC")
-    Book(memory.core).put(
+    memory.parts[ScheduleStore].put(
         tx, Schedule(id="1", when=when, text="now", author="sam", conversation=HERE, direct=False, after=0)
     )
-    await memory.core.store.commit(tx)
+    await memory.parts[Store].commit(tx)
     await memory.channel.shows("Echo: now")
-    assert await Book(memory.core).all() == []
+    assert await memory.parts[ScheduleStore].all() == []
 
 
 async def test_schedules_from_the_settings_keep_their_place_over_a_restart(start):
     written = {"morning": {"when": "weekdays 9:00", "to": "memory/room"}}
     memory = await start(schedules=written)
-    [before] = await eventually(Book(memory.core).all)
+    [before] = await eventually(memory.parts[ScheduleStore].all)
     assert "in the settings" in await memory.ask("!schedule delete morning")
     await memory.stop()
     memory = await start(schedules=written | {"evening": {"when": "daily 18:00", "run": "Sum up"}})
-    await eventually(lambda: memory.core.store.redis.hexists("schedules", "evening"))
-    assert before in await Book(memory.core).all()
+    await eventually(lambda: memory.parts[Store].redis.hexists("schedules", "evening"))
+    assert before in await memory.parts[ScheduleStore].all()
     await memory.stop()
     with pytest.raises(Refused, match=r"schedules\.bad"):
         await start(schedules={"bad": {"when": "in 2h"}})
@@ -170,7 +170,7 @@ async def test_a_scheduled_digest_with_no_news_is_silent_except_once_a_week(star
 
     tx = Transaction()
     tx.put(f"digest:sam:{ROOM.key}", LastDigest(at=time.time() - 7 * DAY, standing=("7",)), DAY)
-    await memory.core.store.commit(tx)
+    await memory.parts[Store].commit(tx)
     await tick(memory, now + 180, now + 240)
     assert len(memory.channel.texts()) == 3
     told.clear()
@@ -199,7 +199,7 @@ async def test_quiet_hours_hold_messages_in_order_until_the_person_writes(start)
     asleep = PEOPLE | {"sam": PEOPLE["sam"] | {"quiet_hours": f"{hour}:00-{(hour + 2) % 24}:00"}}
     memory = await start(people=asleep, timezone="UTC")
     assert "sam" in await memory.ask("!whoami")
-    await memory.core.store.redis.set(f"writer:{ROOM.key}", '{"person": "sam", "at": 0}')
+    await memory.parts[Store].redis.set(f"writer:{ROOM.key}", '{"person": "sam", "at": 0}')
     elsewhere = HERE.but(place="elsewhere")
     for key, place in (("first", HERE), ("second", HERE), ("other", elsewhere)):
         await memory.host.notify(key, Card(text=key), place)
@@ -213,7 +213,7 @@ async def test_quiet_hours_hold_messages_in_order_until_the_person_writes(start)
 async def test_a_named_zone_is_the_schedules_and_stays_out_of_the_prompt(memory):
     reply = await memory.ask("!schedule weekdays at 9am Pacific time check the build")
     assert "`check the build`, every weekday at 9:00 (America/Los_Angeles)" in reply
-    [schedule] = await Book(memory.core).all()
+    [schedule] = await memory.parts[ScheduleStore].all()
     assert schedule.when.next_after(at("2105-01-01 00:00")) == at("2105-01-01 09:00", "America/Los_Angeles")
 
 
@@ -230,11 +230,11 @@ async def test_a_named_zone_is_the_schedules_and_stays_out_of_the_prompt(memory)
 )
 async def test_words_that_would_have_no_effect_are_refused_by_name(memory, typed, named):
     assert f"`{named}`" in await memory.ask(typed)
-    assert await Book(memory.core).all() == []
+    assert await memory.parts[ScheduleStore].all() == []
 
 
 async def test_an_assistant_is_told_which_words_cannot_be_scheduled(memory):
     with pytest.raises(Refused, match="`every other week` cannot be added"):
-        await Tools(memory.core).call(
+        await memory.parts[Tools].call(
             Grant(id="1", scope="mcp", person="sam"), "schedule", "fridays 4pm check the build every other week"
         )

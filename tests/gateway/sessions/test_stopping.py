@@ -5,11 +5,14 @@ import time
 
 import pytest
 
+from bindings.bindings import BindingStore
+from bindings.store import Store
 from gateway.contracts.cards import Card, Draft
 from gateway.contracts.channel import Attachment
 from gateway.contracts.commands import Command
 from gateway.contracts.errors import Unavailable
 from gateway.contracts.requests import Ask
+from gateway.state.inbox import Inbox
 from tests.support.gateway import eventually
 from tests.support.memory import HERE, THERE, Memory
 
@@ -104,15 +107,15 @@ async def test_with_nothing_running_a_stop_waits_for_the_command_that_brings_a_s
 
     async def join(call):
         await go_on.wait()
-        binding = await memory.core.bindings.find(HERE)
-        memory.core.bindings.bind(call.tx, binding.but(conversation=THERE))
+        binding = await memory.parts[BindingStore].find(HERE)
+        memory.parts[BindingStore].bind(call.tx, binding.but(conversation=THERE))
         return Card(text="Joined")
 
     memory = await start(Memory(commands=[Command("join", "Join", join)]))
     await memory.keep_busy()
     await memory.say("!join", THERE)
     await memory.say("!stop", THERE)
-    await eventually(lambda: memory.core.store.redis.keys("stopped:*"))
+    await eventually(lambda: memory.parts[Store].redis.keys("stopped:*"))
     go_on.set()
 
     await memory.channel.shows("Stopped by sam")
@@ -138,7 +141,7 @@ async def test_a_stop_from_someone_who_may_not_leaves_the_prompt(memory, sender)
     await memory.say("read this", attachments=LOG)
     await memory.say("!stop", sender=sender)
     if sender == "mia":
-        await eventually(lambda: memory.core.store.redis.keys("stopped:*"))
+        await eventually(lambda: memory.parts[Store].redis.keys("stopped:*"))
     arrived.set()
 
     await memory.channel.shows("Echo: read this")
@@ -164,7 +167,7 @@ async def test_a_flood_of_refusals_is_one_message_that_says_what_did_not_run(sta
         await memory.say(text.format(number))
 
     async def all_read():
-        return not await memory.core.inbox.waiting(HERE)
+        return not await memory.parts[Inbox].waiting(HERE)
 
     await eventually(all_read)
     await memory.say("!stop")

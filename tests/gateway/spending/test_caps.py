@@ -4,8 +4,12 @@ import time
 
 import pytest
 
-from gateway.commands.turns import CONTINUE
+from bindings.store import Store
 from gateway.contracts.events import Spent, Tokens
+from gateway.sessions.access import Access
+from gateway.sessions.history import History
+from gateway.sessions.prompts import CONTINUE
+from gateway.sessions.requests.store import RequestStore
 from tests.gateway.people.test_people import join
 from tests.support.gateway import eventually
 from tests.support.memory import HERE, THERE, thread
@@ -15,7 +19,7 @@ async def overspend(memory):
     await memory.keep_busy()
     memory.agent._emit(Spent(memory.agent._latest[0], "call", 1.5))
     await memory.channel.shows("Go on, for up to $1.00 more?")
-    [question] = await memory.core.desk.waiting()
+    [question] = await memory.parts[RequestStore].waiting()
     return question
 
 
@@ -31,10 +35,10 @@ async def test_after_a_refusal_the_next_held_sessions_ask_once_more(memory, chan
         await memory.say("hello", place, sender="mia")
     for place in (THERE, thread("third")):
         await channel.shows("allow more with `!budget more day`", place)
-    [question] = await memory.core.desk.waiting()
+    [question] = await memory.parts[RequestStore].waiting()
     await memory.say(f"!allow {question.code}")
     await channel.shows("Echo: hello", THERE)
-    assert not await memory.core.store.redis.exists("running-cost")
+    assert not await memory.parts[Store].redis.exists("running-cost")
 
 
 async def test_allowing_more_by_command_closes_the_question_though_the_queue_is_full(memory, channel):
@@ -43,7 +47,7 @@ async def test_allowing_more_by_command_closes_the_question_though_the_queue_is_
         await memory.say(text)
     await channel.shows("Allowed $1.00 more.")
     await channel.shows("Echo: two")
-    assert await memory.core.desk.waiting() == []
+    assert await memory.parts[RequestStore].waiting() == []
 
 
 async def test_work_that_someone_picked_up_is_not_picked_up_twice(memory, channel):
@@ -57,7 +61,7 @@ async def test_work_that_someone_picked_up_is_not_picked_up_twice(memory, channe
 
 @pytest.mark.parametrize("days_later", [0, 3])
 async def test_a_late_confirm_picks_the_work_up_and_adds_nothing(memory, channel, days_later):
-    question, history = await overspend(memory), memory.core.history
+    question, history = await overspend(memory), memory.parts[History]
     if days_later:
         later = history.day(time.time() + days_later * 86400)
         history.day = lambda _: later
@@ -65,7 +69,7 @@ async def test_a_late_confirm_picks_the_work_up_and_adds_nothing(memory, channel
         assert "now $5.00" in await memory.ask("!budget day to 5 dollars.", THERE)
     await memory.say(f"!allow {question.code}")
     await eventually(lambda: "Picking up 1 stopped turn." in channel.texts(HERE))
-    assert await memory.core.store.redis.keys("beyond:*") == []
+    assert await memory.parts[Store].redis.keys("beyond:*") == []
 
 
 async def test_the_stopped_work_of_someone_who_has_left_is_not_picked_up(memory):
@@ -73,23 +77,23 @@ async def test_the_stopped_work_of_someone_who_has_left_is_not_picked_up(memory)
     await memory.say("wait", THERE, sender="U1")
     await eventually(lambda: memory.agent.prompts)
     memory.agent._emit(Spent(memory.agent._latest[0], "call", 1.5))
-    await eventually(memory.core.desk.waiting)
+    await eventually(memory.parts[RequestStore].waiting)
     await memory.ask("!people remove zoe")
-    await eventually(lambda: "zoe" not in memory.core.access.people)
+    await eventually(lambda: "zoe" not in memory.parts[Access].people)
     assert await memory.ask("!budget more day") == "Allowed $1.00 more."
 
 
 async def test_lifting_a_cap_closes_the_question_of_a_prompt_that_it_held(memory, channel):
-    await memory.core.store.redis.hset(f"project-cost:{memory.core.history.day(time.time())}", "", 2)
+    await memory.parts[Store].redis.hset(f"project-cost:{memory.parts[History].day(time.time())}", "", 2)
     await memory.say("hello")
     await channel.shows("Go on, for up to $1.00 more?")
     await memory.say("!budget day off")
     await channel.shows("Echo: hello")
-    assert await memory.core.desk.waiting() == []
+    assert await memory.parts[RequestStore].waiting() == []
 
 
 async def test_project_caps_as_typed(memory):
-    redis = memory.core.store.redis
+    redis = memory.parts[Store].redis
     assert "Use `!budget" in await memory.ask("!budget project 0014")
     assert "Use `!budget more day`" in await memory.ask("!budget more day 50")
     await redis.hset("project-cost:ever", "0014", 60)
@@ -117,6 +121,6 @@ async def test_a_paused_turn_is_picked_up_though_a_queued_prompt_ran_meanwhile(s
     await memory.ask("and then")
     memory.agent._emit(Spent(memory.agent._latest[0], "call", 21))
     await memory.channel.shows("Echo: and then")
-    [question] = await memory.core.desk.waiting()
+    [question] = await memory.parts[RequestStore].waiting()
     await memory.say(f"!allow {question.code}")
     assert (await memory.channel.shows("Echo: An earlier turn")).card.text.endswith("\n\nwait")

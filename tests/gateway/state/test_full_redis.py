@@ -5,6 +5,7 @@ import pytest
 from gateway.contracts.agent import Snapshot
 from gateway.contracts.errors import Unavailable
 from gateway.contracts.requests import Ask
+from gateway.toolkit.commands import CommandRegistry
 from gateway.toolkit.urgency import ANSWERS, STOPS
 from tests.support.gateway import eventually
 from tests.support.memory import Memory
@@ -50,7 +51,7 @@ async def test_stop_gets_through(memory, fill):
 
 
 async def test_every_name_of_a_stop_or_an_answer_counts_as_urgent(memory):
-    commands = map(memory.core.commands.get, ("stop", "allow", "deny", "answer"))
+    commands = map(memory.parts[CommandRegistry].get, ("stop", "allow", "deny", "answer"))
     assert {name for command in commands for name in (command.name, *command.aliases)} == {*STOPS, *ANSWERS}
 
 

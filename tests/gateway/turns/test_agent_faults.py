@@ -5,10 +5,18 @@ import asyncio
 import pytest
 from structlog.testing import capture_logs
 
+from bindings.sessions import SessionStore
+from gateway.assistant.upkeep import AssistantUpkeep
 from gateway.contracts.agent import Snapshot
 from gateway.contracts.errors import Refused, Unavailable
 from gateway.contracts.events import Idle, Spent
 from gateway.contracts.requests import Ask
+from gateway.projects.footprints import Footprints
+from gateway.projects.pulls import Pulls
+from gateway.sessions.access import Access
+from gateway.sessions.history import History
+from gateway.spending.enforcer import CapEnforcer
+from gateway.turns.edits import MessageEdits
 from tests.support.gateway import eventually
 from tests.support.memory import Memory
 
@@ -20,6 +28,7 @@ FAILED = "Something unexpected went wrong"
 @pytest.fixture(autouse=True)
 def quickly(monkeypatch):
     monkeypatch.setattr("gateway.turns.life.LOOK_AGAIN_IN_DOUBT", 0.01)
+    monkeypatch.setattr("gateway.turns.live.LOOK_AGAIN_IN_DOUBT", 0.01)
     monkeypatch.setattr("gateway.turns.owed_stops.LOOK_AGAIN_IN_DOUBT", 0.01)
     with capture_logs():  # drawing each traceback would take seconds
         yield
@@ -137,24 +146,35 @@ async def test_an_agent_is_not_left_waiting_for_an_answer_that_it_cannot_get(mem
     await goes_on(memory)
 
 
-@pytest.mark.parametrize("kind", ["gates", "before_turn", "on_spending"])
-async def test_a_broken_check_fails_the_turn(memory, kind):
-    hooks = getattr(memory.core.hooks, kind)
-    hooks.append(failing(ODD))
+@pytest.mark.parametrize(
+    ("part", "step"),
+    [(MessageEdits, "last_look"), (CapEnforcer, "reached"), (Access, "require_author"), (CapEnforcer, "count")],
+)
+async def test_a_broken_check_fails_the_turn(memory, part, step):
+    setattr(memory.parts[part], step, failing(ODD))
     await memory.say("wait")
-    if kind == "on_spending":
+    if step == "count":
         await eventually(lambda: memory.agent.prompts)
         memory.agent._emit(Spent(memory.agent._latest[0], "call", 1))
     await memory.channel.shows(FAILED)
     await memory.drained()
     assert all(snapshot.state == "stopped" for snapshot in memory.agent._snapshots.values())
-    hooks.pop()
+    delattr(memory.parts[part], step)
     await goes_on(memory)
 
 
-@pytest.mark.parametrize("kind", ["before_send", "on_ending", "after_turn"])
-async def test_broken_bookkeeping_does_not_cost_the_answer(memory, kind):
-    getattr(memory.core.hooks, kind).insert(0, failing(ODD))
+@pytest.mark.parametrize(
+    ("part", "step"),
+    [
+        (Footprints, "mark"),
+        (Footprints, "measure"),
+        (Pulls, "notice"),
+        (AssistantUpkeep, "wind_up"),
+        (CapEnforcer, "settle"),
+    ],
+)
+async def test_broken_bookkeeping_does_not_cost_the_answer(memory, part, step):
+    setattr(memory.parts[part], step, failing(ODD))
     await goes_on(memory)
 
 
@@ -195,9 +215,9 @@ async def test_an_answer_and_a_cost_from_before_the_stop_arrived_are_not_lost(me
     memory.agent.carry_on(*memory.agent._latest, Snapshot(state="answered", answer="All migrated.", cost=2))
     mend()
     await memory.channel.shows("All migrated.")
-    [session] = await memory.core.sessions.recent(1)
-    [turn] = await memory.core.history.turns(session.key)
-    assert (turn.ending.kind, turn.cost, await memory.core.history.cost_of(session.key)) == ("stopped", 2, 2)
+    [session] = await memory.parts[SessionStore].recent(1)
+    [turn] = await memory.parts[History].turns(session.key)
+    assert (turn.ending.kind, turn.cost, await memory.parts[History].cost_of(session.key)) == ("stopped", 2, 2)
 
 
 async def test_a_turn_that_stays_unreadable_does_not_hold_the_queue_once_it_is_stopped(memory):

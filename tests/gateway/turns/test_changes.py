@@ -2,9 +2,13 @@
 
 import pytest
 
+from bindings.sessions import SessionStore
+from bindings.store import Store
 from gateway.contracts.cards import Card, Draft
 from gateway.contracts.commands import Command
 from gateway.contracts.errors import Unavailable
+from gateway.sessions.queue import TurnQueue
+from gateway.spending.enforcer import CapEnforcer
 from tests.gateway.sessions.test_stopping import LOG, drafts, held
 from tests.support.gateway import eventually
 from tests.support.memory import Memory
@@ -63,7 +67,7 @@ async def test_the_words_of_a_command_that_queued_a_prompt_can_be_edited(start):
         await memory.host.start(call, "memory", call.text, name="other")
 
     memory = await start(Memory(commands=[Command("later", "Prompt", later, prompts=True)]))
-    memory.core.hooks.gates.insert(0, gate := Gate())
+    memory.parts[CapEnforcer].reached = gate = Gate()
     await memory.ask("!later one", id="m")
     await edit(memory, "!later two")
     gate.is_open = True
@@ -110,26 +114,20 @@ async def test_a_change_to_what_has_run_does_nothing(memory):
 
 
 async def test_a_prompt_that_is_deleted_while_the_agent_starts_is_never_sent(memory):
-    started = held(memory.agent, "check_folder")
-    memory.core.hooks.gates.append(lambda *_: _then(started.clear))
-    started.set()
+    started = held(memory.agent, "create")
     await memory.say("first", id="m")
 
     async def is_sending():
-        sessions = await memory.core.sessions.recent(1)
-        return sessions and [turn.state for turn in await memory.core.queue.turns(sessions[0])] == ["sending"]
+        sessions = await memory.parts[SessionStore].recent(1)
+        return sessions and [turn.state for turn in await memory.parts[TurnQueue].turns(sessions[0])] == ["sending"]
 
     await eventually(is_sending)
     await delete(memory)
-    await eventually(lambda: memory.core.store.redis.keys("stop:*"))
+    await eventually(lambda: memory.parts[Store].redis.keys("stop:*"))
     started.set()
     await memory.drained()
 
     assert (memory.agent.prompts, drafts(memory)) == ([], [])
-
-
-async def _then(step):
-    step()
 
 
 @pytest.fixture

@@ -3,6 +3,8 @@ from contextlib import AsyncExitStack
 import aiohttp
 import pytest
 
+from gateway.sessions.links import OwnAddress
+from gateway.state.tokens import Tokens
 from tests.adapters.vscode.conftest import connect  # noqa: F401
 from tests.gateway.conftest import memory, shared_redis, start, store  # noqa: F401
 
@@ -37,9 +39,9 @@ async def browser():
 
         async def browser(served, name=None):
             http = await stack.enter_async_context(aiohttp.ClientSession(cookie_jar=aiohttp.DummyCookieJar()))
-            made = Browser(http, served.core.url)
+            made = Browser(http, served.parts[OwnAddress].url)
             if name:
-                assert await made.sign_in(await served.core.tokens.create_link(name)) == 200
+                assert await made.sign_in(await served.parts[Tokens].create_link(name)) == 200
             return made
 
         yield browser

@@ -6,7 +6,8 @@ import re
 from click.testing import CliRunner
 
 from gateway.cli.main import main
-from gateway.state.tokens import KEEP_BROWSERS, KEEP_LINKS, MAX_BROWSERS
+from gateway.sessions.links import OwnAddress
+from gateway.state.tokens import KEEP_BROWSERS, KEEP_LINKS, MAX_BROWSERS, Tokens
 from tests.support.memory import THERE
 
 PUBLIC = {"port": 0, "public_url": "https://bay.example/team/"}
@@ -15,20 +16,23 @@ MESSAGES = "/api/v1/conversations/dashboard/messages"
 
 async def test_a_link_works_once_and_its_sign_in_holds_on_every_replica(start, browser, store, tmp_path):
     first, second = await start(), await start(state_dir=tmp_path / "second")
-    code, one, other = await first.core.tokens.create_link("sam"), await browser(first), await browser(second)
+    code, one, other = await first.parts[Tokens].create_link("sam"), await browser(first), await browser(second)
     [stored] = await store.redis.keys("link:*")
     assert code not in stored and 0 < await store.redis.ttl(stored) <= KEEP_LINKS
     assert await one.status(Authorization=f"Bearer {code}") == 401
 
     assert await one.sign_in(code) == 200
     assert await other.sign_in(code) == 400
-    assert await other.sign_in(await first.core.tokens.create_link("nobody")) == 400
+    assert await other.sign_in(await first.parts[Tokens].create_link("nobody")) == 400
     assert (one.cookie["httponly"], one.cookie["samesite"], one.cookie["secure"]) == (True, "Strict", "")
     assert 0 < await store.redis.ttl(*await store.redis.keys("token:*")) <= KEEP_BROWSERS
 
-    one.url, host = second.core.url, first.core.url.removeprefix("http://")  # as behind one load balancer
+    one.url, host = (
+        second.parts[OwnAddress].url,
+        first.parts[OwnAddress].url.removeprefix("http://"),
+    )  # as behind one load balancer
     assert await one.status(Host=host) == 200
-    async with one.http.get(f"{first.core.url}/api/v1/events", headers=one.headers) as stream:
+    async with one.http.get(f"{first.parts[OwnAddress].url}/api/v1/events", headers=one.headers) as stream:
         assert await one.status("/sign-out", "POST", Host=host) == 204
         await first.say("!status")
         await stream.read()  # it ends
@@ -56,7 +60,7 @@ async def test_only_our_own_page_can_use_a_sign_in(start, browser):
     assert await sam.status("/mcp", "POST") == 401
     assert await sam.status(MESSAGES, "POST", Origin=sam.url, Sec_Fetch_Site="same-origin") == 202
 
-    code, phone = await memory.core.tokens.create_link("sam"), await browser(memory)
+    code, phone = await memory.parts[Tokens].create_link("sam"), await browser(memory)
     assert await phone.sign_in(code, Origin="https://other.example") == 403
     assert await phone.sign_in(code, Host="bay.example", Origin="https://bay.example") == 200
     assert phone.cookie["secure"]
@@ -64,7 +68,7 @@ async def test_only_our_own_page_can_use_a_sign_in(start, browser):
 
 async def test_the_host_check_is_for_browsers_alone(start, browser):
     memory = await start(http=PUBLIC)
-    anyone, (token, _) = await browser(memory), await memory.core.tokens.create("sam", "api")
+    anyone, (token, _) = await browser(memory), await memory.parts[Tokens].create("sam", "api")
     service = {"Host": "patchbay.patchbay.svc:8470", "Authorization": f"Bearer {token}"}
     for path in ("/healthz", "/readyz", "/metrics", "/api/v1/overview"):
         assert await anyone.status(path, **service) == 200
@@ -103,6 +107,6 @@ async def test_the_command_line_prints_a_link(start, browser, shared_redis, tmp_
     memory = await start()
     assert "Nobody" in (await run("zed")).output
     base, _, code = (await run(" Mia")).stdout.strip().partition("/#sign-in=")
-    assert base == memory.core.url
+    assert base == memory.parts[OwnAddress].url
     assert await (await browser(memory)).sign_in(code) == 200
-    assert [grant.person for grant in await memory.core.tokens.all()] == ["mia"]
+    assert [grant.person for grant in await memory.parts[Tokens].all()] == ["mia"]

@@ -4,9 +4,12 @@ import time
 
 import pytest
 
+from bindings.bindings import BindingStore
+from bindings.sessions import SessionStore
 from gateway.contracts.api import Markup, Passage
 from gateway.contracts.events import Step, Stepped
 from gateway.contracts.requests import Ask
+from gateway.sessions.history import History
 from gateway.web.markup import parse
 from tests.support.gateway import eventually
 from tests.support.memory import PEOPLE
@@ -20,9 +23,9 @@ async def test_a_timeline_follows_a_turn_binds_nothing_and_is_private(start, con
     footer = (await memory.channel.shows("Echo: payroll")).card.footer
     await memory.say("wait for payroll")
     await eventually(lambda: memory.agent.prompts[1:])
-    [session] = await memory.core.sessions.recent(1)
-    await store.redis.hset(f"cost:{memory.core.history.day(time.time())}", session.key, 7)
-    await store.redis.hset(f"project-cost:{memory.core.history.day(time.time())}", "", 7)
+    [session] = await memory.parts[SessionStore].recent(1)
+    await store.redis.hset(f"cost:{memory.parts[History].day(time.time())}", session.key, 7)
+    await store.redis.hset(f"project-cost:{memory.parts[History].day(time.time())}", "", 7)
 
     step = Step(id="s", kind="command", target="cat payroll", state="done", exit_code=2, output=f"ghp_{'a' * 30}")
     memory.agent._emit(Stepped(session.key, step))
@@ -39,7 +42,7 @@ async def test_a_timeline_follows_a_turn_binds_nothing_and_is_private(start, con
     assert row.state == "failed" and "[secret]" in (await sam.read(row.more)).text
     assert "payroll.csv" in (await sam.get("requests"))[0]["card"]["text"]
     assert "$7.00" in (await sam.read("cost days")).text
-    assert [binding.conversation.channel for binding in await memory.core.bindings.of_session(session.key)] == [
+    assert [binding.conversation.channel for binding in await memory.parts[BindingStore].of_session(session.key)] == [
         "memory"
     ]
 

@@ -8,6 +8,9 @@ import webbrowser
 from gateway.cli.dashboard import dashboard
 from gateway.contracts.api import TOKEN_FILE
 from gateway.contracts.cli import Config
+from gateway.contracts.settings import Settings
+from gateway.sessions.access import Access
+from gateway.state.tokens import Tokens
 from tests.formats.sample import dump
 from tests.gateway.people.test_people import code_in, join, tell
 from tests.support.gateway import eventually
@@ -44,7 +47,7 @@ async def test_revoking_a_token_ends_the_sign_ins_links_and_codes_that_came_of_i
     stored = str(await dump(store.redis))
     assert link_in(unused) not in stored and code_in(code) not in stored
 
-    await memory.core.tokens.revoke(editor.grant.id)
+    await memory.parts[Tokens].revoke(editor.grant.id)
     assert [await each.status() for each in (first, second, *kept)] == [401, 401, 200, 200]
     assert await first.sign_in(link_in(unused)) == 400
     assert "wrong" in await tell(memory, "U1", f"!pair {code_in(code)}")
@@ -57,13 +60,13 @@ async def test_replacing_the_terminals_token_does_too(start, browser, tmp_path):
     await signed_in(browser, memory, await link_through(terminal))
     await browser(memory, "sam")
     replica = await start(state_dir=tmp_path / "fresh")
-    await eventually(lambda: replica.core.access.register.entries["sam"].stored)
+    await eventually(lambda: replica.parts[Access].register.entries["sam"].stored)
     await replica.stop()
-    assert len(await memory.core.tokens.all()) == 2
+    assert len(await memory.parts[Tokens].all()) == 2
     await memory.stop()
 
     (tmp_path / TOKEN_FILE).unlink()
-    tokens = (await start()).core.tokens
+    tokens = (await start()).parts[Tokens]
 
     async def one_is_left():
         return [grant.via for grant in await tokens.all()] == [()]
@@ -83,7 +86,7 @@ async def test_the_browser_is_not_given_the_link_as_an_argument(memory, browser,
     monkeypatch.setenv("BROWSER", "any")
     monkeypatch.setattr(webbrowser, "open", opened.append)
     await asyncio.to_thread(
-        inspect.unwrap(dashboard.callback), None, False, False, Config(tmp_path, memory.core.settings, {})
+        inspect.unwrap(dashboard.callback), None, False, False, Config(tmp_path, memory.parts[Settings], {})
     )
 
     page = tmp_path / "sign-in.html"

@@ -5,15 +5,16 @@ from bindings.projects import Project
 from bindings.sessions import KEEP_UNUSED
 from bindings.store import Store
 from gateway.contracts.commands import Call
+from gateway.toolkit.components import component
 
 
 def version_of(path: str, text: str) -> str:
     return derive_id(path, text)[:12]
 
 
-class Readings:
-    def __init__(self, store: Store) -> None:
-        self._redis = store.redis
+@component
+class ShownVersions:
+    _store: Store
 
     async def note(self, call: Call, project: Project, version: str, *, in_a_view: bool = False) -> None:
         """At once, since a command that only reads commits nothing.
@@ -21,11 +22,11 @@ class Readings:
         A view reloads by itself, perhaps unnoticed, so it never takes the place of an earlier reading.
         """
         for key in _keys(call, project):
-            await self._redis.set(key, version, ex=KEEP_UNUSED, nx=in_a_view)
+            await self._store.write("SET", key, version, "EX", KEEP_UNUSED, *["NX"] * in_a_view)
 
     async def last(self, call: Call, project: Project) -> str:
         """What the person was shown anywhere, or else what anyone was shown in this chat."""
-        return next(filter(None, await self._redis.mget(_keys(call, project))), "")
+        return next(filter(None, await self._store.redis.mget(_keys(call, project))), "")
 
 
 def _keys(call: Call, project: Project) -> list[str]:

@@ -13,7 +13,7 @@ from gateway.contracts.channel import Channel
 from gateway.contracts.errors import Unavailable
 from gateway.delivery.layout import lay_out
 from gateway.state.leases import Lease
-from gateway.state.message import EDITS_IN_DOUBT, load
+from gateway.state.message import doubt_an_edit, load
 from gateway.state.outbox import Envelope, Outbox
 
 log = structlog.get_logger()
@@ -30,7 +30,7 @@ class _Stray(Guarded):
     due: float
 
 
-class Doubts:
+class UnconfirmedSends:
     """It outlasts the lease, since Redis may be away just when that is lost."""
 
     def __init__(self, store: Store, outbox: Outbox) -> None:
@@ -46,9 +46,8 @@ class Doubts:
     async def give_up_lease(self) -> None:
         """After a freeze, such a call may have landed after the next gateway's. So telling of it needs no lease."""
         for envelope in self.edits.values():
-            with self._owed.when("EXISTS", envelope.key, equals=1):
-                self._owed.do("HINCRBY", envelope.key, EDITS_IN_DOUBT, 1)
-                self._outbox.enqueue_edit(self._owed, envelope)
+            doubt_an_edit(self._owed, envelope)
+            self._outbox.enqueue_edit(self._owed, envelope)
         for envelope, parts in self.posts.values():
             for part, since in parts.items():
                 self.look_for_copies(self._owed, envelope, part, since)

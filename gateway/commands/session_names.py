@@ -1,31 +1,45 @@
 """Which session a command means, in a conversation where builders and other named sessions speak too."""
 
-from bindings.sessions import Session
-from gateway.app.core import Core
+from bindings.bindings import BindingStore
+from bindings.builders import BuilderStore
+from bindings.sessions import Session, SessionStore
 from gateway.contracts.agent import Prompt
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
 from gateway.contracts.requests import Option, Question
 from gateway.projects.names import kebab, matching, pick_builder
+from gateway.sessions.access import Access
+from gateway.sessions.agents import Agents
+from gateway.sessions.history import History
+from gateway.sessions.queue import TurnQueue
 from gateway.sessions.turn import Turn
+from gateway.state.outbox import Outbox
+from gateway.toolkit.components import component
 from gateway.toolkit.markdown import code
 from gateway.toolkit.wording import unquote
 
 SESSIONS_SEARCHED = 200
 
 
-class Naming:
-    def __init__(self, core: Core) -> None:
-        self._core = core
+@component
+class SessionNames:
+    _agents: Agents
+    _outbox: Outbox
+    _sessions: SessionStore
+    _bindings: BindingStore
+    _builders: BuilderStore
+    _access: Access
+    _queue: TurnQueue
+    _history: History
 
     async def called(self, call: Call, typed: str) -> Session | None:
         """The latest session of that name. The name of a further agent stands for the person's latest with it."""
-        core, wanted = self._core, unquote(typed).lower().strip("@#:,.")
+        wanted = unquote(typed).lower().strip("@#:,.")
         if not wanted:
             return None
-        further_agents = set(core.agents) - {core.default_agent.name}
+        further_agents = set(self._agents) - {self._agents.default.name}
         is_further_agent = wanted in further_agents
-        for session in await core.sessions.recent(SESSIONS_SEARCHED, call.person.id if is_further_agent else ""):
+        for session in await self._sessions.recent(SESSIONS_SEARCHED, call.person.id if is_further_agent else ""):
             is_meant = wanted == (session.agent if is_further_agent else session.name.lower())
             if is_meant and await self._may_see(call, session):
                 return session
@@ -41,25 +55,25 @@ class Naming:
         return [
             session
             for session in await self._guests(call)
-            if any(turn.origin == call.conversation for turn in await self._core.queue.turns(session))
+            if any(turn.origin == call.conversation for turn in await self._queue.turns(session))
         ]
 
     async def cut_short(self, call: Call, own: Session | None) -> list[Session]:
         """Those that are idle, and whose last turn was shown here as unfinished."""
-        core, found = self._core, []
+        found = []
         for session in filter(None, [own, *await self._guests(call)]):
-            for last in await core.history.turns(session.key, last=1):
+            for last in await self._history.turns(session.key, last=1):
                 turn = Turn(session=session.key, author=last.author, prompt=Prompt(id=last.id, at=0, text=""))
-                shown = await core.outbox.card_of(turn.envelope("ending", call.conversation))
-                if shown and last.ending.kind != "answered" and not await core.queue.turns(session):
+                shown = await self._outbox.card_of(turn.envelope("ending", call.conversation))
+                if shown and last.ending.kind != "answered" and not await self._queue.turns(session):
                     found.append(session)
         return found
 
     async def _guests(self, call: Call) -> list[Session]:
-        own = await self._core.bindings.find(call.conversation)
+        own = await self._bindings.find(call.conversation)
         return [
             session
-            for session in await self._core.sessions.recent(SESSIONS_SEARCHED)
+            for session in await self._sessions.recent(SESSIONS_SEARCHED)
             if session.name
             and not session.closed
             and not (own and own.session == session.key)
@@ -69,15 +83,15 @@ class Naming:
     async def _builder_called(self, call: Call, wanted: str) -> Session | None:
         """By its project's number or whole words of its name, since the `it` of `!stop it` is a part of `limits`."""
         words, sessions = set(kebab(wanted).split("-")), {}
-        for builder in matching(await self._core.builders.all(), wanted):
+        for builder in matching(await self._builders.all(), wanted):
             is_meant = wanted.isdecimal() or words <= set(builder.name.lower().split("-"))
-            session = await self._core.sessions.get(builder.session) if is_meant else None
+            session = await self._sessions.get(builder.session) if is_meant else None
             if session and await self._may_see(call, session):
                 sessions[builder] = session
         return sessions[pick_builder(list(sessions), wanted)] if sessions else None
 
     async def _may_see(self, call: Call, session: Session) -> bool:
-        return await self._core.access.may_see(call.person, session, call.conversation)
+        return await self._access.shows(call, session)
 
 
 def choose(call: Call, sessions: list[Session], question: str) -> Session:

@@ -1,0 +1,145 @@
+"""Sorting what a known person wrote as a command, an answer or a prompt, and passing it on."""
+
+import time
+from contextlib import suppress
+from dataclasses import replace
+
+import structlog
+
+from bindings.ids import derive_id
+from gateway.commands.functions import Functions
+from gateway.contracts.cards import Card
+from gateway.contracts.channel import Channels, Inbound
+from gateway.contracts.commands import Call, Command
+from gateway.contracts.errors import PatchbayError, Refused
+from gateway.contracts.settings import Settings
+from gateway.intake.shorthand import Shorthand, Surroundings
+from gateway.sessions.access import require_role
+from gateway.sessions.agents import Agents
+from gateway.sessions.attachments import Attachments
+from gateway.sessions.finder import Addressee, SessionFinder
+from gateway.sessions.prompts import Prompts
+from gateway.sessions.starter import SessionStarter
+from gateway.sessions.stopping import Stops
+from gateway.sessions.turn import Cause
+from gateway.state.audit import Audit
+from gateway.state.inbox import Inbox, InboxEntry
+from gateway.state.outbox import Envelope, Outbox
+from gateway.toolkit.commands import CommandRegistry, parse_command
+from gateway.toolkit.components import component
+from gateway.toolkit.markdown import code, escape, plain
+from gateway.toolkit.wording import duration, nearest
+from gateway.turns.edits import CHANGED, DELETED
+
+log = structlog.get_logger()
+
+
+@component
+class Dispatcher:
+    _settings: Settings
+    _channels: Channels
+    _agents: Agents
+    _commands: CommandRegistry
+    _audit: Audit
+    _inbox: Inbox
+    _outbox: Outbox
+    _attachments: Attachments
+    _finder: SessionFinder
+    _starter: SessionStarter
+    _stops: Stops
+    _prompts: Prompts
+    _shorthand: Shorthand
+    _functions: Functions
+
+    async def dispatch(self, entry: InboxEntry, call: Call, around: Surroundings) -> Card | None:
+        message, limit = entry.message, self._settings.limits.message_chars
+        if entry.function:
+            command = self._functions[entry.function.name].with_arguments(entry.function.arguments)
+            return await self._run(entry, call, self._audit.watching(command))
+        if message.change:
+            raise Refused((DELETED if message.change == "deleted" else CHANGED).text)
+        if len(message.text) > limit:
+            raise Refused(f"The limit is {limit:,} characters a message. Send it as a file instead.")
+        answer = None if entry.run_as else await self._shorthand.command_for(message, around)
+        if answer and message.attachments:
+            raise Refused("A reply here can only be text, so nothing was sent. Send it again without the file.")
+        parsed = parse_command(answer or message.text)
+        if not (answer or entry.run_as or entry.set_apart):
+            self._ask_if_stale(call)
+        if parsed or not (message.attachments or message.text.strip()):
+            return await self._run_command(entry, call, *parsed or ("help", ""))
+        if not (entry.run_as or message.attachments):
+            await self._shorthand.refuse_stray_answer(call, around)
+        await self._prompt(call, around.addressee)
+        return None
+
+    async def _run_command(self, entry: InboxEntry, call: Call, name: str, text: str) -> Card | None:
+        if not (resolved := self._commands.resolve(name, text)):
+            if family := self._commands.under(name):
+                if not (usable := [each for each in family if each in self._commands.open_to(call.person)]):
+                    require_role(call.person, family[0].role)
+                raise Refused(f"Use one of: {', '.join(code(f'!{each.name}') for each in usable)}.")
+            await self._run_agents_command(call, name, text)
+            return None
+        return await self._run(entry, replace(call, text=resolved[1]), resolved[0])
+
+    async def _run(self, entry: InboxEntry, call: Call, command: Command) -> Card | None:
+        require_role(call.person, command.role)
+        if command.slow and not entry.set_apart:
+            self._inbox.set_apart(call.tx, entry)
+            return None
+        log.info("command", command=command.name, person=call.person.name)
+        reply = await command.run(call)
+        return reply or (None if command.prompts or call.occasion else self.receipt(entry.message))
+
+    def receipt(self, message: Inbound) -> Card | None:
+        channel = self._channels.get(message.conversation.channel)
+        return Card() if channel and channel.abilities.receipts else None
+
+    def _ask_if_stale(self, call: Call) -> None:
+        age = time.time() - call.message.at
+        if age > self._settings.timing.stale_after:
+            require_role(call.person, "member")
+            call.confirm(
+                f"This was written {duration(age)} ago. Run it now?\n\n> {plain(call.text, 300) or '(a file)'}"
+            )
+
+    async def _prompt(self, call: Call, addressee: Addressee | None) -> None:
+        message, text = call.message, call.message.text.strip()
+        if any(attachment.voice for attachment in message.attachments):
+            # Only ever a prompt: a misheard word must not run a command or answer a request.
+            from gateway.intake.voice import transcript_of
+
+            require_role(call.person, "member")
+            session, is_named = await self._finder.session(call), bool(message.reply_to)
+            await self._stops.refuse_if_stopped(Cause.of(call), call.person, session, is_named=is_named)
+            heard, addressee = await transcript_of(self._settings.transcription, self._attachments, message), None
+            envelope = Envelope(id=derive_id(call.id, "heard"), conversation=call.conversation, cause=message.id)
+            self._outbox.show(call.tx, envelope, Card(kind="prompt", text=f"🎤 {escape(heard)}"))
+            others = tuple(attachment for attachment in message.attachments if not attachment.voice)
+            call, text = replace(call, message=message.but(attachments=others)), f"{text}\n\n{heard}".strip()
+        binding, session = await self._starter.bound_or_new(call, addressee)
+        await self._prompts.enqueue(session, text, call.person, Cause.of(call), binding=binding)
+
+    async def _run_agents_command(self, call: Call, name: str, text: str) -> None:
+        found = await self._finder.bound(call)
+        agent = self._agents.of(found[1]) if found else self._agents.default
+        ours = self._commands.names(call.person)
+        theirs: dict[str, str] = {}
+        # The agent's commands can run a shell, which an assistant must not. And a typo is not worth starting it for.
+        is_coding = found[1].kind != "assistant" if found else not await self._starter.assistant_for(call)
+        if (
+            is_coding
+            and call.person.is_at_least("member")
+            and (agent.health().state == "up" or not nearest(name, ours))
+        ):
+            with suppress(PatchbayError):
+                folder = await agent.check_folder(found[1].folder if found else self._agents.root)
+                theirs = {choice.name.lower(): choice.name for choice in await agent.commands(folder)}
+        if name in theirs:
+            return await self._prompts.forward(call, f"{theirs[name]} {text}".strip(), "command")
+        guesses = self._commands.ending_in(name, call.person) or filter(None, [nearest(name, [*ours, *theirs])])
+        guess = " or ".join(f"`!{each}`" for each in guesses)
+        as_prompt = ", or leave out the `!` to send it as a prompt" if call.person.is_at_least("member") else ""
+        advice = f"Did you mean {guess}?" if guess else f"See `!help`{as_prompt}."
+        raise Refused(f"There is no command {code('!' + name, 40)}. {advice}")

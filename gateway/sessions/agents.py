@@ -1,0 +1,40 @@
+"""The agents that are set up, and which one a session or a project belongs to."""
+
+from bindings.sessions import Session
+from gateway.contracts.agent import Agent
+from gateway.contracts.errors import Refused
+from gateway.contracts.settings import Settings
+
+
+class Agents(dict[str, Agent]):
+    def __init__(self, settings: Settings) -> None:
+        self._servers = settings.projects.servers
+        self.root = settings.workspace or "."
+        """The workspace as the settings name it. An agent's `check_folder` gives its full path."""
+
+    @property
+    def default(self) -> Agent:
+        return next(iter(self.values()))
+
+    def for_project(self, project: str, category: str) -> Agent:
+        """A number names a project, which wins over its category."""
+        assigned = [(each, server) for server, names in self._servers.items() for each in names]
+        numbered = {each: each.lstrip("#").zfill(20) for each, _ in assigned if each.lstrip("#").isdecimal()}
+        found = [server for each, server in assigned if project and numbered.get(each) == project.zfill(20)]
+        found += [server for each, server in assigned if each not in numbered and each.lower() == category.lower()]
+        return self.server(found[0]) if found else self.default
+
+    def server(self, name: str) -> Agent:
+        default = self.default.name
+        if not (agent := self.get(f"{default}.{name}")):
+            raise Refused(f"projects.servers.{name} names no server. Add [{default}.servers.{name}] with its url.")
+        return agent
+
+    def of(self, session: Session) -> Agent:
+        if session.agent not in self:
+            raise Refused(f"This session's agent, {session.agent}, is no longer set up. Start another with `!new`.")
+        return self[session.agent]
+
+    async def folder_of(self, session: Session) -> str:
+        """Where to ask the agent what it offers. An assistant's own folder is made only by its first prompt."""
+        return await self.of(session).check_folder(self.root if session.kind == "assistant" else session.folder)

@@ -1,0 +1,67 @@
+"""Which session a message is for."""
+
+from dataclasses import dataclass
+
+from bindings.bindings import Binding, BindingStore
+from bindings.ids import Conversation
+from bindings.sessions import Session, SessionStore
+from gateway.contracts.channel import Inbound
+from gateway.contracts.commands import Call
+from gateway.contracts.errors import Refused
+from gateway.contracts.people import Role
+from gateway.sessions.access import Access
+from gateway.state.outbox import Envelope, Outbox
+from gateway.state.tasks import together
+from gateway.toolkit.components import component
+
+Bound = tuple[Binding, Session]
+
+
+def unstored_binding(conversation: Conversation, session: Session) -> Binding:
+    """For one message to a session that lives elsewhere."""
+    return Binding(conversation=conversation, session=session.key, by_owner=False)
+
+
+@dataclass(frozen=True)
+class Addressee:
+    binding: Binding | None
+    """The one in force where the message was written."""
+    quoted: Envelope | None
+    """Our message that it replies to, or that began its thread."""
+    speaker: Session | None
+    """That message's session, if it has a name and so can be spoken to through it."""
+    bound: Bound | None
+    """The speaker, else the conversation's session."""
+
+
+@component
+class SessionFinder:
+    _outbox: Outbox
+    _sessions: SessionStore
+    _bindings: BindingStore
+    _access: Access
+
+    async def addressee(self, message: Inbound) -> Addressee:
+        place = message.conversation
+        (binding, session), quoted = await together(
+            self._bindings.find_with_session(place), self._outbox.quoted_by(message)
+        )
+        is_for_speaker = message.reply_to or not (binding and binding.conversation == place)
+        speaker = await self._sessions.get(quoted.session) if quoted and is_for_speaker else None
+        speaker = speaker if speaker and speaker.name else None
+        if speaker and not (binding and binding.session == speaker.key):
+            return Addressee(binding, quoted, speaker, (unstored_binding(place, speaker), speaker))
+        return Addressee(binding, quoted, speaker, (binding, session) if binding and session else None)
+
+    async def bound(self, call: Call) -> Bound | None:
+        return (await self.addressee(call.message)).bound
+
+    async def session(self, call: Call) -> Session | None:
+        return found[1] if (found := await self.bound(call)) else None
+
+    async def here(self, call: Call, role: Role) -> Bound:
+        """Raises Refused unless there is one, and the person may use it in that role."""
+        if not (found := await self.bound(call)):
+            raise Refused("There is no session here yet. Send a prompt to start one.")
+        await self._access.require(call.person, role, found[1], call.conversation)
+        return found

@@ -1,0 +1,250 @@
+"""A turn while this gateway follows it: what its agent reports, what people do to it, and its status."""
+
+import asyncio
+import math
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import NoReturn
+
+from bindings.ids import Conversation
+from bindings.sessions import Session
+from bindings.store import Store, Transaction
+from gateway.contracts.agent import Agent, Snapshot
+from gateway.contracts.cards import Card, File
+from gateway.contracts.errors import Refused, Unavailable
+from gateway.contracts.events import Asked, SessionEvent, Settled, Stepped
+from gateway.contracts.settings import Settings
+from gateway.sessions.access import Access
+from gateway.sessions.drafts import with_draft
+from gateway.sessions.progress import Effect, Progress
+from gateway.sessions.queue import TurnQueue
+from gateway.sessions.turn import LOOK_AGAIN_IN_DOUBT, Ending, Next, Stop, Turn, judge
+from gateway.state.faults import contained
+from gateway.state.leases import Lease
+from gateway.state.outbox import Outbox
+from gateway.state.tasks import cancellable, together, wait_for
+from gateway.toolkit.components import component
+from gateway.toolkit.masking import Masker
+from gateway.turns.display import TurnDisplay
+from gateway.turns.relay import RequestRelay
+
+NOTHING = Snapshot(state="absent")
+
+
+@component
+class LiveTurn:
+    _settings: Settings
+    _store: Store
+    _mask: Masker
+    _outbox: Outbox
+    _access: Access
+    _queue: TurnQueue
+    _relay: RequestRelay
+    _agent: Agent
+    _lease: Lease
+    _new_display: Callable[[str], TurnDisplay]
+    session: Session
+    turn: Turn
+    _listening: dict[str, "LiveTurn"]
+    """Who is fed the events of each of the agent's sessions."""
+
+    def __post_init__(self) -> None:
+        self.display = self._new_display(self.session.name)
+        self.progress, self.counted, self._timing = Progress(), 0.0, self._settings.timing
+        self.may_be_working = self.turn.state != "queued" and bool(self.session.remote_id)
+        self._request_events: deque[Asked | Settled] = deque()
+        self._stop: Stop | None = None
+        self._woken, self._stop_is_possible = asyncio.Event(), asyncio.Event()
+        self._nudged = self._stale = False
+        self._look_at = self._drawn_at = 0.0
+        self._doubt_since = math.inf
+        self.move_to(self.session)
+
+    @property
+    def look_is_due(self) -> bool:
+        return self._look_at <= time.monotonic()
+
+    def move_to(self, session: Session) -> None:
+        """Its first prompt gives a session its id in the agent, and an assistant has one for each person."""
+        self._listening.pop(self.session.remote_id, None)
+        self.session, self._listening[session.remote_id] = session, self
+
+    def feed(self, event: SessionEvent) -> None:
+        if isinstance(event, Stepped):
+            event = Stepped(event.session, self._mask(event.step))
+        effect = self.progress.feed(event)
+        self._doubt_since = math.inf
+        if isinstance(event, Asked | Settled):
+            self._request_events.append(event)
+            self._drawn_at = 0  # or the status would say "Working" beside an open request
+        if effect is Effect.LOOK or self._stop:
+            self.look()
+        elif effect is not Effect.NONE:
+            self._stale |= effect is not Effect.COUNT
+            self._woken.set()
+
+    def look(self) -> None:
+        self._look_at = 0
+        self._woken.set()
+
+    def nudge(self) -> None:
+        """A person did something: stopped, steered, queued or attached."""
+        self._nudged = True
+        self._woken.set()
+        self._stop_is_possible.set()
+
+    async def wait_for_news(self) -> None:
+        redraw_at = self._drawn_at + self._timing.status_every if self._stale else math.inf
+        await wait_for(self._woken, min(self._look_at, redraw_at) - time.monotonic())
+        self._woken.clear()
+
+    async def resume(self) -> None:
+        self._nudged = self._stale = True
+        await self.last_stop()
+
+    async def last_stop(self) -> Stop | None:
+        """With the audience, it is read again if people may have changed either."""
+        if self._nudged:
+            self._stop, _ = await together(self._queue.stop_of(self.turn), self.display.find_audience(self.turn))
+        return self._stop
+
+    async def is_called_off(self) -> bool:
+        """Starting the agent can take long enough for someone to think again."""
+        return self._nudged and bool(await self._queue.stop_of(self.turn))
+
+    async def lose_patience_with_a_stop(self) -> NoReturn:
+        """It runs beside the calls to the agent, since any of those can hang."""
+        stop = self._stop
+        while not stop:
+            await self._stop_is_possible.wait()
+            self._stop_is_possible.clear()
+            with cancellable():
+                stop = await self._queue.stop_of(self.turn)
+        await asyncio.sleep(self._timing.stop_within)
+        raise Unavailable(f"{self._agent.label} does not answer.")
+
+    async def note_sending(self, tx: Transaction) -> None:
+        started_at = self.turn.started_at or time.time()
+        turn = self._change(tx, state="sending", sends=self.turn.sends + 1, started_at=started_at)
+        self.display.show_working(tx, turn, self.progress, asking=False)
+        await self._commit(tx, turn)
+        self._drawn_at = time.monotonic()
+
+    async def send(self, files: Sequence[File]) -> None:
+        self._look_at = time.monotonic() + self._timing.check_after_silence
+        before, self.may_be_working = self.may_be_working, True
+        try:
+            await self._agent.send(self.session, self.turn.told, files)
+        except Refused:
+            self.may_be_working = before
+            raise
+        await self._note_running()
+
+    async def catch_up(self) -> tuple[Ending | Next, Snapshot]:
+        """Act on what people and the agent have done, as far as that neither ends the turn nor sends it again."""
+        if self._nudged:
+            await self._heed_people()
+        await self._relay_requests()
+        if not self.look_is_due:
+            return Next.WAIT, NOTHING
+        verdict, snapshot = await self._inspect()
+        now = time.monotonic()
+        self._doubt_since = min(self._doubt_since, now) if verdict is Next.DOUBT else math.inf
+        if verdict is Next.WAIT:
+            self._stale = True
+            if self.turn.state == "sending":
+                await self._note_running()
+                self.nudge()
+        elif verdict in (Next.DOUBT, Next.ABORT):
+            if verdict is Next.ABORT:
+                await self.check_lease()
+                await self._agent.stop(self.session)
+            self._look_at = min(self._look_at, now + LOOK_AGAIN_IN_DOUBT)
+        return verdict, snapshot
+
+    async def redraw_if_due(self) -> None:
+        if self._stale and self._drawn_at + self._timing.status_every <= time.monotonic():
+            await self._redraw()
+
+    async def show_unreachable(self, error: Unavailable) -> None:
+        await self.display.find_audience(self.turn)
+        turn = self._change(tx := self._lease.transaction())
+        self.display.show_unreachable(tx, turn, str(error))
+        await self._commit(tx, turn)
+
+    async def check_lease(self) -> None:
+        """The agent cannot: after a freeze, a late prompt would run again, and a late abort would hit the next turn."""
+        await self._store.commit(self._lease.transaction())
+
+    async def _heed_people(self) -> None:
+        self._nudged = False
+        audience = dict(self.display.audience)
+        await self.display.find_audience(self.turn)
+        if self.display.audience != audience:
+            await self._redraw()
+        await self._relay.copy_to(self.turn, self.display.audience)
+        if not self._stop and (stop := await self._queue.stop_of(self.turn)):
+            self._stop = stop
+            self.look()
+        if self.turn.state == "running" and not self._stop:
+            for turn in (await self._queue.turns(self.session))[1:]:
+                if turn.steers and turn.origin:
+                    await self._steer(turn, turn.origin)
+
+    async def _steer(self, turn: Turn, origin: Conversation) -> None:
+        await self.check_lease()
+        try:
+            await self._access.require_author(Transaction(), turn)
+            with contained(self._agent.label):
+                await self._agent.steer(self.session, turn.told)
+            card = Card(text="↪️ Passed on. The agent sees it at its next step.")
+        except Refused as error:
+            card = with_draft(Card(kind="error", text=str(error)), await self._queue.draft_of(turn))
+        self._queue.remove(tx := self._lease.transaction(), self.session, turn)
+        self._outbox.show(tx, turn.envelope("status", origin), card)
+        await self._store.commit(tx)
+
+    async def _relay_requests(self) -> None:
+        while self._request_events:
+            await self._relay.follow(self.session, self.turn, self._request_events.popleft(), self.display.audience)
+
+    async def _inspect(self) -> tuple[Ending | Next, Snapshot]:
+        self._look_at = time.monotonic() + self._timing.check_after_silence
+        error = self.progress.error  # one that comes during the look is newer than the snapshot
+        snapshot = await self._agent.inspect(self.session, self.turn.prompt) if self.session.remote_id else NOTHING
+        self.progress.calls.update(snapshot.calls)
+        self.progress.unpriced.update(snapshot.unpriced)
+        for step in snapshot.steps:
+            self.progress.note(self._mask(step))
+        patience = self._timing.interrupted_after / (3 if self._stop else 1)
+        doubted_enough = time.monotonic() - self._doubt_since >= patience or not self.session.remote_id
+        verdict = judge(self.turn, snapshot, error=error, stopping=bool(self._stop), doubted_enough=doubted_enough)
+        if isinstance(verdict, Ending):
+            self._request_events = deque(event for event in self._request_events if isinstance(event, Settled))
+        known = await self._relay.waiting(self.turn) if verdict is Next.WAIT else []  # before any that came since
+        await self._relay_requests()
+        if verdict is Next.WAIT:
+            await self._relay.reconcile(self.session, self.turn, known, snapshot.asks, self.display.audience)
+        return verdict, snapshot
+
+    async def _note_running(self) -> None:
+        await self._commit(tx := self._lease.transaction(), self._change(tx, state="running"))
+
+    async def _redraw(self) -> None:
+        self._stale, self._drawn_at = False, time.monotonic()
+        if not self._stop:
+            turn = self._change(tx := self._lease.transaction())
+            self.display.show_working(tx, turn, self.progress, asking=bool(await self._relay.waiting(turn)))
+            await self._commit(tx, turn)
+
+    def _change(self, tx: Transaction, **changes: object) -> Turn:
+        places = tuple(dict.fromkeys([*self.turn.places, *self.display.audience]))
+        if not changes and places == self.turn.places:
+            self._queue.expect_at(tx, self.session, 0, self.turn)
+            return self.turn
+        return self._queue.change_head(tx, self.session, self.turn, places=places, **changes)
+
+    async def _commit(self, tx: Transaction, turn: Turn) -> None:
+        await self._store.commit(tx)
+        self.turn = turn
