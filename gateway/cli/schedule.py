@@ -9,9 +9,9 @@ import click
 
 from gateway.contracts.cli import PathType
 from gateway.contracts.errors import Refused
+from gateway.contracts.zones import read_zone
 from gateway.schedules.phrases import read_when
 from gateway.schedules.times import local_time, local_zone
-from gateway.toolkit.zones import read_zone
 
 
 @click.group()

@@ -82,7 +82,7 @@ def zone(written: object, exactly: Callable[[object], ZoneInfo]) -> ZoneInfo:
     try:
         return exactly(written)
     except ValueError:
-        from gateway.toolkit.zones import read_zone  # it lists every zone, which would slow each start
+        from gateway.contracts.zones import read_zone  # it lists every zone, which would slow each start
 
         try:
             return ZoneInfo(read_zone(str(written)))

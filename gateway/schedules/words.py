@@ -5,9 +5,9 @@ import re
 from datetime import time
 
 from gateway.contracts.errors import Refused
+from gateway.contracts.zones import OFFSET, zone_called, zone_pattern
 from gateway.toolkit.markdown import code
 from gateway.toolkit.time_words import DAY
-from gateway.toolkit.zones import OFFSET, zone_called, zone_pattern
 
 _DAY_NAMES = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
 MONTH_NAMES = [name.lower() for name in calendar.month_abbr]

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
+from gateway.contracts.zones import OFFSET, place_pattern, zone_pattern
 from gateway.toolkit.time_words import (
     CALENDAR_DATE,
     CLOCK,
@@ -34,7 +35,6 @@ from gateway.toolkit.time_words import (
     TO,
     any_of,
 )
-from gateway.toolkit.zones import OFFSET, place_pattern, zone_pattern
 
 Kind = Literal["zone", "repeat", "bound", "exception", "time"]
 

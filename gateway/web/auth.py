@@ -12,7 +12,7 @@ from gateway.state.tokens import Grant, Tokens, new_token
 from gateway.toolkit.components import component
 from gateway.toolkit.files import write_private
 from gateway.toolkit.masking import Masker
-from gateway.web.dashboard.same_origin import KEY_HEADER, cookie_name, require_our_page
+from gateway.web.same_origin import KEY_HEADER, cookie_name, require_our_page
 
 CREDENTIAL = web.RequestKey("credential", str)
 """The id of the token or sign-in that a request came with."""

@@ -3,8 +3,8 @@
 import pytest
 
 from gateway.contracts.errors import Refused
+from gateway.contracts.zones import read_zone
 from gateway.schedules.phrases import read_when
-from gateway.toolkit.zones import read_zone
 from tests.fuzz.texts import seeded
 from tests.gateway.schedules.test_phrases import NOW, ZONE
 from tests.gateway.schedules.test_words_about_when import ANYWHERE, WORK, ZONES, lines

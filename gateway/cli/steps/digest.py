@@ -6,10 +6,10 @@ from gateway.cli.settings_file import Changes
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import Refused
 from gateway.contracts.settings import Settings
+from gateway.contracts.zones import read_zone
 from gateway.schedules.phrases import read_when
 from gateway.schedules.times import When, local_zone, show_time
 from gateway.toolkit import prompting
-from gateway.toolkit.zones import read_zone
 
 NAME = "digest"
 USUAL = "weekdays 9:00"

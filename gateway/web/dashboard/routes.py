@@ -15,8 +15,8 @@ from gateway.state.tokens import KEEP_BROWSERS, Tokens, new_token
 from gateway.toolkit.components import component
 from gateway.toolkit.masking import Masker
 from gateway.web.auth import Auth
-from gateway.web.dashboard.same_origin import cookie_name, require_our_host, require_our_page
 from gateway.web.replies import Forbidden, json_reply, refusing
+from gateway.web.same_origin import cookie_name, require_our_host, require_our_page
 
 PAGE = Path(__file__).with_name("page")
 _TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}

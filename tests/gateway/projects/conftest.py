@@ -13,7 +13,7 @@ from tests.support.workspace import go_task
 class Direct(Orchestrator):
     def __init__(self, site):
         agent = SimpleNamespace(workspace=site)
-        super().__init__(SimpleNamespace(settings=Settings(), mask=str, default_agent=agent, agent_of=lambda _: agent))
+        super().__init__(Settings(), None, str, SimpleNamespace(default=agent, of=lambda _: agent), None, None)
 
     async def session(self, *, check=False):
         return None

@@ -1,12 +1,11 @@
 """Time zones as people name them."""
 
 import re
+from difflib import get_close_matches
 from functools import cache
 from zoneinfo import available_timezones
 
 from gateway.contracts.errors import Refused
-from gateway.toolkit.markdown import code
-from gateway.toolkit.wording import nearest
 
 _REGIONS = "africa|america|antarctica|asia|atlantic|australia|europe|indian|pacific|us|canada"
 _PLACES = {
@@ -102,7 +101,7 @@ def zone_called(typed: str) -> str:
     if zone and not re.search("standard|daylight|summer|winter", typed, re.IGNORECASE):
         return zone
     likely = zone or _by_name(_VAGUE).get(name) or "America/New_York"
-    raise Refused(f"{code(typed, 40)} does not say which clock changes apply. Name a zone such as {likely}.")
+    raise Refused(f"`{typed}` does not say which clock changes apply. Name a zone such as {likely}.")
 
 
 def read_zone(typed: str) -> str:
@@ -111,7 +110,8 @@ def read_zone(typed: str) -> str:
     if name in _zones():
         return _zones()[name]
     spoken = name.replace("_", " ").removesuffix(" time")
-    near = (_places() | _CLEAR | _by_name(_VAGUE)).get(spoken) or _zones().get(nearest(name[:60], _zones()) or "")
+    alike = [_zones()[each] for each in get_close_matches(name[:60], _zones(), n=1, cutoff=0.7)]
+    near = (_places() | _CLEAR | _by_name(_VAGUE)).get(spoken) or "".join(alike)
     advice = f"Did you mean {near}?" if near else "Name one such as Pacific/Auckland."
     raise Refused(f"{typed[:60]} is not a time zone. {advice}")
 
