@@ -7,11 +7,11 @@ from contextlib import suppress
 from adapters.opencode import attachments
 from adapters.opencode.catalog import Catalog
 from adapters.opencode.client import Client, Json
-from adapters.opencode.reader import Reader
+from adapters.opencode.reader import SessionReader
 from adapters.opencode.runtime import Runtime
 from adapters.opencode.settings import Server
-from adapters.opencode.stream import Stream
-from adapters.opencode.tools import Tools
+from adapters.opencode.stream import EventStream
+from adapters.opencode.tools import AssistantTools
 from adapters.opencode.transcript import message_id
 from adapters.opencode.workspace import OpenCodeWorkspace
 from bindings.sessions import Session, SessionSummary
@@ -34,11 +34,11 @@ class OpenCode(Agent):
         if server:
             self.name, self.label = f"{self.name}.{server}", f"{self.label} {server}"
         self._client = client
-        self._stream = Stream(client, runtime, settings.stall_after)
-        self._reader = Reader(client, self._stream)
+        self._stream = EventStream(client, runtime, settings.stall_after)
+        self._reader = SessionReader(client, self._stream)
         self._catalog = Catalog(client, runtime)
         self.workspace = OpenCodeWorkspace(client)
-        self._tools = Tools(client, settings.callback_url, search=search)
+        self._tools = AssistantTools(client, settings.callback_url, search=search)
         self._long_calls: set[asyncio.Task[None]] = set()
         self._loaded: set[str] = set()
         """The folders that were seen to work since the stream opened, and since anything last failed."""

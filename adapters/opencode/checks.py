@@ -7,10 +7,10 @@ import httpx
 
 from adapters.opencode.callback import try_callback
 from adapters.opencode.catalog import NoSuchFolder
+from adapters.opencode.connection import Connection, connect
 from adapters.opencode.programs import OPENCODE
-from adapters.opencode.runtime import Started
+from adapters.opencode.runtime import StartedRuntime
 from adapters.opencode.settings import OpenCodeSettings, Server
-from adapters.opencode.visit import Visit, visit
 from gateway.contracts.checks import Finding
 from gateway.contracts.errors import PatchbayError, Refused, Unavailable
 from gateway.contracts.settings import Settings
@@ -35,32 +35,34 @@ async def checks(section: OpenCodeSettings, settings: Settings) -> AsyncIterator
 async def _examine(label: str, server: Server, settings: Settings) -> list[Finding]:
     findings = []
     try:
-        async with visit(server, settings) as there:
-            findings += await try_server(there, label)
-            folder = await workspace_in(there, settings)
-            findings.append(await try_model(there, folder, label, settings.assistant.model if label == LABEL else ""))
-            findings.append(await try_permissions(there, folder, label))
+        async with connect(server, settings) as opencode:
+            findings += await try_server(opencode, label)
+            folder = await workspace_in(opencode, settings)
+            assistants = settings.assistant.model if label == LABEL else ""
+            findings.append(await try_model(opencode, folder, label, assistants))
+            findings.append(await try_permissions(opencode, folder, label))
             if label == LABEL and settings.assistant.enabled:
-                findings.append(await try_callback(there.client, server.callback_url, settings))
+                findings.append(await try_callback(opencode.client, server.callback_url, settings))
     except PatchbayError as error:
         findings.append(Finding(label, "fault", str(error)))
     return findings
 
 
-async def workspace_in(there: Visit, settings: Settings) -> str:
+async def workspace_in(opencode: Connection, settings: Settings) -> str:
     """It can have rules of its own. If it is missing, which is told elsewhere, the server's own folder will do."""
     try:
-        return await there.catalog.check_folder(settings.workspace or ".")
+        return await opencode.catalog.check_folder(settings.workspace or ".")
     except NoSuchFolder:
         return ""
 
 
-async def try_server(there: Visit, label: str = LABEL) -> list[Finding]:
-    address = await there.runtime.address()
-    if isinstance(there.runtime, Started):
-        version = _judge_version(label, (await there.client.get("/global/health"))["version"], "starts")
+async def try_server(opencode: Connection, label: str = LABEL) -> list[Finding]:
+    address = await opencode.runtime.address()
+    if isinstance(opencode.runtime, StartedRuntime):
+        version = _judge_version(label, (await opencode.client.get("/global/health"))["version"], "starts")
         text = "The commands that it runs can find it, and answer their own requests. Leave `[opencode] command` unset."
-        return [version, *([] if there.runtime.keeps_its_password else [Finding(f"{label} password", "warning", text)])]
+        exposed = [] if opencode.runtime.keeps_its_password else [Finding(f"{label} password", "warning", text)]
+        return [version, *exposed]
     async with httpx.AsyncClient(trust_env=False, timeout=10) as http:
         try:
             answer = await http.get(f"{address.url}/global/health", auth=address.auth)
@@ -90,13 +92,13 @@ def _judge_version(label: str, version: str, does: str) -> Finding:
     return Finding(label, "warning", f"{text} Patchbay is tested with {TESTED}. {advice}")
 
 
-async def try_model(there: Visit, folder: str, label: str = LABEL, assistants: str = "") -> Finding:
+async def try_model(opencode: Connection, folder: str, label: str = LABEL, assistants: str = "") -> Finding:
     subject = f"{label} model"
-    log_in = "Log in with `patchbay setup opencode`." if there.runtime.is_local else there.catalog.how_to_log_in()
-    providers = (await there.client.get("/config/providers", folder))["providers"]
+    log_in = "Log in with `patchbay setup opencode`." if opencode.runtime.is_local else opencode.catalog.how_to_log_in()
+    providers = (await opencode.client.get("/config/providers", folder))["providers"]
     if not (models := {f"{provider['id']}/{model}" for provider in providers for model in provider["models"]}):
         return Finding(subject, "fault", f"It has none. {log_in}")
-    default = (await there.client.get("/config", folder)).get("model")
+    default = (await opencode.client.get("/config", folder)).get("model")
     for model, setting in ((default, "`model` in `opencode.json`"), (assistants, "`[assistant] model`")):
         if model and model not in models:
             advice = f"Change {setting} to one that it has, such as {code(min(models))}, or log in to that provider."
@@ -107,8 +109,8 @@ async def try_model(there: Visit, folder: str, label: str = LABEL, assistants: s
     return Finding(subject, "ok", f"{text} The default is {code(default)}." if default else text)
 
 
-async def try_permissions(there: Visit, folder: str, label: str = LABEL) -> Finding:
-    subject, guards = f"{label} permissions", await there.catalog.shell_guards(folder)
+async def try_permissions(opencode: Connection, folder: str, label: str = LABEL) -> Finding:
+    subject, guards = f"{label} permissions", await opencode.catalog.shell_guards(folder)
     if not guards:
         rule = '`"permission": {"bash": "ask"}`'
         return Finding(subject, "warning", f"It runs any command without asking. Put {rule} in its `opencode.json`.")

@@ -9,10 +9,10 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from adapters.opencode.checks import TESTED, WrongPassword, checks, try_server
+from adapters.opencode.connection import connect
 from adapters.opencode.invocation import Invocation
 from adapters.opencode.programs import OPENCODE
 from adapters.opencode.settings import OpenCodeSettings, Server
-from adapters.opencode.visit import visit
 from gateway.contracts.checks import Finding
 from gateway.contracts.errors import Refused
 from gateway.contracts.guide import Guide
@@ -48,8 +48,8 @@ def _attach(written: Mapping[str, Any], settings: Settings) -> dict[str, object]
     given: dict[str, object] = {key: written[key] for key in {"username"} & written.keys()}
 
     async def reach(**pasted: str) -> list[Finding]:
-        async with visit(prompting.valid(Server, given | pasted), settings) as there:
-            findings = await try_server(there)
+        async with connect(prompting.valid(Server, given | pasted), settings) as connection:
+            findings = await try_server(connection)
         return [finding for finding in findings if finding.state == "fault"]  # the rest is told at the end
 
     def address(typed: str) -> tuple[str, bool]:

@@ -11,14 +11,16 @@ from gateway.toolkit.programs import FOR_THE_SANDBOX
 def _offer(settings: OpenCodeSettings, host: Host) -> Offer:
     from adapters.opencode.agent import OpenCode
     from adapters.opencode.client import Client
-    from adapters.opencode.runtime import Attached, Runtime, Started
+    from adapters.opencode.runtime import AttachedRuntime, Runtime, StartedRuntime
     from gateway.toolkit.sandbox import Sandbox
 
     sandbox, folder = Sandbox(host.settings, host), host.settings.state_dir / "opencode"
     runtimes: dict[str, Runtime] = {
-        "": Attached(settings) if settings.url else Started(settings, host.settings, sandbox, folder, host.conceal)
+        "": AttachedRuntime(settings)
+        if settings.url
+        else StartedRuntime(settings, host.settings, sandbox, folder, host.conceal)
     }
-    runtimes |= {name: Attached(server) for name, server in settings.servers.items()}
+    runtimes |= {name: AttachedRuntime(server) for name, server in settings.servers.items()}
     clients = {name: Client(runtime) for name, runtime in runtimes.items()}
 
     async def close() -> None:
@@ -44,6 +46,6 @@ adapter = Adapter(
     _offer,
     _programs,
     deferred("adapters.opencode.checks:checks"),
-    deferred("adapters.opencode.visit:read"),
+    deferred("adapters.opencode.connection:read"),
     deferred("adapters.opencode.guide:guide"),
 )

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from adapters.opencode import transcript, wire
 from adapters.opencode.client import Client, Json, ServerError
-from adapters.opencode.stream import Stream
+from adapters.opencode.stream import EventStream
 from bindings.sessions import Session
 from gateway.contracts.agent import Prompt, Said, Snapshot
 from gateway.contracts.errors import Gone, Unavailable
@@ -16,10 +16,10 @@ from gateway.toolkit.paging import Page, pages
 FIRST_PAGE, LATER_PAGES = 3, 40
 
 
-class Reader:
+class SessionReader:
     """A cursor is the time, on OpenCode's clock, at which the last reported message was created."""
 
-    def __init__(self, client: Client, stream: Stream) -> None:
+    def __init__(self, client: Client, stream: EventStream) -> None:
         self._client, self._stream = client, stream
 
     async def inspect(self, session: Session, prompt: Prompt) -> Snapshot:

@@ -53,7 +53,7 @@ class Runtime(ABC):
         """Wait until there is a server worth listening to."""
 
 
-class Attached(Runtime):
+class AttachedRuntime(Runtime):
     is_local = False
 
     def __init__(self, settings: Server) -> None:
@@ -67,7 +67,7 @@ class Attached(Runtime):
         """It always is."""
 
 
-class Started(Runtime):
+class StartedRuntime(Runtime):
     is_local = True
 
     def __init__(

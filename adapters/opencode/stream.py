@@ -20,7 +20,7 @@ log = structlog.get_logger()
 MAX_REMEMBERED = 20_000
 
 
-class Stream:
+class EventStream:
     def __init__(self, client: Client, runtime: Runtime, stall_after: float) -> None:
         self._client, self._runtime, self._stall_after = client, runtime, stall_after
         self._parents: dict[str, str | None] = {}

@@ -8,7 +8,7 @@ from gateway.toolkit.markdown import code, plain
 SERVER = "patchbay"
 
 
-class Tools:
+class AssistantTools:
     def __init__(self, client: Client, callback_url: str | None, *, search: bool) -> None:
         self._client, self._callback_url, self._search = client, callback_url, search
 

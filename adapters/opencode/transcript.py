@@ -6,7 +6,7 @@ from adapters.opencode import wire
 from adapters.opencode.client import Json
 from gateway.contracts.agent import FileChange, Prompt, Snapshot
 from gateway.contracts.events import Step, Tokens
-from gateway.toolkit.reports import Remark, reports_among, reports_left_by
+from gateway.toolkit.remarks import Remark, reports_among, reports_left_by
 
 OUR_MARK = "Patchbay"
 _REFUSALS = ("The user rejected permission", "The user dismissed")

@@ -31,7 +31,7 @@ async def examine(settings: OxygenHubSettings, _: Settings) -> AsyncIterator[Fin
         await hubs.close()
 
 
-class _Trial:
+class _RouteChecks:
     def __init__(self, place: Endpoint, subject: str) -> None:
         self._place, self._subject = place, subject
         self._problems: list[Finding] = []
@@ -74,7 +74,7 @@ async def _examine_hub(hub: Hub, repos: list[Repo]) -> list[Finding]:
     except PatchbayError as error:
         advice = "url" if isinstance(error, Unavailable) else "url and token"
         return [Finding(hub.label, "fault", f"{error} Check the {advice} in [oxygenhub.hubs.{hub.name}].")]
-    trial = _Trial(hub, hub.label)
+    trial = _RouteChecks(hub, hub.label)
     await trial.attempt(wire.NOTIFICATIONS.path, inbox.unread_on(hub))
     await trial.read(wire.LANDABLE, landable="true")
     await trial.read(wire.ORGS)
@@ -92,7 +92,7 @@ async def _examine_hub(hub: Hub, repos: list[Repo]) -> list[Finding]:
 
 
 async def _examine_repo(repo: Repo) -> list[Finding]:
-    trial = _Trial(repo, f"{repo.hub.label} {repo.path}")
+    trial = _RouteChecks(repo, f"{repo.hub.label} {repo.path}")
     for proposal in await trial.sample("proposal", wire.PROPOSALS, state="all"):
         await trial.read(wire.PROPOSAL, proposal.number)
         await trial.read(wire.COMMENTS, proposal.number)

@@ -85,7 +85,7 @@ class Repo(Endpoint):
 
 
 @dataclass(frozen=True)
-class Ref:
+class ItemRef:
     """A proposal or an issue: the two share their numbers."""
 
     repo: Repo

@@ -7,7 +7,7 @@ from io import StringIO
 
 from adapters.oxygenhub import wire
 from adapters.oxygenhub.cards import capped
-from adapters.oxygenhub.client import Ref
+from adapters.oxygenhub.client import ItemRef
 from adapters.oxygenhub.hubs import Hubs
 from gateway.contracts.cards import Action, Card, Document, File, Remark, Row
 from gateway.contracts.commands import Call
@@ -20,7 +20,7 @@ MAX_LINES = 10_000
 LONGEST_INLINE = 2500
 
 
-def file_rows(ref: Ref, files: Sequence[wire.ChangedFile], comments: Sequence[wire.Comment]) -> list[Row]:
+def file_rows(ref: ItemRef, files: Sequence[wire.ChangedFile], comments: Sequence[wire.Comment]) -> list[Row]:
     return [_row(ref, file, [comment for comment in comments if comment.path == file.path]) for file in files]
 
 
@@ -59,7 +59,7 @@ async def content(hubs: Hubs, call: Call) -> Card:
     return Card(files=(File(name=path.rpartition("/")[2], mime="text/plain", content=await _read(ref, side, path)),))
 
 
-def _row(ref: Ref, file: wire.ChangedFile, comments: Sequence[wire.Comment]) -> Row:
+def _row(ref: ItemRef, file: wire.ChangedFile, comments: Sequence[wire.Comment]) -> Row:
     remarks = tuple(
         Remark(line=each.line, author=each.author, text=each.body + (" (resolved)" if each.resolved else ""))
         for each in comments
@@ -78,12 +78,12 @@ def _row(ref: Ref, file: wire.ChangedFile, comments: Sequence[wire.Comment]) -> 
     return Row(text=text, document=None if file.binary else document)
 
 
-async def _read(ref: Ref, side: str, path: str) -> bytes:
+async def _read(ref: ItemRef, side: str, path: str) -> bytes:
     segments = path.split("/")
     return await ref.repo.file(wire.CONTENT + "/{}" * len(segments), ref.number, side, *segments)
 
 
-async def _patch(ref: Ref, file: wire.ChangedFile) -> str:
+async def _patch(ref: ItemRef, file: wire.ChangedFile) -> str:
     async def side(name: str, path: str, exists: bool) -> tuple[str, list[str]]:
         text = (await _read(ref, name, path)).decode(errors="replace") if exists else ""
         return f"{'a' if name == 'base' else 'b'}/{path}" if exists else "/dev/null", StringIO(text).readlines()

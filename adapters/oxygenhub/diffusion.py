@@ -2,7 +2,7 @@
 
 from adapters.oxygenhub import wire
 from adapters.oxygenhub.cards import group, listing
-from adapters.oxygenhub.client import Ref, Repo
+from adapters.oxygenhub.client import ItemRef, Repo
 from adapters.oxygenhub.hubs import Hubs
 from gateway.contracts.cards import Action, Card, Row, State
 from gateway.contracts.commands import Call
@@ -36,7 +36,7 @@ def _urgency(pin: wire.Pin) -> int:
 
 
 def _row(pin: wire.Pin, other: Repo, consumer: Repo) -> Row:
-    bump = Ref(consumer, pin.bump) if pin.bump else None
+    bump = ItemRef(consumer, pin.bump) if pin.bump else None
     pill = f"{plain(pin.upstream)} │ {plain(pin.consumer) if pin.follows else 'does not follow'}"
     lag = f"{pin.behind:,} behind" if pin.behind else "up to date"
     return Row(

@@ -8,7 +8,7 @@ from adapters.oxygenhub import inbox, jobs
 from adapters.oxygenhub.cards import from_each, rows_card
 from adapters.oxygenhub.client import Hub
 from adapters.oxygenhub.hubs import Hubs
-from adapters.oxygenhub.proposals import GROUPS, Seen, open_in, ready_to_land
+from adapters.oxygenhub.proposals import GROUPS, ProposalView, open_in, ready_to_land
 from gateway.contracts.cards import Action, Card, Row
 from gateway.contracts.commands import Call
 from gateway.contracts.digest import DigestSection, Item
@@ -55,13 +55,13 @@ async def _gather(hubs: Hubs, since: float) -> list[Item]:
     return [*items, *map(_needing, needing), *unread]
 
 
-def _needing(seen: Seen) -> Item:
+def _needing(seen: ProposalView) -> Item:
     key, (need, word) = seen.ref.key, ("Pending seal", "seal") if seen.awaits_my_seal else ("Review", "diff")
     replies = (("show", f"hub proposal {key}"), (word, f"hub {word} {key}"))
     return Item(text=f"{need}: {seen.name}", replies=replies, standing=f"{need} {key} {seen.proposal.head}")
 
 
-def _failing(seen: list[Seen]) -> Iterator[Item]:
+def _failing(seen: list[ProposalView]) -> Iterator[Item]:
     for each in seen:
         if each.is_mine and each.failing:
             names = plain(", ".join(check.name for check in each.failing), 60)

@@ -9,7 +9,7 @@ from adapters.oxygenhub import wire
 from adapters.oxygenhub.cards import capped, icon, listing, quoted
 from adapters.oxygenhub.client import Repo
 from adapters.oxygenhub.hubs import Hubs, choose
-from adapters.oxygenhub.jobs import Waiting
+from adapters.oxygenhub.jobs import WaitingJob
 from gateway.contracts.cards import Action, Card, Document, File, Row
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
@@ -81,7 +81,7 @@ async def cases(hubs: Hubs, call: Call) -> Card:
 def _run_row(repo: Repo, run: wire.Run) -> Row:
     def job_row(job: wire.Job) -> Row:
         if job.approval == "waiting":
-            actions = Waiting(repo, run, job).actions
+            actions = WaitingJob(repo, run, job).actions
             return Row(text=f"{plain(job.name)}: waiting for approval", state="asking", actions=actions)
         return Row(text=f"{plain(job.name)}: {plain(job.state)}", state=icon(job.state))
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import TypeVar
 
-from adapters.oxygenhub.client import Hub, Ref, Repo
+from adapters.oxygenhub.client import Hub, ItemRef, Repo
 from adapters.oxygenhub.settings import REPO_PATH, OxygenHubSettings
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
@@ -77,7 +77,7 @@ class Hubs:
                 return hub, address[len(hub.url) + 1 :]
         raise Refused("That address is on no hub in the settings. Add the hub under `[oxygenhub.hubs]` first.")
 
-    def ref(self, call: Call) -> tuple[Ref, str]:
+    def ref(self, call: Call) -> tuple[ItemRef, str]:
         """From `7`, `#7`, `calc#7`, `calc 7` or an address, and the text after it."""
         word, rest = first_argument(call.text)
         if not (found := _NUMBERED.fullmatch(word := self._without_address(word))):
@@ -87,7 +87,7 @@ class Hubs:
             raise Refused(
                 "Start with its number, such as `7` or `owner/name#7`. See `!hub proposals` or `!hub issues`."
             )
-        return Ref(choose(call, self.scope(found[1] or "")), int(found[2])), rest
+        return ItemRef(choose(call, self.scope(found[1] or "")), int(found[2])), rest
 
     def _called(self, name: str) -> list[tuple[Hub, str]]:
         return [

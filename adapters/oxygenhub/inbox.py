@@ -2,7 +2,7 @@
 
 from adapters.oxygenhub import wire
 from adapters.oxygenhub.cards import capped, listing
-from adapters.oxygenhub.client import Hub, Ref
+from adapters.oxygenhub.client import Hub, ItemRef
 from adapters.oxygenhub.hubs import Hubs
 from gateway.contracts.cards import Action, Card, Row
 from gateway.contracts.commands import Call
@@ -29,9 +29,9 @@ async def unread_on(hub: Hub) -> tuple[list[wire.Notification], int]:
     return unread, page.unread or len(unread)
 
 
-def subject_of(hubs: Hubs, hub: Hub, entry: wire.Notification) -> Ref | None:
+def subject_of(hubs: Hubs, hub: Hub, entry: wire.Notification) -> ItemRef | None:
     if entry.repo and entry.number and entry.kind in ("proposal", "issue"):
-        return Ref(hubs.repo(hub, entry.repo), entry.number)
+        return ItemRef(hubs.repo(hub, entry.repo), entry.number)
     return None
 
 

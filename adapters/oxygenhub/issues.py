@@ -7,7 +7,7 @@ from textwrap import dedent
 
 from adapters.oxygenhub import wire
 from adapters.oxygenhub.cards import capped, from_each, group, quoted, rows_card
-from adapters.oxygenhub.client import Ref, Repo
+from adapters.oxygenhub.client import ItemRef, Repo
 from adapters.oxygenhub.hubs import Hubs, choose
 from adapters.oxygenhub.settings import REPO_PATH
 from gateway.contracts.cards import Action, Card, Row
@@ -25,7 +25,7 @@ _TODO = re.compile(r"\b(?:TODO|FIXME|XXX|HACK)\b(?:\([^()\n]*\))?[: -]*(\w.*?)(?
 async def issues(hubs: Hubs, call: Call) -> Card:
     async def read(repo: Repo) -> list[tuple[bool, Row]]:
         found, me = await repo.all(wire.ISSUES, state="open"), await repo.hub.me()
-        return [(me in each.assignees, _row(Ref(repo, each.number), each)) for each in found]
+        return [(me in each.assignees, _row(ItemRef(repo, each.number), each)) for each in found]
 
     found, troubles = await from_each(hubs.scope(call.text), read)
     rows = [
@@ -68,7 +68,7 @@ async def new(hubs: Hubs, call: Call) -> Change:
 
     async def do() -> Card:
         made = await repo.get(wire.NEW_ISSUE, body={"title": title, "body": body})
-        ref = Ref(repo, made.number)
+        ref = ItemRef(repo, made.number)
         return Card(text=f"Opened {_name(ref, made)}", actions=(Action(label="Show", command=f"hub issue {ref.key}"),))
 
     may_mean_another_repo = rest == typed and bool(re.match(rf"{REPO_PATH}\s", typed))
@@ -111,7 +111,7 @@ async def assign(hubs: Hubs, call: Call) -> Change:
     return one_step(f"Assign {_name(ref, shown)} to {people}?", step, f"Assigned to {people}: {_name(ref, shown)}")
 
 
-def _name(ref: Ref, shown: wire.Issue) -> str:
+def _name(ref: ItemRef, shown: wire.Issue) -> str:
     return f"{ref.link('issue')} {plain(shown.title, 100)}"
 
 
@@ -120,12 +120,12 @@ def _people(shown: wire.Issue) -> str:
     return dotted(f"by {plain(shown.author)}", assignees and f"for {assignees}")
 
 
-def _row(ref: Ref, shown: wire.Issue) -> Row:
+def _row(ref: ItemRef, shown: wire.Issue) -> Row:
     show = Action(label=f"Show {ref.label}", command=f"hub issue {ref.key}")
     return Row(text=dotted(_name(ref, shown), _people(shown)), actions=(show,), menu=_actions(ref, shown))
 
 
-def _actions(ref: Ref, shown: wire.Issue) -> tuple[Action, ...]:
+def _actions(ref: ItemRef, shown: wire.Issue) -> tuple[Action, ...]:
     verb = "close" if shown.state == "open" else "reopen"
     return (
         Action(label="Comment…", command=f"hub issue comment {ref.key}", asks="Your comment"),

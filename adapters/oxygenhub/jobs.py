@@ -29,7 +29,7 @@ _SECOND = " reject"
 
 
 @dataclass(frozen=True)
-class Waiting:
+class WaitingJob:
     repo: Repo
     run: wire.Run
     job: wire.Job
@@ -64,12 +64,12 @@ class Waiting:
         await self.repo.send(wire.DECIDE_JOB, self.run.id, self.job.id, verb)
 
 
-def waiting_among(repo: Repo, runs: list[wire.Run]) -> list[Waiting]:
+def waiting_among(repo: Repo, runs: list[wire.Run]) -> list[WaitingJob]:
     active = [run for run in runs if run.state not in (*wire.FAILED, "cancelled")]
-    return [Waiting(repo, run, job) for run in active for job in run.jobs if job.approval == "waiting"]
+    return [WaitingJob(repo, run, job) for run in active for job in run.jobs if job.approval == "waiting"]
 
 
-async def waiting_in(repo: Repo) -> list[Waiting]:
+async def waiting_in(repo: Repo) -> list[WaitingJob]:
     return waiting_among(repo, await repo.all(wire.RUNS, state="active"))
 
 
@@ -131,21 +131,21 @@ async def withdraw(host: Host, ask_id: str, outcome: str) -> None:
         await host.withdraw(id, outcome)
 
 
-async def _look_up(hubs: Hubs, ask_id: str) -> tuple[Waiting | None, bool]:
+async def _look_up(hubs: Hubs, ask_id: str) -> tuple[WaitingJob | None, bool]:
     repo_key, run_id, job_id = ask_id.split()[:3]
     repo = hubs.scope(repo_key)[0]
     run = await repo.get(wire.RUN, run_id)
-    found = next((Waiting(repo, run, job) for job in run.jobs if job.id == job_id), None)
+    found = next((WaitingJob(repo, run, job) for job in run.jobs if job.id == job_id), None)
     return found, found in waiting_among(repo, [run])
 
 
-def _outcome(found: Waiting | None) -> str:
+def _outcome(found: WaitingJob | None) -> str:
     if not found or found.job.approval in (None, "waiting"):
         return "The job no longer waits"
     by = f" by {plain(found.job.decided_by)}" if found.job.decided_by else ""
     return f"{_DONE['approve' if found.job.approval == 'approved' else 'reject']} on the hub{by}"
 
 
-def _is_named(each: Waiting, words: list[str]) -> bool:
+def _is_named(each: WaitingJob, words: list[str]) -> bool:
     job, run = (each.job.id.lower(), each.job.name.lower()), each.run.id.lower()
     return not words or " ".join(words) in job or (words[0] == run and " ".join(words[1:]) in job)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from adapters.oxygenhub import wire
 from adapters.oxygenhub.cards import capped, from_each, group, icon, listing, quoted, rows_card
-from adapters.oxygenhub.client import Hub, Ref, Repo
+from adapters.oxygenhub.client import Hub, ItemRef, Repo
 from adapters.oxygenhub.diffs import file_rows
 from adapters.oxygenhub.hubs import Hubs
 from bindings.ids import derive_id
@@ -22,15 +22,15 @@ LATEST_COMMENTS = 10
 
 
 @dataclass(frozen=True)
-class Seen:
+class ProposalView:
     """A proposal, as the token's owner sees it."""
 
-    ref: Ref
+    ref: ItemRef
     proposal: wire.Proposal
     me: str
 
     @classmethod
-    async def read(cls, ref: Ref) -> "Seen":
+    async def read(cls, ref: ItemRef) -> "ProposalView":
         return cls(ref, await ref.proposal(), await ref.repo.hub.me())
 
     @property
@@ -83,9 +83,9 @@ class Seen:
         return dotted(*(states if proposal.state == "open" else [proposal.state]), checks and f"checks: {checks}")
 
 
-async def open_in(repo: Repo) -> list[Seen]:
+async def open_in(repo: Repo) -> list[ProposalView]:
     proposals, me = await repo.all(wire.PROPOSALS, state="open"), await repo.hub.me()
-    return [Seen(Ref(repo, each.number), each, me) for each in proposals if each.state == "open"]
+    return [ProposalView(ItemRef(repo, each.number), each, me) for each in proposals if each.state == "open"]
 
 
 async def proposals(hubs: Hubs, call: Call) -> Card:
@@ -100,7 +100,7 @@ async def proposals(hubs: Hubs, call: Call) -> Card:
 
 async def proposal(hubs: Hubs, call: Call) -> Card:
     ref, _ = hubs.ref(call)
-    seen, comments = await asyncio.gather(Seen.read(ref), ref.repo.all(wire.COMMENTS, ref.number))
+    seen, comments = await asyncio.gather(ProposalView.read(ref), ref.repo.all(wire.COMMENTS, ref.number))
     shown = seen.proposal
     facts = dotted(plain(shown.author), f"{code(shown.source)} → {code(shown.target)}", seen.chips)
     return Card(
@@ -113,19 +113,19 @@ async def proposal(hubs: Hubs, call: Call) -> Card:
 async def unfolded(hubs: Hubs, call: Call) -> Card:
     ref, _ = hubs.ref(call)
     seen, files, comments = await asyncio.gather(
-        Seen.read(ref), ref.repo.all(wire.FILES, ref.number), ref.repo.all(wire.COMMENTS, ref.number)
+        ProposalView.read(ref), ref.repo.all(wire.FILES, ref.number), ref.repo.all(wire.COMMENTS, ref.number)
     )
     about = [Row(text=plain(seen.proposal.description, 300))] if seen.proposal.description else []
     return Card(rows=(*about, *file_rows(ref, files, comments), *_facts(seen.proposal), *_comments(comments)))
 
 
-async def ready_to_land(hubs: Hubs, hub: Hub) -> list[tuple[Ref, str]]:
+async def ready_to_land(hubs: Hubs, hub: Hub) -> list[tuple[ItemRef, str]]:
     found = await hub.all(wire.LANDABLE, landable="true")
-    return [(Ref(hubs.repo(hub, each.repo), each.number), plain(each.title, 100)) for each in found]
+    return [(ItemRef(hubs.repo(hub, each.repo), each.number), plain(each.title, 100)) for each in found]
 
 
 async def landable(hubs: Hubs, _: Call) -> Card:
-    def row(ref: Ref, title: str) -> Row:
+    def row(ref: ItemRef, title: str) -> Row:
         land = Action(label=f"Land {ref.label}…", command=f"hub land {ref.key}")
         return Row(text=f"{ref.link()} {title}", state="done", actions=(land,), more=f"hub unfold {ref.key}")
 
@@ -135,7 +135,7 @@ async def landable(hubs: Hubs, _: Call) -> Card:
     return await listing(hubs.all, read, "Nothing is ready to land.", "`!hub land N` gives the command to run")
 
 
-def _row(seen: Seen) -> Row:
+def _row(seen: ProposalView) -> Row:
     shown = seen.proposal
     return Row(
         text=dotted(seen.name, f"{plain(shown.author)} → {plain(shown.target)}", seen.chips),
@@ -146,7 +146,7 @@ def _row(seen: Seen) -> Row:
     )
 
 
-def _actions(seen: Seen) -> Iterator[Action]:
+def _actions(seen: ProposalView) -> Iterator[Action]:
     key, shown = seen.ref.key, seen.proposal
     yield Action(label="Comment…", command=f"hub comment {key}", asks="Your comment")
     if shown.state != "open":

@@ -6,9 +6,9 @@ from functools import partial
 
 from adapters.oxygenhub import issues, wire
 from adapters.oxygenhub.cards import hand_over, quoted
-from adapters.oxygenhub.client import Ref
+from adapters.oxygenhub.client import ItemRef
 from adapters.oxygenhub.hubs import Hubs
-from adapters.oxygenhub.proposals import Seen
+from adapters.oxygenhub.proposals import ProposalView
 from gateway.contracts.cards import Card
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import PatchbayError, Refused
@@ -30,7 +30,7 @@ async def comment(hubs: Hubs, call: Call) -> Change:
     if not text:
         raise Refused(f"Add your comment: {code(f'!hub comment {ref.label} your words')}.")
     try:
-        seen = await Seen.read(ref)
+        seen = await ProposalView.read(ref)
     except Missing:
         return await issues.comment(hubs, call)
     summary, on_lines = await _sorted_out(ref, text)
@@ -104,19 +104,19 @@ async def land(hubs: Hubs, call: Call) -> Card:
     )
 
 
-def _seal(seen: Seen) -> Card:
+def _seal(seen: ProposalView) -> Card:
     text = f"✅ Approved, **pending seal**: {seen.name}\n\nTo seal it with your key, run this in your checkout:"
     return hand_over(text, "seal", "--proposal", seen.address)
 
 
-async def _open(ref: Ref) -> Seen:
-    seen = await Seen.read(ref)
+async def _open(ref: ItemRef) -> ProposalView:
+    seen = await ProposalView.read(ref)
     if seen.proposal.state != "open":
         raise Refused(f"{ref.link()} is {seen.proposal.state} already. See the open ones with `!hub proposals`.")
     return seen
 
 
-async def _sorted_out(ref: Ref, text: str) -> tuple[str, list[Comment]]:
+async def _sorted_out(ref: ItemRef, text: str) -> tuple[str, list[Comment]]:
     """The general comment, and those on lines. `at 10:30: it failed` looks like one on a line, and names no file."""
     summary, comments = read_review(text)
     paths = {file.path for file in await ref.repo.all(wire.FILES, ref.number)} if comments else set()
@@ -125,7 +125,7 @@ async def _sorted_out(ref: Ref, text: str) -> tuple[str, list[Comment]]:
     return paragraphs(summary, *(_typed(each) for each in comments if each.path not in paths)), on_lines
 
 
-async def _post_on_lines(seen: Seen, comments: Sequence[Comment], summary: str) -> None:
+async def _post_on_lines(seen: ProposalView, comments: Sequence[Comment], summary: str) -> None:
     """Those that are there already are passed over, so a review that failed halfway can be sent again whole."""
     ref = seen.ref
     existing = await ref.repo.all(wire.COMMENTS, ref.number) if comments else []

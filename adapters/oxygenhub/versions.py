@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from adapters.oxygenhub import proposals
-from adapters.oxygenhub.client import Ref
+from adapters.oxygenhub.client import ItemRef
 from adapters.oxygenhub.hubs import Hubs
-from adapters.oxygenhub.proposals import Seen
+from adapters.oxygenhub.proposals import ProposalView
 from bindings.store import DAY
 from gateway.contracts.adapter import Host
 from gateway.contracts.cards import Card
@@ -25,7 +25,7 @@ _PINNED = re.compile(r"^(\S+#[0-9]+)@(\S+)")
 
 async def reading(host: Host, plan: Plan, hubs: Hubs, call: Call) -> Card | Change:
     """The version is read first, so that it is never newer than what the plan shows."""
-    seen = await Seen.read(hubs.ref(call)[0])
+    seen = await ProposalView.read(hubs.ref(call)[0])
     shown = await plan(hubs, call)
     if not call.by_agent:
         await _note(host, call, seen)
@@ -36,7 +36,7 @@ async def deciding(host: Host, plan: Plan, hubs: Hubs, call: Call) -> Card | Cha
     """The version is read last, so that it is never older than what the plan acts on."""
     pinned, call = _PINNED.match(call.text), replace(call, text=_PINNED.sub(r"\1", call.text))
     planned = await plan(hubs, call)
-    seen = await Seen.read(hubs.ref(call)[0])
+    seen = await ProposalView.read(hubs.ref(call)[0])
     if pinned and pinned[2] != seen.version:
         card = await proposals.proposal(hubs, call)
         await _note(host, call, seen)
@@ -57,9 +57,9 @@ async def commenting(host: Host, plan: Plan, hubs: Hubs, call: Call) -> Card | C
     return await plan(hubs, call)
 
 
-async def _note(host: Host, call: Call, seen: Seen) -> None:
+async def _note(host: Host, call: Call, seen: ProposalView) -> None:
     await host.remember(_key(call, seen.ref), seen.version, KEEP)
 
 
-def _key(call: Call, ref: Ref) -> str:
+def _key(call: Call, ref: ItemRef) -> str:
     return f"read:{call.person.id}:{ref.key.lower()}"

@@ -13,9 +13,9 @@ import structlog
 
 from adapters.oxygenhub import inbox, jobs, wire
 from adapters.oxygenhub.cards import capped
-from adapters.oxygenhub.client import Hub, Ref, Repo
+from adapters.oxygenhub.client import Hub, ItemRef, Repo
 from adapters.oxygenhub.hubs import Hubs
-from adapters.oxygenhub.proposals import Seen, check_row, open_in
+from adapters.oxygenhub.proposals import ProposalView, check_row, open_in
 from adapters.oxygenhub.settings import OxygenHubSettings
 from bindings.ids import derive_id
 from bindings.records import Record, Value
@@ -36,7 +36,7 @@ LONGEST_PAUSE = 3600
 _AS_PULL: dict[str, Literal["open", "merged", "closed"]] = {"open": "open", "landed": "merged", "closed": "closed"}
 
 
-class _Tracked(Value):
+class _TrackedProposal(Value):
     source: str
     failing: tuple[str, ...] = ()
     awaits_seal: bool = False
@@ -46,10 +46,10 @@ class _Proposals(Record):
     round: int = 0
     """Tells a check that fails again from the same failure seen twice."""
     highest: int = 0
-    open: dict[int, _Tracked]
+    open: dict[int, _TrackedProposal]
 
 
-class _Told(Record):
+class _AnnouncedKeys(Record):
     keys: tuple[str, ...] = ()
 
 
@@ -110,7 +110,7 @@ class Watcher:
         host, hubs, hub = self._host, self._hubs, self._hub
         unread = {f"{hub.name} {each.id} {each.at.timestamp()}": each for each in (await inbox.unread_on(hub))[0]}
         stored = await host.recall(memory := f"notifications:{hub.name}")
-        told = _Told.from_json(stored).keys if stored else ()
+        told = _AnnouncedKeys.from_json(stored).keys if stored else ()
         new = {key: entry for key, entry in unread.items() if key not in told}
         if len(new) > MAX_SINGLY:
             rows = tuple(inbox.row(hubs, hub, entry) for entry in list(new.values())[:MAX_SINGLY])
@@ -122,7 +122,7 @@ class Watcher:
                 footer = "A reply to this is posted there as your comment" if ref else ""
                 card = Card(text=f"🔔 {row.text}", actions=row.actions, footer=footer)
                 await host.notify(key, card, replies=f"hub comment {ref.key}" if ref else "")
-        await host.remember(memory, _Told(keys=(*new, *told)[: wire.PAGE_SIZE * 10]).to_json(), KEEP)
+        await host.remember(memory, _AnnouncedKeys(keys=(*new, *told)[: wire.PAGE_SIZE * 10]).to_json(), KEEP)
         return list(unread)
 
     async def _proposals(self, repo: Repo) -> object:
@@ -133,9 +133,9 @@ class Watcher:
         found = {seen.ref.number: seen for seen in await open_in(repo)}
         unseen = [each.number for each in latest if stored and each.number > before.highest]
         for number in sorted({*before.open, *unseen} - set(found)):
-            ref = Ref(repo, number)
+            ref = ItemRef(repo, number)
             try:
-                found[number] = await Seen.read(ref)
+                found[number] = await ProposalView.read(ref)
             except Missing:
                 if number in before.open:
                     await self._host.report_pull(ref.url(), "closed", before.open[number].source)
@@ -146,12 +146,12 @@ class Watcher:
             if not was or proposal.state != "open":
                 await self._host.report_pull(seen.ref.url(), _AS_PULL[proposal.state], proposal.source)
             if proposal.state == "open":
-                now[number] = await self._announce(seen, was or _Tracked(source=proposal.source), before.round)
+                now[number] = await self._announce(seen, was or _TrackedProposal(source=proposal.source), before.round)
         highest = max([before.highest, *found, *(each.number for each in latest)])
         await self._host.remember(memory, _Proposals(round=before.round + 1, highest=highest, open=now).to_json(), KEEP)
         return [seen.proposal for seen in found.values()]
 
-    async def _announce(self, seen: Seen, was: _Tracked, round: int) -> _Tracked:
+    async def _announce(self, seen: ProposalView, was: _TrackedProposal, round: int) -> _TrackedProposal:
         ref, level = seen.ref, self._settings.failing_checks
         failing = {derive_id(seen.proposal.head, check.name): check for check in seen.failing}
         new = {key: check for key, check in failing.items() if key not in was.failing}
@@ -169,20 +169,20 @@ class Watcher:
         if was.awaits_seal and seen.my_approval and seen.my_approval.sealed:
             card = Card(text=f"🔏 The approval by {plain(seen.me)} is sealed: {seen.name}")
             await self._host.notify(f"sealed {ref.key} {round}", card)
-        return _Tracked(source=seen.proposal.source, failing=tuple(failing), awaits_seal=seen.awaits_my_seal)
+        return _TrackedProposal(source=seen.proposal.source, failing=tuple(failing), awaits_seal=seen.awaits_my_seal)
 
     async def _jobs(self, repo: Repo) -> object:
         """Here remembering comes first, so that no request is raised that could not be withdrawn."""
         host, runs = self._host, await repo.all(wire.RUNS, state="active")
         waiting = {each.key: each for each in jobs.waiting_among(repo, runs)}
         stored = await host.recall(memory := f"jobs:{repo.key}")
-        asked = {id.rpartition(" ")[0]: id for id in (_Told.from_json(stored).keys if stored else ())}
+        asked = {id.rpartition(" ")[0]: id for id in (_AnnouncedKeys.from_json(stored).keys if stored else ())}
         for key in set(asked) - set(waiting):
             if await jobs.settle_elsewhere(host, self._hubs, asked[key]):
                 del asked[key]
         # With the time, since a job that is run again waits under the same id.
         asked = {key: f"{key} {time.time()}" for key in waiting} | asked
-        await host.remember(memory, _Told(keys=tuple(asked.values())).to_json(), KEEP)
+        await host.remember(memory, _AnnouncedKeys(keys=tuple(asked.values())).to_json(), KEEP)
         for key, job in waiting.items():
             await host.remember(f"job:{key}", asked[key], DAY)
             await host.ask(job.question(asked[key]))

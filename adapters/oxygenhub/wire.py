@@ -162,11 +162,11 @@ class Suite(Value):
     cases: tuple[Case, ...]
 
 
-class Listed(Value):
+class Identified(Value):
     id: Id
 
 
-class Report(Listed):
+class Report(Identified):
     bookmark: Text
     suites: tuple[Suite, ...]
 
@@ -242,7 +242,7 @@ class DropFile(Value):
     """Left out of lists, and above 512 KiB."""
 
 
-class Drop(Listed):
+class Drop(Identified):
     visibility: Literal["secret", "public"]
     files: tuple[DropFile, ...]
     title: Words = ""
@@ -282,7 +282,7 @@ NOTIFICATIONS = Route("/notifications", Page[Notification])  # known
 DROPS = Route("/drops", Page[Drop])  # known
 DROP = Route("/drops/{}", Drop)  # known
 RAW_DROP = "/drops/{}/raw/{}"
-NEW_DROP = Route("/drops", Listed, "POST")  # known
+NEW_DROP = Route("/drops", Identified, "POST")  # known
 DELETE_DROP = Write("/drops/{}", "DELETE")
 NEW_REPO = Write("/repos")  # known
 
@@ -302,7 +302,7 @@ TIMELINE = Route("/issues/{}/timeline", Page[Event])
 NEW_ISSUE = Route("/issues", Issue, "POST")
 EDIT_ISSUE = Write("/issues/{}", "PATCH")
 NEW_ISSUE_COMMENT = Write("/issues/{}/comments")
-REPORTS = Route("/tests", Page[Listed])  # known, with ?bookmark=&limit=1
+REPORTS = Route("/tests", Page[Identified])  # known, with ?bookmark=&limit=1
 REPORT = Route("/tests/{}", Report)  # known
 RUNS = Route("/runs", Page[Run])  # with ?state=active, or else the newest first
 RUN = Route("/runs/{}", Run)

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 import structlog
 
-from adapters.oz.records import Attempt, Options, Records, Where
-from adapters.oz.way import Way, Work, failed
+from adapters.oz.attempts import Attempt, AttemptStore, Options, Where
+from adapters.oz.backend import ActiveAttempt, Backend, failed
 from bindings.sessions import Session
 from gateway.contracts.adapter import Host
 from gateway.contracts.agent import Agent, Prompt, Snapshot
@@ -24,10 +24,10 @@ class Oz(Agent):
     name = "oz"
     label = "Oz"
 
-    def __init__(self, ways: Mapping[Where, Way], records: Records, host: Host) -> None:
-        self._ways, self._records, self._host = ways, records, host
+    def __init__(self, backends: Mapping[Where, Backend], attempts: AttemptStore, host: Host) -> None:
+        self._backends, self._attempts, self._host = backends, attempts, host
         self._listener: Callable[[Event], None] | None = None
-        self._followed: dict[str, Work] = {}
+        self._followed: dict[str, ActiveAttempt] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
     def health(self) -> Health:
@@ -48,7 +48,7 @@ class Oz(Agent):
         await cancel(self._tasks)
 
     async def create(self, session: Session, *, again: bool) -> str:
-        await self._records.open(session.key)
+        await self._attempts.open(session.key)
         return session.key
 
     async def send(self, session: Session, prompt: Prompt, files: Sequence[File]) -> None:
@@ -56,14 +56,14 @@ class Oz(Agent):
             raise Refused("Only an owner can prompt Oz, since it spends credits and asks for no approval. Ask one.")
         if prompt.kind != "text":
             raise Refused("Oz takes only plain prompts. Write what it should do.")
-        latest = await self._records.latest(session.remote_id)
-        attempt = await self._records.get(prompt.id)
+        latest = await self._attempts.latest(session.remote_id)
+        attempt = await self._attempts.get(prompt.id)
         if not attempt or attempt.delivery == "unsent":
             attempt = await self._begin(session, prompt, latest, tries=attempt.tries + 1 if attempt else 1)
         self._follow(attempt)
 
     async def inspect(self, session: Session, prompt: Prompt) -> Snapshot:
-        attempt = await self._records.get(prompt.id)
+        attempt = await self._attempts.get(prompt.id)
         if not attempt or attempt.delivery == "unsent":
             return Snapshot(state="absent")
         if attempt.ending:
@@ -77,13 +77,13 @@ class Oz(Agent):
         if work := self.work_of(session.remote_id):
             work.stop()
 
-    def work_of(self, session: str) -> Work | None:
+    def work_of(self, session: str) -> ActiveAttempt | None:
         """If this gateway is following it."""
         return next((work for work in reversed(self._followed.values()) if work.attempt.session == session), None)
 
     async def _begin(self, session: Session, prompt: Prompt, latest: Attempt | None, tries: int) -> Attempt:
         options = Options.from_json(session.options)
-        way = self._ways[options.where]
+        backend = self._backends[options.where]
         attempt = Attempt(
             id=prompt.id,
             session=session.remote_id,
@@ -94,37 +94,37 @@ class Oz(Agent):
             tries=tries,
             handle=latest.handle if latest else "",
         )
-        attempt = await way.prepare(attempt, options, prompt.text, is_first=not latest or latest.id == prompt.id)
+        attempt = await backend.prepare(attempt, options, prompt.text, is_first=not latest or latest.id == prompt.id)
         is_ours = await self._host.is_first(f"{prompt.id}:{tries}")
-        await self._records.add(attempt)
+        await self._attempts.add(attempt)
         try:
             if is_ours:
-                attempt = (await way.begin(attempt, options, prompt.text, session)).but(delivery="sent")
+                attempt = (await backend.begin(attempt, options, prompt.text, session)).but(delivery="sent")
         except Uncertain as error:
             log.warning("oz may have the prompt", turn=prompt.id, cause=str(error))
         except Unavailable:  # it certainly did not arrive, so it may be sent again
-            await self._records.save(attempt.but(delivery="unsent"))
+            await self._attempts.save(attempt.but(delivery="unsent"))
             raise
         except Refused as error:
             attempt = attempt.but(ending=failed(str(error)))
-        return await self._records.save(attempt)
+        return await self._attempts.save(attempt)
 
-    def _follow(self, attempt: Attempt) -> Work:
+    def _follow(self, attempt: Attempt) -> ActiveAttempt:
         if attempt.id not in self._followed:
-            work = self._followed[attempt.id] = Work(attempt, self._emit)
+            work = self._followed[attempt.id] = ActiveAttempt(attempt, self._emit)
             self._tasks.add(task := asyncio.create_task(self._see_through(work)))
             task.add_done_callback(self._tasks.discard)
         return self._followed[attempt.id]
 
-    async def _see_through(self, work: Work) -> None:
-        id, way = work.attempt.id, self._ways[work.attempt.where]
+    async def _see_through(self, work: ActiveAttempt) -> None:
+        id, backend = work.attempt.id, self._backends[work.attempt.where]
         try:
-            work.attempt = await self._records.get(id) or work.attempt  # it may have ended since it was read
+            work.attempt = await self._attempts.get(id) or work.attempt  # it may have ended since it was read
             if not work.attempt.ending:
                 await self._host.changed("oz")
-                ending = await way.follow(work)
-                await self._records.save(work.attempt.but(ending=ending))
-            way.tidy(work.attempt)
+                ending = await backend.follow(work)
+                await self._attempts.save(work.attempt.but(ending=ending))
+            backend.tidy(work.attempt)
             self._emit(Idle(work.attempt.session))
             if work.outage:  # the turn is waiting for Warp to come back, not listening
                 self._emit(Connected())

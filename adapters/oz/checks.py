@@ -8,8 +8,8 @@ from typing import Literal
 
 from adapters.oz import advice
 from adapters.oz.api import Api
-from adapters.oz.choices import Choices
 from adapters.oz.cli import Cli
+from adapters.oz.options import OptionResolver
 from adapters.oz.settings import OzSettings
 from gateway.contracts.checks import Finding
 from gateway.contracts.errors import PatchbayError
@@ -23,7 +23,7 @@ Probes = dict[str, Callable[[], Awaitable[object]]]
 async def checks(settings: OzSettings, general: Settings) -> AsyncIterator[Finding]:
     cli = Cli(settings, Sandbox(general))
     async with aclosing(Api(settings)) as api:
-        choices = Choices(settings, api, cli)
+        resolver = OptionResolver(settings, api, cli)
         cloud: Probes = {
             "GET /agent/runs": partial(api.runs, 1),
             "GET /agent/schedules": api.schedules,
@@ -37,7 +37,7 @@ async def checks(settings: OzSettings, general: Settings) -> AsyncIterator[Findi
         }
         for probes, key in ((cloud, "model"), (cloud, "environment"), (local, "profile")):
             if name := getattr(settings, key):
-                probes[f"[oz] {key}"] = partial(getattr(choices, key), name)
+                probes[f"[oz] {key}"] = partial(getattr(resolver, key), name)
 
         if api.has_key:
             findings = await _try("Oz cloud", cloud)

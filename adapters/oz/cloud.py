@@ -4,9 +4,9 @@ from contextlib import suppress
 
 from adapters.oz import advice, outcome, wire
 from adapters.oz.api import Api, moment
-from adapters.oz.records import Attempt, Before, Options, Records
+from adapters.oz.attempts import Attempt, AttemptStore, Options, RunBeforeFollowUp
+from adapters.oz.backend import ActiveAttempt, Backend, failed
 from adapters.oz.settings import OzSettings
-from adapters.oz.way import Way, Work, failed
 from bindings.ids import derive_id
 from bindings.sessions import Session
 from gateway.contracts.adapter import Host
@@ -37,9 +37,9 @@ async def read_conversation(api: Api, run: wire.Run) -> tuple[list[wire.Message]
         return [], advice.then(f"The answer cannot be fetched. {error}", where)
 
 
-class Cloud(Way):
-    def __init__(self, settings: OzSettings, api: Api, records: Records, host: Host) -> None:
-        self._settings, self._api, self._records, self._host = settings, api, records, host
+class CloudBackend(Backend):
+    def __init__(self, settings: OzSettings, api: Api, attempts: AttemptStore, host: Host) -> None:
+        self._settings, self._api, self._attempts, self._host = settings, api, attempts, host
 
     async def prepare(self, attempt: Attempt, options: Options, text: str, *, is_first: bool) -> Attempt:
         if not (run_id := attempt.handle or options.run):
@@ -48,7 +48,7 @@ class Cloud(Way):
             return attempt
         run = await self._api.run(run_id)
         messages, _ = await read_conversation(self._api, run)
-        before = Before(
+        before = RunBeforeFollowUp(
             state=run.state, updated_at=run.updated_at, messages=len(messages), dollars=run.dollars, pulls=run.pulls
         )
         return attempt.but(handle=run_id, before=before)
@@ -63,7 +63,7 @@ class Cloud(Way):
         except UnexpectedShape as error:  # Warp said yes, in words that we cannot read
             raise Uncertain(str(error)) from error
 
-    async def follow(self, work: Work) -> Snapshot:
+    async def follow(self, work: ActiveAttempt) -> Snapshot:
         settings, shown = self._settings, ""
         notice = "A follow-up spends Warp credits" if work.attempt.before else ""  # a launch has asked first
         await work.rest(settings.poll_first - work.age)
@@ -89,7 +89,7 @@ class Cloud(Way):
             usual = outcome.pause_after(0 if work.stopping else work.age, settings.poll_first, settings.poll_longest)
             await work.rest(min(max(pause, usual), settings.poll_for - work.age))
 
-    async def _poll(self, work: Work) -> Snapshot | str:
+    async def _poll(self, work: ActiveAttempt) -> Snapshot | str:
         """The ending, or else how it stands."""
         is_overdue = work.age >= self._settings.appear_within
         if not work.attempt.handle and not await self._find_launch(work):
@@ -107,7 +107,7 @@ class Cloud(Way):
             return await self._ending(work.attempt, run, is_overdue=is_overdue) or "passing on your message"
         attempt = work.attempt
         if not attempt.has_begun:
-            work.attempt = await self._records.save(attempt.but(has_begun=True))
+            work.attempt = await self._attempts.save(attempt.but(has_begun=True))
         work.emit(Spent(attempt.session, attempt.id, run.dollars - (attempt.before.dollars if attempt.before else 0)))
         return outcome.STATES[run.state]
 
@@ -123,17 +123,17 @@ class Cloud(Way):
                 return failed(advice.unwatched(run.run_id, cause)) if is_overdue else None
         return outcome.ending_of(run, outcome.answer_in(news) or note, f"!reply {attempt.name}", before)
 
-    async def _find_launch(self, work: Work) -> bool:
+    async def _find_launch(self, work: ActiveAttempt) -> bool:
         # Not every account may filter by metadata.
         for run in await self._api.runs(created_after=moment(work.attempt.at - CLOCK_SKEW)):
             if (run.metadata or {}).get(MARK) == work.attempt.id:
                 work.attempt = work.attempt.but(handle=run.run_id, delivery="sent")
                 with suppress(Unavailable):  # it can be found again
-                    await self._records.save(work.attempt)
+                    await self._attempts.save(work.attempt)
                 return True
         return False
 
-    def _give_up(self, work: Work, cause: str) -> Snapshot:
+    def _give_up(self, work: ActiveAttempt, cause: str) -> Snapshot:
         if work.attempt.handle:
             error = advice.unwatched(work.attempt.handle, advice.then(cause, "Patchbay has stopped watching."))
         else:
@@ -142,7 +142,7 @@ class Cloud(Way):
             )
         return Snapshot(state="stopped", after_stop=error) if work.stopping else failed(error)
 
-    def _note_outage(self, work: Work, cause: str) -> None:
+    def _note_outage(self, work: ActiveAttempt, cause: str) -> None:
         if cause != work.outage:
             work.outage = cause
             work.emit(Idle(work.attempt.session) if cause else Connected())

@@ -2,10 +2,10 @@
 
 from adapters.oz import advice
 from adapters.oz.api import Api
-from adapters.oz.choices import CLOUD, LOCAL, Choices, read_options, read_prompt
+from adapters.oz.attempts import AttemptStore, Options
 from adapters.oz.cli import Cli
 from adapters.oz.local import check_prompt
-from adapters.oz.records import Options, Records
+from adapters.oz.options import CLOUD, LOCAL, OptionResolver, read_options, read_prompt
 from bindings.ids import derive_id
 from gateway.contracts.adapter import Host
 from gateway.contracts.commands import Call, Command
@@ -13,9 +13,9 @@ from gateway.contracts.errors import Refused
 from gateway.toolkit.markdown import code, fence, paragraphs, plain
 
 
-class Launching:
-    def __init__(self, host: Host, api: Api, cli: Cli, choices: Choices, records: Records) -> None:
-        self._host, self._api, self._cli, self._choices, self._records = host, api, cli, choices, records
+class LaunchCommands:
+    def __init__(self, host: Host, api: Api, cli: Cli, resolver: OptionResolver, attempts: AttemptStore) -> None:
+        self._host, self._api, self._cli, self._resolver, self._attempts = host, api, cli, resolver, attempts
 
     def commands(self) -> list[Command]:
         rows = [
@@ -40,7 +40,7 @@ class Launching:
         typed, prompt = _read(call, LOCAL, "run")
         self._cli.require()
         check_prompt(prompt)
-        options, described = await self._choices.local(typed)
+        options, described = await self._resolver.local(typed)
         question = "Run Oz on the gateway's machine? It edits files and runs commands without asking."
         call.confirm(paragraphs(question, fence(prompt), described), implied=True)
         await self._start(call, prompt, options)
@@ -49,7 +49,7 @@ class Launching:
         typed, prompt = _read(call, (*CLOUD, "run"), "cloud")
         if not self._api.has_key:
             raise Refused(advice.NO_KEY)
-        options, described = await (self._existing(typed) if "run" in typed else self._choices.cloud(typed))
+        options, described = await (self._existing(typed) if "run" in typed else self._resolver.cloud(typed))
         question = f"{'Go on with' if options.run else 'Launch'} an Oz cloud run? It spends Warp credits."
         later = f"Each follow-up, such as `!reply {_name(call)} TEXT`, spends more without asking."
         call.confirm(paragraphs(question, fence(prompt), described, later))
@@ -58,7 +58,7 @@ class Launching:
     async def _existing(self, typed: dict[str, str]) -> tuple[Options, str]:
         if len(typed) > 1:
             raise Refused("A run keeps its model, environment and skill. Use `--run` by itself.")
-        for ours in await self._records.recent():
+        for ours in await self._attempts.recent():
             if typed["run"].lower() in (ours.name, ours.handle.lower()):
                 raise Refused(f"That run was started here. Use {code(f'!reply {ours.name} TEXT')}.")
         run = await self._api.run(typed["run"])

@@ -4,7 +4,7 @@ from adapters.oz import wire
 from adapters.oz.api import Api
 from adapters.oz.cli import Cli
 from adapters.oz.settings import OzSettings
-from adapters.oz.starter import SKILLS
+from adapters.oz.skills import SKILLS
 from gateway.contracts.cards import Card, Row
 from gateway.contracts.commands import Call
 from gateway.toolkit.markdown import code, plain
@@ -13,7 +13,7 @@ from gateway.toolkit.wording import dotted, duration, unquote
 MAX_ROWS = 30
 
 
-class Listings:
+class ListCommands:
     def __init__(self, settings: OzSettings, api: Api, cli: Cli) -> None:
         self._settings, self._api, self._cli = settings, api, cli
 

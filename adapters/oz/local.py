@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import BinaryIO
 
 from adapters.oz import advice
+from adapters.oz.attempts import Attempt, Options
+from adapters.oz.backend import ActiveAttempt, Backend
 from adapters.oz.cli import Cli
-from adapters.oz.printout import Printout
-from adapters.oz.records import Attempt, Options
+from adapters.oz.local_output import LocalOutput
 from adapters.oz.settings import OzSettings
-from adapters.oz.way import Way, Work
 from bindings.sessions import Session
 from gateway.contracts.agent import Snapshot
 from gateway.contracts.errors import Refused
@@ -40,7 +40,7 @@ def local_folder(path: str | Path) -> Path:
     return folder
 
 
-class Local(Way):
+class LocalBackend(Backend):
     def __init__(self, settings: OzSettings, cli: Cli, folder: Path) -> None:
         self._settings, self._cli, self._folder = settings, cli, folder
         self._daemons: dict[str, Daemon] = {}
@@ -61,24 +61,24 @@ class Local(Way):
         self._daemon(attempt.id).start([*wrapper, *command], self._cli.environment(), folder)
         return attempt
 
-    async def follow(self, work: Work) -> Snapshot:
-        attempt, printout = work.attempt, Printout(work.attempt.session)
-        daemon, work.steps = self._daemon(attempt.id), printout.steps
+    async def follow(self, work: ActiveAttempt) -> Snapshot:
+        attempt, output = work.attempt, LocalOutput(work.attempt.session)
+        daemon, work.steps = self._daemon(attempt.id), output.steps
         if not daemon.log.exists():  # it never began, or began on another gateway's machine
-            return printout.so_far("unfinished")
+            return output.so_far("unfinished")
         work.emit(Planned(attempt.session, 0, 0, f"{attempt.name} on the gateway's machine"))
         with daemon.log.open("rb") as log:
             while True:
                 is_alive = daemon.process() is not None
-                _read_on(log, printout, work, to_the_end=not is_alive)
-                work.attempt = attempt.but(handle=printout.conversation or attempt.handle)
+                _read_on(log, output, work, to_the_end=not is_alive)
+                work.attempt = attempt.but(handle=output.conversation or attempt.handle)
                 if not is_alive:
                     exit_code = self._exit_code(attempt.id)
-                    return printout.so_far("unfinished") if exit_code is None else printout.ending(exit_code)
+                    return output.so_far("unfinished") if exit_code is None else output.ending(exit_code)
                 if (overrun := self._overrun(work, os.fstat(log.fileno()))) or work.stopping:
                     await daemon.stop()
-                    stopped = printout.so_far("stopped").but(after_stop=advice.CANCELLED)
-                    return printout.so_far("failed", overrun) if overrun else stopped
+                    stopped = output.so_far("stopped").but(after_stop=advice.CANCELLED)
+                    return output.so_far("failed", overrun) if overrun else stopped
                 await work.rest(READ_EVERY)
 
     def tidy(self, attempt: Attempt) -> None:
@@ -86,7 +86,7 @@ class Local(Way):
         for file in self._folder.glob(f"{attempt.id}.*"):
             file.unlink(missing_ok=True)
 
-    def _overrun(self, work: Work, log: os.stat_result) -> str:
+    def _overrun(self, work: ActiveAttempt, log: os.stat_result) -> str:
         if work.age > self._settings.time_limit:
             return advice.timed_out(self._settings.time_limit)
         if time.time() - log.st_mtime > self._settings.stall_after:
@@ -107,10 +107,10 @@ class Local(Way):
         return None
 
 
-def _read_on(log: BinaryIO, printout: Printout, work: Work, *, to_the_end: bool) -> None:
+def _read_on(log: BinaryIO, output: LocalOutput, work: ActiveAttempt, *, to_the_end: bool) -> None:
     while log.tell() <= MAX_OUTPUT_MB * 2**20 and (line := log.readline(MAX_OUTPUT_MB * 2**20)):
         if not line.endswith(b"\n") and not to_the_end:  # the rest is still being written
             log.seek(-len(line), os.SEEK_CUR)
             return
-        if event := printout.feed(line.decode(errors="replace")):
+        if event := output.feed(line.decode(errors="replace")):
             work.emit(event)

@@ -5,10 +5,10 @@ from itertools import takewhile
 from urllib.parse import quote
 
 from adapters.oz import advice, wire
-from adapters.oz.records import Before
+from adapters.oz.attempts import RunBeforeFollowUp
 from gateway.contracts.agent import Snapshot
 from gateway.toolkit.markdown import code, paragraphs, plain
-from gateway.toolkit.reports import Remark, reports_among
+from gateway.toolkit.remarks import Remark, reports_among
 
 STATES: dict[wire.State, str] = {
     "QUEUED": "queued",
@@ -57,7 +57,7 @@ def answer_from(said: Sequence[str]) -> str:
     return paragraphs(*reports_among(remarks, last), last)
 
 
-def ending_of(run: wire.Run, answer: str, reply: str, before: Before | None = None) -> Snapshot:
+def ending_of(run: wire.Run, answer: str, reply: str, before: RunBeforeFollowUp | None = None) -> Snapshot:
     """For a run that is no longer active. `reply` is the command that goes on with it."""
     pulls = [url for url in run.pulls if not before or url not in before.pulls]
     cost = max(0, run.dollars - (before.dollars if before else 0))

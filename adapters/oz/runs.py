@@ -6,9 +6,9 @@ import time
 from adapters.oz import outcome, wire
 from adapters.oz.agent import Oz
 from adapters.oz.api import Api, moment
+from adapters.oz.attempts import Attempt, AttemptStore
 from adapters.oz.cloud import read_conversation
-from adapters.oz.entries import Entry
-from adapters.oz.records import Attempt, Records
+from adapters.oz.summaries import RunSummary
 from bindings.store import DAY
 from gateway.contracts.adapter import Host
 from gateway.contracts.agent import Snapshot
@@ -27,13 +27,13 @@ MAX_IN_A_DIGEST = 50
 REMIND_FOR = 7 * DAY
 
 
-class Runs:
-    def __init__(self, host: Host, api: Api, records: Records, agent: Oz) -> None:
-        self._host, self._api, self._records, self._agent = host, api, records, agent
+class RunCommands:
+    def __init__(self, host: Host, api: Api, attempts: AttemptStore, agent: Oz) -> None:
+        self._host, self._api, self._attempts, self._agent = host, api, attempts, agent
 
     async def status(self, call: Call) -> Card:
         if not call.text:
-            return await self._overview(await self._records.recent())
+            return await self._overview(await self._attempts.recent())
         card = await self._detail(call.text)
         if len(card.text) <= (longest := self._host.settings.limits.answer_chars):
             return card
@@ -43,7 +43,7 @@ class Runs:
         return Card(files=(_as_file(await self._detail(call.text)),))
 
     async def cancel(self, call: Call) -> Change:
-        recent = await self._records.recent()
+        recent = await self._attempts.recent()
         running = [attempt.name for attempt in recent if attempt.is_running]
         if not call.text and len(running) != 1:
             raise Refused("Say which run: `!oz cancel ID`. List them with `!oz status`.")
@@ -74,9 +74,11 @@ class Runs:
             ),
             self._api.schedules(),
         )
-        recent = await self._records.recent()
+        recent = await self._attempts.recent()
         news = [run for run in changed if run.updated_at.timestamp() > since]
-        items = [Entry.of_run(run, recent).item() for run in {run.run_id: run for run in [*news, *unfinished]}.values()]
+        items = [
+            RunSummary.of_run(run, recent).item() for run in {run.run_id: run for run in [*news, *unfinished]}.values()
+        ]
         items += [
             Item(
                 text=f"Oz cannot start **{plain(each.name, 40)}**: {plain(each.last_spawn_error, 100)}",
@@ -89,11 +91,11 @@ class Runs:
         return DigestSection(title="Oz", items=tuple(items))
 
     async def _overview(self, recent: list[Attempt]) -> Card:
-        local = [Entry.of_attempt(each).row() for each in recent if each.where == "local"]
+        local = [RunSummary.of_attempt(each).row() for each in recent if each.where == "local"]
         groups = {"On the gateway's machine": local}
         try:
             runs = await self._api.runs(MAX_LISTED) if self._api.has_key else []
-            groups["In the cloud"] = [Entry.of_run(run, recent).row() for run in runs]
+            groups["In the cloud"] = [RunSummary.of_run(run, recent).row() for run in runs]
         except PatchbayError as error:
             groups["In the cloud"] = [Row(text=f"⚠️ {error}", state="warning")]
         rows = tuple(Row(text=title, rows=tuple(rows[:MAX_LISTED])) for title, rows in groups.items() if rows)
@@ -102,12 +104,12 @@ class Runs:
         return Card(rows=rows, footer="`!oz status ID` shows one · `!reply NAME TEXT` follows up · `!help oz`")
 
     async def _detail(self, typed: str) -> Card:
-        recent = await self._records.recent()
+        recent = await self._attempts.recent()
         ours, run_id = _find(typed, recent)
         if ours and not run_id:
-            return _card(Entry.of_attempt(ours), *_words_of(ours.ending))
+            return _card(RunSummary.of_attempt(ours), *_words_of(ours.ending))
         run = await self._api.run(run_id)
-        entry = Entry.of_run(run, recent)
+        entry = RunSummary.of_run(run, recent)
         if run.is_active:
             card = _card(entry, plain(run.status_message.message, 500) if run.status_message else "")
         else:
@@ -122,7 +124,7 @@ def _words_of(ending: Snapshot | None) -> tuple[str, ...]:
     return (ending.answer, ending.error, ending.after_stop) if ending else ()
 
 
-def _card(entry: Entry, *blocks: str) -> Card:
+def _card(entry: RunSummary, *blocks: str) -> Card:
     return Card(text=paragraphs(entry.line, *blocks), actions=entry.actions(follow_up=True))
 
 

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from adapters.oz.local import local_folder
-from adapters.oz.starter import starter_files
+from adapters.oz.skills import starter_files
 from gateway.contracts.cards import Card, Row
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused

@@ -8,8 +8,8 @@ from cronsim import CronSim, CronSimError
 
 from adapters.oz import wire
 from adapters.oz.api import Api
-from adapters.oz.choices import CLOUD, Choices, pick, read_options, read_prompt
 from adapters.oz.cloud import config_of
+from adapters.oz.options import CLOUD, OptionResolver, pick, read_options, read_prompt
 from gateway.contracts.adapter import Host
 from gateway.contracts.cards import Action, Card, Row
 from gateway.contracts.commands import Call
@@ -23,9 +23,9 @@ EXAMPLE = '`!oz schedule create nightly "0 3 * * *" update the dependencies`'
 _BARE_CRON = re.compile(r"((?:\S+\s+){4}\S+)(.*)", re.DOTALL)
 
 
-class Schedules:
-    def __init__(self, host: Host, api: Api, choices: Choices) -> None:
-        self._zone, self._api, self._choices = host.settings.timezone, api, choices
+class ScheduleCommands:
+    def __init__(self, host: Host, api: Api, resolver: OptionResolver) -> None:
+        self._zone, self._api, self._resolver = host.settings.timezone, api, resolver
 
     async def list(self, call: Call) -> Card:
         if call.text:
@@ -47,7 +47,7 @@ class Schedules:
                 "Leave that out, or put it in quotes if it is for the agent."
             )
         when = self._next_time(cron)
-        options, described = await self._choices.cloud(early | late)
+        options, described = await self._resolver.cloud(early | late)
         schedule = wire.NewSchedule(
             name=name, cron_schedule=cron, prompt=prompt, enabled=True, agent_config=config_of(options)
         )

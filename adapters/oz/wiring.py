@@ -5,15 +5,15 @@ from functools import partial
 from adapters.oz import scaffold
 from adapters.oz.agent import Oz
 from adapters.oz.api import Api
-from adapters.oz.choices import Choices
+from adapters.oz.attempts import AttemptStore
 from adapters.oz.cli import Cli
-from adapters.oz.cloud import Cloud
-from adapters.oz.launching import Launching
-from adapters.oz.listings import Listings
-from adapters.oz.local import Local
-from adapters.oz.records import Records
-from adapters.oz.runs import Runs
-from adapters.oz.schedules import Schedules
+from adapters.oz.cloud import CloudBackend
+from adapters.oz.launching import LaunchCommands
+from adapters.oz.listings import ListCommands
+from adapters.oz.local import LocalBackend
+from adapters.oz.options import OptionResolver
+from adapters.oz.runs import RunCommands
+from adapters.oz.schedules import ScheduleCommands
 from adapters.oz.settings import OzSettings
 from gateway.contracts.adapter import Host, Offer
 from gateway.toolkit.operations import family, operation
@@ -22,15 +22,16 @@ from gateway.toolkit.sandbox import Sandbox
 
 def offer(settings: OzSettings, host: Host) -> Offer:
     sandbox = Sandbox(host.settings, host)
-    api, cli, records = Api(settings, host.mask), Cli(settings, sandbox), Records(host)
-    local = Local(settings, cli, host.settings.state_dir / "oz")
-    agent = Oz({"local": local, "cloud": Cloud(settings, api, records, host)}, records, host)
-    choices, runs, listings = Choices(settings, api, cli), Runs(host, api, records, agent), Listings(settings, api, cli)
-    schedules, init = Schedules(host, api, choices), partial(scaffold.init, host.settings.workspace)
+    api, cli, attempts = Api(settings, host.mask), Cli(settings, sandbox), AttemptStore(host)
+    local = LocalBackend(settings, cli, host.settings.state_dir / "oz")
+    agent = Oz({"local": local, "cloud": CloudBackend(settings, api, attempts, host)}, attempts, host)
+    resolver, listings = OptionResolver(settings, api, cli), ListCommands(settings, api, cli)
+    runs = RunCommands(host, api, attempts, agent)
+    schedules, init = ScheduleCommands(host, api, resolver), partial(scaffold.init, host.settings.workspace)
 
     row = partial(operation, host)
     table = [
-        *Launching(host, api, cli, choices, records).commands(),
+        *LaunchCommands(host, api, cli, resolver, attempts).commands(),
         row("oz status", "[ID]", "List Oz's runs, or show one", runs.status, view="Oz: Runs", aliases=("oz runs",)),
         row("oz report", "ID", "A run as a document", runs.report, hidden=True),
         row("oz cancel", "[ID]", "Cancel an Oz run", runs.cancel, aliases=("oz stop",)),

@@ -13,7 +13,7 @@ from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from yarl import URL
 
 from adapters.slack.errors import BadToken, failure, network_errors
-from adapters.slack.limits import Limits
+from adapters.slack.limits import RateLimits
 from adapters.slack.settings import SlackSettings
 from gateway.contracts.errors import Unavailable, Uncertain
 from gateway.toolkit.network import repeatable
@@ -32,7 +32,7 @@ class Api:
         """Why Slack refused the bot token, until it takes it again."""
         self._url = URL(settings.api_url)
         self._proxy = _proxy_for(self._url)
-        self._limits = Limits()
+        self._limits = RateLimits()
         self._bot_user = ""
 
     @cached_property

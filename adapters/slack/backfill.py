@@ -11,7 +11,7 @@ import structlog
 
 from adapters.slack import inbound
 from adapters.slack.api import Api, Json
-from adapters.slack.cursor import Cursor
+from adapters.slack.cursor import BackfillCursor
 from adapters.slack.errors import BadToken
 from adapters.slack.limits import RESERVE
 from bindings.ids import Conversation
@@ -57,7 +57,7 @@ class _Gap:
 
 
 class Backfill:
-    def __init__(self, api: Api, host: Host, cursor: Cursor) -> None:
+    def __init__(self, api: Api, host: Host, cursor: BackfillCursor) -> None:
         self._api, self._host, self._cursor = api, host, cursor
         self._has_socket = True
         self._gap: _Gap | None = _Gap()

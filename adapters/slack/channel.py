@@ -6,13 +6,13 @@ from contextlib import suppress
 from adapters.slack.api import Api, Json
 from adapters.slack.backfill import Backfill
 from adapters.slack.blocks import render
-from adapters.slack.errors import BadBlocks, NotThere
+from adapters.slack.channel_maker import ChannelMaker
+from adapters.slack.errors import BadBlocks, NotInChannel
 from adapters.slack.files import Files
 from adapters.slack.ids import channel_id, member_id
 from adapters.slack.inbound import NAME, is_direct
 from adapters.slack.limits import RESERVE
 from adapters.slack.markup import without_pings
-from adapters.slack.places import Places
 from adapters.slack.responses import ResponseUrls
 from bindings.ids import Conversation
 from gateway.contracts.adapter import Host
@@ -34,7 +34,7 @@ class SlackChannel(Channel):
         self, api: Api, host: Host, backfill: Backfill, responses: ResponseUrls, health: Callable[[], Health]
     ) -> None:
         self._api, self._backfill, self._responses, self._health = api, backfill, responses, health
-        self._files, self._places = Files(api, host), Places(api, host)
+        self._files, self._places = Files(api, host), ChannelMaker(api, host)
 
     def health(self) -> Health:
         return self._health()
@@ -115,7 +115,7 @@ class SlackChannel(Channel):
                 "chat.postMessage", metadata=metadata, mrkdwn=False, unfurl_links=False, unfurl_media=False, **arguments
             )
             return str(posted["ts"])
-        except NotThere:
+        except NotInChannel:
             if await self._responses.respond(message.cause, content):
                 return _EPHEMERAL
             raise

@@ -12,7 +12,7 @@ from pydantic import SecretStr
 from slack_sdk.signature import SignatureVerifier
 
 from adapters.slack.api import Api, Json
-from adapters.slack.errors import NoSuchMember, NotThere, failure, network_errors
+from adapters.slack.errors import NoSuchMember, NotInChannel, failure, network_errors
 from adapters.slack.ids import MEMBER_ID_SOURCE, channel_id, member_id
 from adapters.slack.inbound import NAME
 from adapters.slack.manifest import SCOPES, WEBHOOK_PATH
@@ -65,7 +65,7 @@ async def _look_up_ids(section: SlackSettings, settings: Settings) -> AsyncItera
         for key, probe in probes.items():
             try:
                 await probe()
-            except (NoSuchMember, NotThere) as error:
+            except (NoSuchMember, NotInChannel) as error:
                 yield Finding("Slack IDs", "fault", f"{code(key, 200)}: {error}")
             except Refused:  # malformed, or the app lacks a scope
                 continue

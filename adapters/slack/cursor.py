@@ -19,7 +19,7 @@ class Position(Record):
     stored_until: float
 
 
-class Cursor:
+class BackfillCursor:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._started = time.time()

@@ -16,7 +16,7 @@ class BadToken(Refused):
     """No call with this token can work."""
 
 
-class NotThere(Refused):
+class NotInChannel(Refused):
     """The bot is not in that channel."""
 
 
@@ -24,11 +24,11 @@ class NoSuchMember(Refused):
     """Nobody in the workspace has that id."""
 
 
-class Expired(Refused):
+class ResponseUrlExpired(Refused):
     """A slash command's address takes no more replies."""
 
 
-class Already(Refused):
+class AlreadyExists(Refused):
     """The channel's name is taken, or the person is in it."""
 
 
@@ -72,13 +72,13 @@ def failure(method: str, status: int, headers: Mapping[str, str], body: Mapping[
     if code == "missing_scope":
         return Refused(f"The Slack app lacks the scope {body.get('needed', f'for {method}')}. Add it and reinstall.")
     if code in ("not_in_channel", "channel_not_found"):
-        return NotThere(f"Patchbay is not in that Slack channel ({code}). Run `/invite @Patchbay` there.")
+        return NotInChannel(f"Patchbay is not in that Slack channel ({code}). Run `/invite @Patchbay` there.")
     if code in ("name_taken", "already_in_channel"):
-        return Already(f"Slack has that already ({code}).")
+        return AlreadyExists(f"Slack has that already ({code}).")
     if code == "user_not_found":
         return NoSuchMember(f"Nobody in this Slack workspace has that ID. {MEMBER_ID_SOURCE}.")
     if code in ("used_url", "expired_url"):
-        return Expired("That slash command is too old to answer. Send it again.")
+        return ResponseUrlExpired("That slash command is too old to answer. Send it again.")
     if code == "message_not_found":
         return Gone("That Slack message was deleted.")
     advice = _ADVICE.get(code, "Check the Slack app against `patchbay slack manifest`.")

@@ -28,7 +28,7 @@ def _ask(written: Mapping[str, Any], settings: Settings) -> dict[str, object]:
     if not written.get("bot_token") or prompting.confirm("Create a new Slack app?"):
         prompting.say("Open this link, pick your workspace and press Create. The app's manifest is filled in.")
         prompting.offer_link(creation_link(public_url if by_http else None))
-    trial = _Trial({key: written[key] for key in {"api_url"} & written.keys()})
+    trial = _SecretChecks({key: written[key] for key in {"api_url"} & written.keys()})
 
     prompting.say("Under Install App, install it in the workspace, and copy the Bot User OAuth Token.")
     bot_token = prompting.ask_secret("Bot token, xoxb-…", written.get("bot_token"), trial.bot_token)
@@ -53,7 +53,7 @@ def _wants_http(written: Mapping[str, Any], public_url: str | None) -> bool:
     return prompting.choose("How should they connect?", options, "http" if has_http else "socket") == "http"
 
 
-class _Trial:
+class _SecretChecks:
     """Each pasted value: first by its looks, then at Slack."""
 
     def __init__(self, kept: dict[str, object]) -> None:

@@ -13,7 +13,7 @@ _NEVER_WAIT = {"chat.update", "views.open"}  # an edit would be stale, and a for
 _TIER_3 = {"chat.update", "chat.delete", "conversations.history", "conversations.replies", "users.conversations"}
 
 
-class Limits:
+class RateLimits:
     def __init__(self) -> None:
         self._posts, self._tier_3, self._tier_4 = Pacer(1, burst=8), Pacer(60 / 48, burst=24), Pacer(60 / 96, burst=24)
 

@@ -13,8 +13,8 @@ from adapters.slack import inbound
 from adapters.slack.api import Api, Json
 from adapters.slack.backfill import Backfill
 from adapters.slack.blocks import FORM, caption_of, form
-from adapters.slack.cursor import Cursor
-from adapters.slack.errors import NotThere
+from adapters.slack.cursor import BackfillCursor
+from adapters.slack.errors import NotInChannel
 from adapters.slack.responses import ResponseUrls
 from bindings.ids import Conversation
 from gateway.contracts.adapter import Host
@@ -30,7 +30,9 @@ _CATCH_UP_SECONDS, _ASKING_SECONDS = 1.5, 0.7
 
 
 class Listeners:
-    def __init__(self, api: Api, host: Host, cursor: Cursor, backfill: Backfill, responses: ResponseUrls) -> None:
+    def __init__(
+        self, api: Api, host: Host, cursor: BackfillCursor, backfill: Backfill, responses: ResponseUrls
+    ) -> None:
         self._api, self._host = api, host
         self._cursor, self._backfill, self._responses = cursor, backfill, responses
         self._arrival_order: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -80,7 +82,7 @@ class Listeners:
             async with asyncio.timeout(_ASKING_SECONDS):
                 await self._api.call("conversations.history", channel=dm, limit=1)
         except (TimeoutError, PatchbayError) as error:
-            return isinstance(error, NotThere)
+            return isinstance(error, NotInChannel)
         return False
 
     async def _on_press(self, ack: AsyncAck, body: Json) -> None:

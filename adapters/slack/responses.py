@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from adapters.slack.api import Api, Json
-from adapters.slack.errors import Expired, check_reply, network_errors
+from adapters.slack.errors import ResponseUrlExpired, check_reply, network_errors
 from gateway.contracts.adapter import Host
 
 _VALID_SECONDS = 30 * 60
@@ -22,7 +22,7 @@ class ResponseUrls:
         url = await self._host.recall(f"response:{command_id}")
         if not url:
             return False
-        with suppress(Expired), network_errors():
+        with suppress(ResponseUrlExpired), network_errors():
             body = {"response_type": "ephemeral", **content}
             async with self._api.http.post(url, json=body, allow_redirects=False) as response:
                 await check_reply("the reply", response)

@@ -6,7 +6,7 @@ from adapters.slack.api import Api
 from adapters.slack.backfill import Backfill
 from adapters.slack.channel import SlackChannel
 from adapters.slack.connection import Connection
-from adapters.slack.cursor import Cursor
+from adapters.slack.cursor import BackfillCursor
 from adapters.slack.listeners import Listeners
 from adapters.slack.responses import ResponseUrls
 from adapters.slack.settings import SlackSettings
@@ -16,7 +16,7 @@ from gateway.contracts.adapter import Host, Offer
 
 def wire(settings: SlackSettings, host: Host) -> Offer:
     api = Api(settings)
-    cursor = Cursor(host)
+    cursor = BackfillCursor(host)
     backfill = Backfill(api, host, cursor)
     responses = ResponseUrls(api, host)
     app = Listeners(api, host, cursor, backfill, responses).app()

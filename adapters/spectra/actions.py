@@ -6,9 +6,9 @@ from functools import partial
 
 from adapters.spectra import cards, wire
 from adapters.spectra.api import Api
-from adapters.spectra.following import Following
-from adapters.spectra.lookup import Lookup, bare, choose, pick
-from adapters.spectra.news import News
+from adapters.spectra.following import FollowedChannels
+from adapters.spectra.lookup import NameLookup, bare, choose, pick
+from adapters.spectra.news import Notifier
 from gateway.contracts.adapter import Host
 from gateway.contracts.cards import Card
 from gateway.contracts.commands import Call
@@ -22,8 +22,8 @@ ANYONE = "Anyone"
 _MOVED = {"accept": "Accepted", "complete": "Completed", "cancel": "Cancelled", "reassign": "Reassigned"}
 
 
-class Actions:
-    def __init__(self, api: Api, host: Host, lookup: Lookup, following: Following, news: News) -> None:
+class WriteCommands:
+    def __init__(self, api: Api, host: Host, lookup: NameLookup, following: FollowedChannels, news: Notifier) -> None:
         self._api, self._host, self._lookup, self._following, self._news = api, host, lookup, following, news
 
     async def pause(self, call: Call) -> Change:

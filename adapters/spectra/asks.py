@@ -49,7 +49,7 @@ def _permission(prompt: wire.Permission) -> Ask:
     )
 
 
-class Asks:
+class InboxRequests:
     def __init__(self, api: Api, host: Host, settings: SpectraSettings) -> None:
         self._api, self._host, self._settings = api, host, settings
 

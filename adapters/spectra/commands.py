@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from adapters.spectra.actions import Actions
-from adapters.spectra.documents import Documents
+from adapters.spectra.actions import WriteCommands
+from adapters.spectra.documents import DocumentCommands
 from adapters.spectra.settings import SpectraSettings
-from adapters.spectra.views import Views
+from adapters.spectra.views import ReadCommands
 from gateway.contracts.adapter import Host
 from gateway.contracts.commands import Command
 from gateway.contracts.people import Role
@@ -13,7 +13,7 @@ from gateway.toolkit.operations import Plan, family, operation
 
 
 def commands(
-    host: Host, settings: SpectraSettings, views: Views, actions: Actions, documents: Documents
+    host: Host, settings: SpectraSettings, views: ReadCommands, actions: WriteCommands, documents: DocumentCommands
 ) -> list[Command]:
     def row(role: Role, name: str, usage: str, summary: str, plan: Plan, *also: str, **more: object) -> Command:
         aliases = tuple(f"spectra {alias}" for alias in also)

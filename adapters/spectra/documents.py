@@ -4,7 +4,7 @@ from adapters.spectra import cards, wire
 from adapters.spectra.api import Api
 from adapters.spectra.following import KEEP_MARKS
 from adapters.spectra.lookup import pick
-from adapters.spectra.views import Views
+from adapters.spectra.views import ReadCommands
 from bindings.ids import derive_id
 from gateway.contracts.adapter import Host
 from gateway.contracts.cards import Card, File, Row
@@ -16,8 +16,8 @@ from gateway.toolkit.operations import Change
 from gateway.toolkit.wording import arguments, dotted, first_word
 
 
-class Documents:
-    def __init__(self, api: Api, host: Host, views: Views) -> None:
+class DocumentCommands:
+    def __init__(self, api: Api, host: Host, views: ReadCommands) -> None:
         self._api, self._host, self._views = api, host, views
 
     async def briefs(self, call: Call) -> Card:

@@ -38,7 +38,7 @@ class _Follows(Record):
     follows: tuple[Follow, ...] = ()
 
 
-class Following:
+class FollowedChannels:
     def __init__(self, api: Api, host: Host) -> None:
         self._api, self._host = api, host
         self._changing = asyncio.Lock()  # commands run on one gateway at a time, and other writes are rare
@@ -75,7 +75,7 @@ class Following:
         await self._host.remember(by_words, "", 1)
         return message
 
-    async def on_message(self, named: wire.Named) -> None:
+    async def on_message(self, named: wire.EventSubject) -> None:
         if follows := [follow for follow in await self._in_force() if follow.channel == named.channel]:
             thread = await self._api.read(wire.THREAD, named.thread or named.id)
             for message in (thread.root, *thread.replies):

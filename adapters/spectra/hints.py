@@ -23,24 +23,24 @@ _ONLY_FOR_VIEWS = {"task.progress": ("tasks",)}
 
 
 @dataclass(frozen=True)
-class Hint:
+class EventHint:
     views: tuple[str, ...] = ("spectra",)
     inbox: bool = True
-    news: tuple[str, wire.Named, float] | None = None
+    news: tuple[str, wire.EventSubject, float] | None = None
     """The message or task that it names, and when."""
     unreadable: bool = False
     """It could have been about anything, so it counts as a gap."""
 
 
-def hint_in(data: str) -> Hint:
+def hint_in(data: str) -> EventHint:
     try:
         event = wire.Event.from_json(data)
         fragment = event.kind.partition(".")[0]
         if fragment not in _VIEWS:
-            return Hint()
+            return EventHint()
         views = _ONLY_FOR_VIEWS.get(event.kind, _VIEWS[fragment])
         is_news = fragment in ("message", "task") and event.kind not in _ONLY_FOR_VIEWS
-        news = (fragment, wire.Named.from_json(event.payload), event.at.timestamp()) if is_news else None
+        news = (fragment, wire.EventSubject.from_json(event.payload), event.at.timestamp()) if is_news else None
     except ValidationError:
-        return Hint(unreadable=True)
-    return Hint(tuple(f"spectra {view}" for view in (*views, "log")), "inbox" in views, news)
+        return EventHint(unreadable=True)
+    return EventHint(tuple(f"spectra {view}" for view in (*views, "log")), "inbox" in views, news)

@@ -34,7 +34,7 @@ def choose(call: Call, question: str, labels: Sequence[str] = ()) -> str:
     return call.ask(Question(text=question, options=options))[0]
 
 
-class Lookup:
+class NameLookup:
     def __init__(self, api: Api, host: Host) -> None:
         self._api, self._host = api, host
 

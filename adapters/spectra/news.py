@@ -6,7 +6,7 @@ import time
 from adapters.spectra import cards, wire
 from adapters.spectra.api import Api
 from adapters.spectra.asks import KEEP, MAX_TRACKED
-from adapters.spectra.following import KEEP_FOLLOWS, KEEP_MARKS, Following
+from adapters.spectra.following import KEEP_FOLLOWS, KEEP_MARKS, FollowedChannels
 from adapters.spectra.settings import SpectraSettings
 from gateway.contracts.adapter import Host
 from gateway.contracts.cards import Card
@@ -15,12 +15,12 @@ from gateway.toolkit.wording import count
 MAX_AT_ONCE = 10
 
 
-class News:
-    def __init__(self, api: Api, host: Host, following: Following, settings: SpectraSettings) -> None:
+class Notifier:
+    def __init__(self, api: Api, host: Host, following: FollowedChannels, settings: SpectraSettings) -> None:
         self._api, self._host, self._following = api, host, following
         self._tells_all = settings.notifications == "all"
 
-    async def on_event(self, fragment: str, named: wire.Named, at: float) -> None:
+    async def on_event(self, fragment: str, named: wire.EventSubject, at: float) -> None:
         if fragment == "message":
             await self._following.on_message(named)
         elif self._tells_all:

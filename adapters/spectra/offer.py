@@ -12,14 +12,14 @@ def offer(settings: SpectraSettings, host: Host) -> Offer:
     from adapters.spectra import actions, api, asks, commands, digest, documents, following, lookup, news, stream, views
 
     spectra = api.Api(settings, host.mask, host.conceal)
-    names, requests = lookup.Lookup(spectra, host), asks.Asks(spectra, host, settings)
-    follows = following.Following(spectra, host)
-    notices = news.News(spectra, host, follows, settings)
-    reading = views.Views(spectra, host, names, requests, follows)
-    acting = actions.Actions(spectra, host, names, follows, notices)
+    names, requests = lookup.NameLookup(spectra, host), asks.InboxRequests(spectra, host, settings)
+    follows = following.FollowedChannels(spectra, host)
+    notices = news.Notifier(spectra, host, follows, settings)
+    reading = views.ReadCommands(spectra, host, names, requests, follows)
+    acting = actions.WriteCommands(spectra, host, names, follows, notices)
     return Offer(
-        commands=commands.commands(host, settings, reading, acting, documents.Documents(spectra, host, reading)),
-        jobs=[stream.Stream(spectra, host, requests, notices, settings).run],
+        commands=commands.commands(host, settings, reading, acting, documents.DocumentCommands(spectra, host, reading)),
+        jobs=[stream.EventStream(spectra, host, requests, notices, settings).run],
         on_decision=requests.on_decision,
         digest=partial(digest.section, spectra, settings.reader),
         close=spectra.close,

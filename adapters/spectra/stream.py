@@ -10,9 +10,9 @@ from functools import partial
 import structlog
 
 from adapters.spectra.api import Api
-from adapters.spectra.asks import KEEP, Asks
+from adapters.spectra.asks import KEEP, InboxRequests
 from adapters.spectra.hints import hint_in
-from adapters.spectra.news import News
+from adapters.spectra.news import Notifier
 from adapters.spectra.settings import SpectraSettings
 from bindings.ids import derive_id
 from gateway.contracts.adapter import Host, Job
@@ -29,8 +29,8 @@ MAX_BEHIND = 1000
 RESTART_BRIDGE_AFTER = 5
 
 
-class Stream:
-    def __init__(self, api: Api, host: Host, asks: Asks, news: News, settings: SpectraSettings) -> None:
+class EventStream:
+    def __init__(self, api: Api, host: Host, asks: InboxRequests, news: Notifier, settings: SpectraSettings) -> None:
         self._api, self._host, self._asks, self._news, self._settings = api, host, asks, news, settings
         self._backoff, self._down_since = Backoff(0.1, 10), 0.0
         self._failures: int | None = 0

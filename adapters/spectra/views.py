@@ -6,10 +6,10 @@ from typing import Literal
 
 from adapters.spectra import cards, wire
 from adapters.spectra.api import Api
-from adapters.spectra.asks import Asks, asks_in
+from adapters.spectra.asks import InboxRequests, asks_in
 from adapters.spectra.cards import ago, argument, listing
-from adapters.spectra.following import Following
-from adapters.spectra.lookup import Lookup, bare
+from adapters.spectra.following import FollowedChannels
+from adapters.spectra.lookup import NameLookup, bare
 from gateway.contracts.adapter import Host
 from gateway.contracts.cards import Action, Card, Row
 from gateway.contracts.commands import Call
@@ -23,8 +23,10 @@ LONGEST_LOG = 200
 _TASK_STATES: dict[str, Literal["done", "failed", "idle"]] = {"done": "done", "failed": "failed", "cancelled": "idle"}
 
 
-class Views:
-    def __init__(self, api: Api, host: Host, lookup: Lookup, asks: Asks, following: Following) -> None:
+class ReadCommands:
+    def __init__(
+        self, api: Api, host: Host, lookup: NameLookup, asks: InboxRequests, following: FollowedChannels
+    ) -> None:
         self._api, self._host, self._lookup, self._asks, self._following = api, host, lookup, asks, following
 
     async def status(self, _: Call) -> Card:
@@ -189,7 +191,7 @@ def _schedule_row(schedule: wire.Schedule) -> Row:
     return Row(text=dotted(f"**{plain(schedule.name)}**", when, upcoming if schedule.enabled else "disabled", last))
 
 
-def _hit_row(hit: wire.Hit) -> Row:
+def _hit_row(hit: wire.SearchHit) -> Row:
     text = dotted(plain(hit.kind), plain(hit.author), plain(hit.text), code(hit.thread) if hit.thread else "")
     return Row(text=text, document=cards.document("thread", hit.thread) if hit.thread else None)
 

@@ -56,7 +56,7 @@ class Listing(Shape, Generic[T]):
         return {"items": value} if isinstance(value, list) else value
 
 
-class About(Shape):
+class VersionInfo(Shape):
     version: str = Field(pattern=r"^v?[0-9]{1,6}\.[0-9]{1,6}([.+-].*)?$")
 
 
@@ -190,7 +190,7 @@ class Schedule(Shape):
     last_at: AwareDatetime | None = None
 
 
-class Hit(Shape):
+class SearchHit(Shape):
     kind: Loose = ""
     author: Loose = ""
     text: Text
@@ -206,7 +206,7 @@ class Event(Shape):
     at: AwareDatetime
 
 
-class Named(Shape):
+class EventSubject(Shape):
     """What the payload of an event about a message or a task names."""
 
     id: Name
@@ -222,7 +222,7 @@ class Route(Generic[T]):
     needs: Version = OLDEST
 
 
-VERSION = Route("GET", "/version", About)
+VERSION = Route("GET", "/version", VersionInfo)
 SUMMARY = Route("GET", "/brief", Summary)
 AGENTS = Route("GET", "/agents", Listing[Agent])
 PAUSE = Route("PATCH", "/agents/{}/pause", Shape)  # ASSUMED: the full path, and that it also unpauses
@@ -235,7 +235,7 @@ THREAD = Route("GET", "/threads/{}", Thread)
 INBOX = Route("GET", "/inbox", Inbox)
 ACK = Route("POST", "/inbox/ack", Shape)  # ASSUMED: the full path
 EVENTS = Route("GET", "/events", Listing[Event])  # ASSUMED: without `follow` it gives the latest
-SEARCH = Route("GET", "/search", Listing[Hit])
+SEARCH = Route("GET", "/search", Listing[SearchHit])
 BRIEFS = Route("GET", "/briefs", Listing[Brief])
 SET_BRIEF = Route("PUT", "/briefs/{}", Brief)  # ASSUMED: the verb and the path
 TASKS = Route("GET", "/tasks", Listing[Task], (0, 2))

@@ -14,7 +14,7 @@ import httpx
 
 from adapters.terminal.client import TIMEOUT, Address, Client, local_address
 from adapters.terminal.interactive import converse
-from adapters.terminal.single import ask_once
+from adapters.terminal.one_message import ask_once
 from gateway.contracts.api import CONVERSATION_NAME, TOKEN_FILE
 from gateway.contracts.cli import Config, config_option
 from gateway.contracts.errors import Refused

@@ -9,11 +9,11 @@ from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.formatted_text import ANSI, AnyFormattedText, merge_formatted_text
 from rich.text import Text
 
-from adapters.terminal.board import Board
 from adapters.terminal.client import Client
 from adapters.terminal.keyboard import as_message, line_editor
 from adapters.terminal.render import harmless
 from adapters.terminal.screen import RECONNECTING, Screen
+from adapters.terminal.tracker import ConversationTracker
 from gateway.contracts.api import CommandInfo, ConversationState, MessageEvent
 from gateway.contracts.cards import Card
 from gateway.contracts.errors import PatchbayError, Refused
@@ -31,7 +31,7 @@ async def converse(client: Client, folder: Path) -> None:
 class _Chat:
     def __init__(self, client: Client, folder: Path, commands: list[CommandInfo]) -> None:
         self._client, self._commands = client, commands
-        self._screen, self._board = Screen(folder), Board()
+        self._screen, self._tracker = Screen(folder), ConversationTracker()
         self._editor = line_editor(self._prompt, commands, folder / "history", self._on_line, self._on_interrupt)
         self._to_send: asyncio.Queue[str] = asyncio.Queue()
         self._connected = True
@@ -43,7 +43,7 @@ class _Chat:
         for event in (*state.missed, *state.live):
             self._take(event)
         await first_to_end(self._read(), self._send(), self._follow(state.cursor), beside=[self._warn()])
-        if self._board.statuses:
+        if self._tracker.statuses:
             self._screen.note("The turn goes on for as long as the gateway runs.")
 
     def _greet(self, state: ConversationState) -> None:
@@ -56,11 +56,11 @@ class _Chat:
         console = self._screen.console
         hint = self._hint if self._connected else RECONNECTING
         with console.capture() as above:
-            if status := self._screen.status(self._board.statuses):
+            if status := self._screen.status(self._tracker.statuses):
                 console.print(status, soft_wrap=True)
             if hint:
                 self._screen.note(hint)
-        colour = "ansiyellow" if self._board.asking else "ansicyan"
+        colour = "ansiyellow" if self._tracker.asking else "ansicyan"
         return merge_formatted_text([ANSI(above.get()), [(f"bold {colour}", "› ")]])
 
     def _on_line(self, typed: str) -> None:
@@ -75,7 +75,7 @@ class _Chat:
             self._to_send.put_nowait(text)
 
     def _on_interrupt(self, line: Buffer) -> None:
-        if self._board.busy:
+        if self._tracker.busy:
             self._hint = "Stopping…"
             self._to_send.put_nowait("!stop")
         else:
@@ -89,7 +89,7 @@ class _Chat:
     def _take(self, event: MessageEvent) -> None:
         # The gateway also posts the agent's warnings with the first prompt.
         repeats_a_warning = event.card.kind == "notice" and event.card.text.endswith(self._warnings)
-        if self._board.take(event) and not repeats_a_warning:
+        if self._tracker.take(event) and not repeats_a_warning:
             self._hint = ""
             self._show(event.card)
             if event.card.draft:
@@ -128,7 +128,7 @@ class _Chat:
         while True:
             text = await self._to_send.get()
             try:
-                self._board.expect_ending(await self._client.send(text))
+                self._tracker.expect_ending(await self._client.send(text))
             except Refused as error:
                 self._show(Card(kind="error", text=escape(str(error))))
             self._to_send.task_done()

@@ -10,10 +10,10 @@ from functools import partial
 import httpx
 
 from adapters.whatsapp.cloud.errors import AccountTrouble
-from adapters.whatsapp.cloud.graph import Graph
+from adapters.whatsapp.cloud.graph import GraphApi
 from adapters.whatsapp.cloud.webhook import PATH
 from adapters.whatsapp.identities import identity_at
-from adapters.whatsapp.linked.folder import KEYS, Folder
+from adapters.whatsapp.linked.folder import KEYS, DeviceFolder
 from adapters.whatsapp.settings import CloudSettings, WhatsAppSettings
 from gateway.contracts.checks import Finding
 from gateway.contracts.errors import PatchbayError, Refused
@@ -29,7 +29,7 @@ class BadToken(Refused):
 
 async def checks(section: WhatsAppSettings, settings: Settings) -> AsyncIterator[Finding]:
     if not section.cloud:
-        yield _device(Folder(section.device_folder(settings)))
+        yield _device(DeviceFolder(section.device_folder(settings)))
         return
     try:
         for trial in (try_token, try_app_secret):
@@ -42,7 +42,7 @@ async def checks(section: WhatsAppSettings, settings: Settings) -> AsyncIterator
 
 async def try_token(cloud: CloudSettings) -> list[Finding]:
     try:
-        number = await _Inquiry(cloud).number()
+        number = await _NumberLookup(cloud).number()
     except AccountTrouble as error:  # a gateway waits that out, but here it is the answer
         raise BadToken(str(error)) from None
     except Refused as error:
@@ -54,13 +54,13 @@ async def try_app_secret(cloud: CloudSettings) -> list[Finding]:
     """Meta checks a proof that is made with it, whenever a call carries one."""
     secret, token = (each.get_secret_value().encode() for each in (cloud.app_secret, cloud.token))
     try:
-        await _Inquiry(cloud).number(appsecret_proof=hmac.new(secret, token, "sha256").hexdigest())
+        await _NumberLookup(cloud).number(appsecret_proof=hmac.new(secret, token, "sha256").hexdigest())
     except Refused:
         raise Refused("`app_secret` is not that of the token's app. Copy it from App settings > Basic.") from None
     return [Finding("WhatsApp app secret", "ok", "It belongs to the token's app.")]
 
 
-class _Inquiry(Graph):
+class _NumberLookup(GraphApi):
     async def number(self, **query: str) -> str:
         try:
             found = await self._call("GET", self._number, params={"fields": "display_phone_number", **query})
@@ -75,7 +75,7 @@ async def _challenge(cloud: CloudSettings, http: httpx.AsyncClient, url: str) ->
     return (await http.get(url, params=query)).text == challenge
 
 
-def _device(folder: Folder) -> Finding:
+def _device(folder: DeviceFolder) -> Finding:
     keys = folder.path / KEYS
     if not (account := folder.account()) or not folder.has_keys():
         return Finding("WhatsApp", "fault", "No device is linked. Run `patchbay setup whatsapp`.")

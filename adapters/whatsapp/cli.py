@@ -4,9 +4,9 @@ import asyncio
 
 import click
 
-from adapters.whatsapp.identities import NAME, People, identity
+from adapters.whatsapp.identities import NAME, AllowedPeople, identity
 from adapters.whatsapp.linked import linking
-from adapters.whatsapp.linked.folder import Folder
+from adapters.whatsapp.linked.folder import DeviceFolder
 from adapters.whatsapp.linked.process import spawn
 from adapters.whatsapp.settings import WhatsAppSettings
 from gateway.contracts.cli import Config, config_option
@@ -38,11 +38,11 @@ def groups(config: Config) -> None:
         click.echo("The linked number is in no group. Add it to one on a phone.", err=True)
 
 
-def _people(config: Config) -> People:
+def _people(config: Config) -> AllowedPeople:
     return _folder(config).people().with_those_in(config.settings)
 
 
-def _folder(config: Config) -> Folder:
+def _folder(config: Config) -> DeviceFolder:
     section = config.adapters[NAME][1] if NAME in config.adapters else None
     if not isinstance(section, WhatsAppSettings):
         raise Refused(
@@ -52,4 +52,4 @@ def _folder(config: Config) -> Folder:
         raise Refused(
             "The Cloud API has no device and no groups. For those, take [whatsapp.cloud] out of the settings."
         )
-    return Folder(section.device_folder(config.settings))
+    return DeviceFolder(section.device_folder(config.settings))

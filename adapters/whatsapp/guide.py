@@ -8,7 +8,7 @@ from adapters.whatsapp.checks import BadToken, try_app_secret, try_token
 from adapters.whatsapp.cloud.webhook import PATH
 from adapters.whatsapp.identities import identity, identity_at
 from adapters.whatsapp.linked import linking
-from adapters.whatsapp.linked.folder import Folder
+from adapters.whatsapp.linked.folder import DeviceFolder
 from adapters.whatsapp.linked.process import spawn
 from adapters.whatsapp.settings import CloudSettings, WhatsAppSettings
 from gateway.contracts.checks import Finding
@@ -84,7 +84,7 @@ async def _try_token_alone(cloud: CloudSettings) -> list[Finding]:
 def _finish(section: WhatsAppSettings, settings: Settings) -> None:
     if section.cloud:
         return
-    folder = Folder(section.device_folder(settings))
+    folder = DeviceFolder(section.device_folder(settings))
     if (account := folder.account()) and folder.has_keys():
         prompting.tell("ok", f"{identity_at(account.phone)} is linked.")
         if not prompting.confirm("Send a test message, and link again if it was logged out?"):

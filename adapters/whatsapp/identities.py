@@ -87,23 +87,23 @@ def chat_address(written: str) -> str:
     return phone_address(typed) if typed.startswith("+") else typed
 
 
-class People(Record):
+class AllowedPeople(Record):
     """The identities that have access."""
 
     listed: frozenset[str] = frozenset()
     owners: tuple[str, ...] = ()
 
     @classmethod
-    async def known_to(cls, host: Host) -> "People":
+    async def known_to(cls, host: Host) -> "AllowedPeople":
         return cls._of({sender: person.role for sender, person in (await host.senders(NAME)).items()})
 
-    def with_those_in(self, settings: Settings) -> "People":
+    def with_those_in(self, settings: Settings) -> "AllowedPeople":
         roles = dict.fromkeys(self.listed, "") | dict.fromkeys(self.owners, "owner")
         roles |= {identity(written): settings.people[name].role for name, written in ids_in(settings, NAME)}
         return self._of(roles)
 
     @classmethod
-    def _of(cls, roles: dict[str, str]) -> "People":
+    def _of(cls, roles: dict[str, str]) -> "AllowedPeople":
         return cls(listed=frozenset(roles), owners=tuple(id for id, role in roles.items() if role == "owner"))
 
     def pick(self, *addresses: str) -> str:

@@ -10,7 +10,7 @@ import json5
 
 from bindings.projects.splicing import newline_of
 
-Place = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
 
 _COMMENT = r"//[^\r\n]*|/\*.*?\*/"
 _TOKEN = re.compile(rf"""{_COMMENT}|("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[][{{}}:,]|[^][{{}}:,\s/\ufeff]+)""", re.S)
@@ -22,7 +22,7 @@ class Edit:
     """`put` sets a key, and `first` and `last` add to an array. All three make the objects that lead there."""
 
     action: Literal["put", "first", "last", "remove"]
-    place: Place
+    place: KeyPath
     value: Any = None
 
 

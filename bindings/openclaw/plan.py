@@ -15,7 +15,7 @@ _NO_TOOLS = {"deny": ["*"]}
 _NO_SENDING = {"action": "deny", "match": {"rawKeyPrefix": f"agent:{SILENT_AGENT}:"}}
 
 
-class Included(ListError):
+class UsesInclude(ListError):
     """What we need to see is in another file."""
 
 
@@ -47,7 +47,7 @@ class Plan:
             needed = {binding["agentId"] for binding in kept} | {route.agent for route in added}
             self._agents(needed, {route.agent: route for route in routes.values()})
             self._send_rule(SILENT_AGENT in needed)
-        except Included:
+        except UsesInclude:
             # With no chats in the list and none of ours in sight, the other file is no concern of ours.
             if routes or self.edits:
                 raise
@@ -168,7 +168,7 @@ class Plan:
 
 def _expect(value: object, kind: type, name: str) -> None:
     if isinstance(value, dict) and "$include" in value:
-        raise Included(
+        raise UsesInclude(
             f"OpenClaw's configuration uses $include for {name}, and Patchbay does not follow it. "
             "Compare it by hand with what `patchbay openclaw sync --print` shows."
         )

@@ -12,7 +12,7 @@ from bindings.projects import ListError, ProjectList
 from bindings.records import Value
 
 
-class Synced(Value):
+class SyncResult(Value):
     text: str
     differences: tuple[str, ...] = ()
     by_hand: tuple[str, ...] = ()
@@ -29,7 +29,7 @@ def drift(config_text: str, projects: ProjectList) -> list[str]:
     return [*plan.differences, *plan.by_hand]
 
 
-def sync(config_text: str, projects: ProjectList, url: str) -> Synced:
+def sync(config_text: str, projects: ProjectList, url: str) -> SyncResult:
     config = _load(config_text)
     plan = _plan(config, projects, url)
     text = config_text
@@ -39,16 +39,16 @@ def sync(config_text: str, projects: ProjectList, url: str) -> Synced:
     # As JSON, because NaN differs from itself.
     if plan.edits and json.dumps(_load(text), sort_keys=True) != json.dumps(config, sort_keys=True):
         raise ListError("OpenClaw's configuration cannot be changed safely. Use --print, and change it by hand.")
-    return Synced(text=text, differences=tuple(plan.differences), by_hand=tuple(plan.by_hand))
+    return SyncResult(text=text, differences=tuple(plan.differences), by_hand=tuple(plan.by_hand))
 
 
-def additions(projects: ProjectList, url: str) -> Synced:
+def additions(projects: ProjectList, url: str) -> SyncResult:
     """Our part of a configuration that we cannot see."""
     plan = _plan({"agents": {"ownership": "explicit", "entries": {"one": {}, "two": {}}}}, projects, url)
     ours: dict[str, Any] = {}
     for edit in plan.edits:
         apply_to_value(ours, edit)
-    return Synced(text=json.dumps(ours, indent=2, ensure_ascii=False), by_hand=tuple(plan.by_hand))
+    return SyncResult(text=json.dumps(ours, indent=2, ensure_ascii=False), by_hand=tuple(plan.by_hand))
 
 
 def _plan(config: dict[str, Any], projects: ProjectList, url: str) -> Plan:

@@ -3,10 +3,10 @@
 from bindings.projects.adding import add_project
 from bindings.projects.edits import forget_repos, set_chats, set_folder, set_repos, set_status
 from bindings.projects.errors import ListError
+from bindings.projects.half_saved import cut_short, seconds_to_rest
 from bindings.projects.lifecycle import FINISHED, STATUSES, is_next_step, read_status
 from bindings.projects.model import ChatBinding, Problem, Project, ProjectList
 from bindings.projects.parsing import parse
-from bindings.projects.wholeness import cut_short, seconds_to_rest
 
 LIST_PATH = ".ai/projectlist.md"
 ARCHIVE_PATH = ".ai/projectlist-archive.md"

@@ -11,14 +11,14 @@ from bindings.projects.model import ChatBinding, Problem, Project, listed_twice,
 from bindings.projects.nodes import Node
 from bindings.projects.parsing import is_starter, read
 from bindings.projects.spelling import keyword, read_id
-from bindings.projects.splicing import Draft, newline_of, quoted, scalar
+from bindings.projects.splicing import EntryEditor, newline_of, quoted, scalar
 
 
 def set_status(text: str, id: str, status: str) -> str:
     """Takes any status, so that a change from an unknown one can be undone. `read_status` checks what is typed."""
     written = keyword(status) if keyword(status) in STATUSES else status
 
-    def change(draft: Draft) -> None:
+    def change(draft: EntryEditor) -> None:
         draft.put(draft.entry, "status", scalar(written, like=draft.entry.fields.get("status")))
 
     return _edit(text, id, change, "status", keyword(status), follows="written_status")
@@ -29,7 +29,7 @@ def set_folder(text: str, id: str, folder: str) -> str:
     if path == ".":
         raise ListError("A project needs a folder of its own, such as .ai/projects/web/search.")
 
-    def change(draft: Draft) -> None:
+    def change(draft: EntryEditor) -> None:
         draft.put(draft.entry, "folder", scalar(path, like=draft.entry.fields.get("folder")))
 
     return _edit(text, id, change, "folder", path, follows="category")
@@ -38,7 +38,7 @@ def set_folder(text: str, id: str, folder: str) -> str:
 def set_repos(text: str, id: str, repos: Iterable[str]) -> str:
     names = list(dict.fromkeys(map(read_repo, repos)))
 
-    def change(draft: Draft) -> None:
+    def change(draft: EntryEditor) -> None:
         old = draft.entry.fields.get("repos")
         if not old or old.kind != "list" or not names:
             return draft.put(draft.entry, "repos", f"[{', '.join(map(scalar, names))}]")
@@ -59,7 +59,7 @@ def set_chats(text: str, id: str, chats: Iterable[ChatBinding]) -> str:
     """Bindings that stay keep their order, comments and unknown keys. One that cannot be read is left as it is."""
     wanted = {chat.place: chat for chat in chats}
 
-    def change(draft: Draft) -> None:
+    def change(draft: EntryEditor) -> None:
         keep, added = _update_chats(draft, wanted)
         key = chat_key(draft.entry)
         old = draft.entry.fields.get(key)
@@ -82,7 +82,9 @@ def set_chats(text: str, id: str, chats: Iterable[ChatBinding]) -> str:
     return _edit(text, id, change, "chats", _in_order(wanted.values()))
 
 
-def _update_chats(draft: Draft, wanted: dict[tuple[str, str], ChatBinding]) -> tuple[list[bool], list[ChatBinding]]:
+def _update_chats(
+    draft: EntryEditor, wanted: dict[tuple[str, str], ChatBinding]
+) -> tuple[list[bool], list[ChatBinding]]:
     """Changes the bindings that stay. Returns whether each one does, and those that are new."""
 
     def items() -> list[Node]:
@@ -117,14 +119,14 @@ def _in_order(chats: Iterable[ChatBinding]) -> tuple[ChatBinding, ...]:
     return tuple(sorted(chats, key=lambda chat: chat.place))
 
 
-def _edit(text: str, id: str, change: Callable[[Draft], None], name: str, value: Any, follows: str = "") -> str:
+def _edit(text: str, id: str, change: Callable[[EntryEditor], None], name: str, value: Any, follows: str = "") -> str:
     """`name` is the field of Project that must come to hold `value`. Only `follows` may change with it."""
     if not (number := read_id(id)):
         raise ListError(f"{shown(id)} is not a project's number. Use one such as 0014.")
     entry, before = _locate(text, number)
     if getattr(before, name) == value:
         return text
-    draft = Draft(entry.source, newline_of(text[entry.start :] if len(text) > entry.end else text))
+    draft = EntryEditor(entry.source, newline_of(text[entry.start :] if len(text) > entry.end else text))
     unsafe = ListError(f"The {name} of project {number} cannot be changed safely. Edit line {entry.line} by hand.")
     try:
         change(draft)

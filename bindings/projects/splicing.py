@@ -40,7 +40,7 @@ def scalar(text: str, like: Node | None = None) -> str:
     return f"{style}{text}{style}" if style in ("'", '"') else text
 
 
-class Draft:
+class EntryEditor:
     """An entry that is being edited. Each change makes the nodes that were read before it stale."""
 
     def __init__(self, source: str, newline: str) -> None:

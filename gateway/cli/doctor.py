@@ -36,7 +36,7 @@ def doctor(config: Path | None, as_json: bool) -> None:
 
 
 def _examine(config: Path | None, each: Callable[[Finding], None]) -> list[Finding]:
-    from gateway.cli.checks.examination import examine  # most of a gateway, which --help does not need
+    from gateway.cli.checks.runner import examine  # most of a gateway, which --help does not need
 
     try:
         found = survey(config)

@@ -31,7 +31,7 @@ UNATTENDED = {
 
 
 @dataclass(frozen=True)
-class Way:
+class InstallMethod:
     """One way to install one program."""
 
     source: str
@@ -60,25 +60,25 @@ def is_installed(program: Program) -> bool:
     return _succeeds(program.probe) if program.probe else find(program) is not None
 
 
-def ways_to_install(program: Program) -> list[Way]:
+def ways_to_install(program: Program) -> list[InstallMethod]:
     """Those that work here without a password, the least intrusive first."""
     ways = []
     if program.npm and shutil.which("npm"):
         folder = _files_folder(program)
         command = ["npm", "install", "--prefix", str(folder), "--ignore-scripts=false", program.npm]
-        ways.append(Way("npm", command, bin_folder=folder / "node_modules" / ".bin"))
+        ways.append(InstallMethod("npm", command, bin_folder=folder / "node_modules" / ".bin"))
     if program.pip and (pip := _pip_install()):
         # Built from source, a package can run or download anything.
-        ways.append(Way("PyPI", [*pip, "--only-binary", ":all:", *program.pip], place=f"into {sys.prefix}"))
+        ways.append(InstallMethod("PyPI", [*pip, "--only-binary", ":all:", *program.pip], place=f"into {sys.prefix}"))
     if program.conda and (conda := next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)):
         folder = _files_folder(program)
         command = [conda, "create", "--yes", "--prefix", str(folder), "--override-channels", "--channel", "conda-forge"]
-        ways.append(Way("conda-forge", [*command, program.conda], bin_folder=folder / "bin"))
+        ways.append(InstallMethod("conda-forge", [*command, program.conda], bin_folder=folder / "bin"))
     if program.brew and shutil.which("brew"):
-        ways.append(Way("Homebrew", ["brew", "install", program.brew]))
+        ways.append(InstallMethod("Homebrew", ["brew", "install", program.brew]))
     if program.apt and shutil.which("apt-get") and (root := _as_root()) is not None:
         command = [*root, "apt-get", "install", "--yes", "--no-install-recommends", program.apt]
-        ways.append(Way("apt", command, prepare=[*root, "apt-get", "update"]))
+        ways.append(InstallMethod("apt", command, prepare=[*root, "apt-get", "update"]))
     return ways
 
 
@@ -96,7 +96,7 @@ def advice(program: Program) -> str:
     return f"Install it with your package manager{where}."
 
 
-def install(program: Program, way: Way) -> None:
+def install(program: Program, way: InstallMethod) -> None:
     """Raises Refused unless the program then runs."""
     with _one_install_at_a_time():
         if is_installed(program):

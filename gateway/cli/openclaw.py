@@ -7,9 +7,9 @@ from pathlib import Path
 
 import click
 
-from bindings.openclaw import TOKEN_VARIABLE, Synced, additions, sync
+from bindings.openclaw import TOKEN_VARIABLE, SyncResult, additions, sync
 from bindings.projects import ProjectList
-from bindings.projects.wholeness import REST
+from bindings.projects.half_saved import REST
 from gateway.cli.list_file import find_list, load_config, on_a_list, read_list, read_whole
 from gateway.cli.local_files import read_settled, read_text, rewrite
 from gateway.contracts.cli import PathType
@@ -66,7 +66,7 @@ def sync_command(
         raise Refused("\n".join(result.by_hand))
 
 
-def _check(path: Path, projects: ProjectList, url: str) -> Synced:
+def _check(path: Path, projects: ProjectList, url: str) -> SyncResult:
     old = read_text(path)
     result = sync(old, projects, url)
     _show(path, old, result)
@@ -75,8 +75,8 @@ def _check(path: Path, projects: ProjectList, url: str) -> Synced:
     return result
 
 
-def _write(path: Path, projects: ProjectList, url: str) -> Synced:
-    old, result, backup = "", Synced(text=""), None
+def _write(path: Path, projects: ProjectList, url: str) -> SyncResult:
+    old, result, backup = "", SyncResult(text=""), None
 
     def edit(text: str) -> str:
         nonlocal old, result, backup
@@ -102,7 +102,7 @@ def _back_up(path: Path, text: str) -> str:
     return backup.name
 
 
-def _show(path: Path, old: str, result: Synced) -> None:
+def _show(path: Path, old: str, result: SyncResult) -> None:
     if result.text == old and not result.by_hand:
         click.echo("OpenClaw agrees with the project list.")
     # No context, as the lines around ours may hold secrets.

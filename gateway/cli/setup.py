@@ -47,15 +47,15 @@ def setup(
 
 
 def _converse(path: Path, part: str | None, yes: bool) -> None:
-    from gateway.cli.steps.closing import close
-    from gateway.cli.steps.conversation import Conversation
+    from gateway.cli.steps.next_steps import close
+    from gateway.cli.steps.wizard import Wizard
 
-    conversation = Conversation(path, yes)
+    wizard = Wizard(path, yes)
     try:
-        conversation.redo(part) if part else conversation.walk()
-        close(conversation, part)
+        wizard.redo(part) if part else wizard.walk()
+        close(wizard, part)
     except (click.Abort, KeyboardInterrupt):
-        kept = f"The finished steps are saved in {path}" if conversation.has_saved else "Nothing was changed"
+        kept = f"The finished steps are saved in {path}" if wizard.has_saved else "Nothing was changed"
         click.echo(f"\nStopped. {kept}. Run `patchbay setup` to go on.")
         raise SystemExit(130) from None
-    raise SystemExit(1 if conversation.failed else 0)
+    raise SystemExit(1 if wizard.failed else 0)

@@ -16,7 +16,7 @@ from tests.support.memory import PEOPLE
 def lists_are_saved_at_once(monkeypatch):
     """No editor is at work here, so nothing need wait for a changed project list to rest."""
     for seconds in ("REST", "LONG_REST"):
-        monkeypatch.setattr(f"bindings.projects.wholeness.{seconds}", 0)
+        monkeypatch.setattr(f"bindings.projects.half_saved.{seconds}", 0)
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import click
 import pytest
 
 from gateway.app.host import AdapterHost, AdapterName
-from gateway.cli.steps.conversation import Conversation
+from gateway.cli.steps.wizard import Wizard
 from gateway.toolkit.commands import CommandRegistry
 from tests.advice.inventory import BLANK, mentions
 from tests.docs.reference import SAMPLES, published
@@ -54,7 +54,7 @@ def chat(tmp_path_factory):
 @pytest.fixture(scope="module")
 def shell(tmp_path_factory):
     top = click.Group(commands=published("patchbay.cli"))
-    parts = Conversation(tmp_path_factory.mktemp("names") / "patchbay.toml", yes=False)._steps
+    parts = Wizard(tmp_path_factory.mktemp("names") / "patchbay.toml", yes=False)._steps
 
     def exists(named):
         command, words = top, [word.rstrip(".,:") for word in named.split()]

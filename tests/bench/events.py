@@ -8,9 +8,9 @@ import time
 from contextlib import suppress
 
 from adapters.opencode.client import Client
-from adapters.opencode.runtime import Attached
+from adapters.opencode.runtime import AttachedRuntime
 from adapters.opencode.settings import OpenCodeSettings
-from adapters.opencode.stream import Stream
+from adapters.opencode.stream import EventStream
 from gateway.contracts.events import Connected
 from gateway.sessions.progress import Progress
 from tests.bench.rig import report, rig
@@ -33,9 +33,9 @@ async def throughput(folder, options):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         server = multiprocessing.get_context("fork").Process(target=_serve, args=(listener, [*lines, CONNECTED]))
         server.start()
-        runtime = Attached(OpenCodeSettings(url=f"http://127.0.0.1:{listener.getsockname()[1]}"))
+        runtime = AttachedRuntime(OpenCodeSettings(url=f"http://127.0.0.1:{listener.getsockname()[1]}"))
         client, progress, done = Client(runtime), Progress(), asyncio.Event()
-        stream = Stream(client, runtime, stall_after=30)
+        stream = EventStream(client, runtime, stall_after=30)
         started = time.process_time()
         reading = asyncio.create_task(
             stream.run(lambda e: done.set() if isinstance(e, Connected) else progress.feed(e))

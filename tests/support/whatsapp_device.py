@@ -14,7 +14,7 @@ from neonize.proto import Neonize_pb2 as neonize
 from neonize.proto.waE2E.WAWebProtobufsE2E_pb2 import Message
 
 from adapters.whatsapp.linked import child, process
-from adapters.whatsapp.linked.folder import KEYS, Account, Folder
+from adapters.whatsapp.linked.folder import KEYS, Account, DeviceFolder
 from adapters.whatsapp.linked.wiring import wire_device
 from adapters.whatsapp.settings import WhatsAppSettings
 from gateway.contracts.adapter import Adapter
@@ -57,7 +57,7 @@ class FakeWhatsApp(Phones):
 
     def link(self, path):
         """As an earlier `patchbay whatsapp link` left it."""
-        with (folder := Folder(path)).lock():
+        with (folder := DeviceFolder(path)).lock():
             folder.save_account(Account(phone=self.me, lid=OWN_LID, device=DEVICE, linked_at=time.time() - 30 * 86400))
             _store_keys(folder)
         return folder

@@ -6,8 +6,8 @@ import time
 import structlog
 
 from adapters.whatsapp.cloud.errors import AccountTrouble
-from adapters.whatsapp.cloud.graph import Graph
-from adapters.whatsapp.cloud.window import Windows
+from adapters.whatsapp.cloud.graph import GraphApi
+from adapters.whatsapp.cloud.window import ServiceWindows
 from bindings.ids import derive_id
 from bindings.store import DAY
 from gateway.contracts.adapter import Host
@@ -20,8 +20,8 @@ log = structlog.get_logger()
 LOOK_EVERY = 30
 
 
-class Account:
-    def __init__(self, graph: Graph, windows: Windows, host: Host) -> None:
+class AccountMonitor:
+    def __init__(self, graph: GraphApi, windows: ServiceWindows, host: Host) -> None:
         self._graph, self._windows, self._host = graph, windows, host
         self._health = Health(state="connecting")
 

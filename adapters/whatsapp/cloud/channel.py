@@ -6,11 +6,11 @@ from contextlib import suppress
 
 from adapters.whatsapp.channel import WhatsAppChannel
 from adapters.whatsapp.cloud import content
-from adapters.whatsapp.cloud.account import Account
+from adapters.whatsapp.cloud.account import AccountMonitor
 from adapters.whatsapp.cloud.errors import AccountTrouble, Throttled, WindowClosed
-from adapters.whatsapp.cloud.graph import Graph, Json
-from adapters.whatsapp.cloud.statuses import Note, Statuses
-from adapters.whatsapp.cloud.window import KEEP, Opening, Windows
+from adapters.whatsapp.cloud.graph import GraphApi, Json
+from adapters.whatsapp.cloud.statuses import CallbackData, Statuses
+from adapters.whatsapp.cloud.window import KEEP, ServiceWindows, WindowOpening
 from adapters.whatsapp.identities import address_of, is_group
 from adapters.whatsapp.settings import CloudSettings
 from gateway.contracts.adapter import Host
@@ -31,8 +31,8 @@ class CloudChannel(WhatsAppChannel):
 
     def __init__(self, settings: CloudSettings, send_every: float | None, host: Host) -> None:
         self._settings, self._host = settings, host
-        self.graph, self.windows = Graph(settings), Windows(host)
-        self.account = Account(self.graph, self.windows, host)
+        self.graph, self.windows = GraphApi(settings), ServiceWindows(host)
+        self.account = AccountMonitor(self.graph, self.windows, host)
         self.statuses = Statuses(host, self.windows, self.account)
         self._pacer = Pacer(SEND_EVERY if send_every is None else send_every, BURST)
         self._throttled: Counter[str] = Counter()
@@ -80,7 +80,7 @@ class CloudChannel(WhatsAppChannel):
     async def _post_within_window(self, address: str, message: Outgoing) -> str:
         opening = await self.windows.opening(address)
         if await self.windows.is_open(address, opening):
-            note = Note(place=message.conversation.place, id=message.id, opening=opening.id)
+            note = CallbackData(place=message.conversation.place, id=message.id, opening=opening.id)
             try:
                 return await self._send(address, await self._content(message.card), note)
             except WindowClosed:
@@ -97,7 +97,7 @@ class CloudChannel(WhatsAppChannel):
         file = content.as_uploadable(card.files[0])
         return content.of_file(file, await self.graph.upload(file), card.text)
 
-    async def _send_template_once(self, address: str, opening: Opening) -> None:
+    async def _send_template_once(self, address: str, opening: WindowOpening) -> None:
         key, name = f"template:{address}:{opening.id}", self._settings.template
         if await self._host.recall(key):
             return
@@ -108,7 +108,7 @@ class CloudChannel(WhatsAppChannel):
         try:
             with suppress(Uncertain):  # each one is paid for, so one in doubt is not repeated
                 await self._send(
-                    address, content.of_template(name, self._settings.template_language), Note(place=address)
+                    address, content.of_template(name, self._settings.template_language), CallbackData(place=address)
                 )
         except Unavailable:
             await self._host.remember(key, "", 1)
@@ -119,7 +119,7 @@ class CloudChannel(WhatsAppChannel):
         else:
             await self.windows.note_waiting(address, True)
 
-    async def _send(self, address: str, body: Json, note: Note) -> str:
+    async def _send(self, address: str, body: Json, note: CallbackData) -> str:
         await self._pacer.wait(address)
         try:
             ref = await self.graph.send(address, body, note.to_json())

@@ -20,7 +20,7 @@ _PRODUCT = {"messaging_product": "whatsapp"}
 _MEDIA_HOSTS = (".fbsbx.com", ".facebook.com", ".whatsapp.net")
 
 
-class Graph:
+class GraphApi:
     def __init__(self, settings: CloudSettings) -> None:
         self._settings, self._number = settings, settings.phone_number_id
         self._url = httpx.URL(settings.api_url)

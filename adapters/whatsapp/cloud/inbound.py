@@ -5,8 +5,8 @@ from pydantic import Field
 
 from adapters.whatsapp.channel import attachment, only_pairing, written_at
 from adapters.whatsapp.cloud.content import command_in
-from adapters.whatsapp.cloud.window import KEEP, Windows
-from adapters.whatsapp.identities import NAME, People, conversation, identity_at, phone_address
+from adapters.whatsapp.cloud.window import KEEP, ServiceWindows
+from adapters.whatsapp.identities import NAME, AllowedPeople, conversation, identity_at, phone_address
 from bindings.records import Text, Value
 from gateway.contracts.adapter import Host
 from gateway.contracts.channel import Inbound
@@ -71,7 +71,7 @@ class Message(_Content):
 
 
 class Intake:
-    def __init__(self, host: Host, windows: Windows) -> None:
+    def __init__(self, host: Host, windows: ServiceWindows) -> None:
         self._host, self._windows = host, windows
 
     async def take(self, message: Message) -> None:
@@ -81,7 +81,7 @@ class Intake:
         phone = phone_address(message.phone) if message.phone else await self._host.recall(f"phone:{scoped}") or ""
         # Asked first, since pairing may end between the two.
         is_pairing = await self._host.is_pairing(NAME, identity_at(phone or scoped))
-        known_as = (await People.known_to(self._host)).pick(phone, scoped)
+        known_as = (await AllowedPeople.known_to(self._host)).pick(phone, scoped)
         address = known_as or phone or scoped
         whole = _as_inbound(message, address)
         if not (address and (inbound := whole if known_as or is_pairing else only_pairing(whole))):

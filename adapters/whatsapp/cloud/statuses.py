@@ -1,8 +1,8 @@
 """What Meta reports about our messages after it has taken them."""
 
-from adapters.whatsapp.cloud.account import Account
+from adapters.whatsapp.cloud.account import AccountMonitor
 from adapters.whatsapp.cloud.errors import AccountTrouble, Problem, WindowClosed, failure
-from adapters.whatsapp.cloud.window import Windows
+from adapters.whatsapp.cloud.window import ServiceWindows
 from adapters.whatsapp.identities import address_of, conversation
 from bindings.records import Value
 from bindings.store import DAY
@@ -10,7 +10,7 @@ from gateway.contracts.adapter import Host
 from gateway.contracts.errors import PatchbayError
 
 
-class Note(Value):
+class CallbackData(Value):
     """Goes out with each message, and comes back in its statuses."""
 
     place: str
@@ -27,12 +27,12 @@ class Status(Value):
 
 
 class Statuses:
-    def __init__(self, host: Host, windows: Windows, account: Account) -> None:
+    def __init__(self, host: Host, windows: ServiceWindows, account: AccountMonitor) -> None:
         self._host, self._windows, self._account = host, windows, account
 
     async def take(self, status: Status) -> None:
         try:
-            note = Note.from_json(status.biz_opaque_callback_data)
+            note = CallbackData.from_json(status.biz_opaque_callback_data)
         except ValueError:
             return  # other software sends from this number too
         if note.id:

@@ -13,29 +13,29 @@ OPEN_FOR = DAY - 60
 KEEP = 90 * DAY
 
 
-class Opening(Record):
+class WindowOpening(Record):
     """A person's last message. With none on record, the window is taken as open until Meta says otherwise."""
 
     id: str = ""
     at: float = 0
 
 
-class Windows:
+class ServiceWindows:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._waiting: dict[str, bool] = {}
         """The addresses with held messages, and whether each got the template."""
 
     async def open(self, address: str, message_id: str, at: float) -> None:
-        opening = Opening(id=derive_id(message_id), at=at)
+        opening = WindowOpening(id=derive_id(message_id), at=at)
         if at >= (await self.opening(address)).at:
             await self._host.remember(f"opening:{address}", opening.to_json(), KEEP)
             await self.note_waiting(address, None)
 
-    async def opening(self, address: str) -> Opening:
-        return Opening.from_json(await self._host.recall(f"opening:{address}") or "{}")
+    async def opening(self, address: str) -> WindowOpening:
+        return WindowOpening.from_json(await self._host.recall(f"opening:{address}") or "{}")
 
-    async def is_open(self, address: str, opening: Opening) -> bool:
+    async def is_open(self, address: str, opening: WindowOpening) -> bool:
         is_over = opening.at and time.time() - opening.at > OPEN_FOR
         return not (is_over or await self._host.recall(f"closed:{address}:{opening.id}"))
 

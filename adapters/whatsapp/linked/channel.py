@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from adapters.whatsapp.channel import WhatsAppChannel, text_of
 from adapters.whatsapp.identities import address_of, conversation
 from adapters.whatsapp.linked.groups import GroupMaker
-from adapters.whatsapp.linked.intake import Intake, Sent
-from adapters.whatsapp.linked.relay import Relay
+from adapters.whatsapp.linked.intake import Intake, SentMessages
+from adapters.whatsapp.linked.relay import DeviceRelay
 from adapters.whatsapp.linked.supervisor import Supervisor
 from adapters.whatsapp.linked.wire import Call, Reply, fingerprint
 from adapters.whatsapp.markup import to_whatsapp
@@ -28,9 +28,9 @@ class LinkedChannel(WhatsAppChannel):
     def __init__(
         self,
         supervisor: Supervisor,
-        relay: Relay | None,
+        relay: DeviceRelay | None,
         intake: Intake,
-        sent: Sent,
+        sent: SentMessages,
         host: Host,
         send_every: float | None,
     ) -> None:

@@ -16,11 +16,11 @@ from neonize.exc import NeonizeError
 from neonize.proto import Neonize_pb2 as events
 from neonize.proto.waCompanionReg.WAWebProtobufsCompanionReg_pb2 import DeviceProps
 
-from adapters.whatsapp.identities import People, identity_at
+from adapters.whatsapp.identities import AllowedPeople, identity_at
 from adapters.whatsapp.linked.device import Device
-from adapters.whatsapp.linked.folder import KEYS, Account, Folder
-from adapters.whatsapp.linked.hearing import address, author_of_deleted, hear
-from adapters.whatsapp.linked.wire import LONGEST_LINE, Call, Ending, Heard, Output, Reply, Report
+from adapters.whatsapp.linked.folder import KEYS, Account, DeviceFolder
+from adapters.whatsapp.linked.inbound import address, author_of_deleted, read_message
+from adapters.whatsapp.linked.wire import LONGEST_LINE, Call, Ending, Output, Reply, Report, SpooledMessage
 from gateway.contracts.errors import PatchbayError, Uncertain
 from gateway.toolkit.wording import pairing_code_in
 
@@ -39,7 +39,7 @@ PAIRING_TAKES = 600
 
 
 class Connection(logging.Handler):
-    def __init__(self, client: NewAClient, folder: Folder, writer: asyncio.StreamWriter) -> None:
+    def __init__(self, client: NewAClient, folder: DeviceFolder, writer: asyncio.StreamWriter) -> None:
         super().__init__()
         self._client, self._folder, self._writer = client, folder, writer
         self._device, self._loop = Device(client, folder), asyncio.get_running_loop()
@@ -104,22 +104,24 @@ class Connection(logging.Handler):
             addresses = await self._device.addresses_of(source.Sender, source.SenderAlt)
             self._pairing = {who: until for who, until in self._pairing.items() if until > now and not people.pick(who)}
             account, pairing = await self._own_account(), not self._pairing.keys().isdisjoint(addresses)
-            heard = hear(event, addresses, account, people, personal=self._folder.is_personal(), pairing=pairing)
-            if isinstance(heard, Heard):
-                if pairing_code_in(heard.inbound.text):
+            read = read_message(event, addresses, account, people, personal=self._folder.is_personal(), pairing=pairing)
+            if isinstance(read, SpooledMessage):
+                if pairing_code_in(read.inbound.text):
                     self._pairing |= dict.fromkeys(addresses, now + PAIRING_TAKES)
-                self._folder.spool(await self._with_its_author(heard, event, people))
+                self._folder.spool(await self._with_its_author(read, event, people))
                 self._report(Report(what="spooled"))
-            elif heard and heard.detail not in self._strangers:
-                self._strangers.add(heard.detail)
-                self._report(heard)
+            elif read and read.detail not in self._strangers:
+                self._strangers.add(read.detail)
+                self._report(read)
 
-    async def _with_its_author(self, heard: Heard, event: events.Message, people: People) -> Heard:
+    async def _with_its_author(
+        self, read: SpooledMessage, event: events.Message, people: AllowedPeople
+    ) -> SpooledMessage:
         if not (author := author_of_deleted(event)):
-            return heard
+            return read
         known_as = people.pick(*await self._device.addresses_of(author, events.JID()))
         id = f"{identity_at(known_as)}:{event.Message.protocolMessage.key.ID}"
-        return heard.but(inbound=heard.inbound.but(id=id))
+        return read.but(inbound=read.inbound.but(id=id))
 
     async def _on_caught_up(self, _: events.OfflineSyncCompleted) -> None:
         async with self._in_order:
@@ -172,7 +174,7 @@ class Connection(logging.Handler):
             self._writer.write(f"{output.to_json()}\n".encode())
 
 
-async def serve(client: NewAClient, folder: Folder, line: socket.socket, linger: float = LAST_EVENTS) -> None:
+async def serve(client: NewAClient, folder: DeviceFolder, line: socket.socket, linger: float = LAST_EVENTS) -> None:
     reader, writer = await asyncio.open_connection(sock=line, limit=LONGEST_LINE)
     connection = Connection(client, folder, writer)
     for name in ("neonize.utils.log", "whatsmeow"):  # the first one's level is handed to the native library
@@ -194,7 +196,7 @@ async def serve(client: NewAClient, folder: Folder, line: socket.socket, linger:
 def main(make_client: Callable[..., NewAClient] = NewAClient) -> None:
     """It is started in the device's folder, with the socket as its standard input."""
     client = make_client(KEYS, props=DeviceProps(os="Patchbay", platformType=DeviceProps.CHROME))
-    asyncio.new_event_loop().run_until_complete(serve(client, Folder(Path.cwd()), socket.socket(fileno=0)))
+    asyncio.new_event_loop().run_until_complete(serve(client, DeviceFolder(Path.cwd()), socket.socket(fileno=0)))
     sys.stderr.flush()
     os._exit(0)  # an orderly exit would wait for the thread that the native library still holds
 

@@ -12,8 +12,8 @@ from neonize.utils.jid import build_jid
 
 from adapters.whatsapp.identities import PHONE_SERVER, identity_at
 from adapters.whatsapp.linked.failures import failure
-from adapters.whatsapp.linked.folder import Folder, Groups
-from adapters.whatsapp.linked.hearing import address
+from adapters.whatsapp.linked.folder import DeviceFolder, Groups
+from adapters.whatsapp.linked.inbound import address
 from adapters.whatsapp.linked.wire import Call, Group, Reply
 from gateway.contracts.errors import Refused
 
@@ -21,7 +21,7 @@ from gateway.contracts.errors import Refused
 class Device:
     """Has a method for each `Call.do`."""
 
-    def __init__(self, client: NewAClient, folder: Folder) -> None:
+    def __init__(self, client: NewAClient, folder: DeviceFolder) -> None:
         self._client, self._folder = client, folder
 
     async def send(self, call: Call) -> Reply:

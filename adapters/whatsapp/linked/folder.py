@@ -8,8 +8,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from adapters.whatsapp.identities import People
-from adapters.whatsapp.linked.wire import Group, Heard
+from adapters.whatsapp.identities import AllowedPeople
+from adapters.whatsapp.linked.wire import Group, SpooledMessage
 from bindings.records import Record
 from gateway.contracts.errors import Refused
 from gateway.toolkit.files import write_private
@@ -33,7 +33,7 @@ class Groups(Record):
     groups: tuple[Group, ...]
 
 
-class Folder:
+class DeviceFolder:
     def __init__(self, path: Path) -> None:
         self.path, self.log = path, path / "device.log"
         self._account, self._groups, self._spool = path / "account.json", path / "groups.json", path / "spool"
@@ -93,11 +93,11 @@ class Folder:
     def save_groups(self, groups: Groups) -> None:
         write_private(self._groups, groups.to_json())
 
-    def people(self) -> People:
+    def people(self) -> AllowedPeople:
         """Kept here for the child, which has no Redis."""
-        return _read(People, self._people) or People()
+        return _read(AllowedPeople, self._people) or AllowedPeople()
 
-    def save_people(self, people: People) -> None:
+    def save_people(self, people: AllowedPeople) -> None:
         if people != self.people():
             write_private(self._people, people.to_json())
         self._note_if_personal()
@@ -111,18 +111,18 @@ class Folder:
         if (account := self.account()) and self.people().pick(account.phone, account.lid) and not self.is_personal():
             write_private(self._personal, account.phone)
 
-    def spool(self, heard: Heard) -> None:
+    def spool(self, spooled: SpooledMessage) -> None:
         self._last_spooled = max(self._last_spooled + 1, time.time_ns())
         path = self._spool / f"{self._last_spooled:020}.json"
-        write_private(draft := path.with_suffix(".draft"), heard.to_json())
+        write_private(draft := path.with_suffix(".draft"), spooled.to_json())
         _flush(draft)
         draft.replace(path)
         _flush(self._spool)
 
-    def spooled(self) -> Iterator[tuple[Path, Heard | None]]:
+    def spooled(self) -> Iterator[tuple[Path, SpooledMessage | None]]:
         """The oldest first. None stands for a file that is damaged, or that another gateway has just taken."""
         for path in sorted(self._spool.glob("*.json")):
-            yield path, _read(Heard, path)
+            yield path, _read(SpooledMessage, path)
 
 
 def _read(model: type[R], path: Path) -> R | None:

@@ -7,9 +7,9 @@ from contextlib import asynccontextmanager, suppress
 import structlog
 
 from adapters.whatsapp.channel import only_pairing
-from adapters.whatsapp.identities import NAME, People
-from adapters.whatsapp.linked.folder import Folder
-from adapters.whatsapp.linked.wire import Heard
+from adapters.whatsapp.identities import NAME, AllowedPeople
+from adapters.whatsapp.linked.folder import DeviceFolder
+from adapters.whatsapp.linked.wire import SpooledMessage
 from bindings.store import DAY
 from gateway.contracts.adapter import Host, Job
 from gateway.contracts.channel import Inbound
@@ -25,7 +25,7 @@ LOOK_EVERY = 30
 LONGEST_QUOTE = 4000
 
 
-class Sent:
+class SentMessages:
     """Our own messages. On a person's own number, one that comes back looks as if they had typed it."""
 
     def __init__(self, host: Host) -> None:
@@ -50,13 +50,13 @@ class Sent:
     async def has(self, id: str) -> bool:
         return bool(await self._host.recall(f"sent:{id}"))
 
-    async def is_echo(self, heard: Heard) -> bool:
-        id = heard.inbound.id.rpartition(":")[2]
-        return heard.from_me and bool(await self._host.recall(f"sending:{heard.fingerprint}") or await self.has(id))
+    async def is_echo(self, spooled: SpooledMessage) -> bool:
+        id = spooled.inbound.id.rpartition(":")[2]
+        return spooled.from_me and bool(await self._host.recall(f"sending:{spooled.fingerprint}") or await self.has(id))
 
 
 class Intake:
-    def __init__(self, folder: Folder, host: Host, sent: Sent) -> None:
+    def __init__(self, folder: DeviceFolder, host: Host, sent: SentMessages) -> None:
         self._folder, self._host, self._sent = folder, host, sent
         self.spooled = asyncio.Event()
         self._draining = asyncio.Lock()
@@ -80,21 +80,21 @@ class Intake:
                 raise
 
     async def _submit(self, wanted: Callable[[Inbound], bool]) -> None:
-        for path, heard in self._folder.spooled():
-            if heard and not wanted(heard.inbound):
+        for path, spooled in self._folder.spooled():
+            if spooled and not wanted(spooled.inbound):
                 continue
-            if heard and (inbound := await self._inbound(heard)):
+            if spooled and (inbound := await self._inbound(spooled)):
                 await self._host.submit(inbound)
-            elif not heard and path.exists():
+            elif not spooled and path.exists():
                 log.error("dropped a damaged message from the spool", file=path.name)
             path.unlink(missing_ok=True)
 
-    async def _inbound(self, heard: Heard) -> Inbound | None:
-        inbound = heard.inbound
-        if await self._sent.is_echo(heard):
+    async def _inbound(self, spooled: SpooledMessage) -> Inbound | None:
+        inbound = spooled.inbound
+        if await self._sent.is_echo(spooled):
             return None
         is_pairing = await self._host.is_pairing(NAME, inbound.sender)  # first, since it may end between the two
-        if inbound.sender not in (people := await People.known_to(self._host)).listed and not is_pairing:
+        if inbound.sender not in (people := await AllowedPeople.known_to(self._host)).listed and not is_pairing:
             self._folder.save_people(people)  # the child may not know yet that their access has ended
             return None if inbound.change else only_pairing(inbound)
         if not inbound.reply_to:
@@ -106,7 +106,7 @@ class Intake:
         if inbound.text.lstrip().startswith("!"):
             return inbound.but(reply_to="")
         # The agent needs to see what is meant. It also keeps a `yes` to a friend from answering our request.
-        quote = "\n".join(f"> {line}" for line in (heard.quoted[:LONGEST_QUOTE] or "(a message)").splitlines())
-        for_others = inbound.for_others or (heard.quotes_another and not inbound.addressed)
+        quote = "\n".join(f"> {line}" for line in (spooled.quoted[:LONGEST_QUOTE] or "(a message)").splitlines())
+        for_others = inbound.for_others or (spooled.quotes_another and not inbound.addressed)
         text = f"{quote}\n\n{inbound.text}".rstrip()
         return inbound.but(reply_to="", quote=f"{quote}\n\n", text=text, for_others=for_others)

@@ -5,10 +5,10 @@ from collections.abc import Awaitable, Callable
 
 import click
 
-from adapters.whatsapp.identities import People, identity_at
-from adapters.whatsapp.linked.endings import NOT_LINKED, advice
-from adapters.whatsapp.linked.folder import Account, Folder, InUse
-from adapters.whatsapp.linked.process import Child, Spawn, running
+from adapters.whatsapp.identities import AllowedPeople, identity_at
+from adapters.whatsapp.linked.disconnects import NOT_LINKED, advice
+from adapters.whatsapp.linked.folder import Account, DeviceFolder, InUse
+from adapters.whatsapp.linked.process import ChildClient, Spawn, running
 from adapters.whatsapp.linked.wire import Call, Group
 from gateway.contracts.errors import PatchbayError, Refused
 
@@ -32,7 +32,7 @@ class _LoggedOut(Refused):
     pass
 
 
-async def link(folder: Folder, people: People, phone: str, spawn: Spawn) -> None:
+async def link(folder: DeviceFolder, people: AllowedPeople, phone: str, spawn: Spawn) -> None:
     """With `phone`, by a pair code; else by a QR code."""
     click.echo(RISK)
     try:
@@ -46,7 +46,7 @@ async def link(folder: Folder, people: People, phone: str, spawn: Spawn) -> None
         click.echo(f"{identity_at(account.phone)} is linked, and a running gateway is using it.")
 
 
-async def groups(folder: Folder, people: People, spawn: Spawn) -> tuple[Group, ...]:
+async def groups(folder: DeviceFolder, people: AllowedPeople, spawn: Spawn) -> tuple[Group, ...]:
     async def not_linked(_: str) -> None:
         raise Refused(NOT_LINKED)
 
@@ -62,7 +62,7 @@ async def groups(folder: Folder, people: People, spawn: Spawn) -> tuple[Group, .
         return kept.groups
 
 
-async def _link(folder: Folder, people: People, phone: str, spawn: Spawn) -> None:
+async def _link(folder: DeviceFolder, people: AllowedPeople, phone: str, spawn: Spawn) -> None:
     pair_code = ""
 
     async def show(code: str) -> None:
@@ -90,7 +90,7 @@ async def _link(folder: Folder, people: People, phone: str, spawn: Spawn) -> Non
         click.echo(f"\nSent a test message to {identity_at(to)}. Check that the phone notified you.")
 
 
-async def _connected(child: Child, folder: Folder, on_code: Callable[[str], Awaitable[None]]) -> Account:
+async def _connected(child: ChildClient, folder: DeviceFolder, on_code: Callable[[str], Awaitable[None]]) -> Account:
     try:
         async with asyncio.timeout(PATIENCE):
             while True:

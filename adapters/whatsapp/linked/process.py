@@ -8,13 +8,13 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from importlib.util import find_spec
 
-from adapters.whatsapp.identities import People
-from adapters.whatsapp.linked.folder import Folder
+from adapters.whatsapp.identities import AllowedPeople
+from adapters.whatsapp.linked.folder import DeviceFolder
 from adapters.whatsapp.linked.wire import LONGEST_LINE, Call, Output, Reply, Report
 from gateway.contracts.errors import Refused, Unavailable, Uncertain
 from gateway.toolkit import children
 
-Spawn = Callable[[Folder, socket.socket, int], AbstractAsyncContextManager[None]]
+Spawn = Callable[[DeviceFolder, socket.socket, int], AbstractAsyncContextManager[None]]
 """Runs a child on that socket, handing it the folder's lock, and waits for its end on the way out."""
 
 COMMAND = (sys.executable, "-P", "-m", "adapters.whatsapp.linked.child")
@@ -26,7 +26,7 @@ _PASSED_ON = ("PATH", "HOME", "LANG", "LC_", "TMPDIR", "PYTHON", "SSL_", "LD_", 
 
 @asynccontextmanager
 async def spawn(
-    folder: Folder, line: socket.socket, lock: int, command: Sequence[str] = COMMAND
+    folder: DeviceFolder, line: socket.socket, lock: int, command: Sequence[str] = COMMAND
 ) -> AsyncIterator[None]:
     if not find_spec("neonize"):
         raise Refused("A linked device needs the `whatsapp` extra. Run `patchbay setup whatsapp`.")
@@ -50,8 +50,8 @@ async def spawn(
         await process.end(EXIT_PATIENCE)
 
 
-class Child:
-    def __init__(self, folder: Folder, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+class ChildClient:
+    def __init__(self, folder: DeviceFolder, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._folder, self._reader, self._writer = folder, reader, writer
         self._replies: dict[str, asyncio.Future[Reply]] = {}
         self.reports: asyncio.Queue[Report] = asyncio.Queue()
@@ -94,11 +94,11 @@ class Child:
 
 
 @asynccontextmanager
-async def running(folder: Folder, people: People, spawn: Spawn) -> AsyncIterator[Child]:
+async def running(folder: DeviceFolder, people: AllowedPeople, spawn: Spawn) -> AsyncIterator[ChildClient]:
     """The child ends when our end of the socket closes, so it does not outlive a gateway that is killed."""
     ours, theirs = socket.socketpair()
     with ours, theirs, folder.lock() as lock:
-        child = Child(folder, *await asyncio.open_connection(sock=ours, limit=LONGEST_LINE))
+        child = ChildClient(folder, *await asyncio.open_connection(sock=ours, limit=LONGEST_LINE))
         listening = asyncio.create_task(child.listen())
         try:
             folder.save_people(people)

@@ -19,7 +19,7 @@ KEEP = 30
 _NOBODY = Health(state="connecting")
 
 
-class Relay:
+class DeviceRelay:
     def __init__(self, host: Host) -> None:
         self._host = host
         self.health = _NOBODY

@@ -7,10 +7,10 @@ from collections.abc import Callable
 
 import structlog
 
-from adapters.whatsapp.identities import People
-from adapters.whatsapp.linked.endings import NOT_LINKED, UNKNOWN_BAN, advice
-from adapters.whatsapp.linked.folder import Folder, InUse
-from adapters.whatsapp.linked.process import Child, Spawn, running
+from adapters.whatsapp.identities import AllowedPeople
+from adapters.whatsapp.linked.disconnects import NOT_LINKED, UNKNOWN_BAN, advice
+from adapters.whatsapp.linked.folder import DeviceFolder, InUse
+from adapters.whatsapp.linked.process import ChildClient, Spawn, running
 from adapters.whatsapp.linked.wire import Call, Reply, Report
 from bindings.ids import derive_id
 from gateway.contracts.adapter import Host
@@ -29,10 +29,10 @@ STEADY_AFTER = 60
 
 
 class Supervisor:
-    def __init__(self, folder: Folder, host: Host, spawn: Spawn, on_spooled: Callable[[], None]) -> None:
+    def __init__(self, folder: DeviceFolder, host: Host, spawn: Spawn, on_spooled: Callable[[], None]) -> None:
         self._folder, self._host, self._spawn, self._on_spooled = folder, host, spawn, on_spooled
         self.health = Health(state="connecting")
-        self._child: Child | None = None
+        self._child: ChildClient | None = None
         self._settled = asyncio.Event()
         """Set while it is up or down, rather than on its way."""
         self._caught_up = asyncio.Event()
@@ -44,7 +44,7 @@ class Supervisor:
 
     async def call(self, call: Call) -> Reply:
         await wait_for(self._settled, CONNECT_PATIENCE)
-        people = await People.known_to(self._host)
+        people = await AllowedPeople.known_to(self._host)
         if not self._child:
             raise Unavailable(f"WhatsApp is not connected. {self.health.detail}".strip())
         self._folder.save_people(people)  # so whoever has paired is heard by the time that they are told so
@@ -69,7 +69,7 @@ class Supervisor:
     async def _connect(self) -> None:
         started = time.time()
         try:
-            async with running(self._folder, await People.known_to(self._host), self._spawn) as child:
+            async with running(self._folder, await AllowedPeople.known_to(self._host), self._spawn) as child:
                 self._set(Health(state="connecting"))
                 try:
                     ending = await self._follow(child)
@@ -91,7 +91,7 @@ class Supervisor:
         self._untold = advice(ending)
         return self._rest(self._untold, (ending.seconds or UNKNOWN_BAN) if ending.what == "banned" else math.inf)
 
-    async def _follow(self, child: Child) -> Report:
+    async def _follow(self, child: ChildClient) -> Report:
         while True:
             report = await child.reports.get()
             match report.what:
@@ -115,7 +115,7 @@ class Supervisor:
         self._rest_until, self._rest_stamp = time.time() + seconds, self._folder.link_stamp()
         self._set(Health(state="down", detail=why))
 
-    def _set(self, health: Health, child: Child | None = None) -> None:
+    def _set(self, health: Health, child: ChildClient | None = None) -> None:
         if health != self.health:
             (log.warning if health.state == "down" else log.info)(f"whatsapp is {health.state}", detail=health.detail)
         self.health, self._child = health, child

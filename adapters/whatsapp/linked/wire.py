@@ -63,7 +63,7 @@ class Output(Value):
     report: Report | None = None
 
 
-class Heard(Record):
+class SpooledMessage(Record):
     """A message in the spool."""
 
     inbound: Inbound

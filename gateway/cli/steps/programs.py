@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import click
 
-from gateway.cli.install import Way, advice, install, is_installed, needed_by, ways_to_install
+from gateway.cli.install import InstallMethod, advice, install, is_installed, needed_by, ways_to_install
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import Refused
 from gateway.contracts.programs import Program
@@ -35,7 +35,7 @@ def install_missing(config: Config, yes: bool, only: Iterable[Program] | None = 
     return bool(missing)
 
 
-def _announce(plan: dict[Program, list[Way]]) -> None:
+def _announce(plan: dict[Program, list[InstallMethod]]) -> None:
     click.echo("Patchbay needs to install:")
     for program, (first, *others) in plan.items():
         place = f"into {own_folder(program)}" if first.bin_folder else first.place
@@ -52,7 +52,7 @@ def _nothing_installed(config: Config) -> str:
     return f"Nothing was installed. To install, run: {shlex.join(line)}"
 
 
-def _try_each(program: Program, ways: list[Way]) -> bool:
+def _try_each(program: Program, ways: list[InstallMethod]) -> bool:
     for way in ways:
         click.echo(f"Installing {program.label} from {way.source}… ", nl=False)
         try:

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from gateway.cli import settings_file
-from gateway.cli.checks.examination import collect, of_adapters
+from gateway.cli.checks.runner import collect, of_adapters
 from gateway.cli.checks.settings import rehearse
 from gateway.cli.fields import Keys, field_at, typed
 from gateway.cli.install import agent_is_local

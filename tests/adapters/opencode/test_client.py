@@ -4,13 +4,13 @@ import asyncio
 from contextlib import suppress
 
 from adapters.opencode.client import Client
-from adapters.opencode.runtime import Attached
+from adapters.opencode.runtime import AttachedRuntime
 from adapters.opencode.settings import Server
 from gateway.contracts.errors import Uncertain
 
 
 async def test_a_folder_whose_first_set_up_was_cut_off_is_usable_again(opencode, tmp_path):
-    client, folder = Client(Attached(Server(url=opencode.url, password=opencode.password))), str(tmp_path)
+    client, folder = Client(AttachedRuntime(Server(url=opencode.url, password=opencode.password))), str(tmp_path)
     await client.get("/path", folder)
     for patience in (0.02, 30):  # the first gives up in the middle, and the second finds what that left
         with suppress(Uncertain):
@@ -29,6 +29,6 @@ async def test_no_call_is_lost_to_a_server_that_closes_an_idle_connection():
         writer.close()
 
     async with await asyncio.start_server(answer_one_request, "127.0.0.1", 0) as server:
-        client = Client(Attached(Server(url=f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}")))
+        client = Client(AttachedRuntime(Server(url=f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}")))
         assert [await client.get("/global/health") for _ in range(2)] == [True, True]
         await client.close()

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from adapters.opencode.runtime import Attached
+from adapters.opencode.runtime import AttachedRuntime
 from adapters.opencode.settings import OpenCodeSettings
-from adapters.opencode.stream import Stream
+from adapters.opencode.stream import EventStream
 from gateway.contracts.agent import Prompt
 from gateway.contracts.errors import Gone
 from gateway.contracts.events import Asked, Connected, Failed, Idle, Retrying, Settled
@@ -50,7 +50,7 @@ class Replay:
 
 async def replay(name, spoil=lambda lines: lines):
     lines, events = spoil((CAPTURES / f"{name}.jsonl").read_text().splitlines()), []
-    stream = Stream(Recording(lines), Attached(OpenCodeSettings(url="http://unused.invalid")), 1)
+    stream = EventStream(Recording(lines), AttachedRuntime(OpenCodeSettings(url="http://unused.invalid")), 1)
     with suppress(EOFError):
         await stream.run(events.append)
     return Replay(events)

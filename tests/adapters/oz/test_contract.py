@@ -10,8 +10,8 @@ from oz_agent_sdk.types import cloud_environment_config
 from oz_agent_sdk.types.agent import artifact_item, run_item
 
 from adapters.oz import wire
+from adapters.oz.attempts import Options
 from adapters.oz.offer import adapter
-from adapters.oz.records import Options
 from bindings.ids import derive_id
 from gateway.app.host import AdapterHost
 from gateway.contracts.settings import Settings

@@ -5,7 +5,7 @@ import json
 import psutil
 import pytest
 
-from adapters.oz.printout import Printout
+from adapters.oz.local_output import LocalOutput
 from tests.support.gateway import eventually
 from tests.support.memory import THERE
 
@@ -121,21 +121,21 @@ async def test_it_outlives_a_shutdown_and_is_not_run_again(start, cli):
     ],
 )
 def test_each_failure_has_its_own_advice(lines, code, told):
-    printout = Printout("session")
+    output = LocalOutput("session")
     for line in lines:
-        printout.feed(line)
-    assert told in printout.ending(code).error
+        output.feed(line)
+    assert told in output.ending(code).error
 
 
 def test_a_report_before_the_last_tool_call_is_part_of_the_answer():
-    printout, report = Printout("session"), "The cache is keyed by path, so two users share an entry. " * 5
+    output, report = LocalOutput("session"), "The cache is keyed by path, so two users share an entry. " * 5
     for line in (said("Looking."), call("grep"), said(report), call("read_files"), said("See above.")):
-        printout.feed(json.dumps(line))
-    assert printout.ending(0).answer == f"{report.strip()}\n\nSee above."
+        output.feed(json.dumps(line))
+    assert output.ending(0).answer == f"{report.strip()}\n\nSee above."
 
 
 def test_results_find_their_calls_around_a_command_that_keeps_running():
-    printout = Printout("session")
+    output = LocalOutput("session")
     for line in (
         call("run_command", command="serve"),
         result("run_command", status="running"),
@@ -145,6 +145,6 @@ def test_results_find_their_calls_around_a_command_that_keeps_running():
         result("run_command", status="complete", exit_code=0, output=""),
         {"type": "something_new"},
     ):
-        printout.feed(json.dumps(line))
-    steps = [(step.target, step.state) for step in printout.ending(0).steps]
+        output.feed(json.dumps(line))
+    steps = [(step.target, step.state) for step in output.ending(0).steps]
     assert steps == [("serve", "running"), ("gone.py", "failed"), ("curl", "done")]

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from adapters.slack import backfill
-from adapters.slack.cursor import Cursor
+from adapters.slack.cursor import BackfillCursor
 from bindings.store import DAY
 from tests.adapters.slack.helpers import at, both_modes
 
@@ -142,4 +142,4 @@ async def test_how_many_days_back_it_looks(idle_host, first_start, stored_until,
     now = time.time()
     position = {"first_start": now - first_start * DAY, "stored_until": now - stored_until * DAY}
     idle_host.storage["cursor"] = json.dumps(position)
-    assert await Cursor(idle_host).since() == pytest.approx(now - since * DAY, abs=60)
+    assert await BackfillCursor(idle_host).since() == pytest.approx(now - since * DAY, abs=60)

@@ -4,7 +4,7 @@ import asyncio
 
 from neonize.proto.waE2E.WAWebProtobufsE2E_pb2 import Message
 
-from adapters.whatsapp.linked.folder import Folder
+from adapters.whatsapp.linked.folder import DeviceFolder
 from gateway.contracts.agent import Snapshot
 from gateway.people.pairing import Pairing
 from gateway.state.inbox import Inbox
@@ -135,6 +135,6 @@ async def test_a_stop_passes_what_a_full_redis_leaves_in_the_spool(start, device
         await device.say("no room")
         await device.say("!stop")
         await device.shows("Stopped by sam")
-        assert [heard.inbound.text for _, heard in Folder(tmp_path / "device").spooled()] == ["no room"]
+        assert [heard.inbound.text for _, heard in DeviceFolder(tmp_path / "device").spooled()] == ["no room"]
     finally:
         await store.redis.config_set("maxmemory", 0)

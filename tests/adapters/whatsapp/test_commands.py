@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from neonize.proto import Neonize_pb2 as events
 
 from adapters.whatsapp import cli, offer
-from adapters.whatsapp.linked.folder import Folder
+from adapters.whatsapp.linked.folder import DeviceFolder
 from gateway.cli.main import main
 from gateway.contracts.programs import Program
 from tests.gateway.cli.test_setup import machine  # noqa: F401
@@ -49,7 +49,7 @@ async def test_a_spare_number_is_linked_by_qr_code_and_writes_to_the_owner(patch
     assert all(words in result.output for words in ("can be banned", "█", "Linked +15555550199", "Patchbay's own"))
     assert "heard as you" not in result.output
     assert device.texts(SAM) == ["Patchbay is linked. Once the gateway runs, send `!help` here."]
-    assert Folder(tmp_path / "whatsapp").account().device == 12
+    assert DeviceFolder(tmp_path / "whatsapp").account().device == 12
 
 
 async def test_ones_own_number_is_linked_by_pair_code_with_warnings(patchbay, device):

@@ -16,7 +16,7 @@ from neonize.proto import Neonize_pb2 as events
 
 from adapters.whatsapp.linked import failures, process, relay, supervisor
 from adapters.whatsapp.linked.child import LOGGED_ENDINGS
-from adapters.whatsapp.linked.folder import Folder
+from adapters.whatsapp.linked.folder import DeviceFolder
 from gateway.contracts.cards import File
 from gateway.contracts.channel import Attachment
 from gateway.contracts.errors import Refused
@@ -67,7 +67,7 @@ async def test_the_child_keeps_its_files_private_is_restarted_and_ends_with_the_
 async def test_messages_that_redis_could_not_take_are_run_once_and_in_order_after_a_restart(
     start, device, store, tmp_path
 ):
-    bay, folder = await start(device), Folder(tmp_path / "device")
+    bay, folder = await start(device), DeviceFolder(tmp_path / "device")
     await store.redis.execute_command("CLIENT", "PAUSE", 20_000, "WRITE")
     try:
         for text in ("one", "two", "three"):

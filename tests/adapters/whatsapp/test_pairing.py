@@ -1,6 +1,6 @@
 """The one message of a stranger's that gets through."""
 
-from adapters.whatsapp.linked.folder import Folder
+from adapters.whatsapp.linked.folder import DeviceFolder
 from bindings.store import DAY, Store, Transaction
 from gateway.people.codes import Codes
 from gateway.state.inbox import Inbox
@@ -47,7 +47,7 @@ async def test_pairing_in_the_self_chat_makes_the_number_personal(start, device)
 
 async def test_only_the_code_is_kept_of_a_strangers_message(start, phones, monkeypatch):
     bay, kept = await start(phones), []
-    monkeypatch.setattr(Folder, "spool", noting(Folder.spool, kept))
+    monkeypatch.setattr(DeviceFolder, "spool", noting(DeviceFolder.spool, kept))
     monkeypatch.setattr(Inbox, "submit", noting(Inbox.submit, kept))
     quote = Shown("OLD", STRANGER, "private, and quoted")
     await phones.say(f"!pair AAAA-AAAA{' ' * 200}private, and trailing", STRANGER, quote=quote)

@@ -11,9 +11,9 @@ from neonize.proto.waE2E.WAWebProtobufsE2E_pb2 import ContextInfo, Message, Prot
 from neonize.utils.jid import build_jid
 
 from adapters.whatsapp.channel import attachment, only_pairing, written_at
-from adapters.whatsapp.identities import PHONE_SERVER, People, conversation, identity_at, is_group
+from adapters.whatsapp.identities import PHONE_SERVER, AllowedPeople, conversation, identity_at, is_group
 from adapters.whatsapp.linked.folder import Account
-from adapters.whatsapp.linked.wire import Heard, Report, fingerprint
+from adapters.whatsapp.linked.wire import Report, SpooledMessage, fingerprint
 from gateway.contracts.channel import Attachment, Change, Inbound
 from gateway.toolkit.addressing import speaks_to_someone
 
@@ -29,9 +29,15 @@ def address(jid: JID) -> str:
     return f"{jid.User}@{jid.Server}" if jid.User else ""
 
 
-def hear(
-    event: MessageEvent, addresses: Sequence[str], account: Account, people: People, *, personal: bool, pairing: bool
-) -> Heard | Report | None:
+def read_message(
+    event: MessageEvent,
+    addresses: Sequence[str],
+    account: Account,
+    people: AllowedPeople,
+    *,
+    personal: bool,
+    pairing: bool,
+) -> SpooledMessage | Report | None:
     """`addresses` are the sender's, and `pairing` says that they have just sent a code.
 
     A Report names a stranger who tried to reach us.
@@ -66,13 +72,15 @@ def hear(
         change=change,
         at=event.Info.Timestamp / 1000 if change else written_at(event.Info.Timestamp / 1000),
     )
-    heard = Heard(inbound=inbound, from_me=source.IsFromMe, fingerprint=fingerprint(written, file.name if file else ""))
+    spooled = SpooledMessage(
+        inbound=inbound, from_me=source.IsFromMe, fingerprint=fingerprint(written, file.name if file else "")
+    )
     if code := None if known_as or change else only_pairing(inbound):
-        return heard.but(inbound=code)
+        return spooled.but(inbound=code)
     if known_as or pairing:
         not_others = {*addresses, *(() if personal else me)}
         quotes_another = is_group(chat) and _DEVICE.sub("", context.participant) not in not_others
-        return heard.but(quoted=_content(context.quotedMessage)[0], quotes_another=quotes_another)
+        return spooled.but(quoted=_content(context.quotedMessage)[0], quotes_another=quotes_another)
     tried = not change and (not personal or calls or text.startswith("!"))
     return Report(what="stranger", detail=inbound.sender) if tried else None
 

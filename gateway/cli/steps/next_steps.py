@@ -7,7 +7,7 @@ import click
 
 from gateway.cli.checks.people import chats, linked
 from gateway.cli.pair import show_code
-from gateway.cli.steps.conversation import Conversation
+from gateway.cli.steps.wizard import Wizard
 from gateway.cli.store import with_store
 from gateway.config.loading import settings_path
 from gateway.contracts.cli import Config
@@ -16,17 +16,17 @@ from gateway.toolkit import prompting
 from gateway.toolkit.local_gateway import running_at
 
 
-def close(conversation: Conversation, part: str | None) -> None:
-    config = conversation.config
+def close(wizard: Wizard, part: str | None) -> None:
+    config = wizard.config
     click.echo()
-    prompting.say(f"Saved in `{config.path}`." if conversation.has_saved else "The settings are as they were.")
-    if conversation.failed:
-        again = " and ".join(_line(config, "setup", each) for each in conversation.failed)
+    prompting.say(f"Saved in `{config.path}`." if wizard.has_saved else "The settings are as they were.")
+    if wizard.failed:
+        again = " and ".join(_line(config, "setup", each) for each in wizard.failed)
         prompting.say(f"Something above is not done. Mend it, then run {again}.")
     if running_at(config.settings.state_dir):
-        if conversation.has_saved:
+        if wizard.has_saved:
             prompting.say("Patchbay is running with the old settings. Restart it.")
-    elif conversation.has_saved or not part:
+    elif wizard.has_saved or not part:
         prompting.say(f"Start Patchbay with {_line(config)}.")
     if chats(config) and (not part or part in chats(config)):
         _pair(config)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from adapters.opencode.catalog import Catalog, NoSuchFolder, local_folder
 from adapters.opencode.client import Client
-from adapters.opencode.runtime import Attached, Runtime, Started
+from adapters.opencode.runtime import AttachedRuntime, Runtime, StartedRuntime
 from adapters.opencode.settings import OpenCodeSettings, Server
 from gateway.contracts.errors import Gone, Refused
 from gateway.contracts.settings import Settings
@@ -17,26 +17,26 @@ from gateway.toolkit.sandbox import Sandbox
 
 
 @dataclass(frozen=True)
-class Visit:
+class Connection:
     runtime: Runtime
     client: Client
     catalog: Catalog
 
 
 @asynccontextmanager
-async def visit(server: Server, settings: Settings) -> AsyncIterator[Visit]:
+async def connect(server: Server, settings: Settings) -> AsyncIterator[Connection]:
     """With no url, to a throwaway server that is started as the gateway would start its own."""
     async with AsyncExitStack() as stack:
         runtime: Runtime
         if isinstance(server, OpenCodeSettings) and not server.url:
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="patchbay-")))
-            runtime = Started(server, settings, Sandbox(settings), scratch)
+            runtime = StartedRuntime(server, settings, Sandbox(settings), scratch)
             stack.push_async_callback(runtime.stop)
         else:
-            runtime = Attached(server)
+            runtime = AttachedRuntime(server)
         client = Client(runtime)
         try:
-            yield Visit(runtime, client, Catalog(client, runtime))
+            yield Connection(runtime, client, Catalog(client, runtime))
         finally:
             await client.close()
 
@@ -45,9 +45,9 @@ async def read(server: OpenCodeSettings, folder: str, path: str) -> str:
     try:
         if not server.url:
             return _read_here(Path(local_folder(folder), path))
-        async with visit(server, Settings()) as there:
-            folder = await there.catalog.check_folder(folder)
-            return str((await there.client.get("/file/content", folder, path=path))["content"])
+        async with connect(server, Settings()) as connection:
+            folder = await connection.catalog.check_folder(folder)
+            return str((await connection.client.get("/file/content", folder, path=path))["content"])
     except NoSuchFolder:
         raise Gone(f"There is no folder {code(folder)}{' where OpenCode runs' if server.url else ''}.") from None
 

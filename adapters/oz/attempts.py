@@ -31,7 +31,7 @@ class Options(Value):
     """Derived from the one prompt that a person agreed to launch."""
 
 
-class Before(Value):
+class RunBeforeFollowUp(Value):
     """A cloud run just before a follow-up, to tell the new ending from the old."""
 
     state: wire.State
@@ -54,7 +54,7 @@ class Attempt(Record):
     delivery: Literal["unsent", "unknown", "sent"] = "unknown"
     handle: str = ""
     """What a follow-up goes to: a cloud run's id, or a local run's conversation."""
-    before: Before | None = None
+    before: RunBeforeFollowUp | None = None
     has_begun: bool = False
     """The cloud run has been seen active since."""
     ending: Snapshot | None = None
@@ -64,7 +64,7 @@ class Attempt(Record):
         return not self.ending and self.delivery != "unsent"
 
 
-class Records:
+class AttemptStore:
     def __init__(self, host: Host) -> None:
         self._host, self._listing = host, asyncio.Lock()
 

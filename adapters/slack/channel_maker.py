@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from adapters.slack.api import Api
-from adapters.slack.errors import Already
+from adapters.slack.errors import AlreadyExists
 from adapters.slack.inbound import conversation
 from bindings.ids import Conversation
 from bindings.store import DAY
@@ -13,7 +13,7 @@ from gateway.contracts.adapter import Host
 from gateway.contracts.errors import Refused
 
 
-class Places:
+class ChannelMaker:
     def __init__(self, api: Api, host: Host) -> None:
         self._api, self._host = api, host
 
@@ -24,7 +24,7 @@ class Places:
         refusals = []
         for person in people:  # one by one, so that someone who has left Slack does not keep the others out
             try:
-                with suppress(Already):
+                with suppress(AlreadyExists):
                     await self._api.call("conversations.invite", channel=place, users=person)
             except Refused as error:
                 refusals.append(error)
@@ -36,7 +36,7 @@ class Places:
         for name in names:
             try:
                 return str((await self._api.call("conversations.create", name=name, is_private=True))["channel"]["id"])
-            except Already:
+            except AlreadyExists:
                 # One with only the bot in it is from an attempt that was cut off.
                 ours = await self._api.listing(
                     "users.conversations", "channels", types="private_channel", exclude_archived=True

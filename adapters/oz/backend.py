@@ -1,4 +1,4 @@
-"""What the local and the cloud way of running have in common."""
+"""What local runs and cloud runs have in common."""
 
 import asyncio
 import time
@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from adapters.oz.records import Attempt, Options
+from adapters.oz.attempts import Attempt, Options
 from bindings.sessions import Session
 from gateway.contracts.agent import Snapshot
 from gateway.contracts.events import Event, Step
@@ -14,7 +14,7 @@ from gateway.toolkit.tasks import wait_for
 
 
 @dataclass
-class Work:
+class ActiveAttempt:
     """An attempt while this gateway follows it."""
 
     attempt: Attempt
@@ -39,7 +39,7 @@ class Work:
         self.woken.clear()
 
 
-class Way(ABC):
+class Backend(ABC):
     @abstractmethod
     async def prepare(self, attempt: Attempt, options: Options, text: str, *, is_first: bool) -> Attempt:
         """Check and read, but start nothing. `is_first`: no other prompt of the session has gone to Oz."""
@@ -49,7 +49,7 @@ class Way(ABC):
         """Raises Uncertain if the work may have begun."""
 
     @abstractmethod
-    async def follow(self, work: Work) -> Snapshot:
+    async def follow(self, work: ActiveAttempt) -> Snapshot:
         """Until the work has ended, whichever gateway began it."""
 
     def tidy(self, attempt: Attempt) -> None:  # noqa: B027

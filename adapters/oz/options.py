@@ -6,10 +6,10 @@ from typing import TypeVar
 
 from adapters.oz import wire
 from adapters.oz.api import Api
+from adapters.oz.attempts import Options
 from adapters.oz.cli import Cli
-from adapters.oz.records import Options
 from adapters.oz.settings import OzSettings
-from adapters.oz.starter import SKILLS
+from adapters.oz.skills import SKILLS
 from gateway.contracts.errors import Refused
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.wording import dotted, first_argument, nearest, unquote
@@ -59,7 +59,7 @@ def pick(typed: str, among: Sequence[T], names: Callable[[T], tuple[str, str]], 
     raise Refused(f"Oz has no {noun} {code(wanted, 60)}. {hint}")
 
 
-class Choices:
+class OptionResolver:
     """Each gives the options, and a line that says what they are."""
 
     def __init__(self, settings: OzSettings, api: Api, cli: Cli) -> None:

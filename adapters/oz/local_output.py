@@ -22,7 +22,7 @@ _KINDS: dict[str, Literal["command", "edit", "read", "search"]] = {
 }
 
 
-class Printout:
+class LocalOutput:
     def __init__(self, session: str) -> None:
         self._session = session
         self.conversation = ""

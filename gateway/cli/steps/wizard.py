@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gateway.cli import settings_file
-from gateway.cli.checks.examination import collect, of_adapters
+from gateway.cli.checks.runner import collect, of_adapters
 from gateway.cli.fields import is_secret
 from gateway.cli.settings_file import Changes, leaves
 from gateway.cli.steps import digest, editor, workspace
@@ -31,7 +31,7 @@ class Step:
     run: Callable[[], None]
 
 
-class Conversation:
+class Wizard:
     def __init__(self, path: Path, yes: bool) -> None:
         """Raises Refused if the settings cannot be read or saved, before anyone has pasted a token in vain."""
         self._path, self._yes = path, yes

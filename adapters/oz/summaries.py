@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from adapters.oz import outcome, wire
-from adapters.oz.records import Attempt
+from adapters.oz.attempts import Attempt
 from gateway.contracts.cards import Action, Document, Row
 from gateway.contracts.digest import Item
 from gateway.toolkit.markdown import code, plain, shorten
@@ -28,7 +28,7 @@ _ENDED: dict[str, tuple[str, Icon]] = {
 
 
 @dataclass(frozen=True)
-class Entry:
+class RunSummary:
     title: str
     state: str
     icon: Icon
@@ -40,13 +40,13 @@ class Entry:
     pulls: tuple[str, ...] = ()
 
     @classmethod
-    def of_attempt(cls, attempt: Attempt) -> "Entry":
+    def of_attempt(cls, attempt: Attempt) -> "RunSummary":
         unended: tuple[str, Icon] = ("running", "working") if attempt.is_running else ("not sent", "warning")
         state, icon = _ENDED[attempt.ending.state] if attempt.ending else unended
         return cls(attempt.title, state, icon, attempt.at, attempt.is_running, attempt.name)
 
     @classmethod
-    def of_run(cls, run: wire.Run, recent: list[Attempt]) -> "Entry":
+    def of_run(cls, run: wire.Run, recent: list[Attempt]) -> "RunSummary":
         return cls(
             title=run.title or "Untitled",
             state=outcome.STATES[run.state],

@@ -8,7 +8,7 @@ RECEIPT = Card()
 """The ending of a message that needs no reply."""
 
 
-class Board:
+class ConversationTracker:
     def __init__(self) -> None:
         self._live: dict[str, Card] = {}
         self._sent: set[str] = set()

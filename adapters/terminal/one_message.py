@@ -10,11 +10,11 @@ from pathlib import Path
 import click
 from rich.live import Live
 
-from adapters.terminal.board import ENDINGS, RECEIPT, Board
 from adapters.terminal.client import Client
 from adapters.terminal.keyboard import as_message
 from adapters.terminal.render import as_markdown, harmless
 from adapters.terminal.screen import RECONNECTING, Screen
+from adapters.terminal.tracker import ENDINGS, RECEIPT, ConversationTracker
 from gateway.contracts.api import CommandInfo, MessageEvent
 from gateway.contracts.cards import Card
 from gateway.toolkit.tasks import first_to_end
@@ -33,7 +33,7 @@ async def ask_once(client: Client, folder: Path, typed: str, how_to_reply: str) 
 class _Exchange:
     def __init__(self, client: Client, screen: Screen, commands: list[CommandInfo], how_to_reply: str) -> None:
         self._client, self._screen, self._commands, self._how_to_reply = client, screen, commands, how_to_reply
-        self._board = Board()
+        self._tracker = ConversationTracker()
         self._status = Live(console=screen.console, transient=True, auto_refresh=False, redirect_stdout=False)
         self._replies: asyncio.Queue[str] = asyncio.Queue()
         self._interrupted = asyncio.Event()
@@ -78,11 +78,11 @@ class _Exchange:
         return ANSWERED
 
     def _take(self, event: MessageEvent) -> None:
-        is_news = self._board.take(event)
+        is_news = self._tracker.take(event)
         # While a request waits, redrawing would wipe out what the person is typing.
-        if self._board.statuses and not self._board.asking and self._screen.console.is_terminal:
+        if self._tracker.statuses and not self._tracker.asking and self._screen.console.is_terminal:
             self._status.start()
-            self._status.update(self._screen.status(self._board.statuses), refresh=True)
+            self._status.update(self._screen.status(self._tracker.statuses), refresh=True)
         else:
             self._status.stop()
         if is_news:
@@ -100,7 +100,7 @@ class _Exchange:
 
     def _read_reply(self) -> None:
         line = os.read(sys.stdin.fileno(), 65536).decode(errors="replace")
-        if not (line and self._board.asking):
+        if not (line and self._tracker.asking):
             asyncio.get_running_loop().remove_reader(sys.stdin)
         elif text := as_message(line, self._commands):
             self._replies.put_nowait(text)
