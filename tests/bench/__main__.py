@@ -10,10 +10,11 @@ from pathlib import Path
 
 import structlog
 
-from tests.bench import events, footprint, growth, latency, patterns, scale
+from tests.bench import events, footprint, growth, latency, patterns, scale, trips
 
 PARTS = {
     "turn": latency.turn,
+    "trips": trips.trips,
     "ack": latency.acknowledgement,
     "events": events.throughput,
     "start": footprint.start_and_idle,
