@@ -36,7 +36,7 @@ from gateway.state.message import Bounce
 from gateway.state.outbox import KEEP_UNFINISHED, Envelope, Outbox
 from gateway.state.wakeups import wake
 from gateway.state.whereabouts import Whereabouts, conversation_of
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.masking import Masker
 
 T = TypeVar("T")
@@ -46,8 +46,7 @@ _LEASE: ContextVar[Lease | None] = ContextVar("lease", default=None)
 """That of the job which is running, so that a gateway that has lost it writes nothing more."""
 
 
-@component
-class AdapterHost:
+class AdapterHost(Component):
     _settings: Settings
     _store: Store
     _mask: Masker

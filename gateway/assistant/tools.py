@@ -23,7 +23,7 @@ from gateway.state.inbox import InboxEntry, RunAs
 from gateway.state.tokens import Grant
 from gateway.state.whereabouts import Whereabouts
 from gateway.toolkit.commands import CommandRegistry
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.masking import Masker
 
 LONGEST_FILE = 20_000
@@ -44,8 +44,7 @@ def tool_name(command: Command) -> str:
     return command.name.replace(" ", "_")
 
 
-@component
-class Tools:
+class Tools(Component):
     _settings: Settings
     _store: Store
     _mask: Masker

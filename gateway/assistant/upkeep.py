@@ -18,11 +18,10 @@ from gateway.sessions.queue import TurnQueue
 from gateway.sessions.requests.store import RequestStore
 from gateway.sessions.turn import Turn
 from gateway.state.tokens import Tokens
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 
 
-@component
-class AssistantUpkeep:
+class AssistantUpkeep(Component):
     _settings: Settings
     _store: Store
     _agents: Agents

@@ -5,15 +5,14 @@ import time
 from gateway.contracts.cards import Card, Row
 from gateway.contracts.commands import Call, Command
 from gateway.state.audit import Audit
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import plain
 from gateway.toolkit.wording import duration
 
 MAX_LISTED = 15
 
 
-@component
-class AuditCommands:
+class AuditCommands(Component):
     _audit: Audit
 
     def commands(self) -> list[Command]:

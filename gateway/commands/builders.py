@@ -21,7 +21,7 @@ from gateway.sessions.notices import Notices
 from gateway.sessions.prompts import Prompts
 from gateway.sessions.queue import TurnQueue
 from gateway.sessions.requests.store import RequestStore
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, fence
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import arguments, count, dotted, first_argument, unquote
@@ -37,8 +37,7 @@ _PUSHES = {
 }
 
 
-@component
-class BuilderCommands:
+class BuilderCommands(Component):
     _mask: Masker
     _sessions: SessionStore
     _builders: BuilderStore

@@ -25,7 +25,7 @@ from gateway.sessions.history import History
 from gateway.sessions.progress import is_failure
 from gateway.sessions.queue import TurnQueue
 from gateway.state.activity import steps_command
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import as_text, code, fence, plain, shorten
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import count, dotted, duration, first_argument, unquote
@@ -34,8 +34,7 @@ MAX_FILES, MAX_COMMANDS, MAX_TURNS = 20, 10, 5
 _TESTING = re.compile(r"\b(?:\w*tests?|jest|rspec|tox)\b")
 
 
-@component
-class ChangeCommands:
+class ChangeCommands(Component):
     _mask: Masker
     _agents: Agents
     _sessions: SessionStore

@@ -19,7 +19,7 @@ from gateway.projects.orchestrator import Orchestrator
 from gateway.projects.projects import Projects, label
 from gateway.projects.reconcile import Item, Reconciler
 from gateway.sessions.notices import Notices
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, paragraphs
 from gateway.toolkit.wording import arguments, count
 
@@ -28,8 +28,7 @@ _TRIGGERS = {"all": "all", "all_messages": "all", "mention": "mention", "mention
 _HEARS = {"all": "Every message here goes to it.", "mention": "Mention Patchbay to talk to it."}
 
 
-@component
-class ChatCommands:
+class ChatCommands(Component):
     _store: Store
     _bindings: BindingStore
     _builders: BuilderStore

@@ -16,7 +16,7 @@ from gateway.contracts.errors import PatchbayError, Refused
 from gateway.digests import replies
 from gateway.digests.page import Digest
 from gateway.digests.sources import Sources
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code
 from gateway.toolkit.wording import duration
 
@@ -33,8 +33,7 @@ class LastDigest(Record):
     standing: tuple[str, ...] = ()
 
 
-@component
-class DigestCommands:
+class DigestCommands(Component):
     _store: Store
     _sources: Callable[[Call, float], Sources]
     _contributions: Contributions

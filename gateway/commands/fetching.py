@@ -8,13 +8,12 @@ from gateway.contracts.errors import Refused
 from gateway.sessions.prompts import Prompts
 from gateway.sessions.starter import SessionStarter
 from gateway.sessions.turn import Cause
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import fence
 from gateway.toolkit.masking import Masker
 
 
-@component
-class FetchCommands:
+class FetchCommands(Component):
     _mask: Masker
     _starter: SessionStarter
     _prompts: Prompts

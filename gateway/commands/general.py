@@ -22,7 +22,7 @@ from gateway.sessions.requests.store import RequestStore
 from gateway.state.outbox import Outbox
 from gateway.state.tickets import Tickets
 from gateway.state.tokens import KEEP_LINKS, Tokens
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import count, dotted, duration
@@ -37,8 +37,7 @@ _RIGHTS = {
 }
 
 
-@component
-class GeneralCommands:
+class GeneralCommands(Component):
     _settings: Settings
     _mask: Masker
     _address: OwnAddress

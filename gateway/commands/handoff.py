@@ -15,14 +15,13 @@ from gateway.sessions.history import History
 from gateway.sessions.queue import TurnQueue
 from gateway.state.outbox import Envelope, Outbox
 from gateway.state.whereabouts import API_CHANNEL, Whereabouts
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import as_text, code, plain
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import dotted, unquote
 
 
-@component
-class HandoffCommands:
+class HandoffCommands(Component):
     _store: Store
     _mask: Masker
     _channels: Channels

@@ -8,7 +8,7 @@ from gateway.contracts.errors import PatchbayError
 from gateway.sessions.agents import Agents
 from gateway.sessions.finder import SessionFinder
 from gateway.toolkit.commands import CommandRegistry
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code
 from gateway.toolkit.wording import first_word
 
@@ -16,8 +16,7 @@ EVERYDAY = ("status", "stop", "inbox", "new", "sessions", "diff", "projects", "b
 MAX_OF_THE_AGENTS = 30
 
 
-@component
-class HelpCommands:
+class HelpCommands(Component):
     _agents: Agents
     _commands: CommandRegistry
     _finder: SessionFinder

@@ -17,7 +17,7 @@ from gateway.sessions.queue import TurnQueue
 from gateway.sessions.requests.store import RequestStore
 from gateway.sessions.starter import OUTSIDE
 from gateway.state.whereabouts import API_CHANNEL
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, paragraphs, plain
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import count, dotted, duration, unquote
@@ -29,8 +29,7 @@ _OLDER = Row(text="There are older ones: find them with `!sessions WORDS`")
 _EARLIER = Row(text="There is more: find it with `!log WORDS`")
 
 
-@component
-class ListCommands:
+class ListCommands(Component):
     _mask: Masker
     _agents: Agents
     _sessions: SessionStore

@@ -17,7 +17,7 @@ from gateway.sessions.access import Access
 from gateway.state.roster import MAX_PEOPLE, Register, RosterEntry, as_name
 from gateway.state.tokens import Tokens
 from gateway.state.whereabouts import API_CHANNEL
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.wording import arguments, dotted
 
@@ -25,8 +25,7 @@ ROLES: tuple[Role, ...] = get_args(Role)
 _FILLERS = ("as", "to", "a", "an")
 
 
-@component
-class PeopleCommands:
+class PeopleCommands(Component):
     _settings: Settings
     _channels: Channels
     _tokens: Tokens

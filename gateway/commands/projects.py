@@ -15,7 +15,7 @@ from gateway.projects.orchestrator import Orchestrator
 from gateway.projects.projects import GATES, Change, Projects, label, list_errors
 from gateway.projects.pulls import Pulls, version_of_pulls
 from gateway.projects.shown_versions import ShownVersions, version_of
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.editing import read_selection
 from gateway.toolkit.markdown import code, escape, fence, paragraphs, plain
 from gateway.toolkit.masking import Masker
@@ -34,8 +34,7 @@ _ACTION = re.compile(
 )
 
 
-@component
-class ProjectCommands:
+class ProjectCommands(Component):
     _store: Store
     _mask: Masker
     _builders: BuilderStore

@@ -19,7 +19,7 @@ from gateway.sessions.requests.replies import answer_in_words, past_tense, press
 from gateway.sessions.requests.request import Outcome, Request
 from gateway.sessions.requests.store import RequestStore
 from gateway.sessions.starter import SessionStarter
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, paragraphs, plain
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import count, dotted, duration, first_word, straighten, unquote
@@ -29,8 +29,7 @@ _CODE = re.compile(r"#?([a-z][0-9]{1,6})[:,.]?")
 _ID = re.compile(r"([0-9a-f]{20})(?:\.([0-9]{1,3})(?:\.([0-9]{1,3}|done))?)?")
 
 
-@component
-class RequestCommands:
+class RequestCommands(Component):
     _mask: Masker
     _agents: Agents
     _sessions: SessionStore

@@ -16,7 +16,7 @@ from gateway.projects.patches import as_files, diff_of, diff_of_a_path, mask_any
 from gateway.sessions.access import Access, require_role
 from gateway.sessions.agents import Agents
 from gateway.sessions.prompts import Prompts
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.editing import read_review
 from gateway.toolkit.markdown import code
 from gateway.toolkit.masking import Masker
@@ -42,8 +42,7 @@ def _spelled(path: str) -> str:
     return path if path.isprintable() and path == path.strip() and not path.startswith("%:") else f"%:{quote(path)}"
 
 
-@component
-class ReviewCommands:
+class ReviewCommands(Component):
     _mask: Masker
     _agents: Agents
     _sessions: SessionStore

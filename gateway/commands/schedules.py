@@ -17,7 +17,7 @@ from gateway.schedules.times import local_zone, show_time
 from gateway.sessions.access import Access
 from gateway.sessions.finder import SessionFinder
 from gateway.toolkit.commands import parse_command
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, fence, plain
 from gateway.toolkit.wording import dotted, first_argument, first_word, unquote
 
@@ -26,8 +26,7 @@ _USAGE = "digest WHEN | WHEN PROMPT | WHEN !to BUILDER TEXT | WHEN !orchestrator
 _SUMMARY = 'Run a digest or a prompt at set times, such as weekdays 9:00, tomorrow 8am UK time, in 2h or "0 7 * * 1"'
 
 
-@component
-class ScheduleCommands:
+class ScheduleCommands(Component):
     _settings: Settings
     _builders: BuilderStore
     _access: Access

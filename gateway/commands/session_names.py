@@ -14,15 +14,14 @@ from gateway.sessions.history import History
 from gateway.sessions.queue import TurnQueue
 from gateway.sessions.turn import Turn
 from gateway.state.outbox import Outbox
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code
 from gateway.toolkit.wording import unquote
 
 SESSIONS_SEARCHED = 200
 
 
-@component
-class SessionNames:
+class SessionNames(Component):
     _agents: Agents
     _outbox: Outbox
     _sessions: SessionStore

@@ -20,7 +20,7 @@ from gateway.sessions.agents import Agents
 from gateway.sessions.finder import SessionFinder
 from gateway.sessions.queue import TurnQueue
 from gateway.sessions.starter import SessionStarter
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import count, dotted, duration, nearest, unquote
@@ -34,8 +34,7 @@ _LEVELS = {
 }
 
 
-@component
-class SessionCommands:
+class SessionCommands(Component):
     _store: Store
     _mask: Masker
     _agents: Agents

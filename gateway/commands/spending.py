@@ -17,7 +17,7 @@ from gateway.sessions.history import History
 from gateway.spending.caps import Caps
 from gateway.spending.enforcer import CapEnforcer
 from gateway.spending.pricing import rate_in_words
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import plain
 from gateway.toolkit.wording import arguments, dotted, money
 
@@ -28,8 +28,7 @@ _FILLERS = ("per", "a", "to", "$", "usd", "dollar", "dollars")
 _USAGE = "Use `!budget turn 2`, `!budget day 20`, `!budget project 50` or `!budget project ID 50`, or `off` for none."
 
 
-@component
-class SpendingCommands:
+class SpendingCommands(Component):
     _settings: Settings
     _sessions: SessionStore
     _access: Access

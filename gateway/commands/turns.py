@@ -16,7 +16,7 @@ from gateway.sessions.queue import TurnQueue
 from gateway.sessions.stopping import NotYet, Stops
 from gateway.state.inbox import Inbox, InboxEntry
 from gateway.toolkit.commands import parse_command
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import count, first_argument
@@ -24,8 +24,7 @@ from gateway.toolkit.wording import count, first_argument
 _FROM_A_BUTTON = re.compile(r"([0-9a-f]{20})\.(\S+)")
 
 
-@component
-class TurnCommands:
+class TurnCommands(Component):
     _store: Store
     _mask: Masker
     _inbox: Inbox

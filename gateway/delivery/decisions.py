@@ -20,7 +20,7 @@ from gateway.state.faults import Fault, contained
 from gateway.state.leases import Lease
 from gateway.state.outbox import Outbox
 from gateway.state.wakeups import Wakeups
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import as_text
 
 log = structlog.get_logger()
@@ -31,8 +31,7 @@ Recipients = Mapping[str, Recipient]
 _NOT_PASSED_ON = "That answer could not be passed on; an owner can find why in Patchbay's log. Ask for the work again."
 
 
-@component
-class DecisionSender:
+class DecisionSender(Component):
     _store: Store
     _wakeups: Wakeups
     _audit: Audit

@@ -11,7 +11,7 @@ from gateway.sessions.access import Access
 from gateway.state.tasks import wait_for
 from gateway.state.wakeups import Wakeups
 from gateway.state.whereabouts import WRITTEN, Whereabouts
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 
 AWAKE_AFTER_WRITING = 30 * 60
 
@@ -24,8 +24,7 @@ def quiet_until(hours: tuple[Clock, Clock], moment: float, zone: tzinfo | None) 
     return datetime.combine(now.date() + timedelta(days=now.time() >= end), end, zone).timestamp()
 
 
-@component
-class QuietHours:
+class QuietHours(Component):
     _settings: Settings
     _wakeups: Wakeups
     _whereabouts: Whereabouts

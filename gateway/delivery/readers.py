@@ -6,11 +6,10 @@ from gateway.sessions.access import Access
 from gateway.state.message import Message
 from gateway.state.tasks import together
 from gateway.state.whereabouts import Reader, Whereabouts
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 
 
-@component
-class Readers:
+class Readers(Component):
     _whereabouts: Whereabouts
     _sessions: SessionStore
     _access: Access

@@ -25,7 +25,7 @@ from gateway.state.outbox import RELEASE, Outbox, timer_key
 from gateway.state.tasks import keep_alive, together, wait_for
 from gateway.state.tickets import Tickets
 from gateway.state.wakeups import Wakeups
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code
 
 log = structlog.get_logger()
@@ -38,8 +38,7 @@ LANDING_TIME = 1.5
 """How long an uncertain call gets to take effect, from when we learn of it: the call itself may have hung for long."""
 
 
-@component
-class Sender:
+class Sender(Component):
     _store: Store
     _wakeups: Wakeups
     _outbox: Outbox

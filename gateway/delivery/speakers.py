@@ -5,11 +5,10 @@ from bindings.sessions import SessionStore
 from bindings.store import DAY, Store
 from gateway.state.outbox import Envelope
 from gateway.state.tasks import together
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 
 
-@component
-class Speakers:
+class Speakers(Component):
     _store: Store
     _sessions: SessionStore
     _bindings: BindingStore

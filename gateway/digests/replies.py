@@ -13,7 +13,7 @@ from gateway.sessions.access import Access
 from gateway.sessions.history import History
 from gateway.sessions.notices import reply_to
 from gateway.state.outbox import Envelope, Outbox
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 
 KEEP = 7 * DAY
 UNCLEAR = "digest unclear"
@@ -48,8 +48,7 @@ def remember(call: Call, replies: list[tuple[tuple[str, str], ...]]) -> None:
     call.tx.put(_latest_key(envelope.conversation), numbered, KEEP)
 
 
-@component
-class NumberedReplies:
+class NumberedReplies(Component):
     _store: Store
     _outbox: Outbox
     _bindings: BindingStore

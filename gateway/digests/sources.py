@@ -25,7 +25,7 @@ from gateway.sessions.requests.cards import headline, headline_is_whole
 from gateway.sessions.requests.request import Request
 from gateway.sessions.requests.store import RequestStore
 from gateway.state.outbox import Outbox
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import count, dotted, duration, money
@@ -37,8 +37,7 @@ WAIT_FOR_THE_WORKSPACE = 20
 _TOO_SLOW = "The agent did not answer in time. Try `!digest` again later."
 
 
-@component
-class Sources:
+class Sources(Component):
     _mask: Masker
     _agents: Agents
     _outbox: Outbox

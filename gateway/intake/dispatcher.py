@@ -26,7 +26,7 @@ from gateway.state.audit import Audit
 from gateway.state.inbox import Inbox, InboxEntry
 from gateway.state.outbox import Envelope, Outbox
 from gateway.toolkit.commands import CommandRegistry, parse_command
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, escape, plain
 from gateway.toolkit.wording import duration, nearest
 from gateway.turns.edits import CHANGED, DELETED
@@ -34,8 +34,7 @@ from gateway.turns.edits import CHANGED, DELETED
 log = structlog.get_logger()
 
 
-@component
-class Dispatcher:
+class Dispatcher(Component):
     _settings: Settings
     _channels: Channels
     _agents: Agents

@@ -9,7 +9,7 @@ from gateway.state.inbox import Inbox, InboxEntry
 from gateway.state.tasks import Lanes
 from gateway.state.wakeups import Wakeups
 from gateway.toolkit.commands import parse_command
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.urgency import ANSWERS, STOPS
 from gateway.toolkit.wording import first_word, pairing_code_in, straighten
 
@@ -18,8 +18,7 @@ PATIENCE = 0.2
 Handle = Callable[[str, InboxEntry], Awaitable[None]]
 
 
-@component
-class Overtaking:
+class Overtaking(Component):
     _wakeups: Wakeups
     _inbox: Inbox
     _access: Access

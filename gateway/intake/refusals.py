@@ -8,7 +8,7 @@ from gateway.contracts.channel import Inbound
 from gateway.contracts.settings import Settings
 from gateway.sessions.stopping import Dropped
 from gateway.state.outbox import Envelope, Outbox
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import paragraphs, plain
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import count
@@ -30,8 +30,7 @@ class _Flood(Record):
     """The beginnings of those that were gathered."""
 
 
-@component
-class Refusals:
+class Refusals(Component):
     _settings: Settings
     _store: Store
     _mask: Masker

@@ -22,7 +22,7 @@ from gateway.state.inbox import InboxEntry, RunAs
 from gateway.state.leases import Lease
 from gateway.state.outbox import Envelope, Outbox
 from gateway.toolkit.commands import CommandRegistry, parse_command
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code
 from gateway.toolkit.tracing import current_trace
 from gateway.toolkit.wording import dotted
@@ -30,8 +30,7 @@ from gateway.toolkit.wording import dotted
 log = structlog.get_logger()
 
 
-@component
-class Responder:
+class Responder(Component):
     _settings: Settings
     _commands: CommandRegistry
     _outbox: Outbox

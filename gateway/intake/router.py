@@ -26,7 +26,7 @@ from gateway.state.wakeups import Wakeups
 from gateway.state.whereabouts import Whereabouts
 from gateway.toolkit.addressing import speaks_to_someone
 from gateway.toolkit.commands import CommandRegistry, parse_command
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.tracing import traced
 from gateway.toolkit.urgency import STOPS
 from gateway.toolkit.wording import pairing_code_in
@@ -37,8 +37,7 @@ log = structlog.get_logger()
 TELL_STRANGERS_EVERY = 3600
 
 
-@component
-class Router:
+class Router(Component):
     _settings: Settings
     _store: Store
     _wakeups: Wakeups

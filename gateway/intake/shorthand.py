@@ -16,7 +16,7 @@ from gateway.sessions.requests.store import RequestStore
 from gateway.state.outbox import Envelope, Latest, Outbox
 from gateway.state.tasks import together
 from gateway.toolkit.commands import parse_command
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.masking import Masker
 
 LONGEST_BARE_ANSWER = 200
@@ -35,8 +35,7 @@ class Surroundings:
     settled: tuple[Request, float] | None
 
 
-@component
-class Shorthand:
+class Shorthand(Component):
     _mask: Masker
     _outbox: Outbox
     _history: History

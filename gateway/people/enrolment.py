@@ -12,12 +12,11 @@ from gateway.people.upgrade import Upgrade
 from gateway.sessions.access import Access
 from gateway.sessions.notices import Notices
 from gateway.state.roster import Register
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import plain
 
 
-@component
-class Enrolment:
+class Enrolment(Component):
     _settings: Settings
     _store: Store
     _channels: Channels

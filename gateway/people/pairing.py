@@ -7,15 +7,14 @@ from gateway.contracts.people import Person
 from gateway.people.codes import HOUR, Codes
 from gateway.sessions.access import Access
 from gateway.state.audit import Audit
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import plain
 
 MAX_IDENTITIES = 10
 WRONG = "That code is wrong, used or out of date. Ask for a new one."
 
 
-@component
-class Pairing:
+class Pairing(Component):
     _store: Store
     _audit: Audit
     _access: Access

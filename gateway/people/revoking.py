@@ -22,7 +22,7 @@ from gateway.state.roster import Identity, Register, RosterEntry
 from gateway.state.tickets import Tickets
 from gateway.state.tokens import Tokens, account_source
 from gateway.state.whereabouts import Whereabouts, whose_desk
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.wording import count
 
@@ -47,8 +47,7 @@ class _Loss:
         return self.concerns(id) and not (id in self.people and self.people[id].is_at_least(role))
 
 
-@component
-class Revoker:
+class Revoker(Component):
     _tokens: Tokens
     _tickets: Tickets
     _whereabouts: Whereabouts

@@ -23,7 +23,7 @@ from gateway.state.roster import DEPARTURES, KEY, RosterEntry, as_name
 from gateway.state.tickets import Tickets, new_ticket
 from gateway.state.tokens import Tokens
 from gateway.state.whereabouts import Reader, Whereabouts, whose_desk
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 
 UNSWEPT = "people-unswept"
 """Set while there may be grants from people who had lost the right before the upgrade."""
@@ -57,8 +57,7 @@ async def _read_the_past(audit: Audit) -> _Past:
     return past
 
 
-@component
-class Upgrade:
+class Upgrade(Component):
     """The one place that may spell other owners' keys, as format 1 had them."""
 
     _store: Store

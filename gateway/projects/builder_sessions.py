@@ -19,15 +19,14 @@ from gateway.sessions.queue import TurnQueue
 from gateway.sessions.starter import SessionStarter
 from gateway.sessions.stopping import Stops
 from gateway.state.outbox import Envelope, Outbox
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.wording import unquote
 
 LONGEST_RULES_QUOTED = 8000
 
 
-@component
-class BuilderSessions:
+class BuilderSessions(Component):
     _agents: Agents
     _outbox: Outbox
     _sessions: SessionStore

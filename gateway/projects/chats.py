@@ -18,7 +18,7 @@ from gateway.sessions.access import Access
 from gateway.sessions.notices import reply_to
 from gateway.state.outbox import Envelope, Outbox
 from gateway.state.whereabouts import Whereabouts
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code
 
 
@@ -34,8 +34,7 @@ def describe(assignment: ChatAssignment) -> str:
     return f"{assignment.conversation.channel} chat {code(assignment.conversation.place)}"
 
 
-@component
-class Chats:
+class Chats(Component):
     _store: Store
     _channels: Channels
     _whereabouts: Whereabouts

@@ -25,13 +25,12 @@ from gateway.sessions.cards import step_line
 from gateway.sessions.history import History
 from gateway.sessions.notices import Notices
 from gateway.sessions.queue import TurnQueue
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code
 from gateway.toolkit.masking import Masker
 
 
-@component
-class BuilderCleaner:
+class BuilderCleaner(Component):
     _settings: Settings
     _store: Store
     _mask: Masker

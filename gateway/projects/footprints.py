@@ -8,13 +8,12 @@ from gateway.contracts.errors import PatchbayError
 from gateway.projects.diffs import TURN_TIME, Diffs
 from gateway.sessions.agents import Agents
 from gateway.sessions.turn import Turn
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 
 SPARE_A_SLOW_FOLDER_FOR = 3600
 
 
-@component
-class Footprints:
+class Footprints(Component):
     """Where git cannot tell, the agent's report stands."""
 
     _agents: Agents

@@ -17,7 +17,7 @@ from gateway.contracts.workspace import Ran, Script, Workspace
 from gateway.sessions.agents import Agents
 from gateway.sessions.starter import SessionStarter
 from gateway.toolkit.backoff import Backoff
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code
 from gateway.toolkit.masking import Masker
 
@@ -34,8 +34,7 @@ class ScriptFailed(Refused):
         self.said = said
 
 
-@component
-class Orchestrator:
+class Orchestrator(Component):
     _settings: Settings
     _store: Store
     _mask: Masker

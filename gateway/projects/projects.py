@@ -19,7 +19,7 @@ from gateway.projects.orchestrator import Orchestrator
 from gateway.projects.settling import LOOK_EVERY, CutShort, Texts, Unfinished, read_settled
 from gateway.sessions.notices import Notices
 from gateway.state.wakeups import wake
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import escape, plain
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import duration
@@ -73,8 +73,7 @@ def label(project: Project) -> str:
     return f"**{plain(project.id)} {plain(project.title, 60)}**"
 
 
-@component
-class Projects:
+class Projects(Component):
     _store: Store
     _mask: Masker
     _notices: Notices

@@ -28,7 +28,7 @@ from gateway.state.queues import Queue
 from gateway.state.tasks import log_failure
 from gateway.state.wakeups import Wakeups
 from gateway.toolkit import shell
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, escape
 
 MAX_PULLS = 500
@@ -71,8 +71,7 @@ def version_of_pulls(pulls: Iterable[Pull]) -> str:
     return derive_id(*sorted(f"{pull.url} {pull.state}" for pull in pulls if pull.state != "closed"))[:12]
 
 
-@component
-class Pulls:
+class Pulls(Component):
     _settings: Settings
     _store: Store
     _wakeups: Wakeups

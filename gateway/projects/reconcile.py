@@ -20,7 +20,7 @@ from gateway.projects.names import kebab, project_of
 from gateway.projects.projects import Projects, label
 from gateway.sessions.agents import Agents
 from gateway.state.inbox import Deferred, Inbox, InboxEntry
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, escape, plain
 
 _OVER = ("integrated", "abandoned", "on-hold")
@@ -34,8 +34,7 @@ class Item:
     """None for what only a person can mend."""
 
 
-@component
-class Reconciler:
+class Reconciler(Component):
     """No item deletes a file."""
 
     _settings: Settings

@@ -5,15 +5,14 @@ from bindings.projects import Project
 from bindings.sessions import KEEP_UNUSED
 from bindings.store import Store
 from gateway.contracts.commands import Call
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 
 
 def version_of(path: str, text: str) -> str:
     return derive_id(path, text)[:12]
 
 
-@component
-class ShownVersions:
+class ShownVersions(Component):
     _store: Store
 
     async def note(self, call: Call, project: Project, version: str, *, in_a_view: bool = False) -> None:

@@ -31,7 +31,7 @@ from gateway.sessions.prompts import Prompts
 from gateway.sessions.queue import TurnQueue
 from gateway.sessions.turn import Cause
 from gateway.state.outbox import Envelope, Outbox
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.wording import arguments, unquote
 
@@ -56,8 +56,7 @@ class Plan(Record, validate_by_name=True, serialize_by_alias=True):
     unfinished: str = ""
 
 
-@component
-class BuilderStarter:
+class BuilderStarter(Component):
     _store: Store
     _outbox: Outbox
     _sessions: SessionStore

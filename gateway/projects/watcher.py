@@ -18,11 +18,10 @@ from gateway.state.inbox import Deferred, FunctionName, Inbox, InboxEntry
 from gateway.state.leases import Lease
 from gateway.state.tasks import log_failure
 from gateway.state.whereabouts import Whereabouts
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 
 
-@component
-class ListWatcher:
+class ListWatcher(Component):
     _settings: Settings
     _store: Store
     _agents: Agents

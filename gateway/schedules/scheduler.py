@@ -18,11 +18,10 @@ from gateway.state.leases import Lease
 from gateway.state.roster import as_name
 from gateway.state.wakeups import Wakeups
 from gateway.state.whereabouts import API_CHANNEL
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 
 
-@component
-class Scheduler:
+class Scheduler(Component):
     _settings: Settings
     _store: Store
     _wakeups: Wakeups

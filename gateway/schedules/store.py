@@ -16,7 +16,7 @@ from gateway.state.inbox import Inbox, InboxEntry, RunAs
 from gateway.state.wakeups import wake
 from gateway.state.whereabouts import Whereabouts
 from gateway.toolkit.commands import CommandRegistry, parse_command
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, plain
 
 log = structlog.get_logger()
@@ -44,8 +44,7 @@ class Schedule(Guarded):
     skipped_at: float = 0
 
 
-@component
-class ScheduleStore:
+class ScheduleStore(Component):
     _store: Store
     _commands: CommandRegistry
     _whereabouts: Whereabouts

@@ -4,14 +4,13 @@ from gateway.contracts.cards import File
 from gateway.contracts.channel import Channels, Inbound
 from gateway.contracts.errors import Refused, Unavailable
 from gateway.contracts.settings import Settings
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code
 
 MEGABYTE = 1024 * 1024
 
 
-@component
-class Attachments:
+class Attachments(Component):
     _settings: Settings
     _channels: Channels
 

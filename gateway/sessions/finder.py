@@ -12,7 +12,7 @@ from gateway.contracts.people import Role
 from gateway.sessions.access import Access
 from gateway.state.outbox import Envelope, Outbox
 from gateway.state.tasks import together
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 
 Bound = tuple[Binding, Session]
 
@@ -34,8 +34,7 @@ class Addressee:
     """The speaker, else the conversation's session."""
 
 
-@component
-class SessionFinder:
+class SessionFinder(Component):
     _outbox: Outbox
     _sessions: SessionStore
     _bindings: BindingStore

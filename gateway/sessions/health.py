@@ -6,12 +6,11 @@ from gateway.contracts.errors import PatchbayError
 from gateway.contracts.health import Health
 from gateway.sessions.agents import Agents
 from gateway.state.faults import contained
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.masking import Masker
 
 
-@component
-class HealthReport:
+class HealthReport(Component):
     _mask: Masker
     _channels: Channels
     _agents: Agents

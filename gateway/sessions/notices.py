@@ -9,15 +9,14 @@ from gateway.contracts.commands import Call
 from gateway.sessions.access import Access
 from gateway.state.outbox import KEEP_UNFINISHED, Envelope, Outbox
 from gateway.state.whereabouts import Whereabouts
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 
 
 def reply_to(call: Call) -> Envelope:
     return Envelope(id=derive_id(call.id, "reply"), conversation=call.conversation, cause=call.message.id)
 
 
-@component
-class Notices:
+class Notices(Component):
     _store: Store
     _whereabouts: Whereabouts
     _outbox: Outbox

@@ -28,7 +28,7 @@ from gateway.sessions.stopping import Stops
 from gateway.sessions.turn import Cause, Turn, turn_id
 from gateway.state.outbox import Outbox
 from gateway.state.tasks import together
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, shorten
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.tracing import current_trace
@@ -39,8 +39,7 @@ CONTINUE = f"Your last turn did not finish. {GO_ON}"
 Kind = Literal["text", "command", "compact"]
 
 
-@component
-class Prompts:
+class Prompts(Component):
     _settings: Settings
     _store: Store
     _mask: Masker

@@ -13,7 +13,7 @@ from gateway.sessions.turn import Stop, Turn
 from gateway.state.queues import KEEP_UNTOUCHED, Queue
 from gateway.state.wakeups import wake
 from gateway.toolkit.commands import parse_command
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 
 
 class _Files(Record):
@@ -28,8 +28,7 @@ class Source(Record):
     message: Inbound
 
 
-@component
-class TurnQueue:
+class TurnQueue(Component):
     _store: Store
     _agents: Agents
     _sessions: SessionStore

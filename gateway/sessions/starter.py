@@ -14,15 +14,14 @@ from gateway.sessions.assistants import new_assistant
 from gateway.sessions.finder import Addressee, Bound, SessionFinder
 from gateway.sessions.queue import TurnQueue
 from gateway.state.whereabouts import API_CHANNEL
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.masking import Masker
 
 OUTSIDE = "outside:"
 """Before the agent's own id, it names a session that Patchbay does not follow yet."""
 
 
-@component
-class SessionStarter:
+class SessionStarter(Component):
     _settings: Settings
     _mask: Masker
     _agents: Agents

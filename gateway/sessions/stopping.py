@@ -17,7 +17,7 @@ from gateway.sessions.queue import TurnQueue
 from gateway.sessions.turn import Cause, Stop, Turn
 from gateway.state.inbox import Inbox, InboxEntry
 from gateway.state.outbox import Outbox
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import plain
 
 
@@ -40,8 +40,7 @@ def dropped_by(name: str) -> Card:
     return Card(kind="error", text=f"⏹ Dropped by {plain(name)} before it ran.")
 
 
-@component
-class Stops:
+class Stops(Component):
     _store: Store
     _channels: Channels
     _inbox: Inbox

@@ -8,7 +8,7 @@ from bindings.sessions import KEEP_UNUSED
 from bindings.store import Store, Transaction
 from gateway.contracts.settings import Settings
 from gateway.sessions.history import Cost, History
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import plain
 from gateway.toolkit.wording import money
 
@@ -45,8 +45,7 @@ class _Spending(Record):
     is_estimate: bool = False
 
 
-@component
-class Caps:
+class Caps(Component):
     _settings: Settings
     _store: Store
     _history: History

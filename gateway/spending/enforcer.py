@@ -22,7 +22,7 @@ from gateway.sessions.turn import Cause, Stop, Turn
 from gateway.spending.caps import Caps, Meter
 from gateway.spending.pricing import rate_in_words
 from gateway.state.inbox import Deferred
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.wording import count, money
 
@@ -50,8 +50,7 @@ def allowing_more(kind: str, subject: str) -> Deferred:
     return Deferred(name="allow more", arguments=(kind, subject))
 
 
-@component
-class CapEnforcer:
+class CapEnforcer(Component):
     _settings: Settings
     _store: Store
     _sessions: SessionStore

@@ -9,7 +9,7 @@ from bindings.records import Record, Text, Value
 from bindings.store import DAY, Store, Transaction
 from gateway.contracts.cards import Card
 from gateway.contracts.channel import Abilities, Outgoing
-from gateway.state.outbox import KEEP_UNFINISHED, Envelope, Latest, Outbox, latest_key, ref_key
+from gateway.state.outbox import KEEP_UNFINISHED, Envelope, Latest, Outbox, latest_key, message_key, ref_key
 from gateway.toolkit.markdown import plain
 
 KEEP_SENT = 7 * DAY
@@ -156,7 +156,7 @@ class Message:
 
 
 async def load(store: Store, message_id: str) -> Message | None:
-    fields = await store.redis.hgetall(f"message:{message_id}")
+    fields = await store.redis.hgetall(message_key(message_id))
     if "envelope" not in fields:
         return None
     envelope, progress = Envelope.from_json(fields["envelope"]), SendProgress.from_json(fields.get("progress", "{}"))

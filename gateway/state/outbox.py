@@ -41,7 +41,7 @@ class Envelope(Record):
     @property
     def key(self) -> str:
         """A hash of `envelope`, `card`, `at`, `state` (queued, held, sent or aside) and the sender's `progress`."""
-        return f"message:{self.id}"
+        return message_key(self.id)
 
     def when(self, tx: Transaction, state: str) -> AbstractContextManager[None]:
         return tx.when("HGET", self.key, "state", equals=state)
@@ -121,7 +121,7 @@ class Outbox:
             if due > time.time():
                 return float(due - time.time())
             tx.do("ZREM", timer_key(channel), id)
-            if stored := await self._store.redis.hget(f"message:{id}", "envelope"):
+            if stored := await self._store.redis.hget(message_key(id), "envelope"):
                 with (envelope := Envelope.from_json(stored)).when(tx, "held"):
                     self.enqueue(tx, envelope)
         return None
@@ -204,6 +204,10 @@ class Outbox:
         """Ours that it replies to, or that began its thread."""
         ref = message.reply_to or message.conversation.thread
         return await self.sent_as(message.conversation, ref) if ref else None
+
+
+def message_key(id: str) -> str:
+    return f"message:{id}"
 
 
 def timer_key(channel: str) -> str:

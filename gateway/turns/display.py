@@ -19,13 +19,12 @@ from gateway.sessions.queue import TurnQueue
 from gateway.sessions.turn import Stop, Turn
 from gateway.state.activity import note_progress
 from gateway.state.outbox import Outbox
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import dotted
 
 
-@component
-class TurnDisplay:
+class TurnDisplay(Component):
     _settings: Settings
     _mask: Masker
     _outbox: Outbox

@@ -19,14 +19,13 @@ from gateway.state.faults import contained
 from gateway.state.inbox import Inbox, InboxEntry
 from gateway.state.tasks import together
 from gateway.toolkit.commands import parse_command
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 
 DELETED = Card(kind="error", text="🗑 Not run, as its message was deleted.")
 CHANGED = Card(kind="error", text="✏️ Not run, as its message was changed. Send it again if it is still wanted.")
 
 
-@component
-class MessageEdits:
+class MessageEdits(Component):
     _settings: Settings
     _store: Store
     _channels: Channels

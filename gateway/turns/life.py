@@ -28,7 +28,7 @@ from gateway.state.faults import MAX_FAULTS, Fault, contained
 from gateway.state.leases import Lease
 from gateway.state.outbox import Envelope, Outbox
 from gateway.state.tasks import together
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.tasks import first_to_end
 from gateway.turns.closing import add_each, cost_of, measured, optional, past_turn
@@ -41,8 +41,7 @@ from gateway.turns.relay import RequestRelay
 log = structlog.get_logger()
 
 
-@component
-class TurnLife:
+class TurnLife(Component):
     _settings: Settings
     _store: Store
     _mask: Masker

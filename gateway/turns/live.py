@@ -24,7 +24,7 @@ from gateway.state.faults import contained
 from gateway.state.leases import Lease
 from gateway.state.outbox import Outbox
 from gateway.state.tasks import cancellable, together, wait_for
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.masking import Masker
 from gateway.turns.display import TurnDisplay
 from gateway.turns.relay import RequestRelay
@@ -32,8 +32,7 @@ from gateway.turns.relay import RequestRelay
 NOTHING = Snapshot(state="absent")
 
 
-@component
-class LiveTurn:
+class LiveTurn(Component):
     _settings: Settings
     _store: Store
     _mask: Masker

@@ -13,12 +13,11 @@ from gateway.sessions.turn import Turn
 from gateway.state.faults import contained
 from gateway.state.leases import Lease
 from gateway.state.tasks import Lanes
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.turns.owed_stops import OwedStops
 
 
-@component
-class OutsideTurns:
+class OutsideTurns(Component):
     _store: Store
     _sessions: SessionStore
     _bindings: BindingStore

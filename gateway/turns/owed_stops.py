@@ -22,15 +22,14 @@ from gateway.sessions.turn import LOOK_AGAIN_IN_DOUBT, Ending, Next, Turn, judge
 from gateway.state.faults import contained
 from gateway.state.leases import Lease
 from gateway.state.queues import Queue
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.tasks import first_to_end
 from gateway.turns.closing import cost_of, measured, past_turn
 from gateway.turns.display import TurnDisplay
 
 
-@component
-class OwedStops:
+class OwedStops(Component):
     _settings: Settings
     _store: Store
     _mask: Masker

@@ -14,11 +14,10 @@ from gateway.sessions.requests.request import Outcome, Request, request_id
 from gateway.sessions.requests.store import RequestStore
 from gateway.sessions.turn import Turn
 from gateway.state.leases import Lease
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 
 
-@component
-class RequestRelay:
+class RequestRelay(Component):
     _store: Store
     _requests: RequestStore
     _approvals: Approvals

@@ -11,7 +11,7 @@ from gateway.sessions.turn import Turn
 from gateway.state.faults import contained
 from gateway.state.tasks import Lanes, keep_alive, together
 from gateway.state.wakeups import Wakeups
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.tracing import traced
 from gateway.turns.life import TurnLife
 from gateway.turns.live import LiveTurn
@@ -19,8 +19,7 @@ from gateway.turns.outside import OutsideTurns
 from gateway.turns.owed_stops import OwedStops
 
 
-@component
-class AgentWorker:
+class AgentWorker(Component):
     _wakeups: Wakeups
     _sessions: SessionStore
     _queue: TurnQueue

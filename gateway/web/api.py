@@ -8,7 +8,7 @@ from gateway.contracts.cards import Card
 from gateway.contracts.people import Person
 from gateway.contracts.settings import Settings
 from gateway.state.whereabouts import Whereabouts
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.masking import Masker
 from gateway.web.auth import Auth
 from gateway.web.conversations import Conversations
@@ -26,8 +26,7 @@ from gateway.web.timeline import TURNS, Timelines
 NO_TOKEN = "The token is missing or wrong. Make one with `patchbay token create PERSON --api`."
 
 
-@component
-class Api:
+class Api(Component):
     _settings: Settings
     _mask: Masker
     _whereabouts: Whereabouts

@@ -9,7 +9,7 @@ from gateway.contracts.people import Person
 from gateway.contracts.settings import Settings
 from gateway.sessions.access import Access
 from gateway.state.tokens import Grant, Tokens, new_token
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.files import write_private
 from gateway.toolkit.masking import Masker
 from gateway.web.same_origin import KEY_HEADER, cookie_name, require_our_page
@@ -18,8 +18,7 @@ CREDENTIAL = web.RequestKey("credential", str)
 """The id of the token or sign-in that a request came with."""
 
 
-@component
-class Auth:
+class Auth(Component):
     _settings: Settings
     _mask: Masker
     _tokens: Tokens

@@ -20,7 +20,7 @@ from gateway.sessions.prompts import Prompts
 from gateway.state.inbox import Inbox
 from gateway.state.whereabouts import conversation_of
 from gateway.toolkit.commands import parse_command
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.masking import Masker
 from gateway.web.auth import CREDENTIAL
 from gateway.web.channel import ApiChannel
@@ -31,8 +31,7 @@ from gateway.web.transcript import Transcripts
 EVENTS_IN_TRANSCRIPT = 400
 
 
-@component
-class Conversations:
+class Conversations(Component):
     _settings: Settings
     _store: Store
     _mask: Masker

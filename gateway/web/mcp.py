@@ -12,7 +12,7 @@ from gateway.contracts.errors import PatchbayError, Refused, Unavailable
 from gateway.sessions.access import Access
 from gateway.state.faults import storage_errors
 from gateway.state.tokens import Grant
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.masking import Masker
 from gateway.web.auth import Auth
 from gateway.web.limits import TooLarge, with_body
@@ -24,8 +24,7 @@ PARSE_ERROR, INVALID_REQUEST, NO_SUCH_METHOD, INVALID_PARAMS = -32700, -32600, -
 Json = dict[str, Any]
 
 
-@component
-class Mcp:
+class Mcp(Component):
     _mask: Masker
     _access: Access
     _tools: Tools

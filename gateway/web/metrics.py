@@ -11,11 +11,10 @@ from gateway.sessions.queue import TurnQueue
 from gateway.sessions.requests.store import RequestStore
 from gateway.state.inbox import Inbox
 from gateway.state.outbox import Outbox
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 
 
-@component
-class Metrics:
+class Metrics(Component):
     _channels: Channels
     _agents: Agents
     _inbox: Inbox

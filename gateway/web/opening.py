@@ -20,14 +20,13 @@ from gateway.sessions.agents import Agents
 from gateway.sessions.queue import TurnQueue
 from gateway.sessions.starter import OUTSIDE, SessionStarter
 from gateway.state.whereabouts import conversation_of
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.masking import Masker
 from gateway.web import folders
 from gateway.web.channel import EDITOR, name_of
 
 
-@component
-class ConversationOpener:
+class ConversationOpener(Component):
     _store: Store
     _mask: Masker
     _agents: Agents

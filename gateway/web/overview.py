@@ -9,7 +9,7 @@ from gateway.sessions.requests.cards import headline, quick_answers, request_car
 from gateway.sessions.requests.request import Request
 from gateway.sessions.requests.store import RequestStore
 from gateway.state.whereabouts import conversation_of
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import plain
 from gateway.toolkit.masking import Masker
 from gateway.web.channel import EDITOR
@@ -17,8 +17,7 @@ from gateway.web.channel import EDITOR
 MAX_WHOLE = 50
 
 
-@component
-class Overviews:
+class Overviews(Component):
     _mask: Masker
     _sessions: SessionStore
     _access: Access

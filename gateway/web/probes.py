@@ -8,12 +8,11 @@ from redis.exceptions import RedisError
 from bindings.store import Store, Transaction
 from gateway.sessions.health import HealthReport
 from gateway.state.outbox import Outbox
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.masking import Masker
 
 
-@component
-class Probes:
+class Probes(Component):
     _store: Store
     _mask: Masker
     _outbox: Outbox

@@ -19,7 +19,7 @@ from gateway.projects.patches import what_is_hard_to_see
 from gateway.sessions.access import require_role
 from gateway.state.whereabouts import conversation_of
 from gateway.toolkit.commands import CommandRegistry, parse_command
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code
 from gateway.toolkit.masking import Masker
 from gateway.web.route import conversation_name
@@ -27,8 +27,7 @@ from gateway.web.route import conversation_name
 MAX_COMPARED_LINES = 10_000
 
 
-@component
-class CommandReader:
+class CommandReader(Component):
     _mask: Masker
     _commands: CommandRegistry
 

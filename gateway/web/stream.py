@@ -20,7 +20,7 @@ from gateway.state.tasks import wait_for
 from gateway.state.wakeups import Wakeups
 from gateway.state.whereabouts import conversation_of
 from gateway.toolkit.commands import CommandRegistry
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.web.auth import Auth
 from gateway.web.channel import EDITOR, ApiChannel
 from gateway.web.overview import Overviews
@@ -29,8 +29,7 @@ from gateway.web.route import conversation_name
 KEEP_ALIVE = 15
 
 
-@component
-class Streams:
+class Streams(Component):
     _wakeups: Wakeups
     _api: ApiChannel
     _auth: Auth
@@ -65,8 +64,7 @@ class Streams:
         return response
 
 
-@component
-class ViewChanges:
+class ViewChanges(Component):
     """Collects wake-ups for one stream, and passes on those that concern its person."""
 
     _wakeups: Wakeups

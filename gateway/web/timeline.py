@@ -17,7 +17,7 @@ from gateway.sessions.starter import OUTSIDE
 from gateway.sessions.turn import Turn
 from gateway.state.activity import steps_command
 from gateway.state.whereabouts import conversation_of
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.masking import Masker
 from gateway.web.channel import EDITOR
 from gateway.web.transcript import past_ending
@@ -25,8 +25,7 @@ from gateway.web.transcript import past_ending
 TURNS = 20
 
 
-@component
-class Timelines:
+class Timelines(Component):
     _mask: Masker
     _sessions: SessionStore
     _access: Access

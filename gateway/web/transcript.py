@@ -13,14 +13,13 @@ from gateway.sessions.cards import ending_card
 from gateway.sessions.history import History, PastTurn
 from gateway.sessions.queue import TurnQueue
 from gateway.sessions.turn import Turn
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.masking import Masker
 
 MAX_TURNS = 30
 
 
-@component
-class Transcripts:
+class Transcripts(Component):
     _settings: Settings
     _mask: Masker
     _sessions: SessionStore

@@ -9,13 +9,12 @@ from gateway.contracts.requests import Ask, Decision
 from gateway.sessions.requests.request import Request
 from gateway.sessions.requests.store import KEEP_OPEN, RequestStore
 from gateway.state.inbox import Deferred, Inbox, InboxEntry, RunAs
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 
 SOURCE = "command"
 
 
-@component
-class PausedCommands:
+class PausedCommands(Component):
     _store: Store
     _inbox: Inbox
     _requests: RequestStore

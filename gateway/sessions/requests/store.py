@@ -15,7 +15,7 @@ from gateway.state.activity import note_activity
 from gateway.state.outbox import Envelope, Outbox
 from gateway.state.queues import Queue
 from gateway.state.whereabouts import Whereabouts
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.masking import Masker
 
 KEEP_OPEN = 90 * DAY
@@ -29,8 +29,7 @@ class _Settled(Record):
     at: float
 
 
-@component
-class RequestStore:
+class RequestStore(Component):
     _settings: Settings
     _store: Store
     _mask: Masker

@@ -12,7 +12,7 @@ from gateway.sessions.access import Access
 from gateway.state.audit import Audit
 from gateway.state.tickets import Tickets
 from gateway.state.tokens import KEEP_BROWSERS, Tokens, new_token
-from gateway.toolkit.components import component
+from gateway.toolkit.components import Component
 from gateway.toolkit.masking import Masker
 from gateway.web.auth import Auth
 from gateway.web.replies import Forbidden, json_reply, refusing
@@ -37,8 +37,7 @@ class _Link(Value):
     code: str
 
 
-@component
-class Dashboard:
+class Dashboard(Component):
     _settings: Settings
     _store: Store
     _mask: Masker

@@ -12,6 +12,10 @@ READS = {
     *("llen", "smembers", "sismember", "scard", "zrange", "zrevrange", "zrevrangebyscore", "xrange", "xrevrange"),
     *("pipeline", "pubsub", "register_script"),
 }
+NO_KEYS = {"agent:", "project:", "outside:"}
+"""They begin the names of leases, caps and topics."""
+SHARED_BEGINNINGS = {"projects:", "shown:"}
+"""Unrelated keys that released data spells alike."""
 KEY_ARGUMENT = {"do": 1, "expect": 1, "when": 1, "unless": 1, "write": 1, "put": 0, "append": 0, "rank": 0}
 KEY_ARGUMENT |= dict.fromkeys(READS, 0)
 
@@ -47,7 +51,7 @@ def test_each_family_of_keys_has_one_owner():
             owners[family].add(name)
 
     assert owners["home:"] == owners["at-desk:"] == {"gateway/state/whereabouts.py"}
-    assert {family: names for family, names in owners.items() if len(names) > 1} == {}
+    assert {family for family, names in owners.items() if len(names) > 1} == NO_KEYS | SHARED_BEGINNINGS
 
 
 def test_only_the_store_writes():
