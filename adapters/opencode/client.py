@@ -29,7 +29,8 @@ class Client:
         # No cap on connections: the stream and commands hold theirs for long, and must not starve short calls.
         # None is reused: a server that is busy when its idle timer falls due closes it with our request unread.
         limits = httpx.Limits(max_connections=None, max_keepalive_connections=0)
-        self._http = httpx.AsyncClient(trust_env=False, limits=limits)
+        # Certificates are slow to load, and no redirect is followed to where they would be needed.
+        self._http = httpx.AsyncClient(trust_env=False, limits=limits, verify=runtime.uses_tls)
         self._reloading = asyncio.Lock()
 
     async def load(self, folder: str) -> None:

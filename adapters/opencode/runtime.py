@@ -43,6 +43,7 @@ class Address:
 
 class Runtime(ABC):
     is_local: bool
+    uses_tls = False
 
     @abstractmethod
     async def address(self) -> Address:
@@ -59,6 +60,7 @@ class AttachedRuntime(Runtime):
     def __init__(self, settings: Server) -> None:
         password = settings.password.get_secret_value() if settings.password else ""
         self._address = Address(str(settings.url).rstrip("/"), (settings.username, password))
+        self.uses_tls = self._address.url.lower().startswith("https")
 
     async def address(self) -> Address:
         return self._address

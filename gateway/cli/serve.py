@@ -6,6 +6,7 @@ import gc
 import click
 
 from gateway.contracts.cli import Config, config_option
+from gateway.toolkit.deferred import import_without
 
 
 @click.command()
@@ -13,6 +14,8 @@ from gateway.contracts.cli import Config, config_option
 def serve(config: Config) -> None:
     """Run the gateway until it is stopped."""
     gc.disable()  # starting makes many objects and little garbage; `run` turns it on again
+    # Given the chance, both load what draws in colour. It is large and slow, and a gateway never uses it.
+    import_without(("rich", "pygments"), "structlog", "httpx")
     from gateway.app.server import run
 
     asyncio.run(run(config))

@@ -1,7 +1,10 @@
 """Faults of OpenCode's own that the client has to get it out of."""
 
 import asyncio
+import ssl
 from contextlib import suppress
+
+import pytest
 
 from adapters.opencode.client import Client
 from adapters.opencode.runtime import AttachedRuntime
@@ -32,3 +35,10 @@ async def test_no_call_is_lost_to_a_server_that_closes_an_idle_connection():
         client = Client(AttachedRuntime(Server(url=f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}")))
         assert [await client.get("/global/health") for _ in range(2)] == [True, True]
         await client.close()
+
+
+@pytest.mark.parametrize("url", ["https://localhost:1", "HTTPS://localhost:1"])
+async def test_the_certificate_of_a_server_on_https_is_checked(url):
+    client = Client(AttachedRuntime(Server(url=url)))
+    assert client._http._transport._pool._ssl_context.verify_mode == ssl.CERT_REQUIRED
+    await client.close()
