@@ -13,7 +13,6 @@ from adapters.opencode.settings import Server
 from adapters.opencode.stream import EventStream
 from adapters.opencode.tools import AssistantTools
 from adapters.opencode.transcript import message_id
-from adapters.opencode.workspace import OpenCodeWorkspace
 from bindings.sessions import Session, SessionSummary
 from gateway.contracts.agent import Agent, Choice, Prompt, Said, Snapshot
 from gateway.contracts.cards import File
@@ -37,7 +36,6 @@ class OpenCode(Agent):
         self._stream = EventStream(client, runtime, settings.stall_after)
         self._reader = SessionReader(client, self._stream)
         self._catalog = Catalog(client, runtime)
-        self.workspace = OpenCodeWorkspace(client)
         self._tools = AssistantTools(client, settings.callback_url, search=search)
         self._long_calls: set[asyncio.Task[None]] = set()
         self._loaded: set[str] = set()

@@ -27,7 +27,7 @@ class Invocation:
         self._program = shlex.split(settings.command) or [str(require(OPENCODE))]
         self.environment = sandbox.environment(os.environ)
         path = os.pathsep.join([os.environ.get("PATH", os.defpath), str(require(RIPGREP).parent)])
-        self.environment |= {"PATH": path, "PATH_BEFORE_LOGIN": path, f"{self.prefix}_DISABLE_AUTOUPDATE": "1"}
+        self.environment |= {"PATH": path, f"{self.prefix}_DISABLE_AUTOUPDATE": "1"}
         if general.assistant.enabled and general.assistant.search:  # else most providers' models get none
             self.environment.setdefault(f"{self.prefix}_ENABLE_EXA", "1")
 

@@ -12,6 +12,8 @@ def _offer(settings: OpenCodeSettings, host: Host) -> Offer:
     from adapters.opencode.agent import OpenCode
     from adapters.opencode.client import Client
     from adapters.opencode.runtime import AttachedRuntime, Runtime, StartedRuntime
+    from adapters.opencode.workspace import OpenCodeWorkspace
+    from gateway.toolkit.local_workspace import LocalWorkspace
     from gateway.toolkit.sandbox import Sandbox
 
     sandbox, folder = Sandbox(host.settings, host), host.settings.state_dir / "opencode"
@@ -22,9 +24,14 @@ def _offer(settings: OpenCodeSettings, host: Host) -> Offer:
     }
     runtimes |= {name: AttachedRuntime(server) for name, server in settings.servers.items()}
     clients = {name: Client(runtime) for name, runtime in runtimes.items()}
+    workspaces = {
+        name: LocalWorkspace(sandbox) if runtime.is_local else OpenCodeWorkspace(clients[name], runtime)
+        for name, runtime in runtimes.items()
+    }
 
     async def close() -> None:
-        for client in clients.values():
+        for name, client in clients.items():
+            await workspaces[name].close()
             await client.close()
 
     search = host.settings.assistant.search
@@ -32,6 +39,8 @@ def _offer(settings: OpenCodeSettings, host: Host) -> Offer:
         OpenCode(clients[name], runtimes[name], settings.servers.get(name, settings), name, search=search)
         for name in runtimes
     ]
+    for agent, workspace in zip(agents, workspaces.values(), strict=True):
+        agent.workspace = workspace
     return Offer(agents=agents, on_decision=sandbox.decide, close=close)
 
 

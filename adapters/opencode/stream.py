@@ -9,7 +9,6 @@ import structlog
 from adapters.opencode.client import Client
 from adapters.opencode.runtime import Runtime
 from adapters.opencode.translate import matters, parse, translate
-from adapters.opencode.wire import parent_of
 from gateway.contracts.errors import PatchbayError, Refused
 from gateway.contracts.events import Connected, Event
 from gateway.contracts.health import Health
@@ -50,7 +49,7 @@ class EventStream:
         if session not in self._parents:
             parent = None
             with suppress(Refused):
-                parent = parent_of(await self._client.get(f"/session/{session}"))
+                parent = (await self._client.get(f"/session/{session}")).get("parentID")
             self._remember(session, parent)
         parent = self._parents[session]
         return await self.root_of(parent) if parent else session
@@ -64,7 +63,7 @@ class EventStream:
                 self.health = Health(state="up")
                 self.emit(Connected())
             elif kind == "session.created":
-                self._remember(properties["info"]["id"], parent_of(properties["info"]))
+                self._remember(properties["info"]["id"], properties["info"].get("parentID"))
             elif matters(kind, properties):
                 root = await self.root_of(properties["sessionID"])
                 if event := translate(kind, properties, folder, root):

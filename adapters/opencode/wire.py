@@ -10,7 +10,6 @@ from gateway.contracts.requests import Ask, Option, Question
 from gateway.toolkit.markdown import code, plain
 
 OUTPUT_KEPT = 1500
-OPERATION = "patchbay-operation"
 """The metadata key of a child session that runs one of our scripts."""
 _Kind = Literal["command", "edit", "read", "search", "delegate", "other"]
 _TOOLS: dict[str, tuple[_Kind, str]] = {
@@ -43,11 +42,6 @@ _PERMISSIONS = {
     "external_directory": "go outside its folder",
     "doom_loop": "make the same call yet again",
 }
-
-
-def parent_of(session: Json) -> str | None:
-    """Our own operations are no part of the work of the session that they run under."""
-    return None if OPERATION in (session.get("metadata") or {}) else session.get("parentID")
 
 
 def step(part: Json, folder: str) -> Step | None:

@@ -47,7 +47,9 @@ from gateway.state.tokens import Tokens
 from gateway.state.wakeups import Wakeups
 from gateway.state.whereabouts import API_CHANNEL
 from gateway.toolkit.commands import CommandRegistry
+from gateway.toolkit.local_workspace import LocalWorkspace
 from gateway.toolkit.masking import Masker
+from gateway.toolkit.sandbox import Sandbox
 from gateway.turns.worker import AgentWorker
 from gateway.web.api import Api
 from gateway.web.auth import Auth
@@ -83,6 +85,9 @@ class Assembly:
         sites = parts[Probes], parts[Api], parts[Mcp], parts[Metrics], parts[Dashboard]
         routes = [route for site in sites for route in site.routes()]
         self._plug_in("core", Offer(channels=[parts[ApiChannel]], commands=commands, routes=routes))
+        sandbox = Sandbox(settings, self.host_for("workspace"))
+        local = parts[Agents].local_workspace = LocalWorkspace(sandbox)
+        self._plug_in("workspace", Offer(on_decision=sandbox.decide, close=local.close))
         for name, (adapter, section) in config.adapters.items():
             self._plug_in(name, adapter.offer(section, self.host_for(name)))
         check_ids(settings, self.channels, config.adapters)

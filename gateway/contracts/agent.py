@@ -77,6 +77,7 @@ class Agent(ABC):
     label: str
     """What people call it."""
     workspace: Workspace | None = None
+    """The way to the disk that it works on. Without one, its builders are made on this machine."""
 
     @abstractmethod
     def health(self) -> Health: ...

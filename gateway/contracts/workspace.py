@@ -1,10 +1,8 @@
-"""The agent's side of the disk, for work that needs no model."""
+"""The disk where agents work, and the means to run our own scripts there, with no model."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-
-from bindings.sessions import Session
 
 
 @dataclass(frozen=True)
@@ -15,7 +13,7 @@ class Script:
     input: bytes = b""
     seconds: float = 60
     lane: str = ""
-    """Whatever still runs in the same lane, left by a gateway that died, is ended first."""
+    """Whatever still runs in the same folder and lane, left by a gateway that died, is ended first."""
 
 
 @dataclass(frozen=True)
@@ -27,12 +25,15 @@ class Ran:
 
 
 class Workspace(ABC):
-    """Every call may raise Refused or Unavailable."""
+    """Every call may raise Refused or Unavailable. A folder is a full path on that disk."""
 
     @abstractmethod
-    async def run(self, under: Session, script: Script) -> Ran:
-        """In that session's folder, without waiting for the session or showing in it."""
+    async def run(self, folder: str, script: Script) -> Ran:
+        """With an agent's rights, beside any other script. It is ended at its time limit, or if it is cancelled."""
 
     @abstractmethod
     async def glance(self, folder: str, path: str) -> str:
         """Cheaply, something that changes when the file does. Empty if there is no such file."""
+
+    @abstractmethod
+    async def close(self) -> None: ...

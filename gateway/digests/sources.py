@@ -89,7 +89,7 @@ class Sources(Component):
         return self._seen[key]
 
     async def _project_list(self) -> ProjectList | None:
-        if not self._is_owner or not self._agents.default.workspace:
+        if not self._is_owner:
             return None
         try:
             async with asyncio.timeout(WAIT_FOR_THE_WORKSPACE):

@@ -1,10 +1,12 @@
 """What differs in a session's folder, from git: since the merge base, or since a turn began."""
 
 import re
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bindings.sessions import Session
+from bindings.store import DAY
 from gateway.contracts.agent import FileChange
 from gateway.contracts.errors import Refused
 from gateway.projects.orchestrator import Orchestrator, ScriptFailed
@@ -15,6 +17,8 @@ MAX_BYTES = MAX_MEGABYTES * 2**20
 TURN_TIME = 10
 """A prompt, or an answer, waits for it."""
 MAX_REPORTED = 200
+MAX_FILE_MEGABYTES, MAX_UNTRACKED_MEGABYTES, MAX_UNTRACKED_FILES = 8, 500, 25_000
+"""What a snapshot copies of a repository's untracked files: each, and in all."""
 
 
 @dataclass(frozen=True)
@@ -53,31 +57,39 @@ class Diffs:
         """A changed file, `old` or `new`. It is empty where the file does not exist, and for one that is unchanged."""
         content = await self._since_base(folder, which, path)
         if len(content) >= MAX_BYTES:
-            raise Refused(f"{code(path)} is over the {MAX_MEGABYTES} MB limit. Open it in the workspace.")
+            raise _over_the_limit(path)
         return content
 
     async def mark(self, session: Session, turn: str) -> None:
-        await self._of_turn(session, turn, "now")
+        arguments = (*_snapshot_of(session.folder), session.key, turn, str(int(time.time() // DAY)))
+        await self._orchestrator.output_beside(session, "mark", *arguments, input=b"", seconds=TURN_TIME)
 
     async def since_mark(self, session: Session, turn: str, reported: Sequence[FileChange]) -> list[FileChange] | None:
         """None without a mark. Of what the agent reported, only files that git cannot see are taken on its word."""
-        paths = "".join(f"{file.path}\n" for file in reported[:MAX_REPORTED])
-        output = await self._of_turn(session, turn, "mark", paths.encode(errors="replace"))
+        paths = "".join(f"{file.path}\n" for file in reported[:MAX_REPORTED]).encode(errors="replace")
+        arguments = (*_snapshot_of(session.folder), "files", "", str(MAX_BYTES), session.key, turn)
+        output = await self._orchestrator.output_beside(session, "diff", *arguments, input=paths, seconds=TURN_TIME)
         unseen = {path for kind, _, path in _records(output) if kind == "unseen"}
-        return [*_files(output), *(file for file in reported if file.path in unseen)] if output else None
+        return [*_files(output), *(file for file in reported if file.path in unseen)] if b"part\t" in output else None
 
     async def _since_base(self, folder: str, show: str, path: str) -> bytes:
         try:
-            return await self._orchestrator.output("diff", folder, "base", show, path, str(MAX_BYTES))
+            return await self._orchestrator.output("diff", *_snapshot_of(folder), show, path, str(MAX_BYTES))
         except ScriptFailed as failure:
+            if failure.said[-1] == "too big":
+                raise _over_the_limit(path) from None
             if failure.said[-1] != "no repository":
                 raise
             advice = "Have the agent run `git init` there and commit, to see what changes from then on."
             raise Refused(f"{code(folder, 200)} is not in a git repository. {advice}") from None
 
-    async def _of_turn(self, session: Session, turn: str, since: str, input: bytes = b"") -> bytes:
-        arguments = (session.folder, since, "files", "", str(MAX_BYTES), session.key, turn)
-        return await self._orchestrator.output_beside(session, "diff", *arguments, input=input, seconds=TURN_TIME)
+
+def _snapshot_of(folder: str) -> tuple[str, ...]:
+    return folder, str(MAX_FILE_MEGABYTES * 2**20), str(MAX_UNTRACKED_MEGABYTES * 2**20), str(MAX_UNTRACKED_FILES)
+
+
+def _over_the_limit(path: str) -> Refused:
+    return Refused(f"{code(path)} is over the {MAX_MEGABYTES} MB limit. Open it in the workspace.")
 
 
 def _records(output: bytes) -> list[list[str]]:
@@ -91,7 +103,7 @@ def _files(output: bytes) -> list[FileChange]:
     for added, removed, path in _records(output):
         if added == "part":
             prefix = "" if path == "." else f"{path}/"
-        elif added != "unseen":
+        elif added.isdecimal() or added == "-":
             lines = (0, 0) if added == "-" else (int(added), int(removed))  # git counts none in a binary file
             files.append(FileChange(path=prefix + path, added=lines[0], removed=lines[1]))
     return files

@@ -44,6 +44,6 @@ class Footprints(Component):
 
     def _applies(self, session: Session, turn: Turn) -> bool:
         agent = self._agents.get(session.agent)
-        can_run = agent is not None and agent.workspace is not None and bool(session.remote_id)
+        can_run = agent is not None and (agent.workspace is not None or session.kind == "builder")
         is_work = session.kind != "assistant" and turn.prompt.kind not in ("compact", "outside")
         return can_run and is_work and self._spared_until.get(session.folder, 0) <= time.monotonic()

@@ -1,6 +1,7 @@
-"""The standing session at the workspace root, and the one road by which scripts run through it."""
+"""The one road by which scripts run in the workspace, and the standing session at its root."""
 
 import asyncio
+import os
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -11,7 +12,7 @@ from weakref import WeakValueDictionary
 from bindings.ids import derive_id
 from bindings.sessions import KEEP_UNUSED, Session, SessionStore, SessionSummary
 from bindings.store import Store, Transaction
-from gateway.contracts.errors import Gone, Refused, Unavailable
+from gateway.contracts.errors import Refused, Unavailable
 from gateway.contracts.settings import Settings
 from gateway.contracts.workspace import Ran, Script, Workspace
 from gateway.sessions.agents import Agents
@@ -48,10 +49,7 @@ class Orchestrator(Component):
 
     @property
     def workspace(self) -> Workspace:
-        agent = self._agents.default
-        if not agent.workspace:
-            raise Refused(f"{agent.label} offers no workspace, so it cannot run projects. Use OpenCode for them.")
-        return agent.workspace
+        return self._agents.default.workspace or self._agents.local_workspace
 
     @asynccontextmanager
     async def one_at_a_time(self, lane: str) -> AsyncIterator[None]:
@@ -60,22 +58,18 @@ class Orchestrator(Component):
             yield
 
     async def root(self) -> str:
-        return await self._agents.default.check_folder(self._agents.root)
-
-    async def session(self, *, check: bool = False) -> Session:
-        """The one named in the settings, or else a new one. With `check`, it is looked for again."""
-        async with self.one_at_a_time(NAME):
-            if check or not self._session:
-                self._session = await self._find_or_create()
-            return self._session
+        agent = self._agents.default
+        folder = await agent.check_folder(self._agents.root)
+        return folder if agent.workspace else os.path.realpath(os.path.expanduser(folder))  # noqa: ASYNC240, PTH111
 
     async def session_to_prompt(self) -> Session:
-        """A prompt can wait in the queue while the agent is away, so then the last known session will do."""
-        try:
-            return await self.session(check=True)
-        except Unavailable:
-            if not self._session:
-                raise
+        """The one named in the settings, or else a new one. While the agent is away, the last known one will do."""
+        async with self.one_at_a_time(NAME):
+            try:
+                self._session = await self._find_or_create()
+            except Unavailable:
+                if not self._session:
+                    raise
             return self._session
 
     async def run(self, name: str, *arguments: str, input: bytes = b"", lane: str = "", seconds: float = 0) -> str:
@@ -84,27 +78,20 @@ class Orchestrator(Component):
     async def output(self, name: str, *arguments: str, input: bytes = b"", lane: str = "", seconds: float = 0) -> bytes:
         """A script with a `lane` changes things: it gets longer, and is repeated after an outage."""
         seconds = seconds or (self._settings.projects.time_limit if lane else READ_TIME)
-        script = Script(_source("common") + _source(name), arguments, input, seconds, lane)
+        script = Script(_source(name), arguments, input, seconds, lane)
         backoff, give_up_at = Backoff(0.2, 5), time.monotonic() + (WAIT_FOR_THE_AGENT if lane else 0)
         while True:
             try:
-                try:
-                    ran = await self.workspace.run(await self.session(), script)
-                except Gone:
-                    ran = await self.workspace.run(await self.session(check=True), script)
-                break
+                return self._output_of(await self.workspace.run(await self.root(), script))
             except Unavailable:
                 if time.monotonic() >= give_up_at:
                     raise
                 await asyncio.sleep(backoff.next())
-        return self._output_of(ran)
 
     async def output_beside(self, session: Session, name: str, *arguments: str, input: bytes, seconds: float) -> bytes:
-        """In another session's folder, on whichever server that is. It is tried once."""
-        workspace = self._agents.of(session).workspace
-        assert workspace
-        script = Script(_source("common") + _source(name), arguments, input, seconds)
-        return self._output_of(await workspace.run(session, script))
+        """In a session's folder, on whichever server that is. It is tried once."""
+        workspace = self._agents.of(session).workspace or self._agents.local_workspace
+        return self._output_of(await workspace.run(session.folder, Script(_source(name), arguments, input, seconds)))
 
     async def rows(self, name: str, *arguments: str, lane: str = "") -> list[list[str]]:
         return [line.split("\t") for line in (await self.run(name, *arguments, lane=lane)).split("\n") if line]
@@ -135,4 +122,5 @@ class Orchestrator(Component):
 
 @cache
 def _source(name: str) -> str:
-    return files("gateway.projects").joinpath("scripts", f"{name}.sh").read_text()
+    parts = ("common", "snapshot", name) if name in ("diff", "mark") else ("common", name)
+    return "".join(files("gateway.projects").joinpath("scripts", f"{part}.sh").read_text() for part in parts)

@@ -36,7 +36,7 @@ class ListWatcher(Component):
         self._seen = self._cut = ""
 
     async def watch(self, lease: Lease) -> None:
-        while self._agents.default.workspace:
+        while True:
             await asyncio.sleep(self._settings.projects.check_list_every)
             try:
                 await self._look(lease)

@@ -4,9 +4,13 @@ from bindings.sessions import Session
 from gateway.contracts.agent import Agent
 from gateway.contracts.errors import Refused
 from gateway.contracts.settings import Settings
+from gateway.contracts.workspace import Workspace
 
 
 class Agents(dict[str, Agent]):
+    local_workspace: Workspace
+    """For an agent that offers none."""
+
     def __init__(self, settings: Settings) -> None:
         self._servers = settings.projects.servers
         self.root = settings.workspace or "."

@@ -1,9 +1,7 @@
 """The sandbox around every agent that Patchbay starts. Give `around` the command, and `environment` the variables."""
 
-import asyncio
 import json
 import os
-import subprocess
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -19,7 +17,7 @@ from gateway.contracts.errors import Refused, Unavailable
 from gateway.contracts.people import Person
 from gateway.contracts.requests import Ask, Decision
 from gateway.contracts.settings import Settings, user_folder
-from gateway.toolkit import sandbox_keeper
+from gateway.toolkit import children, sandbox_launcher
 from gateway.toolkit.markdown import code
 from gateway.toolkit.programs import BUBBLEWRAP, find, programs_folder
 from gateway.toolkit.sandbox_layout import NAMESPACES, Layout, files_to_copy, persons_folders
@@ -83,7 +81,7 @@ class Sandbox:
             "copied": files_to_copy(),
             "state_dir": state_dir.absolute() if state_dir.is_dir() else None,
         }
-        return [sys.executable, "-I", "-S", sandbox_keeper.__file__, json.dumps(plan, default=str), *command]
+        return [sys.executable, "-I", "-S", sandbox_launcher.__file__, json.dumps(plan, default=str), *command]
 
     async def trouble(self) -> str:
         """Why there can be no sandbox here, and what to do about it. Empty if there can."""
@@ -93,7 +91,7 @@ class Sandbox:
             return "bubblewrap is not installed. Run `patchbay setup`, or install it with your package manager."
         if self._settings.state_dir.resolve() in persons_folders(self._settings):
             return "`state_dir` is the workspace or the home folder, so it cannot be hidden. Give it one of its own."
-        if failure := await asyncio.to_thread(_failure_of, [str(bubblewrap), *NAMESPACES, "/bin/sh", "-c", ":"]):
+        if failure := await _failure_of([str(bubblewrap), *NAMESPACES, "/bin/sh", "-c", ":"], {}):
             advice = f"Let {code(str(bubblewrap.resolve()), 400)} make user namespaces, as docs/sandbox.md shows."
             return f"bubblewrap says {code(failure, 200)}. {advice}"
         return ""
@@ -155,16 +153,14 @@ async def _have_git_pass_over(layout: Layout) -> None:
 
     This runs inside a sandbox, since an agent may have written the repository's configuration.
     """
-    if files := [str(path) for path in sandbox_keeper.with_copies(layout.hidden) if not path.is_dir()]:
+    if files := [str(path) for path in sandbox_launcher.with_copies(layout.hidden) if not path.is_dir()]:
         command = [str(find(BUBBLEWRAP)), *layout.arguments(), "/bin/sh", "-c", _EXCLUDE, "sh", *sorted(files)]
-        await asyncio.to_thread(_failure_of, command, {"PATH": os.environ.get("PATH", os.defpath)})
+        await _failure_of(command, {"PATH": os.environ.get("PATH", os.defpath)})
 
 
-def _failure_of(command: Sequence[str], environment: Mapping[str, str] | None = None) -> str:
+async def _failure_of(command: Sequence[str], environment: Mapping[str, str]) -> str:
     try:
-        tried = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", env=environment or {}
-        )
+        tried = await children.run(command, within=None, env=environment)
     except OSError as error:
         return str(error.strerror)
-    return (tried.stderr.strip().removeprefix("bwrap: ") or f"exit {tried.returncode}") if tried.returncode else ""
+    return (tried.errors.strip().removeprefix("bwrap: ") or f"exit {tried.code}") if tried.code else ""

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from gateway.contracts.settings import Settings
 from gateway.toolkit.programs import BUBBLEWRAP, REDIS, find, programs_folder
-from gateway.toolkit.sandbox_keeper import with_copies
+from gateway.toolkit.sandbox_launcher import with_copies
 
 NAMESPACES = ("--unshare-pid", "--die-with-parent", "--dev-bind", "/", "/", "--proc", "/proc")
 # Root still installs packages and works on other users' files. None of these lifts a mount or reads another process.

@@ -33,11 +33,14 @@ class _Disk(Workspace):
     def __init__(self, site):
         self._site = site
 
-    async def run(self, under, script):
-        return await self._site.run(under, script)
+    async def run(self, folder, script):
+        return await self._site.run(folder, script)
 
     async def glance(self, folder, path):
         return str(file.stat().st_mtime_ns) if (file := Path(folder, path)).exists() else ""
+
+    async def close(self):
+        pass
 
 
 class _Agent(MemoryAgent):

@@ -15,6 +15,7 @@ from tests.bench import events, footprint, growth, latency, patterns, scale, tri
 PARTS = {
     "turn": latency.turn,
     "trips": trips.trips,
+    "builder": latency.builder_turn,
     "ack": latency.acknowledgement,
     "events": events.throughput,
     "start": footprint.start_and_idle,
@@ -26,6 +27,7 @@ PARTS = {
 parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)
 parser.add_argument("parts", nargs="*", metavar="|".join(PARTS))
 parser.add_argument("--captures", type=Path, help="a folder of OpenCode event streams, one JSON object a line")
+parser.add_argument("--pairs", type=int, default=120, help="how many turns to time each way; a quarter for builders")
 options = parser.parse_args()
 if unknown := set(options.parts) - set(PARTS):
     parser.error(f"there is no part called {min(unknown)}")

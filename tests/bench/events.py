@@ -51,7 +51,7 @@ async def throughput(folder, options):
 
 
 async def _record_a_long_turn(folder):
-    async with rig(folder) as parts, parts.opencode.stream("GET", "/global/event") as response:
+    async with rig(folder) as parts, parts.opencode().stream("GET", "/global/event") as response:
         chunks = []
 
         async def record():

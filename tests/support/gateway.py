@@ -55,10 +55,10 @@ class Gateway:
         self.parts = self.process = None
         self._stack = AsyncExitStack()
 
-    async def start_here(self, adapters=None):
-        """`adapters` are extra ones, as name: (Adapter, section)."""
+    async def start_here(self, adapters=None, first=None):
+        """`adapters` are extra ones, as name: (Adapter, section). So are `first`, whose agent is the default."""
         config = load_config(self.config)
-        config = replace(config, adapters=config.adapters | (adapters or {}))
+        config = replace(config, adapters=(first or {}) | config.adapters | (adapters or {}))
         self.parts = await self._stack.enter_async_context(serving(config, Masker(secrets_in(config))))
         return self
 

@@ -9,7 +9,7 @@ class StreamProxy:
     def __init__(self, target):
         self._port = urlsplit(target).port
         self._streams, self._muted, self._tasks = set(), set(), set()
-        self.refuse_streams = self.refuse_all = False
+        self.refuse_streams = self.refuse_all = self.refuse_websockets = False
         self.lose_reply_to = None
         """The next request that holds these bytes is passed on, and its connection dropped instead of an answer."""
         self.on_request = lambda data: None
@@ -53,6 +53,8 @@ class StreamProxy:
                     self._streams.add(writer)
                     if self.refuse_streams:
                         return
+                if self.refuse_websockets:  # as nginx does, unless it is told otherwise
+                    data = data.replace(b"Upgrade: websocket", b"Ignored: websocket")
                 if self.lose_reply_to and self.lose_reply_to in data:
                     doomed, self.lose_reply_to = True, None
                 server_writer.write(data.replace(b"Accept-Encoding", b"Ignored-Heading") if self.garble else data)

@@ -118,10 +118,10 @@ class Site:
             shutil.copytree(self.folder / "as-new" / name, self.folder / name)
         return self
 
-    async def run(self, _, script):
-        """What OpenCode does with a script, in a plain `sh`: several times quicker."""
+    async def run(self, folder, script):
+        """What a workspace does with a script, in a plain `sh`."""
         command = ["sh", "-c", script.source, "sh", *script.arguments]
-        options = {"cwd": self.root, "env": _environment(), "input": script.input, "capture_output": True}
+        options = {"cwd": folder, "env": _environment(), "input": script.input, "capture_output": True}
         ran = await asyncio.to_thread(subprocess.run, command, **options)
         return Ran(ran.returncode, ran.stdout, ran.stderr.decode())
 

@@ -15,8 +15,8 @@ class Direct(Orchestrator):
         agent = SimpleNamespace(workspace=site)
         super().__init__(Settings(), None, str, SimpleNamespace(default=agent, of=lambda _: agent), None, None)
 
-    async def session(self, *, check=False):
-        return None
+    async def root(self):
+        return str(self.workspace.root)
 
 
 @pytest.fixture

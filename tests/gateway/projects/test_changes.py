@@ -110,11 +110,12 @@ async def test_a_mark_belongs_to_one_turn_and_only_unseen_files_are_the_agents_w
     assert counted(files) == {"web/earlier": (1, 0), "web/data set": (0, 0), "plan.md": (1, 1)} | unseen
 
 
-async def test_a_repository_with_very_many_untracked_files_is_not_copied(diffs, site):
+async def test_a_repository_with_very_many_untracked_files_is_not_copied(diffs, site, monkeypatch):
+    monkeypatch.setattr("gateway.projects.diffs.MAX_UNTRACKED_FILES", 2000)
     session = Session(key="s", agent="", folder=str(site.root))
-    write(site.repos / "web", {f"cache/{number}": "" for number in range(2001)})
+    write(site.repos / "web", {f"cache/{number}": str(number) for number in range(2001)})
     await diffs.mark(session, "first")
-    assert not (site.repos / "web/.git/patchbay").exists()
+    assert len(list((site.repos / "web/.git/patchbay/objects").glob("*/*"))) == 1  # a commit of what git has already
 
     write(site.repos, {"web/edited": "1\n", "ai-dev/by the shell": "1\n"})
     files = await diffs.since_mark(session, "first", [FileChange(path="repos/web/edited", added=1)])

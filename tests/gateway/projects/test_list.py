@@ -136,7 +136,7 @@ async def test_members_reach_no_project(gateway, slack):
 
 async def test_a_deleted_orchestrator_is_replaced(gateway, opencode_api):
     orchestrator, projects = gateway.parts[Orchestrator], gateway.parts[Projects]
-    deleted = (await orchestrator.session()).remote_id
+    deleted = (await orchestrator.session_to_prompt()).remote_id
     await opencode_api.delete(f"/session/{deleted}")
     assert (await projects.load()).find("14").title == "Ironman Training"
-    assert (await orchestrator.session()).remote_id != deleted
+    assert (await orchestrator.session_to_prompt()).remote_id != deleted

@@ -54,8 +54,8 @@ class DyingGateway:
                 await self._commit(call.tx)
                 return asked, reply and reply.text
 
-    async def _run_script(self, session, script):
-        ran = await self._site.run(session, script)
+    async def _run_script(self, folder, script):
+        ran = await self._site.run(folder, script)
         if script.lane:
             self._die_once((script.source, *script.arguments))
         return ran

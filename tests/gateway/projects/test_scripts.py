@@ -1,15 +1,10 @@
-"""The workspace's scripts on odd repositories. They run in a plain `sh`, since OpenCode only carries them."""
+"""The workspace's scripts on odd repositories. They run in a plain `sh`, since a workspace only carries them."""
 
-import os
 import shutil
-import subprocess
 
-import psutil
 import pytest
 
-from adapters.opencode.workspace import _WRAPPER
 from gateway.contracts.errors import Refused
-from tests.support.gateway import eventually
 from tests.support.workspace import commit, git, write
 
 NAME, KEPT = "0012-x", ".builders/.kept/x"
@@ -141,14 +136,3 @@ async def test_a_repository_without_commits_can_be_looked_at(ops, diffs, site):
     assert [file.path for file in await diffs.changes(str(site.builders / NAME))] == ["a.txt"]
     assert await ops.tips(NAME) == []
     assert await remove(ops) == {(".", "a.txt")}
-
-
-async def test_a_script_ends_when_opencode_is_no_longer_there_to_read_it(tmp_path):
-    wrapped = _WRAPPER.format(input="gzip </dev/null | base64", arguments="", source="touch begun; sleep 600")
-    options = {"cwd": tmp_path, "env": os.environ | {"TMPDIR": str(tmp_path)}, "start_new_session": True}
-    with psutil.Popen(["sh", "-c", 'printf %s "$0" | sh', wrapped], stdout=subprocess.PIPE, **options) as shell:
-        await eventually((tmp_path / "begun").exists)
-        shell.stdout.close()
-        await eventually(lambda: shell.poll() is not None)
-    await eventually(lambda: not list(tmp_path.glob("tmp.*")))
-    assert shell.returncode < 0

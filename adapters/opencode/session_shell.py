@@ -1,0 +1,90 @@
+"""Running each script in a throwaway session of OpenCode's. It takes only HTTP, but about 100 ms a script."""
+
+import asyncio
+import base64
+import math
+import secrets
+import shlex
+import time
+from contextlib import suppress
+
+from adapters.opencode.client import Client
+from gateway.contracts.errors import PatchbayError, Uncertain
+from gateway.contracts.workspace import Ran, Script
+from gateway.toolkit.shell_jobs import Job, functions, out_of_time, pack, shell_failed
+
+CHUNK = 45_000
+"""A command of 100 KB still passes, and it is encoded once more on its way."""
+TITLE, OPERATION = "Patchbay operation", "patchbay-operation"
+NO_PARENT = "ses_patchbay_operations"
+"""There is no such session, but lists leave out a session that names a parent."""
+# This is a login shell already. Commands outlive a killed gateway or OpenCode, so it too stops the script at its time
+# limit, or once nobody reads. The answer comes in one piece, since OpenCode sends all output again whenever it grows.
+_ONE_JOB = """
+PATH_BEFORE_LOGIN=$(tr '\\0' '\\n' 2>/dev/null <"/proc/$OPENCODE_PID/environ" | sed -n 's/^PATH=//p')
+{functions}
+answer=$(mktemp) left={seconds}
+exec 3>&1 >"$answer" 4<"$answer" && rm "$answer"
+{job.start}supervisor=$!
+(trap '' PIPE; while [ $((left -= 1)) -ge 0 ] && sleep 1 3>&- && echo >&3; do :; done; {job.stop}) 2>/dev/null &
+wait "$supervisor"; kill $! 2>/dev/null; echo >&3; cat <&4 >&3
+"""
+
+
+class SessionShell:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._running: set[str] = set()
+
+    async def run(self, folder: str, script: Script) -> Ran:
+        job = Job(name := secrets.token_hex(8), folder, script, await pack(script.input))
+        source = _ONE_JOB.format(functions=functions(name), job=job, seconds=math.ceil(script.seconds) + 1)
+        await self._discard_leftovers(folder)
+        body = {"title": TITLE, "parentID": NO_PARENT, "metadata": {OPERATION: {"until": time.time() + script.seconds}}}
+        session, printed = (await self._client.call("POST", "/session", folder, body)).json()["id"], ""
+        self._running.add(session)
+        try:
+            async with asyncio.timeout(script.seconds):
+                packed = await self._upload(session, source)
+                printed = await self._shell(session, f"{packed} | base64 -d | gzip -d | sh")
+        except TimeoutError:
+            raise out_of_time(script) from None
+        finally:
+            await self._discard(session, is_running=not printed)
+        if any(map(job.take, printed.split("\n"))):
+            return job.result()
+        if "aborted" in printed:
+            raise Uncertain("The operation was cut off in OpenCode.")
+        raise shell_failed(printed[-300:])
+
+    async def close(self) -> None:
+        for session in list(self._running):
+            with suppress(PatchbayError):
+                await self._client.call("POST", f"/session/{session}/abort", patience=10)
+
+    async def _upload(self, session: str, source: str) -> str:
+        """A command that prints it, packed."""
+        if len(packed := await pack(source.encode())) <= CHUNK:
+            return f"echo {packed}"
+        file = shlex.quote((await self._shell(session, "mktemp")).strip().rpartition("\n")[2])
+        for start in range(0, len(packed), CHUNK):
+            await self._shell(session, f"printf %s {packed[start : start + CHUNK]} >>{file}")
+        return f"{{ cat {file}; rm -f {file}; }}"
+
+    async def _shell(self, session: str, source: str) -> str:
+        # OpenCode evaluates a command twice, so quoting cannot protect it. Base64 has nothing to evaluate.
+        body = {"agent": "build", "command": f"echo {base64.b64encode(source.encode()).decode()} | base64 -d | sh"}
+        response = await self._client.call("POST", f"/session/{session}/shell", body=body, patience=None)
+        return str(response.json()["parts"][-1]["state"].get("output", ""))
+
+    async def _discard_leftovers(self, folder: str) -> None:
+        for session in await self._client.get("/session", folder, search=TITLE):
+            if (session.get("metadata") or {}).get(OPERATION, {}).get("until", math.inf) < time.time():
+                await self._discard(session["id"], is_running=True)
+
+    async def _discard(self, session: str, *, is_running: bool) -> None:
+        self._running.discard(session)
+        with suppress(PatchbayError):  # else a later operation clears it away
+            if is_running:
+                await self._client.call("POST", f"/session/{session}/abort", patience=10)
+            await self._client.call("DELETE", f"/session/{session}", patience=10)

@@ -1,0 +1,104 @@
+# Goes before the scripts that take snapshots. A snapshot is a commit of a repository's files, whose parent is HEAD.
+# It has an index and objects of its own, in the git folder's patchbay/. The index remembers what has been read.
+# Every script's first arguments are FOLDER, and the limits on untracked files: BYTES-EACH, BYTES-IN-ALL and COUNT.
+folder=$1 max_file=$2 max_total=$3 max_count=$4 && shift 4
+newline='
+'
+lines() { tr '\n\000' '\001\n'; }
+records() { tr '\001\n' '\n\000'; }
+ours() { GIT_INDEX_FILE=$cache/index git -c core.splitIndex=false -c core.fsmonitor=false -c core.looseCompression=0 "$@"; }
+big_files() { LC_ALL=C cut -d ' ' -f 3- "$cache/big"; }
+
+# "SIZE TIME PATH" for each line, by GNU's or BSD's stat.
+sizes() {
+  if [ -d /proc/self ]; then set -- -c '%s %Y %n'; else set -- -f '%z %m %N'; fi
+  tr '\n' '\000' | xargs -0 stat "$@" -- 2>/dev/null || :
+}
+
+# Calls a function in each repository that a session in the folder works on, with its path from there.
+# "." is the folder's own repository, or in a builder all that lies beside the worktrees.
+each_part() {
+  case $folder in "$builders"/* | */.builders/*) is_builder=yes ;; *) is_builder= ;; esac
+  repos=$(each_repo "$folder" row) inner=
+  if [ -z "$is_builder$repos" ] && top=$(git -C "$folder" rev-parse --show-toplevel 2>/dev/null); then folder=$top repos=.; fi
+  # A workspace ignores the repositories in repos/, and that is where a session at its root works.
+  [ -n "$is_builder" ] || for path in "$folder"/repos/*; do [ ! -e "$path/.git" ] || inner=${inner}repos/${path##*/}$newline; done
+  [ -n "$repos$inner" ] || fail "no repository"
+  parts=$repos$newline$inner
+  while IFS= read -r each; do [ -z "$each" ] || within "$folder/$each" "$1" "$each" </dev/null; done <<END
+$parts
+END
+  [ -z "$is_builder" ] || [ "$repos" = . ] || within "$folder" beside_the_worktrees "$1"
+}
+
+beside_the_worktrees() {
+  rest=$(git -C "${repos%%"$newline"*}" rev-parse --absolute-git-dir)/patchbay/rest.git
+  [ -d "$rest/info" ] || { git init --quiet --bare --template= "$rest" && mkdir -p "$rest/info"; }
+  printf '%s\n' "$repos" node_modules .venv __pycache__ | sed 's/[][*?\\ ]/\\&/g; s|^|/|' >"$rest/info/exclude.$$"
+  mv "$rest/info/exclude.$$" "$rest/info/exclude" && export GIT_DIR="$rest" GIT_WORK_TREE="$PWD" && "$1" .
+}
+
+# PART: finds the repository's snapshots, and lets git see them.
+open_store() {
+  { IFS= read -r own && IFS= read -r objects || fail "Git cannot read $1." && { read -r head || :; }; } <<END
+$(git rev-parse --absolute-git-dir --git-path objects --quiet --verify HEAD 2>/dev/null)
+END
+  case $objects in /*) ;; *) objects=$PWD/$objects ;; esac
+  store=$own/patchbay && { [ -d "$store/objects" ] || mkdir -p "$store/objects"; }
+  export GIT_OBJECT_DIRECTORY="$store/objects" GIT_ALTERNATE_OBJECT_DIRECTORIES="\"$objects\""
+}
+
+# Sets $snapshot, and $extent to "whole", or to "tracked" if the untracked files are too many or too big together.
+# Sessions can share a repository, so each change makes a new cache. A lock could be left behind by a kill.
+take_snapshot() {
+  read -r last snapshot extent last_head 2>/dev/null <"$store/latest" || last=none
+  cache=$store/$last
+  { [ -d "$cache" ] && [ "$last_head" = "$head" ] && ours update-index --refresh; } >/dev/null 2>&1 &
+  listing=$(git ls-files -z -v --stage --deleted --others --exclude-standard | lines)
+  if wait $! && { [ ! -s "$cache/big" ] || big_files | sizes | cmp -s - "$cache/big"; } &&
+    printf '%s\n' "$listing" | cmp -s - "$cache/listing"; then return; fi
+
+  cache=$(mktemp -d "$store/cache.XXXXXX")
+  printf '%s\n' "$listing" >"$cache/listing"
+  # The repository's own gc can remove an object that the last index names.
+  { cp -p "$store/$last/index" "$cache" && follow_their_index "$store/$last" && commit_files; } 2>/dev/null ||
+    { copy_their_index && commit_files || fail "Git cannot take a snapshot in $PWD."; }
+  echo "${cache##*/} $snapshot $extent $head" >"$store/latest"
+  ! mv "$store/$last" "$cache/old" 2>/dev/null || rm -rf "$cache/old"
+}
+
+copy_their_index() { rm -f "$cache/index" && { [ ! -f "$own/index" ] || cp -p "$own/index" "$cache"; }; }
+
+# LAST-CACHE: takes over what was staged since, and forgets what is now ignored and what stood in for big files.
+# It fails if an entry with a flag has changed, as in a sparse checkout.
+follow_their_index() {
+  ours ls-files -z -v --stage | lines | LC_ALL=C awk -v none="0 $(printf %s "$snapshot" | tr 1-9a-f 0)\t" '
+    of == "big" { sub(/^[^ ]* [^ ]* /, ""); print none $0; next }
+    of == "then" { before[$0]; next }
+    { tag = substr($0, 1, 1); path = substr($0, tag == "?" ? 3 : index($0, "\t") + 1); sub(/\/$/, "", path) }
+    of == "ours" { held[path] = $0; next }
+    { is_new = !($0 in before); entry = held[path]; delete held[path] }
+    tag == "H" && entry ~ /^[^H]/ || tag !~ /[HMR?]/ && is_new { exit 1 }
+    tag == "H" && (entry == "" || is_new && entry != $0) { print substr($0, 3) }
+    END { for (path in held) print none path }' of=big "$1/big" of=then "$1/listing" of=ours - of=now "$cache/listing" \
+    >"$cache/changes" && { [ ! -s "$cache/changes" ] || records <"$cache/changes" | ours update-index -z --index-info; }
+}
+
+# Its size and time, after a NUL so that it counts as not text.
+stand_in_for_big_files() {
+  while read -r size time _; do printf '\000%s %s' "$size" "$time" >"$cache/$size-$time" && echo "$size-$time"; done <"$cache/big" |
+    (cd "$cache" && xargs git --git-dir="$own" hash-object -w --no-filters) | paste - "$cache/big" |
+    LC_ALL=C sed "s/$tab[^ ]* [^ ]* /$tab/; s/^/100644 /" | records | ours update-index -z --index-info
+  big_files | records | ours update-index -z --assume-unchanged --stdin
+}
+
+commit_files() {
+  extent=whole add=--all
+  LC_ALL=C sed -n 's/^? //p' "$cache/listing" | head -n "$((max_count + 1))" | sizes |
+    LC_ALL=C awk "\$1 > $max_file { print; next } { sum += \$1 } END { exit (NR > $max_count || sum > $max_total) }" >"$cache/big" ||
+    { extent=tracked add=--update && : >"$cache/big" && copy_their_index; }
+  [ ! -s "$cache/big" ] || stand_in_for_big_files
+  ours add "$add" --ignore-errors 2>/dev/null || :
+  tree=$(ours write-tree) && snapshot=$(GIT_AUTHOR_NAME=Patchbay GIT_AUTHOR_EMAIL= GIT_COMMITTER_NAME=Patchbay \
+    GIT_COMMITTER_EMAIL= git commit-tree --no-gpg-sign -m Snapshot ${head:+-p "$head"} "$tree")
+}
