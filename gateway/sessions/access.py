@@ -1,6 +1,7 @@
 """The one check that messages, buttons, commands and the API all pass. Whoever is not listed reaches nothing."""
 
 import asyncio
+import itertools
 from collections.abc import Iterable
 
 from bindings.bindings import BindingStore
@@ -25,7 +26,7 @@ class Access:
         self.roster = Roster(store, settings)
         self._stored: Register | None = None
         self._adopt(self.roster.with_the_settings(Register()))
-        self._refreshing = asyncio.Lock()
+        self._readings, self._latest_reading = itertools.count(1), 0
 
     @property
     def owners(self) -> list[Person]:
@@ -50,8 +51,11 @@ class Access:
             raise Refused(f"people.{name} and people.{other} have the same {channel} id. Remove one.")
 
     async def refresh(self) -> None:
-        async with self._refreshing:  # or an older reading could land last
-            if (stored := await self.roster.stored()) is not self._stored:
+        reading = next(self._readings)
+        stored = await self.roster.stored()
+        if reading > self._latest_reading:  # an older one can land last
+            self._latest_reading = reading
+            if stored is not self._stored:
                 self._stored = stored
                 self._adopt(self.roster.with_the_settings(stored))
 

@@ -6,7 +6,6 @@ from itertools import takewhile
 import click
 import pytest
 
-from gateway.app.host import AdapterHost, AdapterName
 from gateway.cli.steps.wizard import Wizard
 from gateway.toolkit.commands import CommandRegistry
 from tests.advice.inventory import BLANK, mentions
@@ -22,10 +21,10 @@ EXAMPLES = {"schedule tomorrow"}
 @pytest.fixture(scope="module")
 def chat(tmp_path_factory):
     folder = tmp_path_factory.mktemp("names")
-    parts = unstarted(folder).parts
+    parts = (assembly := unstarted(folder)).parts
     for name, adapter in published("patchbay.adapters").items():
         section = adapter.settings.model_validate(SAMPLES.get(name, {}))
-        parts[CommandRegistry].add(adapter.offer(section, parts.within({AdapterName: name})[AdapterHost]).commands)
+        parts[CommandRegistry].add(adapter.offer(section, assembly.host_for(name)).commands)
 
     def exists(named):
         name, _, rest = named.partition(" ")

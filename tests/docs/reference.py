@@ -11,7 +11,6 @@ from typing import get_args, get_origin
 import click
 from pydantic import BaseModel
 
-from gateway.app.host import AdapterHost, AdapterName
 from gateway.cli.main import main
 from gateway.contracts.people import Person
 from gateway.contracts.settings import Settings
@@ -86,13 +85,11 @@ def _default(field):
 
 def commands() -> Iterator[str]:
     with TemporaryDirectory() as folder:
-        parts = unstarted(folder).parts
+        parts = (assembly := unstarted(folder)).parts
         yield "## In chat"
         yield _chat_table(parts[CommandRegistry].open_to(Person(name="owner", role="owner")))
         for name, adapter in published("patchbay.adapters").items():
-            offer = adapter.offer(
-                adapter.settings.model_validate(SAMPLES.get(name, {})), parts.within({AdapterName: name})[AdapterHost]
-            )
+            offer = adapter.offer(adapter.settings.model_validate(SAMPLES.get(name, {})), assembly.host_for(name))
             if listed := [command for command in offer.commands if not command.hidden]:
                 yield from (f"### With `[{name}]`", see_also(name), _chat_table(listed))
     yield "## On the command line"

@@ -1,6 +1,5 @@
 """Oz against the contract of every agent, and our shapes against the SDK's."""
 
-from types import SimpleNamespace
 from typing import get_args
 
 import pytest
@@ -13,12 +12,10 @@ from adapters.oz import wire
 from adapters.oz.attempts import Options
 from adapters.oz.offer import adapter
 from bindings.ids import derive_id
-from gateway.app.host import AdapterHost
-from gateway.contracts.settings import Settings
-from gateway.toolkit.masking import Masker
 from gateway.toolkit.processes import daemons_in, stop_all
 from tests.contracts.agent import BasicAgentContract, Rig
 from tests.support.gateway import eventually
+from tests.support.parts import unstarted
 
 
 class OzRig(Rig):
@@ -51,7 +48,7 @@ class TestOz(BasicAgentContract):
     @pytest.fixture(params=["local", "cloud"])
     async def rig(self, request, section, store, warp, cli, workspace, tmp_path):
         (state_dir := tmp_path / "state").mkdir()
-        host = AdapterHost(SimpleNamespace(mask=Masker(), store=store, settings=Settings(state_dir=state_dir)), "oz")
+        host = unstarted(state_dir, store).host_for("oz")
         rig = OzRig(request.param, adapter.settings(**section), host, workspace, lambda: warp.runs or cli.runs)
         yield rig
         for offer in rig.offers:
