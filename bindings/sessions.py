@@ -54,7 +54,7 @@ class SessionSummary(Value):
 
 
 class SessionStore:
-    """Each is a hash, so that a command and the runner can change different fields at once."""
+    """Each is a hash, so that a command and a turn can change different fields at once."""
 
     def __init__(self, store: Store) -> None:
         self._redis = store.redis

@@ -122,7 +122,7 @@ class TurnQueue(Component):
         self.of_agent(session.agent).wake(tx, session.key)
 
     def look_outside(self, tx: Transaction, session: Session) -> None:
-        """Have the runner check for a turn that was started in the agent's own interface."""
+        """Have its worker check for a turn that was started in the agent's own interface."""
         wake(tx, outside_topic(session.agent), session.remote_id)
 
     def _key(self, session: Session) -> str:

@@ -88,3 +88,18 @@ async def test_a_categorys_chat_stays_its_own_though_a_member_started_its_assist
     memory = await start(people=WITH_LEO, **SETTINGS)
     await tell(memory, "sam", "!whoami")
     assert await memory.parts[ChatAssignmentStore].at(group)
+
+
+async def test_an_open_question_about_a_cap_still_closes_when_more_is_allowed(start, store):
+    place = {"channel": "memory", "place": "C1", "thread": ""}
+    message = {"id": "q", "conversation": place, "sender": "", "text": "!budget more project 0014"}
+    paused = {"v": 1, "id": "q", "message": message, "errand": {"person": "", "replies": {}}}
+    ask = {"id": "q", "kind": "confirmation", "title": "Go on?"}
+    request = {"v": 1, "id": "r", "code": "A1", "source": "command", "ask": ask, "at": 1, "paused": paused}
+    await store.redis.set("request:r", json.dumps(request))
+    await store.redis.zadd("requests:", {"r": 1})
+    await store.redis.hset("project-cost:ever", "0014", 5)
+    memory = await start(people=WITH_LEO, **SETTINGS)
+    assert "A1" in await tell(memory, "sam", "!inbox")
+    await tell(memory, "sam", "!budget more project 0014")
+    assert "Nothing waits" in await tell(memory, "sam", "!inbox")

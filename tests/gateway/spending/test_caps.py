@@ -1,5 +1,6 @@
 """Spending caps, with an agent whose costs the tests decide."""
 
+import json
 import time
 
 import pytest
@@ -10,6 +11,7 @@ from gateway.sessions.access import Access
 from gateway.sessions.history import History
 from gateway.sessions.prompts import CONTINUE
 from gateway.sessions.requests.store import RequestStore
+from gateway.state.audit import Audit
 from tests.gateway.people.test_people import join
 from tests.support.gateway import eventually
 from tests.support.memory import HERE, THERE, thread
@@ -124,3 +126,13 @@ async def test_a_paused_turn_is_picked_up_though_a_queued_prompt_ran_meanwhile(s
     [question] = await memory.parts[RequestStore].waiting()
     await memory.say(f"!allow {question.code}")
     assert (await memory.channel.shows("Echo: An earlier turn")).card.text.endswith("\n\nwait")
+
+
+async def test_confirm_calls_the_feature_and_is_audited_as_the_command_that_does_the_same(memory, channel):
+    question = await overspend(memory)
+    stored = json.loads(question.stored)["paused"]
+    assert (stored["message"]["text"], stored["errand"]["function"]["name"]) == ("", "allow more")
+    await memory.say(f"!allow {question.code}")
+    await channel.shows("Allowed $1.00 more. Picking up 1 stopped turn.")
+    records = [(record.by, record.what) async for record in memory.parts[Audit].records()]
+    assert ("sam", f"ran: !budget more day {memory.parts[History].today()}") in records
