@@ -35,10 +35,8 @@ async def connect(server: Server, settings: Settings) -> AsyncIterator[Connectio
         else:
             runtime = AttachedRuntime(server)
         client = Client(runtime)
-        try:
-            yield Connection(runtime, client, Catalog(client, runtime))
-        finally:
-            await client.close()
+        stack.push_async_callback(client.close)
+        yield Connection(runtime, client, Catalog(client, runtime))
 
 
 async def read(server: OpenCodeSettings, folder: str, path: str) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable
+from contextlib import aclosing
 from typing import TypeVar
 from urllib.parse import urlsplit
 
@@ -22,13 +23,10 @@ T = TypeVar("T")
 
 
 async def examine(settings: OxygenHubSettings, _: Settings) -> AsyncIterator[Finding]:
-    hubs = Hubs(settings, Masker())
-    try:
+    async with aclosing(Hubs(settings, Masker())) as hubs:
         for findings in asyncio.as_completed([_examine_hub(hub, hubs.on(hub)) for hub in hubs.all]):
             for finding in await findings:
                 yield finding
-    finally:
-        await hubs.close()
 
 
 class _RouteChecks:

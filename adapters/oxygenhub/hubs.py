@@ -25,7 +25,7 @@ class Hubs:
         self._watched = [(hub, path) for hub in self.all for path in settings.hubs[hub.name].repos]
         self.repos = [self.repo(hub, path) for hub, path in self._watched]
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await asyncio.gather(*(hub.service.close() for hub in self.all))
 
     def on(self, hub: Hub) -> list[Repo]:

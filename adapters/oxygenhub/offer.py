@@ -18,7 +18,7 @@ def _offer(settings: OxygenHubSettings, host: Host) -> Offer:
         jobs=[partial(host.lead, hub.name, Watcher(host, settings, hubs, hub).run) for hub in hubs.all],
         on_decision=partial(jobs.on_decision, host, hubs),
         digest=partial(digest.section, hubs),
-        close=hubs.close,
+        close=hubs.aclose,
     )
 
 

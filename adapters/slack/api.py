@@ -46,7 +46,7 @@ class Api:
         client.proxy = self._proxy  # given None, the constructor reads the environment
         return client
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await self.http.close()
 
     async def call(self, method: str, *, leave: int = 0, **arguments: Any) -> Json:

@@ -4,7 +4,7 @@ import json
 import secrets
 import time
 from collections.abc import AsyncIterator
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from functools import partial
 
 import httpx
@@ -61,7 +61,7 @@ async def _look_up_ids(section: SlackSettings, settings: Settings) -> AsyncItera
     api = Api(section)
     probes = {f"people.{name}.{NAME} = {id}": partial(_member, api, id) for name, id in ids_in(settings, NAME)}
     probes |= {f"schedules.{name}.to = {NAME}/{id}": partial(_place, api, id) for name, id in places_in(settings, NAME)}
-    try:
+    async with aclosing(api):
         for key, probe in probes.items():
             try:
                 await probe()
@@ -72,8 +72,6 @@ async def _look_up_ids(section: SlackSettings, settings: Settings) -> AsyncItera
             except Unavailable as error:
                 yield Finding("Slack IDs", "warning", f"Not all were looked up. {error}")
                 return
-    finally:
-        await api.close()
 
 
 async def _member(api: Api, written: str) -> None:
@@ -102,15 +100,12 @@ def _fault(subject: str, error: PatchbayError) -> Finding:
 
 async def _call(section: SlackSettings, method: str, token: SecretStr) -> tuple[Json, str]:
     """The reply, and the token's scopes, which come only in a header."""
-    api, body = Api(section), None
+    body = None
     url, headers = f"{section.api_url.rstrip('/')}/{method}", {"Authorization": f"Bearer {token.get_secret_value()}"}
-    try:
-        with network_errors():
-            async with api.http.post(url, headers=headers) as response:
-                with suppress(ValueError, RecursionError):
-                    body = await response.json(content_type=None)
-    finally:
-        await api.close()
+    with network_errors():
+        async with aclosing(Api(section)) as api, api.http.post(url, headers=headers) as response:
+            with suppress(ValueError, RecursionError):
+                body = await response.json(content_type=None)
     if not isinstance(body, dict):
         raise Unavailable(f"{code(url)} does not answer like Slack (HTTP {response.status}). Check `api_url`.")
     if not body.get("ok"):

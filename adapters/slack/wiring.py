@@ -32,5 +32,5 @@ def wire(settings: SlackSettings, host: Host) -> Offer:
         channels=[SlackChannel(api, host, backfill, responses, connection.health)],
         routes=[webhook(app, settings.signing_secret)] if settings.signing_secret else [],
         jobs=[run],
-        close=api.close,
+        close=api.aclose,
     )
