@@ -14,6 +14,7 @@ from gateway.contracts.errors import Uncertain
 
 async def test_a_folder_whose_first_set_up_was_cut_off_is_usable_again(opencode, tmp_path):
     client, folder = Client(AttachedRuntime(Server(url=opencode.url, password=opencode.password))), str(tmp_path)
+    await client.get("/config/providers")  # the very first load fills a cache, which only a restart would mend
     await client.get("/path", folder)
     for patience in (0.02, 30):  # the first gives up in the middle, and the second finds what that left
         with suppress(Uncertain):
