@@ -22,9 +22,9 @@ from adapters.opencode.settings import OpenCodeSettings, Server
 from bindings.ids import derive_id
 from gateway.contracts.errors import Refused
 from gateway.contracts.settings import Settings
+from gateway.toolkit.daemons import Daemon
 from gateway.toolkit.files import write_private
 from gateway.toolkit.markdown import code
-from gateway.toolkit.processes import Daemon
 from gateway.toolkit.sandbox import Sandbox
 
 log = structlog.get_logger()

@@ -16,8 +16,8 @@ from bindings.sessions import Session
 from gateway.contracts.agent import Snapshot
 from gateway.contracts.errors import Refused
 from gateway.contracts.events import Planned
+from gateway.toolkit.daemons import Daemon
 from gateway.toolkit.markdown import code
-from gateway.toolkit.processes import Daemon
 
 READ_EVERY = 0.1
 MAX_PROMPT_BYTES = 100_000  # Linux takes 128 KiB in one argument

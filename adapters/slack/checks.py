@@ -20,7 +20,7 @@ from adapters.slack.settings import SlackSettings
 from gateway.contracts.checks import Finding
 from gateway.contracts.errors import PatchbayError, Refused, Unavailable
 from gateway.contracts.settings import Settings
-from gateway.toolkit.listed import ids_in, places_in
+from gateway.toolkit.configured_ids import ids_in, places_in
 from gateway.toolkit.local_gateway import check_webhook
 from gateway.toolkit.markdown import code, plain
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from markdown_it.token import Token
 
-from gateway.toolkit.parsing import Parser
+from gateway.toolkit.markdown_parser import Parser
 
 
 class _Parser(Parser):

@@ -14,7 +14,7 @@ from rich.theme import Theme
 
 from gateway.contracts.cards import Action, Card, Row, unexplained
 from gateway.toolkit.markdown import code, escape, paragraphs
-from gateway.toolkit.parsing import Parser
+from gateway.toolkit.markdown_parser import Parser
 
 # No backgrounds, so that it suits light and dark terminals alike.
 THEME = Theme({"markdown.code": "cyan", "markdown.code_block": "none"})

@@ -15,7 +15,7 @@ from bindings.records import Record
 from gateway.contracts.adapter import Host
 from gateway.contracts.errors import Refused
 from gateway.contracts.settings import Settings
-from gateway.toolkit.listed import ids_in
+from gateway.toolkit.configured_ids import ids_in
 from gateway.toolkit.markdown import code
 
 NAME = "whatsapp"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from markdown_it.tree import SyntaxTreeNode as Node
 
-from gateway.toolkit.parsing import Parser
+from gateway.toolkit.markdown_parser import Parser
 
 PHONE_COLUMNS = 30
 """A wider monospace line wraps on a phone."""

@@ -31,9 +31,10 @@ from gateway.sessions.links import OwnAddress
 from gateway.sessions.queue import TurnQueue
 from gateway.state.redis_server import PrivateRedis, check_format, connect
 from gateway.state.tasks import keep_alive
+from gateway.toolkit.daemons import daemons_in, stop_all
 from gateway.toolkit.files import write_private
 from gateway.toolkit.masking import Masker
-from gateway.toolkit.processes import daemons_in, stop_all
+from gateway.toolkit.network import local_url
 from gateway.toolkit.tasks import cancel
 
 log = structlog.get_logger()
@@ -124,7 +125,6 @@ async def _http(settings: Settings, routes: list[web.RouteDef]) -> AsyncIterator
         except OSError as error:
             cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
             raise Refused(f"Cannot listen on {host}:{port}: {cause}. Change [http] port or host.") from error
-        local = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-        yield f"http://{f'[{local}]' if ':' in local else local}:{runner.addresses[0][1]}"
+        yield local_url(host, runner.addresses[0][1])
     finally:
         await runner.cleanup()

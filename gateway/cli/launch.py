@@ -20,7 +20,7 @@ from gateway.config.state_dir import InUse, claim, require_intact
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import Refused
 from gateway.toolkit import local_gateway
-from gateway.toolkit.processes import daemons_in, stop_all
+from gateway.toolkit.daemons import daemons_in, stop_all
 from gateway.toolkit.prompting import Skipped, ask
 
 ENDING_SIGNALS = (signal.SIGHUP, signal.SIGTERM)

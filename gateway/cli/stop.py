@@ -7,7 +7,7 @@ import click
 
 from gateway.config.state_dir import claim, gateway_in
 from gateway.contracts.cli import Config, config_option
-from gateway.toolkit.processes import daemons_in, stop_all
+from gateway.toolkit.daemons import daemons_in, stop_all
 
 SECONDS_TO_STOP = 45
 

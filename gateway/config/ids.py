@@ -6,7 +6,7 @@ from bindings.projects.spelling import read_id
 from gateway.contracts.channel import Channel
 from gateway.contracts.errors import Refused
 from gateway.contracts.settings import Settings
-from gateway.toolkit.listed import ids_in
+from gateway.toolkit.configured_ids import ids_in
 from gateway.toolkit.markdown import code
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from gateway.contracts.api import ADDRESS_FILE, TOKEN_FILE
 from gateway.contracts.errors import Refused
-from gateway.toolkit.processes import Daemon
+from gateway.toolkit.daemons import Daemon
 
 _LOCK = "gateway.lock"
 SECONDS_TO_COME_BACK = 5

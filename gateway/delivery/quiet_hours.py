@@ -8,10 +8,10 @@ from datetime import time as Clock
 from bindings.ids import Conversation
 from gateway.contracts.settings import Settings
 from gateway.sessions.access import Access
-from gateway.state.tasks import wait_for
 from gateway.state.wakeups import Wakeups
 from gateway.state.whereabouts import WRITTEN, Whereabouts
 from gateway.toolkit.components import Component
+from gateway.toolkit.tasks import wait_for
 
 AWAKE_AFTER_WRITING = 30 * 60
 

@@ -22,11 +22,12 @@ from gateway.state.faults import MAX_FAULTS, Fault, contained
 from gateway.state.leases import Lease
 from gateway.state.message import Message, Part, doubt_an_edit, load
 from gateway.state.outbox import RELEASE, Outbox, timer_key
-from gateway.state.tasks import keep_alive, together, wait_for
+from gateway.state.tasks import keep_alive, together
 from gateway.state.tickets import Tickets
 from gateway.state.wakeups import Wakeups
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code
+from gateway.toolkit.tasks import wait_for
 
 log = structlog.get_logger()
 

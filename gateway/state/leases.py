@@ -9,9 +9,9 @@ import structlog
 from redis.exceptions import RedisError
 
 from bindings.store import Conflict, Store, Transaction
-from gateway.state.tasks import keep_alive, wait_for
+from gateway.state.tasks import keep_alive
 from gateway.state.wakeups import Wakeups, wake
-from gateway.toolkit.tasks import cancel
+from gateway.toolkit.tasks import cancel, wait_for
 
 log = structlog.get_logger()
 

@@ -20,7 +20,7 @@ from gateway.contracts.errors import Refused
 from gateway.contracts.settings import RedisTls
 from gateway.state.redis_files import RedisFiles
 from gateway.state.tasks import cancellable
-from gateway.toolkit.processes import Daemon
+from gateway.toolkit.daemons import Daemon
 from gateway.toolkit.programs import REDIS as REDIS
 from gateway.toolkit.programs import require
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import structlog
@@ -11,7 +11,7 @@ from redis.exceptions import RedisError
 from bindings.store import Conflict
 from gateway.contracts.errors import PatchbayError, Unavailable
 from gateway.toolkit.backoff import Backoff
-from gateway.toolkit.tasks import cancel
+from gateway.toolkit.tasks import cancel, wait_for
 
 log = structlog.get_logger()
 
@@ -50,12 +50,6 @@ def cancellable() -> Iterator[None]:
     yield
     if task.cancelling() > before:
         raise asyncio.CancelledError
-
-
-async def wait_for(event: asyncio.Event, seconds: float | None) -> None:
-    with suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            await event.wait()
 
 
 if TYPE_CHECKING:

@@ -23,9 +23,10 @@ from gateway.sessions.turn import LOOK_AGAIN_IN_DOUBT, Ending, Next, Stop, Turn,
 from gateway.state.faults import contained
 from gateway.state.leases import Lease
 from gateway.state.outbox import Outbox
-from gateway.state.tasks import cancellable, together, wait_for
+from gateway.state.tasks import cancellable, together
 from gateway.toolkit.components import Component
 from gateway.toolkit.masking import Masker
+from gateway.toolkit.tasks import wait_for
 from gateway.turns.display import TurnDisplay
 from gateway.turns.relay import RequestRelay
 

@@ -14,7 +14,7 @@ from gateway.contracts.people import Person
 if TYPE_CHECKING:
     from markdown_it.tree import SyntaxTreeNode
 
-    from gateway.toolkit.parsing import Parser
+    from gateway.toolkit.markdown_parser import Parser
 
 LONGEST_REQUEST = 2_000_000
 _SCHEMES = ("http://", "https://", "mailto:")
@@ -36,7 +36,7 @@ def parse(passage: Passage) -> tuple[Markup, ...]:
 
 @cache
 def _parser() -> "Parser":
-    from gateway.toolkit.parsing import Parser
+    from gateway.toolkit.markdown_parser import Parser
 
     return Parser(images=False)
 

@@ -16,11 +16,11 @@ from gateway.sessions.access import Access
 from gateway.sessions.agents import Agents
 from gateway.sessions.queue import TurnQueue
 from gateway.state import activity
-from gateway.state.tasks import wait_for
 from gateway.state.wakeups import Wakeups
 from gateway.state.whereabouts import conversation_of
 from gateway.toolkit.commands import CommandRegistry
 from gateway.toolkit.components import Component
+from gateway.toolkit.tasks import wait_for
 from gateway.web.auth import Auth
 from gateway.web.channel import EDITOR, ApiChannel
 from gateway.web.overview import Overviews

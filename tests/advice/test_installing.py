@@ -13,7 +13,7 @@ from adapters.oz.offer import adapter as oz_adapter
 from gateway.cli.steps import editor
 from gateway.contracts.settings import Protected, Settings
 from gateway.sessions.requests.store import RequestStore
-from gateway.toolkit.processes import daemons_in, stop_all
+from gateway.toolkit.daemons import daemons_in, stop_all
 from gateway.toolkit.programs import BUBBLEWRAP, REDIS, find, require
 from tests.advice.office import Office
 from tests.advice.reader import in_a_dm

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import httpx
 
-from gateway.toolkit.processes import daemons_in, stop_all
+from gateway.toolkit.daemons import daemons_in, stop_all
 from tests.support.gateway import Gateway
 from tests.support.model import ScriptedModel
 from tests.support.opencode import OpenCodeServer, offline_environment

@@ -11,7 +11,7 @@ import httpx
 
 from gateway.contracts.api import ADDRESS_FILE
 from gateway.state.redis_server import PrivateRedis, connect
-from gateway.toolkit.processes import Daemon
+from gateway.toolkit.daemons import Daemon
 from tests.chaos.platforms import SPEED, Cloud, Door, Slack
 from tests.support.gateway import Gateway, eventually
 from tests.support.model import ScriptedModel, bash

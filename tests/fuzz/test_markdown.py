@@ -14,7 +14,7 @@ from adapters.whatsapp.markup import to_whatsapp, units
 from gateway.contracts.api import Passage
 from gateway.contracts.cards import Card
 from gateway.delivery.layout import lay_out
-from gateway.toolkit.parsing import LONGEST, Parser
+from gateway.toolkit.markdown_parser import LONGEST, Parser
 from gateway.toolkit.splitting import split
 from gateway.web.markup import parse
 from tests.fuzz.texts import HOSTILE, LINE_STARTS, MARKS, jumble, seeded

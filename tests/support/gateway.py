@@ -18,8 +18,8 @@ import tomlkit
 from gateway.app.server import serving
 from gateway.config.loading import load_config, secrets_in
 from gateway.contracts.api import ADDRESS_FILE, TOKEN_FILE, MessageEvent
+from gateway.toolkit.daemons import Daemon, daemons_in, stop_all
 from gateway.toolkit.masking import Masker
-from gateway.toolkit.processes import Daemon, daemons_in, stop_all
 
 PEOPLE = {
     "sam": {"role": "owner", "slack": "USAM"},

@@ -17,8 +17,8 @@ from gateway.contracts.checks import Finding
 from gateway.contracts.errors import Refused
 from gateway.contracts.settings import Settings
 from gateway.state.redis_server import REDIS, DidNotStart, PrivateRedis, connect
+from gateway.toolkit.daemons import Daemon
 from gateway.toolkit.markdown import code, plain
-from gateway.toolkit.processes import Daemon
 from gateway.toolkit.programs import require
 
 SUBJECT = "Redis"

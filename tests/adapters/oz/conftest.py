@@ -2,7 +2,7 @@ import pytest
 
 from adapters.oz.offer import adapter
 from gateway.contracts.channel import Abilities
-from gateway.toolkit.processes import daemons_in, stop_all
+from gateway.toolkit.daemons import daemons_in, stop_all
 from tests.gateway.conftest import shared_redis, store  # noqa: F401
 from tests.support.gateway import eventually, words
 from tests.support.launching import launching

@@ -12,7 +12,7 @@ from adapters.oz import wire
 from adapters.oz.attempts import Options
 from adapters.oz.offer import adapter
 from bindings.ids import derive_id
-from gateway.toolkit.processes import daemons_in, stop_all
+from gateway.toolkit.daemons import daemons_in, stop_all
 from tests.contracts.agent import BasicAgentContract, Rig
 from tests.support.gateway import eventually
 from tests.support.parts import unstarted

@@ -7,7 +7,7 @@ import tomllib
 import psutil
 import pytest
 
-from gateway.toolkit.processes import daemons_in
+from gateway.toolkit.daemons import daemons_in
 from tests.adapters.terminal.terminal import PATCHBAY
 from tests.support.nowhere import NOWHERE
 from tests.support.opencode import offline_environment

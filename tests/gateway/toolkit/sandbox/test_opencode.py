@@ -9,7 +9,7 @@ import pytest
 import gateway as installed
 from adapters.opencode.programs import OPENCODE
 from adapters.opencode.runtime import _free_port
-from gateway.toolkit.processes import Daemon
+from gateway.toolkit.daemons import Daemon
 from gateway.toolkit.programs import programs_folder, require
 from tests.support.gateway import Gateway, eventually
 from tests.support.model import bash, script
