@@ -39,6 +39,11 @@ class Session(Record):
     closed: Text = ""
     """Why it takes no prompts, in Markdown."""
 
+    @property
+    def label(self) -> str:
+        """What lists call it."""
+        return self.name or self.title
+
     @classmethod
     def from_fields(cls, fields: dict[str, str]) -> "Session | None":
         return cls.model_validate(fields) if "key" in fields else None

@@ -8,7 +8,7 @@ from bindings.sessions import Session, SessionStore
 from gateway.contracts.channel import Inbound
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
-from gateway.contracts.people import Role
+from gateway.contracts.people import Person, Role
 from gateway.sessions.access import Access
 from gateway.state.outbox import Envelope, Outbox
 from gateway.state.tasks import together
@@ -57,6 +57,17 @@ class SessionFinder(Component):
 
     async def session(self, call: Call) -> Session | None:
         return found[1] if (found := await self.bound(call)) else None
+
+    async def visible(self, person: Person, key: str, conversation: Conversation) -> Session | None:
+        """The session of that key, if the person may see it there."""
+        session = await self._sessions.get(key)
+        return session if await self._access.may_see(person, session, conversation) else None
+
+    async def by_key(self, call: Call, key: str, role: Role) -> Session | None:
+        """As a button or a row names it. Raises Refused if there is one, and the person may not use it in that role."""
+        if session := await self._sessions.get(key):
+            await self._access.require(call.person, role, session, call.conversation)
+        return session
 
     async def here(self, call: Call, role: Role) -> Bound:
         """Raises Refused unless there is one, and the person may use it in that role."""

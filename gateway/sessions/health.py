@@ -21,6 +21,10 @@ class HealthReport(Component):
             "agents": {name: self._health_of(agent) for name, agent in self._agents.items()},
         }
 
+    def parts(self) -> list[tuple[str, Health]]:
+        """Channels and agents alike, each after its name."""
+        return [part for kind in self.read().values() for part in kind.items()]
+
     def _health_of(self, part: Channel | Agent) -> Health:
         try:
             with contained(part.name):

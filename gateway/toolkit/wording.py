@@ -1,7 +1,8 @@
 """Numbers as people read them, and words as people type them."""
 
 import re
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 _STRAIGHT = str.maketrans({"“": '"', "”": '"', "„": '"', "‘": "'", "’": "'", "—": "--", "–": "--", "\u00a0": " "})
@@ -21,12 +22,20 @@ def duration(seconds: float) -> str:
     return f"{minutes}m {seconds}s".removesuffix(" 0s") if minutes else f"{seconds}s"
 
 
+def ago(moment: float) -> str:
+    return f"{duration(time.time() - moment)} ago"
+
+
 def money(dollars: float) -> str:
     return f"${dollars:.3f}" if 0 < dollars < 0.01 else f"${dollars:,.2f}"
 
 
 def dotted(*parts: str) -> str:
     return " · ".join(part for part in parts if part)
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")
 
 
 def straighten(text: str) -> str:

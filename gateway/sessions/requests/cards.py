@@ -110,7 +110,7 @@ def _options(question: Question) -> Iterator[str]:
 
 
 def _question_actions(request: Request, question: Question) -> Iterator[Action]:
-    # SessionNames the question keeps a double press from answering the next one.
+    # Naming the question keeps a double press from answering the next one.
     answer = f"answer {request.id}.{len(request.answers)}"
     for number, option in enumerate(question.options[:MAX_OPTION_BUTTONS], 1):
         tick = "✓ " if number in request.ticked else ""
