@@ -1,10 +1,11 @@
 """The routes of `/api/v1`, and the one guard that they all pass."""
 
+from functools import partial
+
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from gateway.contracts import api
-from gateway.contracts.cards import Card
 from gateway.contracts.people import Person
 from gateway.contracts.settings import Settings
 from gateway.state.whereabouts import Whereabouts
@@ -40,67 +41,56 @@ class Api(Component):
 
     def __post_init__(self) -> None:
         talk, reader, one = self._conversations, self._command_reader, "/conversations/{conversation}"
+        get, post = partial(Route, "GET"), partial(Route, "POST")
         self.table = [
-            Route("POST", "/conversations", "Open a session or a folder", self._opener.open, api.Opened, api.Opening),
-            Route("GET", one, "What is running, open and unseen there", talk.state, api.ConversationState),
-            Route(
-                "POST",
+            post("/conversations", "Open a session or a folder", self._opener.open, api.Opening),
+            get(one, "What is running, open and unseen there", talk.state),
+            post(
                 f"{one}/messages",
                 "Send a prompt or a command. It is safe to repeat with the same id",
                 talk.send,
-                api.Accepted,
                 api.NewMessage,
                 megabytes=self._settings.limits.attachment_mb * 2 + 1,
                 status=202,
             ),
-            Route("GET", f"{one}/transcript", "The last turns and messages", talk.transcript, api.Transcript),
-            Route("GET", f"{one}/warnings", "What is amiss with the agent. It starts it", talk.warnings, list[str]),
-            Route(
-                "GET",
+            get(f"{one}/transcript", "The last turns and messages", talk.transcript),
+            get(f"{one}/warnings", "What is amiss with the agent. It starts it", talk.warnings),
+            get(
                 f"{one}/card",
                 "Run a command that only reads",
                 reader.card,
-                Card,
                 query={"command": "Without the leading `!`"},
             ),
-            Route(
-                "GET",
+            get(
                 f"{one}/diff",
                 "Compare a document's two sides. The card's one file is a unified diff",
                 reader.diff,
-                Card,
                 query={
                     "before": "The document's `before`",
                     "read": "The document's `read`",
                     "name": "The document's `name`, for the patch's headers",
                 },
             ),
-            Route(
-                "GET",
+            get(
                 "/sessions/{session}",
                 "A session's timeline. Reading it binds nothing",
                 self._timelines.read,
-                api.Timeline,
                 query={"last": f"How many ended turns, by default {TURNS}"},
             ),
-            Route(
-                "GET", "/requests", "The oldest open requests, in full", self._whole_requests, list[api.WholeRequest]
-            ),
-            Route("POST", "/markdown", "Parse cards' Markdown", markup, list[list[api.Markup]], api.Markdown),
-            Route(
-                "GET",
+            get("/requests", "The oldest open requests, in full", self._overviews.whole_requests),
+            post("/markdown", "Parse cards' Markdown", markup, api.Markdown),
+            get(
                 "/events",
                 "Follow `message`, `overview` and `views` events, resuming after `Last-Event-ID`",
                 self._streams.follow,
-                api.MessageEvent | api.Overview | api.ViewsEvent,
                 query={"conversation": "Only the messages of this one"},
-                is_stream=True,
+                events=api.MessageEvent | api.Overview | api.ViewsEvent,
             ),
-            Route("GET", "/overview", "What is working and asking", self._overview, api.Overview),
-            Route("GET", "/commands", "The commands open to the person", reader.commands, list[api.CommandInfo]),
-            Route("GET", "/views", "The views open to the person", reader.views, list[api.View]),
-            Route("POST", "/presence", "The person is active in an editor", self._presence, status=204),
-            Route("GET", "/openapi.json", "This document", self._document, dict[str, object]),
+            get("/overview", "What is working and asking", self._overview),
+            get("/commands", "The commands open to the person", reader.commands),
+            get("/views", "The views open to the person", reader.views),
+            post("/presence", "The person is active in an editor", self._presence, status=204),
+            get("/openapi.json", "This document", self._document),
         ]
 
     def routes(self) -> list[web.RouteDef]:
@@ -117,9 +107,6 @@ class Api(Component):
 
         return refusing(self._mask, guarded)
 
-    async def _whole_requests(self, _: web.Request, person: Person) -> list[api.WholeRequest]:
-        return await self._overviews.whole_requests(person)
-
     async def _overview(self, _: web.Request, person: Person) -> api.Overview:
         return await self._overviews.of(person)
 
@@ -127,5 +114,5 @@ class Api(Component):
         if person.is_at_least("member"):
             await self._whereabouts.note_at_desk(person)
 
-    async def _document(self, _: web.Request, __: Person) -> object:
+    async def _document(self, _: web.Request, __: Person) -> dict[str, object]:
         return document(self.table)

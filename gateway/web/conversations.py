@@ -57,19 +57,18 @@ class Conversations(Component):
             keep_context(tx, id, new.context)
         if tx.steps:
             await self._store.commit(tx)
-        await self._inbox.submit(
-            Inbound(
-                id=id,
-                conversation=conversation,
-                sender=person.id,
-                text=new.text,
-                attachments=attachments,
-                direct=True,
-                pressed=new.pressed,
-                reply_to=new.reply_to,
-                credential=request[CREDENTIAL],
-            )
+        message = Inbound(
+            id=id,
+            conversation=conversation,
+            sender=person.id,
+            text=new.text,
+            attachments=attachments,
+            direct=True,
+            pressed=new.pressed,
+            reply_to=new.reply_to,
+            credential=request[CREDENTIAL],
         )
+        await self._inbox.submit(message)
         return Accepted(cause=id)
 
     async def state(self, request: web.Request, person: Person) -> ConversationState:
@@ -94,7 +93,7 @@ class Conversations(Component):
         recent = await self._api.recent(person, name, EVENTS_IN_TRANSCRIPT)
         live = await self._api.live(conversation)
         return Transcript(
-            title=(session.name or session.title) if session else "",
+            title=session.label if session else "",
             folder=session.folder if session else self._agents.root,
             elsewhere=tuple(sorted({binding.conversation.channel for binding in bindings} - {conversation.channel})),
             entries=await self._transcripts.entries(conversation, session, recent, live),

@@ -39,6 +39,7 @@ async def read_figures(queues: list[Queue], history: History, requests: list[Req
         turns.add_metric([ending], totals[ending])
     ended = sum(totals[ending] for ending in ENDINGS)
     today = await history.cost_by_project(history.today())
+    oldest = time.time() - requests[0].at if requests else 0
     return [
         depth,
         age,
@@ -46,9 +47,7 @@ async def read_figures(queues: list[Queue], history: History, requests: list[Req
         Summary("patchbay_turn_lag_seconds", "From a prompt being queued to its being sent", int(ended), totals["lag"]),
         Summary("patchbay_turn_seconds", "From a prompt being sent to its ending", int(ended), totals["time"]),
         Gauge("patchbay_open_requests", "Requests that wait for a person", len(requests)),
-        Gauge(
-            "patchbay_oldest_request_seconds", "The oldest one's age", time.time() - requests[0].at if requests else 0
-        ),
+        Gauge("patchbay_oldest_request_seconds", "The oldest one's age", oldest),
         Gauge("patchbay_set_aside_messages", "Messages that could not be sent", set_aside),
         Counter("patchbay_cost_dollars", "What all ended turns cost", totals["cost"]),
         Gauge("patchbay_cost_today_dollars", "What today's ended turns cost", sum(today.values())),

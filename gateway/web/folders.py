@@ -5,12 +5,11 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from bindings.builders import Builder
-from bindings.projects import Project
+from bindings.projects import FINISHED, Project
 from gateway.contracts.agent import Agent
 from gateway.contracts.errors import Refused
 
 DEEPEST = 6
-_FINISHED = ("integrated", "abandoned")
 
 
 def parts_of(folder: str) -> list[str]:
@@ -45,7 +44,7 @@ def project_of(path: str, projects: Iterable[Project]) -> Project | None:
     found = [
         project
         for project in projects
-        if not project.archived and project.status not in _FINISHED
+        if not project.archived and project.status not in FINISHED
         if any(f"{path}/".startswith(f"{folder}/") for folder in folders(project))
     ]
     return found[0] if len(found) == 1 else None

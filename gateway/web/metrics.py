@@ -35,7 +35,7 @@ class Metrics(Component):
         registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         up = Gauge("patchbay_up", "0 while that part is down, as this gateway sees it", ["part"], registry=registry)
-        for name, health in (part for parts in self._health.read().values() for part in parts.items()):
+        for name, health in self._health.parts():
             up.labels(name).set(health.state != "down")
         queues = [self._inbox.queue, self._requests.decisions, *map(self._queue.of_agent, self._agents)]
         queues += [kind(channel) for channel in self._channels for kind in (self._outbox.posts, self._outbox.edits)]

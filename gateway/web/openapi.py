@@ -43,7 +43,7 @@ def _operation(route: Route, schemas: dict[Any, Json]) -> Json:
         parameters.append({"name": "conversation", "in": "path", "required": True, "schema": name})
     if "{session}" in route.path:
         parameters.append({"name": "session", "in": "path", "required": True, "schema": {"type": "string"}})
-    success = content(route.gives, "text/event-stream") if route.is_stream else content(route.gives)
+    success = content(route.gives, "text/event-stream") if route.events else content(route.gives)
     return {
         "summary": route.summary,
         "parameters": parameters,

@@ -64,7 +64,6 @@ class ConversationOpener(Component):
         return session
 
     async def _open_folder(self, tx: Transaction, person: Person, parts: list[str]) -> tuple[Conversation, str]:
-        agent = self._agents.default
         found = folders.builder_of(parts, await self._builders.all())
         if found and (session := await self._sessions.get(found[0].session)):
             return await self._join(tx, person, session), posixpath.join(session.folder, *found[1])
@@ -74,16 +73,15 @@ class ConversationOpener(Component):
         # Remembered, so that prompts can be queued while the agent is away.
         if binding and (folder := await self._store.redis.get(located)):
             return conversation, folder
-        root = await agent.check_folder(self._agents.root)
-        folder = await folders.locate(agent, root, parts)
+        root = await self._agents.default.check_folder(self._agents.root)
+        folder = await folders.locate(self._agents.default, root, parts)
         tx.put(located, folder, KEEP_UNUSED)
         if not binding:
             session = await self._new_session(person, root, folder)
+            binding = Binding(conversation=conversation, session=session.key, by_owner=True, by=person.id)
             with self._bindings.when_unbound(tx, conversation):  # two windows may open it at once
                 self._sessions.add(tx, session)
-                self._bindings.bind(
-                    tx, Binding(conversation=conversation, session=session.key, by_owner=True, by=person.id)
-                )
+                self._bindings.bind(tx, binding)
         return conversation, folder
 
     async def _new_session(self, person: Person, root: str, folder: str) -> Session:

@@ -1,5 +1,7 @@
 """What waits for a person, and how much is working."""
 
+from aiohttp import web
+
 from bindings.sessions import Session, SessionStore
 from gateway.contracts.api import OpenRequest, Overview, WholeRequest
 from gateway.contracts.people import Person
@@ -30,7 +32,7 @@ class Overviews(Component):
             ask = self._mask(request.ask)
             title = f"{ask.title}:" if ask.targets else ask.title
             line = headline(ask.but(title=title, questions=ask.questions[len(request.answers) :]))
-            who = f"“{plain(session.name or session.title, 40)}”" if session else "Patchbay"
+            who = f"“{plain(session.label, 40)}”" if session else "Patchbay"
             requests.append(
                 OpenRequest(
                     id=request.id,
@@ -48,12 +50,12 @@ class Overviews(Component):
         ]
         return Overview(person=person.name, role=person.role, working=len(working), requests=tuple(requests))
 
-    async def whole_requests(self, person: Person) -> list[WholeRequest]:
+    async def whole_requests(self, _: web.Request, person: Person) -> list[WholeRequest]:
         return [
             WholeRequest(
                 id=request.id,
                 session=request.session,
-                title=(session.name or session.title) if session else "",
+                title=session.label if session else "",
                 at=request.at,
                 card=self._mask(request_card(request.but(ask=self._mask(request.ask)))),
             )

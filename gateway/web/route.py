@@ -3,7 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, get_type_hints
 
 from aiohttp import web
 
@@ -21,15 +21,20 @@ class Route:
     path: str
     summary: str
     handle: Callable[[web.Request, Person], Awaitable[object]]
-    """Returns a value of the type `gives`, or a stream that it has written."""
-    gives: Any = None
+    """What it is annotated to return is what the route gives, unless that is a stream that it has written."""
     takes: type[Value] | None = None
     megabytes: int = 1
     """The most that its body may have."""
     status: int = 200
     query: Mapping[str, str] = field(default_factory=dict)
     """Each parameter's description."""
-    is_stream: bool = False
+    events: Any = None
+    """For a stream: the type of its events."""
+
+    @property
+    def gives(self) -> Any:
+        returned = self.events or get_type_hints(self.handle)["return"]
+        return None if returned is type(None) else returned
 
 
 def conversation_name(request: web.Request) -> str:

@@ -8,12 +8,11 @@ from contextlib import ExitStack, suppress
 from aiohttp import web
 from redis.exceptions import RedisError
 
-from bindings.sessions import SessionStore
 from gateway.contracts.api import Overview, ViewsEvent
 from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person
-from gateway.sessions.access import Access
 from gateway.sessions.agents import Agents
+from gateway.sessions.finder import SessionFinder
 from gateway.sessions.queue import TurnQueue
 from gateway.state import activity
 from gateway.state.wakeups import Wakeups
@@ -70,8 +69,7 @@ class ViewChanges(Component):
     _wakeups: Wakeups
     _agents: Agents
     _commands: CommandRegistry
-    _sessions: SessionStore
-    _access: Access
+    _finder: SessionFinder
     _queue: TurnQueue
     _overviews: Overviews
     _person: Person
@@ -121,8 +119,7 @@ class ViewChanges(Component):
         session, _, name = key.partition(" ")
         if self._person.role == "owner" or name == self._person.id or not (session or name):
             return True
-        editor = conversation_of(self._person, EDITOR)
-        return await self._access.may_see(self._person, await self._sessions.get(session), editor)
+        return bool(await self._finder.visible(self._person, session, conversation_of(self._person, EDITOR)))
 
 
 def _event(kind: str, data: str, position: str) -> str:

@@ -4,12 +4,12 @@ import re
 
 from aiohttp import web
 
-from bindings.sessions import Session, SessionStore
+from bindings.sessions import Session
 from gateway.contracts.api import Timeline, TimelineTurn
 from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person
 from gateway.sessions import cards
-from gateway.sessions.access import Access
+from gateway.sessions.finder import SessionFinder
 from gateway.sessions.history import History, PastTurn
 from gateway.sessions.progress import Progress
 from gateway.sessions.queue import TurnQueue
@@ -27,8 +27,7 @@ TURNS = 20
 
 class Timelines(Component):
     _mask: Masker
-    _sessions: SessionStore
-    _access: Access
+    _finder: SessionFinder
     _queue: TurnQueue
     _history: History
 
@@ -49,7 +48,7 @@ class Timelines(Component):
         if not person.is_at_least("member"):
             turns = {id: turn.but(card=turn.card.but(actions=())) for id, turn in turns.items()}
         timeline = Timeline(
-            title=session.name or session.title,
+            title=session.label,
             folder="" if session.kind == "assistant" else session.folder,
             cost=await self._history.cost_of(session.key),
             changes="" if session.kind == "assistant" else f"files {session.key}",
@@ -61,8 +60,7 @@ class Timelines(Component):
     async def _session(self, person: Person, key: str) -> Session:
         if key.startswith(OUTSIDE):
             raise Refused("Patchbay does not follow that session yet. Find it with `!sessions`, and use `!attach`.")
-        session = await self._sessions.get(key)
-        if not session or not await self._access.may_see(person, session, conversation_of(person, EDITOR)):
+        if not (session := await self._finder.visible(person, key, conversation_of(person, EDITOR))):
             raise Refused("You have no such session. If an owner shared it in a chat, use `!history` there.")
         return session
 
@@ -78,8 +76,7 @@ class Timelines(Component):
         )
 
     async def _unended(self, turn: Turn, ahead: int) -> TimelineTurn:
-        history = self._history
-        if not (status := await history.status_of(turn.id)):
+        if not (status := await self._history.status_of(turn.id)):
             working = cards.working_card(turn, Progress(), seconds=0, asking=False, verbose=False)
             queued = cards.queued_card(turn, ahead, "") if ahead else cards.starting_card(turn)
             status = queued if turn.state == "queued" else working
@@ -88,7 +85,7 @@ class Timelines(Component):
             author=turn.author,
             at=turn.started_at or turn.prompt.at,
             prompt=turn.prompt.text,
-            step_count=len(await history.steps_so_far(turn.id)),
+            step_count=len(await self._history.steps_so_far(turn.id)),
             steps=steps_command(turn.session, turn.id),
             card=status,
         )
