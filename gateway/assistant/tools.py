@@ -126,13 +126,8 @@ class Tools(Component):
             return _Caller(person, home, await self._whereabouts.is_alone_in(person, home))
         session = await self._sessions.get(grant.session)
         turn = await self._queue.head(session) if session else None
-        if (
-            session
-            and turn
-            and turn.origin
-            and turn.state != "queued"
-            and (person := self._access.people.get(turn.person))
-        ):
+        person = self._access.people.get(turn.person) if turn and turn.state != "queued" else None
+        if session and turn and turn.origin and person:
             return _Caller(person, turn.origin, bool(session.started_by), (session, turn))
         raise Refused("These tools work only while you are answering a prompt that came through Patchbay.")
 

@@ -1,13 +1,11 @@
 """`!audit`."""
 
-import time
-
 from gateway.contracts.cards import Card, Row
 from gateway.contracts.commands import Call, Command
 from gateway.state.audit import Audit
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import plain
-from gateway.toolkit.wording import duration
+from gateway.toolkit.wording import ago
 
 MAX_LISTED = 15
 
@@ -22,14 +20,11 @@ class AuditCommands(Component):
         rows: list[Row] = []
         async for record in self._audit.records():
             if record.matches(call.text) and not record.what.startswith("ran: !audit"):
-                age = duration(time.time() - record.at)
-                rows.append(Row(text=f"{age} ago, **{plain(record.by)}** {plain(record.what, 160)}"))
+                rows.append(Row(text=f"{ago(record.at)}, **{plain(record.by)}** {plain(record.what, 160)}"))
             if len(rows) == MAX_LISTED:
                 break
-        if not rows:
-            return Card(
-                text="Nothing like that is on record. See the latest with `!audit`."
-                if call.text
-                else "Nothing is on record yet."
-            )
-        return Card(rows=tuple(rows), footer="All of it: `patchbay audit`")
+        if rows:
+            return Card(rows=tuple(rows), footer="All of it: `patchbay audit`")
+        if call.text:
+            return Card(text="Nothing like that is on record. See the latest with `!audit`.")
+        return Card(text="Nothing is on record yet.")

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 from bindings.builders import Builder, BuilderStore
 from bindings.ids import derive_id
 from bindings.sessions import SessionStore
-from gateway.commands.lists import state_of
 from gateway.contracts.cards import Action, Card, Row, State
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused, Unavailable
@@ -53,34 +53,21 @@ class BuilderCommands(Component):
 
     def commands(self) -> list[Command]:
         start, clean = self._builder_starter.start, self._builder_cleaner.clean
-        commands = [
-            Command(
-                "builders",
-                "List builders and the state of their repositories",
-                self.builders,
-                "[WORDS]",
-                view="Builders",
-            ),
-            Command("builder start", "Make a builder and set it to work", start, "ID [NAME] [+REPO …] [--idle]"),
-            Command("builder add", "Give a builder another repository", self.add, "REPO [BUILDER]"),
-            Command("builder sync", "Push a builder's branches", self.sync, "[BUILDER]"),
-            Command("builder stop", "End a builder's session and keep its files", self.stop, "[BUILDER]"),
-            Command("builder cleanup", "Remove a builder, if nothing would be lost", clean, "BUILDER"),
-        ]
+        tool, prompt = partial(Command, slow=True, tool=True), partial(Command, prompts=True, tool=True)
         return [
-            *(replace(command, slow=True, tool=True) for command in commands),
-            Command("to", "Prompt a builder from here", self.to, "BUILDER TEXT", prompts=True, tool=True),
-            Command(
-                NAME,
-                "Give work to the session at the workspace root",
-                self.orchestrator,
-                "TEXT",
-                prompts=True,
-                tool=True,
+            tool(
+                "builders", "List builders and the state of their repositories", self.show, "[WORDS]", view="Builders"
             ),
+            tool("builder start", "Make a builder and set it to work", start, "ID [NAME] [+REPO …] [--idle]"),
+            tool("builder add", "Give a builder another repository", self.add, "REPO [BUILDER]"),
+            tool("builder sync", "Push a builder's branches", self.sync, "[BUILDER]"),
+            tool("builder stop", "End a builder's session and keep its files", self.stop, "[BUILDER]"),
+            tool("builder cleanup", "Remove a builder, if nothing would be lost", clean, "BUILDER"),
+            prompt("to", "Prompt a builder from here", self.to, "BUILDER TEXT"),
+            prompt(NAME, "Give work to the session at the workspace root", self.orchestrator, "TEXT"),
         ]
 
-    async def builders(self, call: Call) -> Card:
+    async def show(self, call: Call) -> Card:
         everyone = await self._builders.all()
         builders, caveat, footer = matching(everyone, unquote(call.text)) if call.text else everyone, "", ""
         try:
@@ -91,17 +78,7 @@ class BuilderCommands(Component):
             states, caveat = [], f"⚠️ {error} The repositories cannot be shown."
         if not builders:
             return Card(text=f"{caveat} No builders. Start one with `!builder start ID`.".strip(), footer=footer)
-        rows = [
-            Row(
-                text=f"{code(builder.name)} {await self._activity(builder)}",
-                state=await self._state(builder),
-                session=builder.session,
-                more=f"files {builder.session}",
-                menu=_menu(builder),
-                rows=tuple(Row(text=_repo_line(state)) for state in states if state.builder == builder.name),
-            )
-            for builder in builders
-        ]
+        rows = [await self._row(builder, states) for builder in builders]
         return Card(text=caveat, rows=tuple(rows), footer=footer)
 
     async def add(self, call: Call) -> Card:
@@ -141,13 +118,13 @@ class BuilderCommands(Component):
         if not pushes:
             add = code(f"!builder add REPO {as_argument(builder.name)}")
             raise Refused(f"{code(builder.name)} has no repository. Give it one with {add}.")
-        return Card(text=f"{code(builder.name)}:", rows=_push_rows(builder.name, self._mask(tuple(pushes))))
+        rows = tuple(_push_row(builder.name, self._mask(push)) for push in pushes)
+        return Card(text=f"{code(builder.name)}:", rows=rows)
 
     async def stop(self, call: Call) -> Card:
         builder = await self._builder_sessions.named(call, call.text)
-        call.confirm(
-            f"Stop {code(builder.name)}, drop its waiting prompts and free its chat? Its files stay.", implied=True
-        )
+        question = f"Stop {code(builder.name)}, drop its waiting prompts and free its chat? Its files stay."
+        call.confirm(question, implied=True)
         await self._builder_sessions.stop(call.tx, call, builder)
         remove = code(f"!builder cleanup {builder.name}")
         return Card(text=f"Stopped {code(builder.name)}. Its files are kept until {remove}.")
@@ -169,17 +146,23 @@ class BuilderCommands(Component):
         call.confirm(f"Send this to the orchestrator?\n{fence(call.text)}", implied=True)
         await self._prompts.forward(call, call.text, to=await self._orchestrator.session_to_prompt())
 
-    async def _state(self, builder: Builder) -> State:
-        session = await self._sessions.get(builder.session)
-        return await state_of(self._requests, self._queue, session) if session and not builder.stopped else ""
+    async def _row(self, builder: Builder, repos: Iterable[RepoState]) -> Row:
+        state, activity = await self._activity(builder)
+        return Row(
+            text=f"{code(builder.name)} {activity}",
+            state=state,
+            session=builder.session,
+            more=f"files {builder.session}",
+            menu=_menu(builder),
+            rows=tuple(Row(text=_repo_line(repo)) for repo in repos if repo.builder == builder.name),
+        )
 
-    async def _activity(self, builder: Builder) -> str:
-        session = await self._sessions.get(builder.session)
-        if builder.stopped or not session:
-            return "stopped"
+    async def _activity(self, builder: Builder) -> tuple[State, str]:
+        if builder.stopped or not (session := await self._sessions.get(builder.session)):
+            return "", "stopped"
         if waiting := await self._requests.waiting(session.key):
-            return f"waits for an answer: `!inbox {waiting[0].code}`"
-        return "working" if await self._queue.turns(session) else "idle"
+            return "asking", f"waits for an answer: `!inbox {waiting[0].code}`"
+        return ("working", "working") if await self._queue.turns(session) else ("idle", "idle")
 
 
 def _menu(builder: Builder) -> tuple[Action, ...]:
@@ -207,10 +190,7 @@ def _repo_line(state: RepoState) -> str:
     )
 
 
-def _push_rows(builder: str, pushes: Iterable[Push]) -> tuple[Row, ...]:
-    rows = []
-    for push in pushes:
-        result = _PUSHES.get(push.result) or f"was not pushed: {code(push.said, 300)}"
-        left = f" {count(push.uncommitted, 'file')} uncommitted, and so not included." if push.uncommitted else ""
-        rows.append(Row(text=f"{repo_name(push.repo, builder)} {result}.{left}"))
-    return tuple(rows)
+def _push_row(builder: str, push: Push) -> Row:
+    result = _PUSHES.get(push.result) or f"was not pushed: {code(push.said, 300)}"
+    left = f" {count(push.uncommitted, 'file')} uncommitted, and so not included." if push.uncommitted else ""
+    return Row(text=f"{repo_name(push.repo, builder)} {result}.{left}")

@@ -1,12 +1,11 @@
 """Commands that show what a session did. They cost no tokens."""
 
 import re
-import time
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import partial
 
 from bindings.builders import BuilderStore
-from bindings.sessions import Session, SessionStore
+from bindings.sessions import Session
 from gateway.commands.review import file_rows
 from gateway.contracts.agent import FileChange
 from gateway.contracts.cards import Card, Row
@@ -17,18 +16,17 @@ from gateway.projects.builder_sessions import BuilderSessions
 from gateway.projects.diffs import Diffs
 from gateway.projects.names import matching
 from gateway.projects.patches import as_files, diff_of_a_path
-from gateway.sessions.access import Access, require_role
 from gateway.sessions.agents import Agents
 from gateway.sessions.cards import changes_line, step_row
 from gateway.sessions.finder import SessionFinder
-from gateway.sessions.history import History
+from gateway.sessions.history import History, PastTurn
 from gateway.sessions.progress import is_failure
 from gateway.sessions.queue import TurnQueue
 from gateway.state.activity import steps_command
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import as_text, code, fence, plain, shorten
 from gateway.toolkit.masking import Masker
-from gateway.toolkit.wording import count, dotted, duration, first_argument, unquote
+from gateway.toolkit.wording import ago, count, dotted, first_argument, unquote
 
 MAX_FILES, MAX_COMMANDS, MAX_TURNS = 20, 10, 5
 _TESTING = re.compile(r"\b(?:\w*tests?|jest|rspec|tox)\b")
@@ -37,9 +35,7 @@ _TESTING = re.compile(r"\b(?:\w*tests?|jest|rspec|tox)\b")
 class ChangeCommands(Component):
     _mask: Masker
     _agents: Agents
-    _sessions: SessionStore
     _builders: BuilderStore
-    _access: Access
     _queue: TurnQueue
     _history: History
     _finder: SessionFinder
@@ -47,53 +43,42 @@ class ChangeCommands(Component):
     _builder_sessions: BuilderSessions
 
     def commands(self) -> list[Command]:
-        commands = [
-            Command("changes", "Show the last turn's files, commands and tests", self.changes, "[BUILDER]"),
-            Command("diff", "Show all work since the merge base", self.diff, "[BUILDER] [PATH]"),
-            Command("history", "Show the last prompts and answers", self.history, "[BUILDER]"),
-        ]
+        tool = partial(Command, role="viewer", slow=True, tool=True)
+        hidden = partial(Command, role="viewer", hidden=True)
         return [
-            *(replace(command, role="viewer", slow=True, tool=True) for command in commands),
-            Command(
-                "history steps", "A turn's steps, or one", self.steps, "SESSION TURN [STEP]", "viewer", hidden=True
-            ),
+            tool("changes", "Show the last turn's files, commands and tests", self.changes, "[BUILDER]"),
+            tool("diff", "Show all work since the merge base", self.diff, "[BUILDER] [PATH]"),
+            tool("history", "Show the last prompts and answers", self.history, "[BUILDER]"),
+            hidden("history steps", "A turn's steps, or one", self.steps, "SESSION TURN [STEP]"),
         ]
 
     async def changes(self, call: Call) -> Card:
         session = await self._session(call, call.text)
         diff = code(f"!diff {session.name}" if call.text else "!diff")
-        if not (last := await self._history.turns(session.key, last=1)):
+        if not (turn := await self._history.last(session.key)):
             return Card(text=f"No turn has ended in this session yet. See the work so far with {diff}.")
-        turn, files = last[0], list(last[0].changes)
+        files = turn.changes
         is_working = bool(await self._queue.turns(session))
         commands = [step for step in turn.steps if step.kind == "command"]
         unchanged = "No files changed where git can see" if commands else "No files changed"
-        rows = [
+        all_steps = steps_command(session.key, turn.id)
+        rows = (
             Row(text=changes_line(files) or unchanged, rows=_file_rows(session, files)),
-            Row(
-                text=count(len(commands), "command"), rows=_command_rows(commands, steps_command(session.key, turn.id))
-            ),
-        ]
-        heading = (
-            f"{turn.ending.kind.capitalize()} {duration(time.time() - turn.ended_at)} ago: {plain(turn.prompt, 100)}"
+            Row(text=count(len(commands), "command"), rows=_command_rows(commands, all_steps)),
         )
-        return Card(
-            text=dotted(code(session.name) if session.name else "", heading),
-            rows=tuple(rows),
-            footer=f"Another turn is under way: see all work so far with {diff}"
-            if is_working
-            else f"See the patch with {diff}",
-        )
+        heading = f"{turn.ending.kind.capitalize()} {ago(turn.ended_at)}: {plain(turn.prompt, 100)}"
+        advice = "Another turn is under way: see all work so far" if is_working else "See the patch"
+        return Card(text=_about(session, heading), rows=rows, footer=f"{advice} with {diff}")
 
     async def diff(self, call: Call) -> Card:
         first, rest = first_argument(call.text)
-        found = await self._finder.bound(call)
-        has_own_work = found is not None and found[1].kind != "assistant"
+        bound = await self._finder.session(call)
+        has_own_work = bound is not None and bound.kind != "assistant"
         # Where there is a session, a word is a path in it, unless it is a builder's number or whole name.
         builders = matching(await self._builders.all(), first)
         is_builder = any(first.isdecimal() or first == builder.name for builder in builders)
         named = bool(first) and (not has_own_work or is_builder)
-        if not named and found and not has_own_work:  # an assistant's folder would show the whole workspace's changes
+        if not named and bound and not has_own_work:  # an assistant's folder would show the whole workspace's changes
             is_owner = call.person.role == "owner"
             raise Refused("Add the builder's name: `!diff BUILDER`." if is_owner else "Send that in a builder's chat.")
         session = await self._session(call, first if named else "")
@@ -105,7 +90,7 @@ class ChangeCommands(Component):
             return Card(text=f"Nothing differs from the merge base{f' in {code(path)}' if path else ''}.")
         patches, notes = as_files(await self._diffs.patches(folder, path), session.name, self._mask)
         return Card(
-            text=dotted(code(session.name) if session.name else "", f"{changes_line(files)} since the merge base"),
+            text=_about(session, f"{changes_line(files)} since the merge base"),
             rows=_file_rows(session, files),
             files=patches,
             footer=" ".join(notes),
@@ -114,23 +99,14 @@ class ChangeCommands(Component):
     async def history(self, call: Call) -> Card:
         session = await self._session(call, call.text)
         turns = await self._history.turns(session.key, last=MAX_TURNS + 1)
-        rows = [
-            Row(
-                text=f"{duration(time.time() - turn.ended_at)} ago, {plain(turn.author)}: {plain(turn.prompt, 150)}",
-                rows=(
-                    Row(text=dotted(plain(as_text(turn.answer), 400) or turn.ending.kind, changes_line(turn.changes))),
-                ),
-            )
-            for turn in turns[-MAX_TURNS:]
-        ]
+        rows = tuple(map(_history_row, turns[-MAX_TURNS:]))
         footer = f"The last {MAX_TURNS} turns. The dashboard has the earlier ones" if turns[MAX_TURNS:] else ""
-        return Card(rows=tuple(rows), footer=footer) if rows else Card(text="No turn has ended in this session yet.")
+        return Card(rows=rows, footer=footer) if rows else Card(text="No turn has ended in this session yet.")
 
     async def steps(self, call: Call) -> Card:
         key, turn, wanted = [*call.text.split(maxsplit=2), "", "", ""][:3]
-        if not (session := await self._sessions.get(key)):
+        if not (session := await self._finder.by_key(call, key, "viewer")):
             raise Refused("There is no such session. See this one's last turn with `!changes`.")
-        await self._access.require(call.person, "viewer", session, call.conversation)
         steps = await self._steps(session, turn)
         if step := next((step for step in steps if step.id == wanted), None):
             return Card(text="\n".join(map(fence, _details(step))))
@@ -140,22 +116,29 @@ class ChangeCommands(Component):
         return Card(rows=tuple(rows)) if steps else Card(text="No steps are kept for that turn.")
 
     async def _steps(self, session: Session, turn: str) -> Sequence[Step]:
-        history = self._history
         if any(each.id == turn for each in await self._queue.turns(session)):
-            return await history.steps_so_far(turn)
-        past = await history.turn(session.key, turn)
+            return await self._history.steps_so_far(turn)
+        past = await self._history.turn(session.key, turn)
         return past.steps if past else ()
 
     async def _session(self, call: Call, typed: str) -> Session:
-        if not typed:
-            return (await self._finder.here(call, "viewer"))[1]
-        require_role(call.person, "owner")
-        return await self._builder_sessions.session_of(await self._builder_sessions.named(call, typed))
+        if typed:
+            return await self._builder_sessions.session_named(call, typed)
+        return (await self._finder.here(call, "viewer"))[1]
+
+
+def _about(session: Session, heading: str) -> str:
+    return dotted(code(session.name) if session.name else "", heading)
 
 
 def _file_rows(session: Session, files: Sequence[FileChange]) -> tuple[Row, ...]:
     rest = Row(text=f"and {len(files) - MAX_FILES:,} more", more=f"files {session.key}")
     return (*file_rows(session, files[:MAX_FILES]), rest) if len(files) > MAX_FILES else file_rows(session, files)
+
+
+def _history_row(turn: PastTurn) -> Row:
+    answer = Row(text=dotted(plain(as_text(turn.answer), 400) or turn.ending.kind, changes_line(turn.changes)))
+    return Row(text=f"{ago(turn.ended_at)}, {plain(turn.author)}: {plain(turn.prompt, 150)}", rows=(answer,))
 
 
 def _details(step: Step) -> list[str]:

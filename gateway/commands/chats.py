@@ -76,9 +76,8 @@ class ChatCommands(Component):
         await self._write(call, assignment, bound=True)
         if speaker := await self._chats.assign(call.tx, assignment, call.person.id):
             return Card(text=f"This chat is now {code(speaker.name)}'s. {_HEARS[trigger]}")
-        return Card(
-            text=f"This chat is now for {label(project)}. Start its builder with `!builder start {project.id}`."
-        )
+        start = f"Start its builder with `!builder start {project.id}`."
+        return Card(text=f"This chat is now for {label(project)}. {start}")
 
     async def bind_category(self, call: Call) -> Card:
         place, typed, trigger = _read(call, "`!bind category NAME`")
@@ -88,9 +87,8 @@ class ChatCommands(Component):
         for other in await self._assignments.all():
             if other.category == name:
                 self._assignments.remove(call.tx, other)
-        self._assignments.put(
-            call.tx, ChatAssignment(conversation=place, trigger=trigger, category=name, by=call.person.id)
-        )
+        assignment = ChatAssignment(conversation=place, trigger=trigger, category=name, by=call.person.id)
+        self._assignments.put(call.tx, assignment)
         if not await self._chats.builder_in(place):
             await self._bindings.free(call.tx, place)
         return Card(

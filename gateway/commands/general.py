@@ -25,7 +25,7 @@ from gateway.state.tokens import KEEP_LINKS, Tokens
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.masking import Masker
-from gateway.toolkit.wording import count, dotted, duration
+from gateway.toolkit.wording import ago, count, dotted, duration
 
 MAX_LISTED = 10
 IDLE = "Idle"
@@ -104,7 +104,7 @@ class GeneralCommands(Component):
         if not entries:
             return Card(text="No messages are set aside.")
         rows = [
-            Row(text=f"{code(entry.envelope.conversation.key)}, {duration(time.time() - entry.at)} ago: {entry.reason}")
+            Row(text=f"{code(entry.envelope.conversation.key)}, {ago(entry.at)}: {entry.reason}")
             for entry in entries[-MAX_LISTED:]
         ]
         return Card(
@@ -155,9 +155,8 @@ class GeneralCommands(Component):
     async def _activity(self, session: Session) -> list[str]:
         turns = self._mask(tuple(await self._queue.turns(session)))
         if not turns:
-            last = await self._history.turns(session.key, last=1)
-            ended = [f"Last turn {turn.ending.kind} {duration(time.time() - turn.ended_at)} ago" for turn in last]
-            return [dotted(IDLE, *ended)]
+            last = await self._history.last(session.key)
+            return [dotted(IDLE, f"Last turn {last.ending.kind} {ago(last.ended_at)}" if last else "")]
         head = turns[0]
         doing = f"Working for {duration(time.time() - head.started_at)}" if head.started_at else "Waiting to start"
         rows = [f"{doing} on: {plain(head.prompt.text, 100)}"]
@@ -182,8 +181,7 @@ class GeneralCommands(Component):
         return rows + ([f"{count(working, 'other session')} at work"] if working else [])
 
     async def _troubles(self) -> list[str]:
-        parts = [part for kind in self._health.read().values() for part in kind.items()]
-        rows = [f"⚠️ {name} is down. {health.detail}" for name, health in parts if health.state == "down"]
+        rows = [f"⚠️ {name} is down. {part.detail}" for name, part in self._health.parts() if part.state == "down"]
         if set_aside := await self._outbox.count_set_aside():
             rows.append(f"⚠️ {count(set_aside, 'message')} could not be sent: see `!outbox`")
         return rows

@@ -37,7 +37,7 @@ class HandoffCommands(Component):
         return [Command("handoff", summary, self.handoff, "[CHANNEL]", "member", slow=True)]
 
     async def handoff(self, call: Call) -> Card:
-        (_, session) = await self._finder.here(call, "member")
+        _, session = await self._finder.here(call, "member")
         if session.kind == "assistant":
             raise Refused("An assistant stays in its own conversation. Use this in a coding session.")
         if call.person.role != "owner" and session.started_by != call.person.id:
@@ -48,14 +48,12 @@ class HandoffCommands(Component):
         if place == call.conversation:
             return Card(text="This session is here already.")
         if place:
-            self._outbox.show(
-                call.tx, _envelope(call, session, place), await self._recap(session, "Reply here to go on")
-            )
+            recap = await self._recap(session, "Reply here to go on")
+            self._outbox.show(call.tx, _envelope(call, session, place), recap)
         else:
             place = await self._bind_direct(call, session, channel)
-        self._whereabouts.note_writer(
-            call.tx, call.person, place
-        )  # they are on their way there, so nothing waits for desk or morning
+        # They are on their way there, so nothing waits for desk or morning.
+        self._whereabouts.note_writer(call.tx, call.person, place)
         self._queue.wake(call.tx, session)
         return Card(text=f"This session goes on in {channel}, where a recap waits for you. It stays open here too.")
 
@@ -88,14 +86,13 @@ class HandoffCommands(Component):
             recap = await self._recap(session, "Write here to go on, or leave it with `!detach`")
             self._outbox.show(call.tx, envelope, recap)
         await self._bindings.free(call.tx, place)
-        self._bindings.bind(
-            call.tx, Binding(conversation=place, session=session.key, by_owner=False, by=call.person.id)
-        )
+        binding = Binding(conversation=place, session=session.key, by_owner=False, by=call.person.id)
+        self._bindings.bind(call.tx, binding)
         return place
 
     async def _recap(self, session: Session, how: str) -> Card:
-        blocks = [f"📲 **{plain(session.name or session.title, 60) or 'New session'}** goes on here."]
-        for past in await self._history.turns(session.key, last=1):
+        blocks = [f"📲 **{plain(session.label, 60) or 'New session'}** goes on here."]
+        if past := await self._history.last(session.key):
             blocks.append(f"> **{plain(past.author)}:** {plain(past.prompt, 200)}")
             blocks.append(dotted(plain(as_text(past.answer), 400) or past.ending.kind, changes_line(past.changes)))
         for turn in self._mask(tuple(await self._queue.turns(session)))[:1]:

@@ -44,13 +44,13 @@ class HelpCommands(Component):
         )
 
     async def _agents_own(self, call: Call) -> str:
-        found = await self._finder.bound(call)
-        if not found or found[1].kind == "assistant" or not call.person.is_at_least("member"):
+        session = await self._finder.session(call)
+        if not session or session.kind == "assistant" or not call.person.is_at_least("member"):
             return ""
-        agent = self._agents.of(found[1])
+        agent = self._agents.of(session)
         with suppress(PatchbayError):
             is_up = agent.health().state == "up"
-            theirs = await agent.commands(await agent.check_folder(found[1].folder)) if is_up else []
+            theirs = await agent.commands(await self._agents.folder_of(session)) if is_up else []
             if names := [code(f"!{choice.name}") for choice in theirs if not self._commands.get(choice.name)]:
                 return f"{agent.label}'s own: {', '.join(names[:MAX_OF_THE_AGENTS])}"
         return ""

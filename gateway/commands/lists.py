@@ -1,7 +1,6 @@
 """The log, the sessions and the project board, as an editor or the dashboard lists them."""
 
 import posixpath
-import time
 
 from bindings.bindings import BindingStore
 from bindings.projects import FINISHED, STATUSES, Project
@@ -10,8 +9,8 @@ from gateway.commands.projects import describe_change, project_row
 from gateway.contracts.cards import Action, Card, Row, State
 from gateway.contracts.commands import Call, Command
 from gateway.projects.projects import Projects, label
-from gateway.sessions.access import Access
 from gateway.sessions.agents import Agents
+from gateway.sessions.finder import SessionFinder
 from gateway.sessions.history import History
 from gateway.sessions.queue import TurnQueue
 from gateway.sessions.requests.store import RequestStore
@@ -20,7 +19,7 @@ from gateway.state.whereabouts import API_CHANNEL
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, paragraphs, plain
 from gateway.toolkit.masking import Masker
-from gateway.toolkit.wording import count, dotted, duration, unquote
+from gateway.toolkit.wording import ago, count, dotted, unquote
 
 MAX_SESSIONS = 30
 MAX_IN_COLUMN = 50
@@ -34,10 +33,10 @@ class ListCommands(Component):
     _agents: Agents
     _sessions: SessionStore
     _bindings: BindingStore
-    _access: Access
     _queue: TurnQueue
     _history: History
     _requests: RequestStore
+    _finder: SessionFinder
     _projects: Projects
 
     def commands(self) -> list[Command]:
@@ -53,12 +52,10 @@ class ListCommands(Component):
         is_owner, rows = call.person.role == "owner", []
         recent = await self._sessions.recent(MAX_SESSIONS + 1, started_by="" if is_owner else call.person.id)
         for session in recent[:MAX_SESSIONS]:
-            if session.kind != "assistant" and (session.name or session.title):
+            if session.kind != "assistant" and session.label:
                 channels = {binding.conversation.channel for binding in await self._bindings.of_session(session.key)}
-                state = await state_of(self._requests, self._queue, session)
-                text = dotted(
-                    f"**{plain(session.name or session.title, 60)}**", state, *sorted(channels - {API_CHANNEL})
-                )
+                state = await self._state(session)
+                text = dotted(f"**{plain(session.label, 60)}**", state, *sorted(channels - {API_CHANNEL}))
                 rows.append(Row(text=text, state=state, session=session.key))
         rows += [_OLDER] if recent[MAX_SESSIONS:] else []
         if is_owner:
@@ -99,18 +96,19 @@ class ListCommands(Component):
     async def earlier(self, call: Call) -> Card:
         return Card(rows=_cut(await self._log(call), LOG_KEPT, _EARLIER)[LOG_SHOWN:])
 
+    async def _state(self, session: Session) -> State:
+        if await self._requests.waiting(session.key):
+            return "asking"
+        return "working" if await self._queue.turns(session) else "idle"
+
     async def _log(self, call: Call) -> list[Row]:
         """The newest first."""
         ended, timed = await self._history.ended(), []
-        sessions = {}
-        for key in {turn.session for turn in ended}:
-            session = await self._sessions.get(key)
-            if session and session.kind != "assistant" and await self._access.shows(call, session):
-                sessions[key] = session
+        keys = {turn.session for turn in ended}
+        sessions = {key: await self._finder.visible(call.person, key, call.conversation) for key in keys}
         for turn in ended:
-            if session := sessions.get(turn.session):
-                name, age = plain(session.name or session.title, 40), duration(time.time() - turn.at)
-                text = dotted(f"**{name}** {turn.kind}", f"{age} ago", plain(turn.gist, 120))
+            if (session := sessions[turn.session]) and session.kind != "assistant":
+                text = dotted(f"**{plain(session.label, 40)}** {turn.kind}", ago(turn.at), plain(turn.gist, 120))
                 row = Row(text=text, state="done" if turn.kind == "answered" else "failed", session=session.key)
                 timed.append((turn.at, row))
         for change in await self._projects.changes() if call.person.role == "owner" else []:
@@ -134,9 +132,3 @@ def _column(status: str, projects: list[Project]) -> Row:
     if len(projects) > len(shown):
         rows.append(Row(text=f"and {len(projects) - len(shown):,} more: find one with `!projects WORDS`"))
     return Row(text=dotted(f"**{plain(status.capitalize()) or 'No status'}**", f"{len(projects):,}"), rows=tuple(rows))
-
-
-async def state_of(requests: RequestStore, queue: TurnQueue, session: Session) -> State:
-    if await requests.waiting(session.key):
-        return "asking"
-    return "working" if await queue.turns(session) else "idle"

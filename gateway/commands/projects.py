@@ -1,10 +1,10 @@
 """Commands about the project list."""
 
 import re
-import time
+from functools import partial
 
 from bindings.builders import BuilderStore
-from bindings.projects import STATUSES, Project, ProjectList, add_project, is_next_step, parse, read_status
+from bindings.projects import FINISHED, STATUSES, Project, ProjectList, add_project, is_next_step, parse, read_status
 from bindings.store import DAY, Store
 from gateway.contracts.cards import Action, Card, Document, File, Row
 from gateway.contracts.commands import Call, Command
@@ -20,13 +20,12 @@ from gateway.toolkit.editing import read_selection
 from gateway.toolkit.markdown import code, escape, fence, paragraphs, plain
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.splitting import cut
-from gateway.toolkit.wording import count, dotted, duration, first_word, straighten, unquote
+from gateway.toolkit.wording import ago, count, dotted, first_word, straighten, unquote
 
 MAX_LISTED, MAX_UNFOLDED, MAX_PROBLEMS = 25, 1000, 5
 LONGEST_TITLE = 200
 LONGEST_EXCERPT = 2500
 _ORDER = ("implemented", "committed", "implementing", "planned", "specified", "conceived")
-_FINISHED = ("integrated", "abandoned")
 _ACTION = re.compile(
     r"(?P<project>.*\S)\s++(?:status[\s:=]++(?P<status>[^@]+)(?:@(?P<version>\w+))?"
     r"|(?P<undo>undo)(?:\s+(?P<change>\w{20}))?|(?P<show>show))",
@@ -45,37 +44,16 @@ class ProjectCommands(Component):
     _shown: ShownVersions
 
     def commands(self) -> list[Command]:
+        tool, hidden = partial(Command, slow=True, tool=True), partial(Command, slow=True, hidden=True)
+        about_one = "Show a project or its spec or plan, or change its status"
         return [
-            Command(
-                "projects",
-                "List projects",
-                self.projects,
-                "[all|STATUS|CATEGORY|WORDS]",
-                slow=True,
-                tool=True,
-                view="Projects",
-            ),
-            Command(
-                "project",
-                "Show a project or its spec or plan, or change its status",
-                self.project,
-                "ID [show|status VALUE|undo]",
-                slow=True,
-                tool=True,
-            ),
-            Command(
-                "project new",
-                "Add a project to the list",
-                self.new,
-                "TITLE",
-                slow=True,
-                tool=True,
-                selection="New Project",
-            ),
+            tool("projects", "List projects", self.projects, "[all|STATUS|CATEGORY|WORDS]", view="Projects"),
+            tool("project", about_one, self.project, "ID [show|status VALUE|undo]"),
+            tool("project new", "Add a project to the list", self.new, "TITLE", selection="New Project"),
             Command("project list accept", "Take a list that looks cut short as it is", self.accept, slow=True),
             Command("project list restore", "Put back the list from before it was cut short", self.restore, slow=True),
-            Command("project list rest", "The projects beyond the first", self.rest, "[WORDS]", slow=True, hidden=True),
-            Command("project read", "A project's spec, plan or review", self.read, "ID KIND", slow=True, hidden=True),
+            hidden("project list rest", "The projects beyond the first", self.rest, "[WORDS]"),
+            hidden("project read", "A project's spec, plan or review", self.read, "ID KIND"),
         ]
 
     async def projects(self, call: Call) -> Card:
@@ -89,9 +67,8 @@ class ProjectCommands(Component):
             rest = f"and {len(shown) - MAX_LISTED:,} more: narrow it with a word or a status"
             rows.append(Row(text=rest, more=f"project list rest {words}".strip()))
         for problem in problems[:MAX_PROBLEMS]:
-            rows.append(
-                Row(text=f"⚠️ {'Archive line' if problem.archived else 'Line'} {problem.line}: {escape(problem.text)}")
-            )
+            where = "Archive line" if problem.archived else "Line"
+            rows.append(Row(text=f"⚠️ {where} {problem.line}: {escape(problem.text)}"))
         if problems[MAX_PROBLEMS:]:
             rows.append(Row(text=f"⚠️ and {count(len(problems) - MAX_PROBLEMS, 'more problem')}"))
         heading = f"{len(shown):,} of {count(len(everything), 'project')}{'' if words else ' are open'}"
@@ -180,9 +157,8 @@ class ProjectCommands(Component):
         id, kind = first_word(call.text)
         project = (await self._projects.load()).find(id)
         if kind not in project.files:
-            raise Refused(
-                f"{label(project)} names no {plain(kind, 20) or 'such file'}. Add it under `files` in the list."
-            )
+            missing = plain(kind, 20) or "such file"
+            raise Refused(f"{label(project)} names no {missing}. Add it under `files` in the list.")
         path = project.files[kind]
         text = await self._document(path)
         if path == _path_to_read(project):
@@ -203,15 +179,14 @@ class ProjectCommands(Component):
             if seen := version or await self._shown.last(call, project):
                 text = await self._document(path) if path else ""
                 if seen != version_of(path, text):
-                    return await self._show(
-                        call, project, "⚠️ It has changed since it was shown, so nothing was approved."
-                    )
+                    warning = "⚠️ It has changed since it was shown, so nothing was approved."
+                    return await self._show(call, project, warning)
             if call.by_agent and (file := (await self._files.read(path))[0]).exists:
                 question = f"{_moving(project, status)} That approves {code(path)}:"
                 excerpt = _excerpt(self._mask(file.text), f"See the rest with `!project {project.id} show`.")
                 call.confirm(paragraphs(question, excerpt), version=version_of(path, file.text))
                 return None
-        _confirm_move(call, project, status, implied=is_next_step(project.status, status))
+        call.confirm(_moving(project, status), implied=is_next_step(project.status, status))
         return None
 
     async def _document(self, path: str) -> str:
@@ -226,7 +201,7 @@ class ProjectCommands(Component):
         await self._projects.move(project, status, call.person.name)
         builders = await self._builders.all(project.id)
         advice = ""
-        if status in _FINISHED and builders:
+        if status in FINISHED and builders:
             commands = " and ".join(code(f"!builder cleanup {builder.name}") for builder in builders)
             advice = f" When you are ready, remove its builder{'s' if builders[1:] else ''} with {commands}."
         elif status in ("planned", "implementing") and not builders:
@@ -242,7 +217,8 @@ class ProjectCommands(Component):
                 advice = code(f"!project {project.id} status VALUE")
                 raise Refused(f"There is nothing to undo: {label(project)} is {plain(project.status)}. Use {advice}.")
             status, tx = moves[-1].old, call.tx.sibling()
-            _confirm_move(call, project, status, implied=True)
+            if status != project.status:
+                call.confirm(_moving(project, status), implied=True)
             tx.put(key, status, 30 * DAY)
             await store.commit(tx)
         return await self._move(call, project, status)
@@ -286,11 +262,6 @@ def _as_file(path: str, text: str) -> File:
     return File(name=path.rpartition("/")[2], mime="text/markdown", content=text.encode())
 
 
-def _confirm_move(call: Call, project: Project, status: str, *, implied: bool) -> None:
-    if status != project.status:
-        call.confirm(_moving(project, status), implied=implied)
-
-
 def _moving(project: Project, status: str) -> str:
     return f"Move {label(project)} from {plain(project.status)} to {plain(status)}?"
 
@@ -307,7 +278,7 @@ def _excerpt(text: str, rest_is_at: str) -> str:
 
 def _chosen(listed: ProjectList, words: str) -> list[Project]:
     if not words:
-        found = [project for project in listed.projects if not project.archived and project.status not in _FINISHED]
+        found = [project for project in listed.projects if not project.archived and project.status not in FINISHED]
     else:
         found = list(listed.projects) if words.lower() == "all" else listed.filter(words)
     return sorted(found, key=lambda project: _ORDER.index(project.status) if project.status in _ORDER else len(_ORDER))
@@ -323,7 +294,7 @@ def project_row(project: Project) -> Row:
     kind = next((kind for kind in (GATES.get(project.status, ("",))[0], "plan", "spec") if kind in project.files), "")
     return Row(
         text=dotted(label(project), plain(project.status), plain(project.category)),
-        state="done" if project.status in _FINISHED else "idle",
+        state="done" if project.status in FINISHED else "idle",
         document=Document(name=project.files[kind], read=f"project read {id} {kind}") if kind else None,
         menu=(
             Action(label="Start a builder", command=f"builder start {id}"),
@@ -337,4 +308,4 @@ def describe_change(change: Change) -> str:
     what = f"{plain(change.old)} → {plain(change.new)}" if change.old else f"Added as {plain(change.new)}"
     if change.field != "status":
         what = f"{change.field.capitalize()} set to {plain(change.new) or 'none'}"
-    return f"{what}, by {plain(change.by)}, {duration(time.time() - change.at)} ago"
+    return f"{what}, by {plain(change.by)}, {ago(change.at)}"

@@ -2,6 +2,7 @@
 
 import re
 import time
+from functools import partial
 
 from bindings.sessions import Session, SessionStore
 from gateway.contracts.cards import Action, Card, Row
@@ -42,15 +43,11 @@ class RequestCommands(Component):
     _starter: SessionStarter
 
     def commands(self) -> list[Command]:
-        allow_usage = "[CODE] [session] | always PATTERN"
+        answering, allow_usage = partial(Command, role="member"), "[CODE] [session] | always PATTERN"
         return [
-            Command(
-                "allow", "Allow a request", self.allow, allow_usage, "member", aliases=("approve", "confirm", "yes")
-            ),
-            Command(
-                "deny", "Refuse a request", self.deny, "[CODE] [WHY]", "member", aliases=("reject", "cancel", "no")
-            ),
-            Command("answer", "Answer a question; separate several with ;", self.answer, "[CODE] TEXT", "member"),
+            answering("allow", "Allow a request", self.allow, allow_usage, aliases=("approve", "confirm", "yes")),
+            answering("deny", "Refuse a request", self.deny, "[CODE] [WHY]", aliases=("reject", "cancel", "no")),
+            answering("answer", "Answer a question; separate several with ;", self.answer, "[CODE] TEXT"),
             Command("inbox", "List all that waits for you, or show one", self.inbox, "[CODE]", "viewer", view="Inbox"),
             Command("allowed", "List or revoke standing approvals", self.allowed, "[revoke ID|session]"),
         ]
@@ -69,11 +66,8 @@ class RequestCommands(Component):
             return self._decide(call, request, Decision(accepted=True))
         self._approvals.add_for_session(call.tx, session, request.ask, call.person)
         for other in await self._requests.waiting(request.session):
-            if (
-                other.id != request.id
-                and other.ask.kind == "permission"
-                and fingerprint(other.ask) == fingerprint(request.ask)
-            ):
+            is_same = other.ask.kind == "permission" and fingerprint(other.ask) == fingerprint(request.ask)
+            if is_same and other.id != request.id:
                 self._decide(call, other, Decision(accepted=True), " for this session")
         return self._decide(call, request, Decision(accepted=True), " for this session")
 
@@ -124,12 +118,12 @@ class RequestCommands(Component):
         )
 
     async def allowed(self, call: Call) -> Card:
-        approvals, found = self._approvals, await self._finder.bound(call)
+        approvals, session = self._approvals, await self._finder.session(call)
         rules, (verb, which) = await approvals.rules(), first_word(straighten(call.text))
         if verb.lstrip("-") in ("revoke", "remove"):
             which = unquote(which)
-            if which.lower() == "session" and found:
-                approvals.revoke_for_session(call.tx, found[1].key)
+            if which.lower() == "session" and session:
+                approvals.revoke_for_session(call.tx, session.key)
                 return Card(text="Revoked what was allowed for this session. The agent will ask again.")
             chosen = [rule for rule in rules if which.lower() == rule.id or which == rule.written]
             if not chosen:
@@ -143,7 +137,7 @@ class RequestCommands(Component):
         rows = [
             f"{code(rule.id)}: {code(rule.written)} in {_where(rule)}, by {plain(name_of(rule.by))}" for rule in rules
         ]
-        if found and (exact := await approvals.count_for_session(found[1].key)):
+        if session and (exact := await approvals.count_for_session(session.key)):
             rows.append(f"`session`: {count(exact, 'exact approval')} in this session")
         if not rows:
             return Card(text="There are no standing approvals. Add one with `!allow always npm test *`.")
@@ -153,16 +147,15 @@ class RequestCommands(Component):
         require_role(call.person, "owner")
         if not pattern:
             raise Refused("Add a pattern, such as `!allow always npm test *`.")
+        permissions = [request for request in await self._requests.waiting() if request.ask.kind == "permission"]
         # In a conversation where several sessions speak, it is meant for the one that is asking.
-        asking = [
-            r for r in await self._requests.waiting() if r.is_shown_in(call.conversation) and r.ask.kind == "permission"
-        ]
+        asking = [request for request in permissions if request.is_shown_in(call.conversation)]
         session = await self._sessions.get(asking[-1].session) if asking else None
         session = session or (await self._starter.bound_or_new(call))[1]
         if session.kind == "assistant":
             raise Refused("That is for a coding session. Send it in a builder's chat, or while one is asking here.")
         if not session.remote_id:
-            session = session.but(folder=await self._agents.of(session).check_folder(session.folder))
+            session = session.but(folder=await self._agents.folder_of(session))
         rule = read_rule(pattern, session, call.person.id)
         await self._approvals.add(call.tx, rule)
         rules = [rule, *await self._approvals.rules_for(session)]
@@ -177,12 +170,12 @@ class RequestCommands(Component):
 
     async def _find(self, call: Call, text: str, verb: str) -> tuple[Request, str]:
         """The open request that the text names, or else the only one shown here; and the rest of the text."""
-        desk, (word, rest) = self._requests, first_word(text)
+        word, rest = first_word(text)
         to_read = verb == "inbox"
         if by_id := _ID.fullmatch(word):
-            if not (request := await desk.get(by_id[1])):
+            if not (request := await self._requests.get(by_id[1])):
                 raise Refused("That request is long over. See what waits with `!inbox`.")
-        elif not ((by_code := _CODE.fullmatch(word)) and (request := await desk.by_code(by_code[1]))):
+        elif not ((by_code := _CODE.fullmatch(word)) and (request := await self._requests.by_code(by_code[1]))):
             if to_read or (by_code and call.text.split()[0].isupper()):  # a slip must not answer another request
                 raise Refused(f"No request has the code {code(word, 20)}. List them with `!inbox`.")
             request, rest = await self._only_one(call, verb), text.strip()

@@ -1,10 +1,11 @@
 """A session's changes as documents, and what an editor sends back: comments on lines, and selections."""
 
 from collections.abc import Sequence
+from functools import partial
 from urllib.parse import quote, unquote
 
 from bindings.builders import BuilderStore
-from bindings.sessions import Session, SessionStore
+from bindings.sessions import Session
 from gateway.contracts.agent import FileChange
 from gateway.contracts.cards import Card, Document, File, Row
 from gateway.contracts.commands import Call, Command
@@ -13,8 +14,8 @@ from gateway.contracts.requests import Option, Question
 from gateway.projects.builder_sessions import BuilderSessions
 from gateway.projects.diffs import MAX_MEGABYTES, Diffs
 from gateway.projects.patches import as_files, diff_of, diff_of_a_path, mask_any_encoding, what_is_hard_to_see
-from gateway.sessions.access import Access, require_role
 from gateway.sessions.agents import Agents
+from gateway.sessions.finder import SessionFinder
 from gateway.sessions.prompts import Prompts
 from gateway.toolkit.components import Component
 from gateway.toolkit.editing import read_review
@@ -45,35 +46,22 @@ def _spelled(path: str) -> str:
 class ReviewCommands(Component):
     _mask: Masker
     _agents: Agents
-    _sessions: SessionStore
     _builders: BuilderStore
-    _access: Access
+    _finder: SessionFinder
     _prompts: Prompts
     _diffs: Diffs
     _builder_sessions: BuilderSessions
 
     def commands(self) -> list[Command]:
+        prompt, hidden = partial(Command, prompts=True), partial(Command, role="viewer", slow=True, hidden=True)
         usage = "BUILDER PATH:LINE: TEXT"
         return [
-            Command("feedback", "Send comments on lines as one review", self.feedback, usage, "member", prompts=True),
-            Command(
-                "builder send",
-                "Prompt a builder that you then choose",
-                self.send,
-                "TEXT",
-                prompts=True,
-                selection="Send to Builder",
+            prompt("feedback", "Send comments on lines as one review", self.feedback, usage, "member"),
+            prompt(
+                "builder send", "Prompt a builder that you then choose", self.send, "TEXT", selection="Send to Builder"
             ),
-            Command("files", "List the changed files", self.files, "BUILDER", "viewer", slow=True, hidden=True),
-            Command(
-                "file",
-                "One side of a change",
-                self.file,
-                "BUILDER old|new|patch PATH",
-                "viewer",
-                slow=True,
-                hidden=True,
-            ),
+            hidden("files", "List the changed files", self.files, "BUILDER"),
+            hidden("file", "One side of a change", self.file, "BUILDER old|new|patch PATH"),
         ]
 
     async def files(self, call: Call) -> Card:
@@ -126,16 +114,13 @@ class ReviewCommands(Component):
             raise Refused("No builder is running. Start one with `!builder start ID`.")
         if len(names) > 1:
             names = list(call.ask(Question(text="Which builder?", options=tuple(Option(label=n) for n in names))))
-        session = await self._builder_sessions.session_of(await self._builder_sessions.named(call, names[0]))
-        await self._prompts.forward(call, call.text, to=session)
+        await self._prompts.forward(call, call.text, to=await self._builder_sessions.session_named(call, names[0]))
 
     async def _session(self, call: Call) -> tuple[Session, str]:
         """A row names it by its key, and a person by its builder. Also gives the rest of the text."""
         word, rest = first_argument(call.text)
-        if not (session := await self._sessions.get(word)):
-            require_role(call.person, "owner")
-            session = await self._builder_sessions.session_of(await self._builder_sessions.named(call, word))
-        await self._access.require(call.person, "viewer", session, call.conversation)
+        by_key = await self._finder.by_key(call, word, "viewer")
+        session = by_key or await self._builder_sessions.session_named(call, word)
         if session.kind == "assistant":
             raise Refused("An assistant has no files. Name a builder.")
         return session, rest

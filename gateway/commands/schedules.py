@@ -99,9 +99,8 @@ class ScheduleCommands(Component):
     async def resume(self, call: Call) -> Card:
         schedule = await self._agreed(call, "Resume")
         skips = schedule.paused and schedule.when.cron
-        self._schedules.put(
-            call.tx, schedule := schedule.but(paused=False, after=time.time() if skips else schedule.after)
-        )
+        schedule = schedule.but(paused=False, after=time.time() if skips else schedule.after)
+        self._schedules.put(call.tx, schedule)
         return Card(text=f"Resumed. {_next(schedule)}.")
 
     async def run(self, call: Call) -> Card:
@@ -110,17 +109,15 @@ class ScheduleCommands(Component):
             raise Refused("Its last run has not ended. Wait for that, or use `!stop` where it runs.")
         if schedule.author not in self._access.people:
             raise Refused(f"Its author has no access. Remove it with {code(f'!schedule delete {schedule.id}')}.")
-        self._schedules.put(
-            call.tx, await self._schedules.start(call.tx, schedule, derive_id(call.id, "run"), occasion="")
-        )
+        started = await self._schedules.start(call.tx, schedule, derive_id(call.id, "run"), occasion="")
+        self._schedules.put(call.tx, started)
         where = "" if schedule.conversation == call.conversation else ", in its own conversation"
         return Card(text=f"Running schedule {plain(schedule.id)}{where}.")
 
     async def delete(self, call: Call) -> Card:
         if (found := await self._find(call)).from_settings:
-            raise Refused(
-                f"That one is in the settings. Remove it there, or use {code(f'!schedule pause {found.id}')}."
-            )
+            pause = code(f"!schedule pause {found.id}")
+            raise Refused(f"That one is in the settings. Remove it there, or use {pause}.")
         schedule = await self._agreed(call, "Delete")
         self._schedules.remove(call.tx, schedule)
         return Card(text=f"Deleted schedule {schedule.id}: {_words(schedule)}.")
@@ -129,11 +126,11 @@ class ScheduleCommands(Component):
         """A prompt that is scheduled in a builder's chat stays that builder's, whoever has the chat by then."""
         if not text:
             raise Refused("Add what should happen then, as in `!schedule tomorrow 8am run the tests`.")
-        found = await self._finder.bound(call)
-        if found and not parse_command(text):
-            await self._access.require(call.person, "member", found[1], call.conversation)
-            if found[1].kind == "builder" and call.person.role == "owner":
-                return f'!to "{found[1].name}" {text}'
+        session = await self._finder.session(call)
+        if session and not parse_command(text):
+            await self._access.require(call.person, "member", session, call.conversation)
+            if session.kind == "builder" and call.person.role == "owner":
+                return f'!to "{session.name}" {text}'
         return text
 
     async def _check_builder(self, text: str) -> None:
@@ -143,9 +140,8 @@ class ScheduleCommands(Component):
             pick_builder(await self._builders.all(), builder)
 
     async def _own(self, call: Call) -> list[Schedule]:
-        return [
-            each for each in await self._schedules.all() if call.person.role == "owner" or each.author == call.person.id
-        ]
+        is_owner = call.person.role == "owner"
+        return [each for each in await self._schedules.all() if is_owner or each.author == call.person.id]
 
     async def _find(self, call: Call) -> Schedule:
         id = unquote(call.text).lstrip("#").lower().replace("-", "_")

@@ -40,7 +40,7 @@ class SessionNames(Component):
         is_further_agent = wanted in further_agents
         for session in await self._sessions.recent(SESSIONS_SEARCHED, call.person.id if is_further_agent else ""):
             is_meant = wanted == (session.agent if is_further_agent else session.name.lower())
-            if is_meant and await self._may_see(call, session):
+            if is_meant and await self._access.shows(call, session):
                 return session
         if builder := await self._builder_called(call, wanted):
             return builder
@@ -61,7 +61,7 @@ class SessionNames(Component):
         """Those that are idle, and whose last turn was shown here as unfinished."""
         found = []
         for session in filter(None, [own, *await self._guests(call)]):
-            for last in await self._history.turns(session.key, last=1):
+            if last := await self._history.last(session.key):
                 turn = Turn(session=session.key, author=last.author, prompt=Prompt(id=last.id, at=0, text=""))
                 shown = await self._outbox.card_of(turn.envelope("ending", call.conversation))
                 if shown and last.ending.kind != "answered" and not await self._queue.turns(session):
@@ -76,7 +76,7 @@ class SessionNames(Component):
             if session.name
             and not session.closed
             and not (own and own.session == session.key)
-            and await self._may_see(call, session)
+            and await self._access.shows(call, session)
         ]
 
     async def _builder_called(self, call: Call, wanted: str) -> Session | None:
@@ -85,12 +85,9 @@ class SessionNames(Component):
         for builder in matching(await self._builders.all(), wanted):
             is_meant = wanted.isdecimal() or words <= set(builder.name.lower().split("-"))
             session = await self._sessions.get(builder.session) if is_meant else None
-            if session and await self._may_see(call, session):
+            if session and await self._access.shows(call, session):
                 sessions[builder] = session
         return sessions[pick_builder(list(sessions), wanted)] if sessions else None
-
-    async def _may_see(self, call: Call, session: Session) -> bool:
-        return await self._access.shows(call, session)
 
 
 def choose(call: Call, sessions: list[Session], question: str) -> Session:

@@ -1,7 +1,6 @@
 """Commands that choose a conversation's session, and how it behaves."""
 
 import posixpath
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import cast, get_args
@@ -23,7 +22,7 @@ from gateway.sessions.starter import SessionStarter
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.masking import Masker
-from gateway.toolkit.wording import count, dotted, duration, nearest, unquote
+from gateway.toolkit.wording import ago, count, dotted, nearest, unquote
 
 MAX_LISTED = 10
 MAX_CHOICES = 30
@@ -32,6 +31,7 @@ _LEVELS = {
     "normal": "one status message and the answer",
     "verbose": "the steps in the status message, and the answer",
 }
+_LEVEL_HINT = "Choose with `!level quiet`, `normal` or `verbose`"
 
 
 class SessionCommands(Component):
@@ -77,9 +77,9 @@ class SessionCommands(Component):
         return Card(text=f"New session in {code(folder)}. Send a prompt to begin.{note}")
 
     async def sessions(self, call: Call) -> Card:
-        found = await self._finder.bound(call)
+        bound = await self._finder.session(call)
         if call.person.role != "owner":
-            return await self._own_sessions(call, found[1] if found else None)
+            return await self._own_sessions(call, bound)
         summaries = [each for each in await self._agents.default.sessions() if "/.patchbay/" not in each.folder]
         listed = _matching(summaries, unquote(call.text))[:MAX_LISTED]
         if not listed:
@@ -88,16 +88,17 @@ class SessionCommands(Component):
         call.tx.put(f"listed:{call.conversation.key}", " ".join(summary.remote_id for summary in listed), DAY)
         lines = []
         for number, summary in enumerate(self._mask(tuple(listed)), 1):
-            mark = "this one" if found and found[1].remote_id == summary.remote_id else ""
-            name, age = posixpath.basename(summary.folder), duration(time.time() - summary.updated_at)
+            mark = "this one" if bound and bound.remote_id == summary.remote_id else ""
+            name = posixpath.basename(summary.folder)
             folder = "" if name == summary.title else code(name)
-            lines.append(f"{number}. {dotted(f'**{plain(summary.title, 60)}**', folder, f'{age} ago', mark)}")
+            lines.append(
+                f"{number}. {dotted(f'**{plain(summary.title, 60)}**', folder, ago(summary.updated_at), mark)}"
+            )
         return Card(text="\n".join(lines), footer="Join one with `!attach 1`")
 
     async def attach(self, call: Call) -> Card:
-        agent = self._agents.default
         summary = await self._pick(call)
-        session = await self._starter.adopt(call.tx, agent, summary)
+        session = await self._starter.adopt(call.tx, self._agents.default, summary)
         if session.kind == "assistant":
             raise Refused("An assistant stays in its own conversation. Choose another session from `!sessions`.")
         self._starter.bind(call, session, await self._bindings.find(call.conversation))
@@ -161,9 +162,7 @@ class SessionCommands(Component):
         summaries = await self._agents.default.sessions()
         if wanted.isdecimal():
             wanted = await self._numbered(call, wanted, summaries)
-        exact = [
-            summary for summary in summaries if wanted.lower() in (summary.remote_id.lower(), summary.title.lower())
-        ]
+        exact = [each for each in summaries if wanted.lower() in (each.remote_id.lower(), each.title.lower())]
         matches = exact or ([] if wanted.isdecimal() else _matching(summaries, wanted))
         if len(matches) != 1:
             problem = f"{count(len(matches), 'session')} match" if matches else "No session matches"
@@ -204,9 +203,6 @@ class SessionCommands(Component):
             rows=tuple(rows),
             footer=dotted(f"Choose with `!{noun} NAME`", more),
         )
-
-
-_LEVEL_HINT = "Choose with `!level quiet`, `normal` or `verbose`"
 
 
 def _matching(summaries: Sequence[SessionSummary], words: str) -> list[SessionSummary]:

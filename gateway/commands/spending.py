@@ -49,8 +49,8 @@ class SpendingCommands(Component):
 
     async def cost(self, call: Call) -> Card:
         history, rows = self._history, []
-        found = await self._finder.bound(call)
-        if call.person.role != "owner" or (found and await self._access.shows(call, found[1])):
+        bound = await self._finder.session(call)
+        if call.person.role != "owner" or (bound and await self._access.shows(call, bound)):
             _, session = await self._finder.here(call, "viewer")
             last = [f"last turn {money(turn.cost)}" for turn in await history.turns(session.key, last=1)]
             today = (await history.cost_by_session(history.today())).get(session.key, 0)
@@ -104,9 +104,9 @@ class SpendingCommands(Component):
         await self._enforcer.change_cap(call.tx, name, dollars)
         if dollars is None:
             return Card(text=f"The cap for {what} is the default again. See it with `!budget`.")
-        return Card(
-            text=f"The cap for {what} is now {money(dollars)}." if dollars else f"There is now no cap for {what}."
-        )
+        if not dollars:
+            return Card(text=f"There is now no cap for {what}.")
+        return Card(text=f"The cap for {what} is now {money(dollars)}.")
 
     async def more(self, call: Call) -> Card:
         return await self._enforcer.allow_more(call, *await self._which(call.text))

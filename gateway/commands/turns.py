@@ -1,14 +1,14 @@
 """Commands about the work in a session's queue."""
 
 import re
+from functools import partial
 
-from bindings.sessions import KEEP_UNUSED, Session, SessionStore
+from bindings.sessions import KEEP_UNUSED, Session
 from bindings.store import Store
 from gateway.commands.session_names import SessionNames, choose, no_session_called
 from gateway.contracts.cards import Action, Card, Row
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
-from gateway.sessions.access import Access
 from gateway.sessions.finder import SessionFinder
 from gateway.sessions.history import History
 from gateway.sessions.prompts import CONTINUE, GO_ON, Prompts
@@ -28,8 +28,6 @@ class TurnCommands(Component):
     _store: Store
     _mask: Masker
     _inbox: Inbox
-    _sessions: SessionStore
-    _access: Access
     _queue: TurnQueue
     _history: History
     _finder: SessionFinder
@@ -38,15 +36,16 @@ class TurnCommands(Component):
     _names: SessionNames
 
     def commands(self) -> list[Command]:
+        prompt = partial(Command, role="member", prompts=True)
         return [
             Command(
                 "stop", "Stop the agent and drop queued prompts", self.stop, "[NAME]", "member", aliases=("abort",)
             ),
-            Command("reply", "Prompt a session by its name", self.reply, "NAME TEXT", "member", prompts=True),
+            prompt("reply", "Prompt a session by its name", self.reply, "NAME TEXT"),
             Command("queue", "List the prompts that wait", self.queue, "[NAME]", "viewer"),
-            Command("steer", "Tell the agent something mid-turn", self.steer, "TEXT", "member", prompts=True),
-            Command("continue", "Pick up interrupted work", self.resume, "[NAME]", "member", prompts=True),
-            Command("compact", "Summarise the session to free its context", self.compact, role="member", prompts=True),
+            prompt("steer", "Tell the agent something mid-turn", self.steer, "TEXT"),
+            prompt("continue", "Pick up interrupted work", self.resume, "[NAME]"),
+            prompt("compact", "Summarise the session to free its context", self.compact),
         ]
 
     async def stop(self, call: Call) -> Card | None:
@@ -78,7 +77,8 @@ class TurnCommands(Component):
         dropped = await self._stops.stop_all(call.tx, session, turns, call.person.name)
         if turns[0].state == "queued":
             return Card(text=f"⏹ Dropped {count(dropped, 'queued prompt')}.")
-        return None if call.conversation in turns[0].places else Card(text=f"⏹ Stopping{_named_as(session)}.")
+        named = f" {code(session.name)}" if session.name else ""
+        return None if call.conversation in turns[0].places else Card(text=f"⏹ Stopping{named}.")
 
     async def reply(self, call: Call) -> None:
         """What quoting a named session's message does, for channels that cannot quote."""
@@ -101,10 +101,8 @@ class TurnCommands(Component):
             Row(text=f"{'Next' if index else 'Now'}, from {plain(turn.author)}: {plain(turn.prompt.text, 100)}")
             for index, turn in enumerate(turns)
         ]
-        stop = code(f"!stop {called.name}" if called else "!stop")
-        return Card(
-            text=f"{count(len(turns) - 1, 'prompt')} queued.", rows=tuple(rows), footer=f"{stop} drops them all"
-        )
+        footer = code(f"!stop {called.name}" if called else "!stop") + " drops them all"
+        return Card(text=f"{count(len(turns) - 1, 'prompt')} queued.", rows=tuple(rows), footer=footer)
 
     async def steer(self, call: Call) -> None:
         if not call.text:
@@ -121,13 +119,13 @@ class TurnCommands(Component):
             if await self._store.redis.exists(key := f"continued:{turn_id}"):
                 raise Refused("That work has been picked up already. See how it is going with `!status`.")
             if await self._has_moved_on(session, turn_id):
-                name = plain(session.name or session.title, 60)
+                name = plain(session.label, 60)
                 call.confirm(f"**{name}** has had another prompt since that turn. Tell it to continue all the same?")
             call.tx.expect("EXISTS", key, equals=0)  # its button can be in several conversations
             call.tx.put(key, "1", KEEP_UNUSED)
         words = "" if called else _FROM_A_BUTTON.sub("", call.text).strip()
-        last = await self._history.turns(session.key, last=1)
-        has_finished = any(turn.ending.kind == "answered" and turn_id in ("", turn.id) for turn in last)
+        last = await self._history.last(session.key)
+        has_finished = last and last.ending.kind == "answered" and turn_id in ("", last.id)
         await self._prompts.forward(call, f"{GO_ON if has_finished else CONTINUE} {words}".strip(), to=session)
 
     async def compact(self, call: Call) -> None:
@@ -137,8 +135,8 @@ class TurnCommands(Component):
         await self._prompts.forward(call, "", "compact")
 
     async def _is_idle(self, call: Call) -> bool:
-        found = await self._finder.bound(call)
-        return not (found and await self._queue.turns(found[1]))
+        own = await self._finder.session(call)
+        return not (own and await self._queue.turns(own))
 
     async def _stop_what_is_ahead(self, call: Call, overtaken: list[InboxEntry]) -> Card | None:
         """Each prompt there says that it was dropped. A command there may bring a session that has work to stop."""
@@ -161,8 +159,8 @@ class TurnCommands(Component):
 
     async def _only_others_work(self, call: Call) -> list[Session]:
         """Those that work for this conversation, as after `!to`, while the session that the message is for does not."""
-        found = await self._finder.bound(call)
-        if found and (found[1].name or await self._queue.turns(found[1])):
+        own = await self._finder.session(call)
+        if own and (own.name or await self._queue.turns(own)):
             return []
         return await self._names.working_for(call)
 
@@ -177,11 +175,6 @@ class TurnCommands(Component):
     async def _named(self, call: Call) -> tuple[Session, str]:
         """A button names its session and turn, since the conversation may have moved on."""
         button = _FROM_A_BUTTON.match(call.text)
-        if not button or not (session := await self._sessions.get(button[1])):
-            return (await self._finder.here(call, "member"))[1], button[2] if button else ""
-        await self._access.require(call.person, "member", session, call.conversation)
-        return session, button[2]
-
-
-def _named_as(session: Session) -> str:
-    return f" {code(session.name)}" if session.name else ""
+        if button and (session := await self._finder.by_key(call, button[1], "member")):
+            return session, button[2]
+        return (await self._finder.here(call, "member"))[1], button[2] if button else ""

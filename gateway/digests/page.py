@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from gateway.contracts.cards import Card
 from gateway.contracts.digest import DigestSection, Item
+from gateway.toolkit.markdown import paragraphs
 
 MAX_NUMBERED = 7
 MAX_IN_A_SECTION = 4
@@ -42,19 +43,15 @@ class Digest:
                 for n, item in enumerate(numbered, 1)
             ]
             more = sum(bool(item.replies) for item in self.items) - len(numbered)
-            blocks += [
-                "**Needs you**",
-                "\n".join(lines),
-                *([f"And {more} more, once those are dealt with."] if more else []),
-            ]
+            blocks += ["**Needs you**", "\n".join(lines)]
+            blocks += [f"And {more} more, once those are dealt with."] if more else []
         for section in self.sections:
             if items := [item for item in section.items if not item.replies]:
                 lines = [f"- {item.text}" for item in items[:MAX_IN_A_SECTION]]
                 lines += [f"- and {len(items) - MAX_IN_A_SECTION} more"] if len(items) > MAX_IN_A_SECTION else []
                 blocks.append("\n".join([f"**{section.title}**", *lines]))
-        return Card(
-            text="\n\n".join(blocks) or f"Nothing needs you, and nothing has changed {since}.", footer=self.cost
-        )
+        nothing = f"Nothing needs you, and nothing has changed {since}."
+        return Card(text=paragraphs(*blocks) or nothing, footer=self.cost)
 
 
 def _hint(number: int, item: Item) -> str:

@@ -80,9 +80,8 @@ class NumberedReplies(Component):
 
     async def _agent_spoke_since(self, conversation: Conversation, moment: float) -> bool:
         binding = await self._bindings.find(conversation)
-        return any(
-            turn.ended_at > moment for turn in (await self._history.turns(binding.session, 1) if binding else ())
-        )
+        last = await self._history.last(binding.session) if binding else None
+        return last is not None and last.ended_at > moment
 
     async def _was_read(self, numbered: _Numbered, message: Inbound) -> bool:
         """Otherwise the writer may be looking at an earlier digest, whose numbers mean other things."""

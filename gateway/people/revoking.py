@@ -99,25 +99,22 @@ class Revoker(Component):
 
     async def _stop_turns(self, loss: _Loss) -> None:
         """Those that run. `Access.require_author` sees to those that wait."""
-        stopped = 0
+        stop, stopped = Stop(by=loss.call.person.name if loss.call else "Patchbay"), 0
         for session in await self._queue.busy():
             turn = await self._queue.head(session)
             if turn and turn.origin and turn.state != "queued" and loss.lacks(turn.person, turn.role):
-                self._queue.ask_to_stop(
-                    loss.tx, session, turn, Stop(by=loss.call.person.name if loss.call else "Patchbay")
-                )
+                self._queue.ask_to_stop(loss.tx, session, turn, stop)
                 stopped += 1
         if stopped:
             loss.ended.append(f"Stopped {count(stopped, 'running turn')}.")
 
     async def _revoke_approvals(self, loss: _Loss) -> None:
-        approvals = self._approvals
-        rules = [rule for rule in await approvals.rules() if loss.lacks(rule.by, "owner")]
-        exact = [each for each in await approvals.for_sessions() if loss.lacks(each.by, each.role)]
+        rules = [rule for rule in await self._approvals.rules() if loss.lacks(rule.by, "owner")]
+        exact = [each for each in await self._approvals.for_sessions() if loss.lacks(each.by, each.role)]
         for rule in rules:
-            approvals.revoke(loss.tx, rule)
+            self._approvals.revoke(loss.tx, rule)
         for each in exact:
-            approvals.revoke_exact(loss.tx, each)
+            self._approvals.revoke_exact(loss.tx, each)
         if rules or exact:
             named = _named([code(rule.written, 60) for rule in rules])
             loss.ended.append(f"Revoked {count(len(rules) + len(exact), 'approval')}{named}. Agents will ask again.")

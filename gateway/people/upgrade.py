@@ -135,14 +135,12 @@ class Upgrade(Component):
         holders = [grant.person for grant in await self._tokens.all()]
         for name in {*homes, *holders, *self.entries, *self.readers.values()}:
             entry = self.entries.get(name) or RosterEntry(name=name)
-            channels = {
-                Conversation.from_key(key).channel for key in await self._store.redis.zrange(f"places:{name}", 0, -1)
-            }
+            places = await self._store.redis.zrange(f"places:{name}", 0, -1)
+            channels = {Conversation.from_key(key).channel for key in places}
             heard = tuple(sorted(each for each in roster.accounts_of(name) if each[0] in channels))
             by = self._successor(self.past.inviter.get(name, "")) if entry.role else ""
-            self.entries[name] = entry.but(
-                heard=heard, by=by, listed=entry.listed or (None if entry.role else "viewer")
-            )
+            listed = entry.listed or (None if entry.role else "viewer")
+            self.entries[name] = entry.but(heard=heard, by=by, listed=listed)
 
     def _record_readers(self) -> None:
         for place, id in self.readers.items():
@@ -160,9 +158,8 @@ class Upgrade(Component):
             by = by or (session.started_by if session and session.kind == "plain" else "")
             self.tx.do("SET", f"binding:{place.key}", binding.but(by=self._successor(by)).to_json(), "XX", "KEEPTTL")
         for assignment in await self._assignments.all():
-            self._assignments.put(
-                self.tx, assignment.but(by=self._successor(past.assigner.get(assignment.conversation.key, "")))
-            )
+            by = self._successor(past.assigner.get(assignment.conversation.key, ""))
+            self._assignments.put(self.tx, assignment.but(by=by))
         for rule in await self._approvals.rules():
             self.tx.do("HSET", "rules", rule.id, rule.but(by=self._successor(rule.by)).to_json())
 
@@ -194,9 +191,8 @@ class Upgrade(Component):
         """The name was given out again, and what is older than the removal belongs to its earlier bearer."""
         earlier = f"{name}~0"
         for key, used_at in await self._store.redis.zrange(f"sessions:{name}", 0, MAX_LISTED, withscores=True):
-            begun_at = min(
-                (turn.started_at or math.inf for turn in await self._history.turns(key, 0)), default=time.time()
-            )
+            turns = await self._history.turns(key)
+            begun_at = min((turn.started_at or math.inf for turn in turns), default=time.time())
             if min(used_at, begun_at) < removed_at:
                 self.tx.do("ZREM", f"sessions:{name}", key)
                 with self.tx.when("EXISTS", f"session:{key}", equals=1):
@@ -206,11 +202,7 @@ class Upgrade(Component):
                         self._bindings.unbind(self.tx, binding)
 
         for schedule in await self._schedules.all():
-            if (
-                schedule.author == name
-                and schedule.paused
-                and schedule.after < removed_at
-                and not schedule.from_settings
-            ):
+            was_paused_then = schedule.paused and schedule.after < removed_at
+            if schedule.author == name and was_paused_then and not schedule.from_settings:
                 self._schedules.put(self.tx, schedule.but(author=earlier))
         self.tx.do("XTRIM", f"events:{name}", "MINID", int(removed_at * 1000))

@@ -13,6 +13,7 @@ from gateway.contracts.errors import Refused
 from gateway.projects.files import Files
 from gateway.projects.names import pick_builder, rules_file
 from gateway.projects.orchestrator import Orchestrator
+from gateway.sessions.access import require_role
 from gateway.sessions.agents import Agents
 from gateway.sessions.finder import SessionFinder
 from gateway.sessions.queue import TurnQueue
@@ -47,6 +48,11 @@ class BuilderSessions(Component):
                 raise Refused("Add the builder's name. See them with `!builders`.")
             typed = session.name
         return pick_builder(await self._builders.all(), unquote(typed))
+
+    async def session_named(self, call: Call, typed: str) -> Session:
+        """Only an owner reaches a builder by its name."""
+        require_role(call.person, "owner")
+        return await self.session_of(await self.named(call, typed))
 
     async def session_of(self, builder: Builder) -> Session:
         if not (session := await self._sessions.get(builder.session)):

@@ -73,30 +73,18 @@ class Chats(Component):
 
     async def not_in_force(self, wanted: Iterable[ChatAssignment]) -> list[ChatAssignment]:
         """Of those that the list asks for. It is never given a conversation that is known to be someone's own."""
-        access, assignments = self._access, [assignment.but(by="") for assignment in await self._assignments.all()]
-        homes = [await self._whereabouts.homes_of(person) for person in access.people.values()]
+        in_force = [assignment.but(by="") for assignment in await self._assignments.all()]
+        homes = [await self._whereabouts.homes_of(person) for person in self._access.people.values()]
         private = {place.parent for each in homes for kind, place in each.items() if kind != "shared"}
-        return [
-            assignment
-            for assignment in wanted
-            if assignment not in assignments and assignment.conversation not in private
-        ]
+        return [each for each in wanted if each not in in_force and each.conversation not in private]
 
     async def differences(self, projects: ProjectList) -> tuple[list[ChatAssignment], list[ChatAssignment]]:
         """Those in the list that are not in force, and those in force that have left the list."""
-        wanted = {
-            assignment.conversation: assignment
-            for project in projects.projects[::-1]
-            for assignment in self.wanted_by(project)
-        }
-        assignments = await self._assignments.all()
+        wanted = {each.conversation: each for project in projects.projects[::-1] for each in self.wanted_by(project)}
+        in_force = await self._assignments.all()
         undecided = {"", *(problem.id for problem in projects.problems)}  # a typo in an entry is not its removal
-        left = [
-            assignment
-            for assignment in assignments
-            if assignment.project not in undecided and assignment.conversation not in wanted
-        ]
-        configured = [assignment for assignment in left if assignment.conversation.channel in self._channels]
+        left = [each for each in in_force if each.project not in undecided and each.conversation not in wanted]
+        configured = [each for each in left if each.conversation.channel in self._channels]
         return await self.not_in_force(reversed(wanted.values())), configured
 
     async def assign(self, tx: Transaction, assignment: ChatAssignment, by: str) -> Builder | None:
@@ -121,12 +109,9 @@ class Chats(Component):
 
     async def choose(self, call: Call, project: Project | None, name: str) -> Chat:
         assignments = await self._assignments.all()
-        own = [assignment for assignment in assignments if project and assignment.project == project.id]
-        shared = [
-            assignment
-            for assignment in assignments
-            if project and assignment.category and assignment.category == project.category.lower()
-        ]
+        own = [each for each in assignments if project and each.project == project.id]
+        category = project.category.lower() if project else ""
+        shared = [each for each in assignments if category and each.category == category]
         for assignment in sorted(own, key=lambda assignment: assignment.builder != name) + shared:
             if assignment.builder in ("", name) and not await self.builder_in(assignment.conversation):
                 here = assignment.conversation == call.conversation.parent

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from gateway.projects.git import Loss
 from gateway.toolkit.markdown import code
-from gateway.toolkit.wording import count
+from gateway.toolkit.wording import count, first_few
 
 MAX_LISTED = 8
 
@@ -17,8 +17,7 @@ def list_losses(losses: Sequence[Loss]) -> str:
 
 
 def name_kept(paths: Sequence[str]) -> str:
-    rest = f" and {len(paths) - MAX_LISTED:,} more" if paths[MAX_LISTED:] else ""
-    return ", ".join(map(code, paths[:MAX_LISTED])) + rest
+    return first_few([code(path) for path in paths], MAX_LISTED)
 
 
 def name_rebuilt(paths: Sequence[str]) -> str:

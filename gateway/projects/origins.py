@@ -9,7 +9,7 @@ from gateway.projects.git import Git, Origin, OtherWork, Survey, kept_place
 from gateway.projects.losses import list_losses
 from gateway.projects.names import repo_name
 from gateway.toolkit.markdown import code
-from gateway.toolkit.wording import count
+from gateway.toolkit.wording import count, first_few
 
 MAX_OTHERS = 5
 
@@ -28,14 +28,10 @@ def origin_notes(builder: str, prepared: Prepared, origins: Sequence[Origin], ot
         name = repo_name(origin.repo, builder)
         cause = prepared.not_fetched.get(origin.repo) or (origin.repo == "." and "".join(prepared.not_fetched.values()))
         notes += _of_repo(name, origin, cause or "")
-        if left_out := [other for other in others if other.repo == origin.repo]:
-            named = ", ".join(
-                f"{code(each.branch)} ({count(each.commits, 'commit')})" for each in left_out[:MAX_OTHERS]
-            )
-            rest = f" and {len(left_out) - MAX_OTHERS:,} more" if left_out[MAX_OTHERS:] else ""
-            notes.append(
-                f"{name} starts without the work on {named}{rest}. If it is needed, have the builder merge it."
-            )
+        left_out = [other for other in others if other.repo == origin.repo]
+        if branches := [f"{code(each.branch)} ({count(each.commits, 'commit')})" for each in left_out]:
+            work = first_few(branches, MAX_OTHERS)
+            notes.append(f"{name} starts without the work on {work}. If it is needed, have the builder merge it.")
     return "".join(f"\n- {note}" for note in notes)
 
 

@@ -22,7 +22,8 @@ from gateway.state.wakeups import wake
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import escape, plain
 from gateway.toolkit.masking import Masker
-from gateway.toolkit.wording import duration
+from gateway.toolkit.paging import capped
+from gateway.toolkit.wording import ago
 
 BY_HAND = "an edit outside Patchbay"
 MAX_CHANGES = 2000
@@ -95,8 +96,7 @@ class Projects(Component):
         except Unavailable as error:
             if not (listed := await self.recall()):
                 raise
-            age = duration(time.time() - await self.read_at())
-            return Listing(listed, f"⚠️ {error} This is the copy from {age} ago.")
+            return Listing(listed, f"⚠️ {error} This is the copy from {ago(await self.read_at())}.")
 
     async def reload(self) -> Listing:
         """With our own edits since `load`, for a command that then waited its turn. It does not read the file."""
@@ -157,10 +157,8 @@ class Projects(Component):
                 raise Refused("There is nothing to restore: the list is whole, or Patchbay has no earlier copy of it.")
             confirm(texts.flaw, texts.version)
             kept = []
-            for path, file, whole in (
-                (LIST_PATH, texts.list, before.text),
-                (ARCHIVE_PATH, texts.archive, before.archive),
-            ):
+            files = (LIST_PATH, texts.list, before.text), (ARCHIVE_PATH, texts.archive, before.archive)
+            for path, file, whole in files:
                 if file.text != whole:
                     if file.text:
                         kept.append(f"{path}.{suffix}")
@@ -211,11 +209,10 @@ class Projects(Component):
         # Agents can write the list too, and only a person may pass these.
         passed = [c for c in changes if c.by == BY_HAND and c.field == "status" and c.old and c.new in _GATES]
         if passed:
-            lines = [f"{plain(c.project)}: {plain(c.old)} → {plain(c.new)}" for c in passed[:_NAMED]]
-            lines += [f"and {len(passed) - _NAMED:,} more: see `!log`"] if passed[_NAMED:] else []
+            rows = [Row(text=f"{plain(c.project)}: {plain(c.old)} → {plain(c.new)}") for c in passed]
             card = Card(
                 text="The project list was edited outside Patchbay, past a step that only a person may take.",
-                rows=tuple(Row(text=line) for line in lines),
+                rows=capped(rows, _NAMED, "more: see `!log`"),
                 footer=f"If that was not you, use `!project {plain(passed[0].project)} undo`",
             )
             await self._notices.tell(tx, passed[0].id, card)

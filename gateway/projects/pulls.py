@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from bindings.builders import BuilderStore
-from bindings.ids import derive_id
+from bindings.ids import Conversation, derive_id
 from bindings.projects import Project
 from bindings.records import Record
 from bindings.sessions import KEEP_UNUSED, Session
@@ -168,10 +168,7 @@ class Pulls(Component):
         tx.put(f"pull:{pull.url}", pull, KEEP_UNUSED)
         tx.rank("pulls", pull.url, pull.at, highest=MAX_PULLS)
         if card:
-            builder = await self._builders.get(pull.builder)
-            await self._notices.tell(
-                tx, f"opened {pull.url}", card, await self._builder_sessions.places_of(builder) if builder else ()
-            )
+            await self._notices.tell(tx, f"opened {pull.url}", card, await self._places(pull))
 
     async def _check(self, tx: Transaction, project: Project) -> None:
         pulls = []
@@ -186,14 +183,17 @@ class Pulls(Component):
     async def _ask_if_merged(self, tx: Transaction, project: Project, every: Iterable[Pull]) -> None:
         pulls = [pull for pull in every if pull.state != "closed"]
         if project.status == "implemented" and pulls and all(pull.state == "merged" for pull in pulls):
-            builder = await self._builders.get(pulls[-1].builder)
-            places = await self._builder_sessions.places_of(builder) if builder else await self._notices.owners_homes()
+            places = await self._places(pulls[-1])
             id = derive_id("merged", *(pull.url for pull in pulls))
             title = f"{', '.join(pull.link for pull in pulls)}: merged. Mark {label(project)} as committed?"
             if places:
                 with tx.once(id, KEEP_UNUSED):
                     function = Deferred(name="mark committed", arguments=(project.id, version_of_pulls(pulls)))
                     await self._paused.propose(tx, id, title, function, places)
+
+    async def _places(self, pull: Pull) -> list[Conversation]:
+        builder = await self._builders.get(pull.builder)
+        return await self._builder_sessions.places_of(builder) if builder else await self._notices.owners_homes()
 
 
 def _is_of(tip: Tip, url: str) -> bool:

@@ -22,6 +22,7 @@ from gateway.sessions.agents import Agents
 from gateway.state.inbox import Deferred, Inbox, InboxEntry
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, escape, plain
+from gateway.toolkit.wording import first_few
 
 _OVER = ("integrated", "abandoned", "on-hold")
 Apply = Callable[[Transaction, Call], Awaitable[object]]
@@ -57,28 +58,20 @@ class Reconciler(Component):
             *self._of_projects(projects, survey),
             *map(Item, self._chats.mistakes_in(projects)),
             *map(_unfinished, survey.unfinished),
-            *(
-                Item(f"Line {problem.line}: {escape(problem.text)}")
-                for problem in projects.problems
-                if not problem.archived
-            ),
+            *(Item(f"Line {each.line}: {escape(each.text)}") for each in projects.problems if not each.archived),
             *await asyncio.to_thread(self._of_openclaw, projects),
         ]
 
     async def of_chats(self, projects: ProjectList) -> list[Item]:
         new, left = await self._chats.differences(projects)
         items = []
-        for assignment in new:
-            whom = (
-                f"builder {code(assignment.builder)}" if assignment.builder else f"project {plain(assignment.project)}"
-            )
-            hears = "every message" if assignment.trigger == "all" else "mentions"
-            items.append(
-                Item(f"Give the {describe(assignment)} to {whom}, for {hears}", partial(self._assign, assignment))
-            )
-        for assignment in left:
-            text = f"Take the {describe(assignment)} from project {plain(assignment.project)}, as it has left the list"
-            items.append(Item(text, partial(self._unassign, assignment)))
+        for each in new:
+            whom = f"builder {code(each.builder)}" if each.builder else f"project {plain(each.project)}"
+            hears = "every message" if each.trigger == "all" else "mentions"
+            items.append(Item(f"Give the {describe(each)} to {whom}, for {hears}", partial(self._assign, each)))
+        for each in left:
+            text = f"Take the {describe(each)} from project {plain(each.project)}, as it has left the list"
+            items.append(Item(text, partial(self._unassign, each)))
         return items
 
     async def _of_builders(self, projects: ProjectList, survey: Survey) -> AsyncIterator[Item]:
@@ -99,9 +92,8 @@ class Reconciler(Component):
             elif project and project.status in _OVER:
                 yield Item(f"Stop {name}, as its project is {project.status}", partial(self._stop, builder))
             elif await self._lost_its_session(builder):
-                yield Item(
-                    f"Give {name} another session, as its own is gone", partial(self._enlist, builder.name, project)
-                )
+                enlist = partial(self._enlist, builder.name, project)
+                yield Item(f"Give {name} another session, as its own is gone", enlist)
             elif project and "." not in (has := survey.builders[builder.name]):
                 for repo in survey.sources:
                     if repo not in has and kebab(repo) in map(kebab, project.repos):
@@ -114,17 +106,15 @@ class Reconciler(Component):
         for project in projects.projects:
             if project.id in built and project.status in ("conceived", "specified", "planned"):
                 advice = code(f"!project {project.id} status implementing")
-                items.append(
-                    Item(f"{label(project)} has a builder but is {project.status}. If that is wrong: {advice}")
-                )
+                text = f"{label(project)} has a builder but is {project.status}. If that is wrong: {advice}"
+                items.append(Item(text))
             elif project.id not in built and project.status == "implementing" and project.repos:
                 start = partial(self._defer, Deferred(name="start idle", arguments=(project.id,)))
                 items.append(Item(f"Make an idle builder for {label(project)}", start))
             elif project.id not in built and project.status == "implementing":
                 undecided.append(plain(project.id))
         if undecided:
-            ids = ", ".join(undecided[:20]) + (f" and {len(undecided) - 20:,} more" if undecided[20:] else "")
-            items.append(Item(f"Implementing, with no builder: {ids}. Use `!builder start ID`."))
+            items.append(Item(f"Implementing, with no builder: {first_few(undecided, 20)}. Use `!builder start ID`."))
         return items
 
     def _of_openclaw(self, projects: ProjectList) -> list[Item]:

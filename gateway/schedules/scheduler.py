@@ -83,9 +83,8 @@ class Scheduler(Component):
                 raise Refused('`to` is a channel that is set up and a place there, such as "slack/C0123".')
             place = place and self._channels[channel.lower()].place(place)
             if not author:
-                raise Refused(
-                    f"Nobody is called {written.person}. The people are {', '.join(self._access.roster.listed)}."
-                )
+                people = ", ".join(self._access.roster.listed)
+                raise Refused(f"Nobody is called {written.person}. The people are {people}.")
             text = "!digest" if written.run.lower() == "digest" else written.run
             self._schedules.check(text, author)
         except Refused as error:

@@ -66,11 +66,8 @@ class Caps(Component):
                     tx.do("DEL", f"beyond:project:{project}")
 
     def extend(self, tx: Transaction, meter: Meter, dollars: float) -> None:
-        tx.put(
-            f"beyond:{meter.kind}:{meter.subject}",
-            str(max(meter.limit, meter.spent) + dollars - meter.cap),
-            KEEP_UNUSED,
-        )
+        beyond = max(meter.limit, meter.spent) + dollars - meter.cap
+        tx.put(f"beyond:{meter.kind}:{meter.subject}", str(beyond), KEEP_UNUSED)
 
     def note_running(self, tx: Transaction, turn: str, project: str, cost: Cost) -> None:
         running = _Spending(project=project, dollars=cost.dollars, is_estimate=cost.estimated > 0)

@@ -160,12 +160,11 @@ class CapEnforcer(Component):
     async def _warn(self, tx: Transaction, meters: list[Meter], turn: Turn) -> None:
         for meter in meters:
             if meter.spent >= meter.limit * WARN_AT:
-                text = (
-                    f"💸 {money(meter.spent)} of {meter.words} is spent.{self._basis(meter)} Change it with `!budget`."
-                )
+                spent = f"{money(meter.spent)} of {meter.words} is spent.{self._basis(meter)}"
+                card = Card(text=f"💸 {spent} Change it with `!budget`.")
 
                 with tx.once(f"warned:{meter.key}", 400 * DAY if meter.kind == "project" else 7 * DAY):
-                    await self._notices.tell(tx, f"warning {meter.key}", Card(text=text), await self._places(turn))
+                    await self._notices.tell(tx, f"warning {meter.key}", card, await self._places(turn))
 
     async def _ask(self, tx: Transaction, meter: Meter, turn: Turn) -> None:
         """Each turn that a cap holds or stops asks once, unless the question is open already."""
