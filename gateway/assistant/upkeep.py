@@ -1,13 +1,18 @@
-"""Keeping each assistant able to work: its folder, its tools, its confirmations and room in its context."""
+"""Keeping each assistant able to work: its folder, its tools, its confirmations and room in its context.
+
+What it has read with one person's rights stays in a context that only that person prompts. People share one session
+of ours, with its queue and history. Behind it, each has a session of their own in the agent.
+"""
 
 import posixpath
 import time
 
 from bindings.ids import derive_id
-from bindings.sessions import Session, SessionStore
+from bindings.records import Record
+from bindings.sessions import KEEP_UNUSED, Session, SessionStore
 from bindings.store import DAY, Store, Transaction
-from gateway.assistant.contexts import enter_context
 from gateway.contracts.agent import Prompt
+from gateway.contracts.people import Person
 from gateway.contracts.settings import Settings
 from gateway.projects.orchestrator import Orchestrator
 from gateway.sessions.access import Access
@@ -19,6 +24,11 @@ from gateway.sessions.requests.store import RequestStore
 from gateway.sessions.turn import Turn
 from gateway.state.tokens import Tokens
 from gateway.toolkit.components import Component
+
+
+class _Context(Record):
+    remote_id: str = ""
+    cursor: str = ""
 
 
 class AssistantUpkeep(Component):
@@ -39,7 +49,7 @@ class AssistantUpkeep(Component):
 
     async def prepare(self, session: Session, turn: Turn) -> None:
         if person := self._access.people.get(turn.person):  # only housekeeping has none
-            session = await enter_context(self._store, self._sessions, self._queue, session, turn, person)
+            session = await self._enter_context(session, turn, person)
         agent, name = self._agents.of(session), posixpath.basename(session.folder)
         key, since = self._connected.get(name, ("", 0))
         is_fresh = key == session.key and time.time() - since < DAY
@@ -62,9 +72,29 @@ class AssistantUpkeep(Component):
             compact = Turn(session=session.key, prompt=prompt, author="Patchbay", person=turn.person, unseen=True)
             self._queue.add(tx, session, compact)
 
+    async def _enter_context(self, session: Session, turn: Turn, person: Person) -> Session:
+        """A context is tied to a role too, so someone who is demoted leaves behind what they read before."""
+        if session.context_of == (wanted := f"{person.id}:{person.role}"):
+            return session
+        tx, current = Transaction(), _Context(remote_id=session.remote_id, cursor=session.cursor)
+        self._queue.expect_at(tx, session, 0, turn)
+        if session.context_of:
+            tx.put(_context_key(session, session.context_of), current, KEEP_UNUSED)
+        # In a group, a context that is marked as nobody's may hold what was read for anyone.
+        is_theirs = not session.context_of and session.started_by
+        theirs = current if is_theirs else await self._store.get(_Context, _context_key(session, wanted)) or _Context()
+        session = self._sessions.update(
+            tx, session, context_of=wanted, remote_id=theirs.remote_id, cursor=theirs.cursor
+        )
+        await self._store.commit(tx)
+        return session
+
     async def _may_compact(self, session: Session, turn: Turn) -> bool:
         """Not twice, and not after a cap's stop, which is picked up only while it is the last turn."""
         stop, queued = await self._queue.stop_of(turn), await self._queue.turns(session)
-        return not (stop and stop.cap) and all(
-            each.prompt.kind != "compact" or each.person != turn.person for each in queued
-        )
+        is_queued = any(each.prompt.kind == "compact" and each.person == turn.person for each in queued)
+        return not is_queued and not (stop and stop.cap)
+
+
+def _context_key(session: Session, whose: str) -> str:
+    return f"assistant-context:{session.key}:{whose}"

@@ -123,14 +123,11 @@ class GeneralCommands(Component):
         return card.but(rows=rows, actions=actions if rows else ())
 
     async def health(self, _: Call) -> Card:
-        rows = [
-            Row(
-                text=dotted(f"**{plain(name)}**", kind.removesuffix("s"), part.state, part.detail),
-                state=_HEALTH[part.state],
-            )
-            for kind, parts in self._health.read().items()
-            for name, part in parts.items()
-        ]
+        rows = []
+        for kind, parts in self._health.read().items():
+            for name, part in parts.items():
+                text = dotted(f"**{plain(name)}**", kind.removesuffix("s"), part.state, part.detail)
+                rows.append(Row(text=text, state=_HEALTH[part.state]))
         return Card(rows=tuple(rows), footer="For a full check, run `patchbay doctor`")
 
     async def dashboard(self, call: Call) -> Card:

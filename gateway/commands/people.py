@@ -119,11 +119,11 @@ class PeopleCommands(Component):
         # With no owner in the settings, whoever is called `owner` is one.
         if not re.fullmatch(r"\w[\w.]{0,31}", name) or name in ROLES:
             raise Refused("Give them a short name of letters and digits, as in `!people invite mia`.")
-        access = self._access
-        if sum(bool(entry.role) for entry in access.register.entries.values()) >= MAX_PEOPLE:
+        before = self._access.register
+        if sum(bool(entry.role) for entry in before.entries.values()) >= MAX_PEOPLE:
             raise Refused(f"The limit is {MAX_PEOPLE} people. Make room with `!people remove NAME`.")
-        entry = access.register.new_entry(name).but(role=role, by=call.person.id, since=time.time())
-        access.roster.save(call.tx, access.register, access.register.with_entry(entry))
+        entry = before.new_entry(name).but(role=role, by=call.person.id, since=time.time())
+        self._access.roster.save(call.tx, before, before.with_entry(entry))
         return Person(id=entry.id, name=name, role=role)
 
     def _check_may_invite_again(self, person: Person, role: Role | None) -> None:

@@ -70,14 +70,9 @@ class SessionNames(Component):
 
     async def _guests(self, call: Call) -> list[Session]:
         own = await self._bindings.find(call.conversation)
-        return [
-            session
-            for session in await self._sessions.recent(SESSIONS_SEARCHED)
-            if session.name
-            and not session.closed
-            and not (own and own.session == session.key)
-            and await self._access.shows(call, session)
-        ]
+        named = [each for each in await self._sessions.recent(SESSIONS_SEARCHED) if each.name and not each.closed]
+        others = [each for each in named if not (own and own.session == each.key)]
+        return [each for each in others if await self._access.shows(call, each)]
 
     async def _builder_called(self, call: Call, wanted: str) -> Session | None:
         """By its project's number or whole words of its name, since the `it` of `!stop it` is a part of `limits`."""

@@ -9,14 +9,12 @@ from bindings.store import DAY
 from gateway.contracts.cards import Card, File, Row
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
-from gateway.contracts.settings import Settings
 from gateway.projects.projects import Projects
 from gateway.sessions.access import Access
 from gateway.sessions.finder import SessionFinder
 from gateway.sessions.history import History
 from gateway.spending.caps import Caps
 from gateway.spending.enforcer import CapEnforcer
-from gateway.spending.pricing import rate_in_words
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import plain
 from gateway.toolkit.wording import arguments, dotted, money
@@ -29,7 +27,6 @@ _USAGE = "Use `!budget turn 2`, `!budget day 20`, `!budget project 50` or `!budg
 
 
 class SpendingCommands(Component):
-    _settings: Settings
     _sessions: SessionStore
     _access: Access
     _history: History
@@ -113,7 +110,7 @@ class SpendingCommands(Component):
 
     async def _basis(self) -> str:
         has_estimates = await self._history.projects_with_estimates()
-        rate = f". {rate_in_words(self._settings.budget)}" if has_estimates else ""
+        rate = f". {self._caps.rate_in_words}" if has_estimates else ""
         return f"Finished turns, as the agent prices them{rate}"
 
     async def _which(self, typed: str) -> tuple[str, str]:
@@ -137,7 +134,7 @@ class SpendingCommands(Component):
         fullest = sorted(meters.values(), key=lambda meter: -meter.spent / meter.limit)[:MAX_PROJECTS]
         rows += [f"{money(meter.spent)} spent of {meter.words}" for meter in fullest]
         if await self._history.projects_with_estimates():
-            rows.append(rate_in_words(self._settings.budget))
+            rows.append(self._caps.rate_in_words)
         return Card(rows=tuple(Row(text=row) for row in rows), footer="Change one with `!budget day 20`")
 
     async def _breakdown(self, title: str, spent: dict[str, float]) -> Row:

@@ -16,8 +16,8 @@ from gateway.projects.git import Git
 from gateway.projects.orchestrator import Orchestrator
 from gateway.projects.projects import GATES, Projects, label
 from gateway.projects.pulls import Pulls
-from gateway.sessions.access import Access
 from gateway.sessions.agents import Agents
+from gateway.sessions.finder import SessionFinder
 from gateway.sessions.health import HealthReport
 from gateway.sessions.history import Ended, History
 from gateway.sessions.queue import TurnQueue
@@ -43,7 +43,7 @@ class Sources(Component):
     _outbox: Outbox
     _sessions: SessionStore
     _builders: BuilderStore
-    _access: Access
+    _finder: SessionFinder
     _queue: TurnQueue
     _history: History
     _requests: RequestStore
@@ -83,9 +83,7 @@ class Sources(Component):
 
     async def _visible(self, key: str) -> Session | None:
         if key not in self._seen:
-            session = await self._sessions.get(key)
-            may_see = await self._access.shows(self._call, session)
-            self._seen[key] = session if may_see else None
+            self._seen[key] = await self._finder.visible(self._call.person, key, self._call.conversation)
         return self._seen[key]
 
     async def _project_list(self) -> ProjectList | None:
@@ -128,9 +126,8 @@ class Sources(Component):
                 waits = "is merged, and waits to be checked" if approved == "integrated" else f"has a {kind} to approve"
                 show = f"project {project.id}{' show' if project.files else ''}"
                 replies = (("show", show), ("approve", f"project {project.id} status {approved}"))
-                items.append(
-                    Item(text=f"{label(project)} {waits}", replies=replies, standing=f"{project.id} {approved}")
-                )
+                standing = f"{project.id} {approved}"
+                items.append(Item(text=f"{label(project)} {waits}", replies=replies, standing=standing))
         return items
 
     async def _endings(self, latest: dict[str, Ended], recent: list[Ended]) -> AsyncIterator[Item]:
@@ -146,9 +143,8 @@ class Sources(Component):
             elif is_new:
                 gist = plain(last.gist, 80) if last.kind == "answered" else last.kind
                 turns = sum(ended.session == key for ended in recent)
-                yield Item(
-                    text=dotted(f"{_name(session)}: {gist or 'done'}", count(turns, "turn") if turns > 1 else "")
-                )
+                several = count(turns, "turn") if turns > 1 else ""
+                yield Item(text=dotted(f"{_name(session)}: {gist or 'done'}", several))
 
     async def _idle_builders(self, projects: ProjectList | None, latest: dict[str, Ended]) -> AsyncIterator[Item]:
         builders = await self._builders.all() if self._is_owner else []
@@ -193,11 +189,8 @@ class Sources(Component):
     async def _in_progress(self) -> AsyncIterator[Item]:
         for session in await self._queue.busy():
             is_listed = await self._visible(session.key) and session.kind != "assistant"
-            if (
-                is_listed
-                and not await self._requests.waiting(session.key)
-                and (turn := await self._queue.head(session))
-            ):
+            is_working = is_listed and not await self._requests.waiting(session.key)
+            if is_working and (turn := await self._queue.head(session)):
                 age = self._now - (turn.started_at or turn.prompt.at)
                 how_long = f"{'waiting ' if turn.state == 'queued' else ''}for {duration(age)}"
                 text = f"{_name(session)}, {how_long}: {plain(self._mask(turn.prompt.text), 60)}"
@@ -214,24 +207,18 @@ class Sources(Component):
         ]
 
     async def _open_pulls(self) -> list[Item]:
-        pulls = await self._pulls.all() if self._is_owner else []
-        return [
-            Item(
-                text=f"{pull.link} from {code(pull.builder)}, open for {duration(self._now - pull.at)}",
-                standing=pull.url,
-            )
-            for pull in reversed(pulls)
-            if pull.state == "open" and await self._builders.get(pull.builder)
-        ]
+        items = []
+        for pull in reversed(await self._pulls.all() if self._is_owner else []):
+            if pull.state == "open" and await self._builders.get(pull.builder):
+                text = f"{pull.link} from {code(pull.builder)}, open for {duration(self._now - pull.at)}"
+                items.append(Item(text=text, standing=pull.url))
+        return items
 
     async def _trouble(self) -> list[Item]:
         if self._is_owner:
-            channels = self._health.read()["channels"].items()
-            self._troubles += [
-                Item(text=f"{name} is down. {health.detail}", standing=f"channel {name}")
-                for name, health in channels
-                if health.state == "down"
-            ]
+            for name, health in self._health.read()["channels"].items():
+                if health.state == "down":
+                    self._troubles.append(Item(text=f"{name} is down. {health.detail}", standing=f"channel {name}"))
             if set_aside := await self._outbox.count_set_aside():
                 text = f"{count(set_aside, 'message')} could not be sent"
                 self._troubles.append(Item(text=text, replies=(("show", "outbox"),), standing=text))

@@ -177,11 +177,8 @@ class Revoker(Component):
 
     async def _revoke_credentials(self, loss: _Loss, unpaired: dict[str, set[Identity]]) -> None:
         accounts = {account_source(*each) for lost in unpaired.values() for each in lost}
-        grants = [
-            grant
-            for grant in await self._tokens.all()
-            if loss.lacks(grant.person, "viewer") or not accounts.isdisjoint(grant.via)
-        ]
+        given = await self._tokens.all()
+        grants = [each for each in given if loss.lacks(each.person, "viewer") or not accounts.isdisjoint(each.via)]
         for grant in grants:
             await self._tokens.end(loss.tx, grant)
         for ticket in await self._tickets.all():

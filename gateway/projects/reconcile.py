@@ -90,7 +90,8 @@ class Reconciler(Component):
             elif not builder.project and (found := project_of(builder.name, projects)):
                 yield Item(f"Give {name} to {label(found)}", partial(self._enlist, builder.name, found))
             elif project and project.status in _OVER:
-                yield Item(f"Stop {name}, as its project is {project.status}", partial(self._stop, builder))
+                stop = partial(self._builder_sessions.stop, builder=builder)
+                yield Item(f"Stop {name}, as its project is {project.status}", stop)
             elif await self._lost_its_session(builder):
                 enlist = partial(self._enlist, builder.name, project)
                 yield Item(f"Give {name} another session, as its own is gone", enlist)
@@ -144,11 +145,8 @@ class Reconciler(Component):
             if suits and not await self._chats.builder_in(assignment.conversation):
                 await self._chats.bind(tx, assignment.conversation, builder.session, assignment.trigger, assignment.by)
 
-    async def _stop(self, builder: Builder, tx: Transaction, call: Call) -> None:
-        await self._builder_sessions.stop(tx, call, builder)
-
     async def _forget(self, builder: Builder, tx: Transaction, call: Call) -> None:
-        await self._stop(builder, tx, call)
+        await self._builder_sessions.stop(tx, call, builder)
         self._builders.forget(tx, builder)
 
     async def _assign(self, assignment: ChatAssignment, tx: Transaction, call: Call) -> None:

@@ -48,13 +48,10 @@ async def read_settled(files: Files, whole_list: str = "", whole_archive: str = 
         if versions != (versions := (listed.version, archive.version)):
             unchanged_since = now
         pairs = ((listed, whole_list), (archive, whole_archive))
-        changed = [
-            (file, await asyncio.to_thread(seconds_to_rest, file.text)) for file, old in pairs if file.text != old
-        ]
+        rests = [(file, await asyncio.to_thread(seconds_to_rest, file.text)) for file, old in pairs if file.text != old]
         # An age is in whole seconds, and by a clock that can be wrong, so having watched it counts too.
-        if all(
-            max(file.age - 1, now - unchanged_since) >= (rest if file.exists else LOOK_EVERY) for file, rest in changed
-        ):
+        watched = now - unchanged_since
+        if all(max(file.age - 1, watched) >= (rest if file.exists else LOOK_EVERY) for file, rest in rests):
             return Texts(listed, archive, await asyncio.to_thread(_flaw, listed, archive, whole_list, whole_archive))
         if now - began > PATIENCE:
             raise Unfinished("The project list keeps changing", "Try again when it is saved.")

@@ -258,14 +258,10 @@ def _repos(call: Call, project: Project, extra: list[str], survey: Survey) -> tu
         raise Refused("The workspace has no git repository to build in. Clone one into `repos/`, then try again.")
     named = [*project.repos, *extra]
     if not named:
+        text = f"Which repositories does {project.id} {project.title} need?"
         options = tuple(Option(label=source) for source in survey.sources)
-        question = Question(
-            text=f"Which repositories does {project.id} {project.title} need?", options=options, multiple=True
-        )
-        answers = call.ask(question)
-        named = [
-            word for each in answers for word in ([each] if each in survey.sources else re.findall(r"[^\s,]+", each))
-        ]
+        for answer in call.ask(Question(text=text, options=options, multiple=True)):
+            named += [answer] if answer in survey.sources else re.findall(r"[^\s,]+", answer)
     return tuple(dict.fromkeys(pick_repo(survey.sources, name) for name in named))
 
 

@@ -50,6 +50,14 @@ class Caps(Component):
     _store: Store
     _history: History
 
+    @property
+    def rate_in_words(self) -> str:
+        budget = self._settings.budget
+        return (
+            f"A model with no price is estimated at {money(budget.unpriced_input)} for a million tokens in, "
+            f"and {money(budget.unpriced_output)} out"
+        )
+
     async def all(self) -> dict[str, float]:
         """By `turn`, `day`, `project`, and `project:ID` for one that has its own. Chat overrules the settings."""
         chosen = {name: float(cap) for name, cap in (await self._store.redis.hgetall("caps")).items()}
@@ -59,11 +67,13 @@ class Caps(Component):
         """None goes back to the settings. A cap that is named is the whole cap, so what was allowed beyond it goes."""
         tx.do(*(("HDEL", "caps", name) if dollars is None else ("HSET", "caps", name, dollars)))
         tx.do("DEL", f"beyond:{name}", f"beyond:{name}:{self._history.today()}")
-        if name == "project":
-            caps = await self.all()
-            for project in await self._history.cost_by_project():
-                if f"project:{project}" not in caps:
-                    tx.do("DEL", f"beyond:project:{project}")
+        for project in await self.projects_on_the_default() if name == "project" else ():
+            tx.do("DEL", f"beyond:project:{project}")
+
+    async def projects_on_the_default(self) -> list[str]:
+        """Those that have spent something, and have no cap of their own."""
+        caps = await self.all()
+        return [id for id in await self._history.cost_by_project() if f"project:{id}" not in caps]
 
     def extend(self, tx: Transaction, meter: Meter, dollars: float) -> None:
         beyond = max(meter.limit, meter.spent) + dollars - meter.cap

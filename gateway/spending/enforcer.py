@@ -9,7 +9,6 @@ from bindings.store import DAY, Store, Transaction
 from gateway.contracts.cards import Card
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
-from gateway.contracts.settings import Settings
 from gateway.sessions.access import Access
 from gateway.sessions.history import Cost, History, PastTurn
 from gateway.sessions.notices import Notices
@@ -20,7 +19,6 @@ from gateway.sessions.requests.request import Request
 from gateway.sessions.requests.store import RequestStore
 from gateway.sessions.turn import Cause, Stop, Turn
 from gateway.spending.caps import Caps, Meter
-from gateway.spending.pricing import rate_in_words
 from gateway.state.inbox import Deferred
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, plain
@@ -51,7 +49,6 @@ def allowing_more(kind: str, subject: str) -> Deferred:
 
 
 class CapEnforcer(Component):
-    _settings: Settings
     _store: Store
     _sessions: SessionStore
     _access: Access
@@ -119,11 +116,10 @@ class CapEnforcer(Component):
         """Its questions close, unless Confirm would still pick up a stopped turn. A held prompt asks afresh."""
         await self._caps.set(tx, cap, dollars)
         await self._wake_held_prompts(tx)
-        history, (kind, _, project) = self._history, cap.partition(":")
-        subjects = [project] if project else [history.today()] if kind == "day" else []
+        kind, _, project = cap.partition(":")
+        subjects = [project] if project else [self._history.today()] if kind == "day" else []
         if cap == "project":
-            caps = await self._caps.all()
-            subjects = [id for id in await history.cost_by_project() if f"project:{id}" not in caps]
+            subjects = await self._caps.projects_on_the_default()
         for subject in subjects:
             if not await self._store.redis.exists(_capped_key(kind, subject)):
                 for request in await self._open_questions(kind, subject):
@@ -184,7 +180,7 @@ class CapEnforcer(Component):
         await self._paused.propose(tx, id, title, allowing_more(meter.kind, meter.subject), await self._places(turn))
 
     def _basis(self, meter: Meter) -> str:
-        return f" {rate_in_words(self._settings.budget)}." if meter.is_estimate else ""
+        return f" {self._caps.rate_in_words}." if meter.is_estimate else ""
 
     async def _places(self, turn: Turn) -> list[Conversation]:
         return [turn.origin] if turn.by_owner and turn.origin else await self._notices.owners_homes()

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from gateway.contracts.events import Tokens
 from gateway.contracts.settings import Budget
-from gateway.toolkit.wording import money
 
 CACHED_SHARE = 0.1
 """Of the input rate. Agents reread most of their context from the provider's cache, at about this discount."""
@@ -14,11 +13,4 @@ def estimate(calls: Iterable[Tokens], budget: Budget) -> float:
     return sum(
         ((call.input + call.cached * CACHED_SHARE) * budget.unpriced_input + call.output * budget.unpriced_output) / 1e6
         for call in calls
-    )
-
-
-def rate_in_words(budget: Budget) -> str:
-    return (
-        f"A model with no price is estimated at {money(budget.unpriced_input)} for a million tokens in, "
-        f"and {money(budget.unpriced_output)} out"
     )

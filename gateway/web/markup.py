@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from aiohttp import web
 
 from gateway.contracts.api import Markdown, Markup, Passage
-from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person
 
 if TYPE_CHECKING:
@@ -16,14 +15,11 @@ if TYPE_CHECKING:
 
     from gateway.toolkit.markdown_parser import Parser
 
-LONGEST_REQUEST = 2_000_000
 _SCHEMES = ("http://", "https://", "mailto:")
 
 
 async def markup(request: web.Request, _: Person) -> list[tuple[Markup, ...]]:
     body = await request.read()
-    if len(body) > LONGEST_REQUEST:
-        raise Refused(f"That is more than {LONGEST_REQUEST:,} bytes of Markdown. Send it in several requests.")
     return await asyncio.to_thread(lambda: list(map(parse, Markdown.model_validate_json(body).passages)))
 
 

@@ -72,16 +72,13 @@ class Mcp(Component):
         return _error(NO_SUCH_METHOD, "Method not found")
 
     async def _call(self, grant: Grant, name: str, given: object) -> tuple[str, bool]:
-        if (
-            not isinstance(given, dict)
-            or set(given) - {"arguments"}
-            or not isinstance(given.get("arguments", ""), str | int | None)
-        ):
+        arguments = given.get("arguments") if isinstance(given, dict) else None
+        if not isinstance(given, dict) or set(given) - {"arguments"} or not isinstance(arguments, str | int | None):
             return 'Put everything in one string called "arguments", as the tool\'s description shows.', True
         log.info("tool", tool=name[:60], person=grant.person, session=grant.session)
         try:
             with storage_errors():
-                return await self._tools.call(grant, name, str(given.get("arguments") or "")), False
+                return await self._tools.call(grant, name, str(arguments or "")), False
         except PatchbayError as error:
             return self._mask(str(error)), True
         except Exception:

@@ -43,11 +43,8 @@ class Overviews(Component):
                 )
             )
         asking = {request.session for request in waiting}
-        working = [
-            each
-            for each in await self._queue.busy()
-            if each.key not in asking and await self._access.may_see(person, each, editor)
-        ]
+        busy = [each for each in await self._queue.busy() if each.key not in asking]
+        working = [each for each in busy if await self._access.may_see(person, each, editor)]
         return Overview(person=person.name, role=person.role, working=len(working), requests=tuple(requests))
 
     async def whole_requests(self, _: web.Request, person: Person) -> list[WholeRequest]:

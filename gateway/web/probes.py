@@ -35,8 +35,7 @@ class Probes(Component):
                 storage = {"state": "up", "set_aside": await self._outbox.count_set_aside()}
         except (RedisError, TimeoutError) as error:
             storage = {"state": "down", "detail": self._mask(str(error)) or "Redis does not answer."}
-        parts = {
-            kind: {name: h.model_dump() for name, h in healths.items()} for kind, healths in self._health.read().items()
-        }
+        report = self._health.read().items()
+        parts = {kind: {name: health.model_dump() for name, health in named.items()} for kind, named in report}
         is_ready = storage["state"] == "up"
         return web.json_response({"ready": is_ready, "redis": storage, **parts}, status=200 if is_ready else 503)
