@@ -44,7 +44,7 @@ def tool_name(command: Command) -> str:
     return command.name.replace(" ", "_")
 
 
-class Tools(Component):
+class CommandTools(Component):
     _settings: Settings
     _store: Store
     _mask: Masker

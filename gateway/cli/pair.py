@@ -6,7 +6,7 @@ from bindings.store import Store, Transaction
 from gateway.cli.store import note, with_store
 from gateway.contracts.cli import Config, config_option
 from gateway.contracts.people import Person
-from gateway.people.codes import OWN_LIFE, Codes
+from gateway.people.codes import OWN_LIFE, PairingCodes
 from gateway.state.roster import Roster
 
 
@@ -21,7 +21,7 @@ def pair(config: Config, person: str | None) -> None:
 def show_code(config: Config, person: str | None = None) -> None:
     async def issue(store: Store) -> tuple[Person, str]:
         whom, tx = await Roster(store, config.settings).find(person), Transaction()
-        code = await Codes(store).issue(tx, whom.id, OWN_LIFE)
+        code = await PairingCodes(store).issue(tx, whom.id, OWN_LIFE)
         note(store, config.settings, tx, f"made a code for {whom.name}")
         await store.commit(tx)
         return whom, code

@@ -8,7 +8,7 @@ from bindings.store import Store, Transaction
 from gateway.cli.store import note, with_store
 from gateway.contracts.cli import Config, config_option
 from gateway.contracts.errors import Refused
-from gateway.state.roster import Register, Roster
+from gateway.state.roster import PeopleList, Roster
 from gateway.state.tokens import Grant, Tokens
 
 
@@ -41,13 +41,13 @@ def create(person: str | None, api: bool, label: str, config: Config) -> None:
 def list_tokens(config: Config) -> None:
     """List the tokens, without their secrets."""
 
-    async def read(store: Store) -> tuple[list[Grant], Register]:
+    async def read(store: Store) -> tuple[list[Grant], PeopleList]:
         return await Tokens(store).all(), await Roster(store, config.settings).read()
 
-    grants, register = with_store(config.settings, read)
+    grants, people_list = with_store(config.settings, read)
     for grant in grants:
         made = f"{datetime.fromtimestamp(grant.at, config.settings.timezone):%Y-%m-%d}"
-        whose, label = register.name_of(grant.person), " ".join(grant.label.split())
+        whose, label = people_list.name_of(grant.person), " ".join(grant.label.split())
         click.echo(f"{grant.id}  {grant.scope}  {made}  {whose}  {label}".rstrip())
     if not grants:
         click.echo("There are no tokens. Make one with: patchbay token create PERSON")

@@ -17,7 +17,7 @@ from gateway.projects.chats import Chats
 from gateway.projects.names import kebab
 from gateway.projects.orchestrator import Orchestrator
 from gateway.projects.projects import Projects, label
-from gateway.projects.reconcile import Item, Reconciler
+from gateway.projects.reconcile import Drift, Reconciler
 from gateway.sessions.notices import Notices
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, paragraphs
@@ -57,7 +57,7 @@ class ChatCommands(Component):
 
     async def bind(self, call: Call) -> Card:
         place, typed, trigger = _read(call, "`!bind ID`, `!bind BUILDER` or `!bind category NAME`")
-        listing, builder = await self._projects.load(), None
+        loaded, builder = await self._projects.load(), None
         if not typed.lstrip("#").isdecimal():
             with suppress(Refused):
                 builder = await self._builder_sessions.named(call, typed)
@@ -65,7 +65,7 @@ class ChatCommands(Component):
             await self._leave(call, place)
             await self._chats.bind(call.tx, place, builder.session, trigger, call.person.id)
             return Card(text=f"This chat is now {code(builder.name)}'s. {_HEARS[trigger]}")
-        project = listing.find(builder.project if builder else typed)
+        project = loaded.find(builder.project if builder else typed)
         running = [each.name for each in await self._builders.all(project.id) if not each.stopped]
         if not builder and len(running) > 1:
             raise Refused(f"{label(project)} has {' and '.join(map(code, running))}. Name one: `!bind BUILDER`.")
@@ -132,12 +132,12 @@ class ChatCommands(Component):
         await self._store.commit(tx)
         return await self._apply_all(call, list(items.values()), len(items))
 
-    async def _apply_all(self, call: Call, items: list[Item], agreed: int) -> Card:
+    async def _apply_all(self, call: Call, items: list[Drift], agreed: int) -> Card:
         await self._notices.show_progress(call, "Reconciling")
         failures = [failure for item in items if (failure := await self._apply(call, item))]
         return Card(text="\n".join([f"Applied {count(agreed - len(failures), 'change')}.", *failures]))
 
-    async def _apply(self, call: Call, item: Item) -> str:
+    async def _apply(self, call: Call, item: Drift) -> str:
         assert item.apply
         async with self._orchestrator.one_at_a_time("chats"):
             try:
@@ -181,7 +181,7 @@ def _read(call: Call, usage: str) -> tuple[Conversation, str, Trigger]:
     return call.conversation.parent, " ".join(words), cast(Trigger, trigger)
 
 
-def _chosen(items: dict[int, Item], typed: str) -> dict[int, Item]:
+def _chosen(items: dict[int, Drift], typed: str) -> dict[int, Drift]:
     spans = re.findall(r"(\d{1,3})(?:\s*[-–]\s*(\d{1,3}))?", typed)
     numbers = {number for first, last in spans for number in range(int(first), int(last or first) + 1)}
     if not numbers or not numbers <= set(items):

@@ -14,8 +14,8 @@ from gateway.contracts.commands import Call, Command
 from gateway.contracts.digest import Contribution, DigestSection, Item
 from gateway.contracts.errors import PatchbayError, Refused
 from gateway.digests import replies
+from gateway.digests.gathering import DigestGatherer
 from gateway.digests.page import Digest
-from gateway.digests.sources import Sources
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code
 from gateway.toolkit.wording import duration
@@ -35,7 +35,7 @@ class LastDigest(Record):
 
 class DigestCommands(Component):
     _store: Store
-    _sources: Callable[[Call, float], Sources]
+    _new_gatherer: Callable[[Call, float], DigestGatherer]
     _contributions: Contributions
 
     def commands(self) -> list[Command]:
@@ -61,7 +61,7 @@ class DigestCommands(Component):
         key, now = f"digest:{call.person.id}:{call.conversation.parent.key}", time.time()
         last = await self._store.get(LastDigest, key)
         since = last.at if last else now - DAY
-        sections, cost = await self._sources(call, since).gather()
+        sections, cost = await self._new_gatherer(call, since).gather()
         added = await asyncio.gather(
             *(_contributed(name, add, call, since) for name, add in self._contributions.items())
         )

@@ -71,15 +71,15 @@ class ListCommands(Component):
         return Card(text="" if rows else "There are no others.", rows=_cut(rows, MAX_SESSIONS, _OLDER))
 
     async def board(self, _: Call) -> Card:
-        listing = await self._projects.load_or_recall()
+        loaded = await self._projects.load_or_recall()
         columns: dict[str, list[Project]] = {status: [] for status in STATUSES}
-        for project in listing.list.projects:
+        for project in loaded.list.projects:
             if not project.archived:
                 columns.setdefault(project.status, []).append(project)
         rows = tuple(_column(status, projects) for status, projects in columns.items() if projects)
-        problems = len(listing.list.problems)
+        problems = len(loaded.list.problems)
         notes = [
-            listing.caveat,
+            loaded.caveat,
             f"⚠️ The list has {count(problems, 'problem')}: see `!projects`." if problems else "",
             "" if rows else "There are no projects yet. Add one with `!project new TITLE`.",
         ]

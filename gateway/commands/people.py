@@ -10,11 +10,11 @@ from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person, Role
 from gateway.contracts.settings import Settings
-from gateway.people.codes import INVITATION_LIFE, OWN_LIFE, Codes
+from gateway.people.codes import INVITATION_LIFE, OWN_LIFE, PairingCodes
 from gateway.people.pairing import introduce
 from gateway.people.revoking import Revoker
 from gateway.sessions.access import Access
-from gateway.state.roster import MAX_PEOPLE, Register, RosterEntry, as_name
+from gateway.state.roster import MAX_PEOPLE, PeopleList, RosterEntry, as_name
 from gateway.state.tokens import Tokens
 from gateway.state.whereabouts import API_CHANNEL
 from gateway.toolkit.components import Component
@@ -30,7 +30,7 @@ class PeopleCommands(Component):
     _channels: Channels
     _tokens: Tokens
     _access: Access
-    _codes: Codes
+    _codes: PairingCodes
     _revoker: Revoker
 
     def commands(self) -> list[Command]:
@@ -53,7 +53,7 @@ class PeopleCommands(Component):
         typed, role = _name_and_role(call.text, "!people invite NAME [ROLE]")
         _require_privacy(call)
         await self._access.refresh()
-        if person := self._access.register.called(name := as_name(typed)):
+        if person := self._access.people_list.called(name := as_name(typed)):
             self._check_may_invite_again(person, role)
         else:
             person = self._admit(call, name, role or "member")
@@ -107,19 +107,19 @@ class PeopleCommands(Component):
             footer=f"It works once, within {OWN_LIFE // 60} minutes",
         )
 
-    async def _present_or_former_guest(self, register: Register, typed: str) -> RosterEntry:
+    async def _present_or_former_guest(self, people_list: PeopleList, typed: str) -> RosterEntry:
         """Someone who lost access with their inviter can be let back in, unless their name has been given out."""
-        namesakes = [entry for entry in register.entries.values() if entry.name == as_name(typed)]
+        namesakes = [entry for entry in people_list.entries.values() if entry.name == as_name(typed)]
         guests = [entry for entry in namesakes if entry.by]
         if guests and not any(entry.person for entry in namesakes):
             return max(guests, key=lambda entry: entry.since)
-        return register.entries[(await self._access.roster.find(typed)).id]
+        return people_list.entries[(await self._access.roster.find(typed)).id]
 
     def _admit(self, call: Call, name: str, role: Role) -> Person:
         # With no owner in the settings, whoever is called `owner` is one.
         if not re.fullmatch(r"\w[\w.]{0,31}", name) or name in ROLES:
             raise Refused("Give them a short name of letters and digits, as in `!people invite mia`.")
-        before = self._access.register
+        before = self._access.people_list
         if sum(bool(entry.role) for entry in before.entries.values()) >= MAX_PEOPLE:
             raise Refused(f"The limit is {MAX_PEOPLE} people. Make room with `!people remove NAME`.")
         entry = before.new_entry(name).but(role=role, by=call.person.id, since=time.time())
@@ -139,7 +139,7 @@ class PeopleCommands(Component):
                 f"Change that with {code(f'!people role {name} {role}')}."
             )
 
-    async def _unpair(self, call: Call, before: Register, entry: RosterEntry, channel: str) -> Card:
+    async def _unpair(self, call: Call, before: PeopleList, entry: RosterEntry, channel: str) -> Card:
         kept = tuple(identity for identity in entry.identities if identity[0] != channel)
         if kept == entry.identities:
             raise Refused(

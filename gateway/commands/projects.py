@@ -57,11 +57,11 @@ class ProjectCommands(Component):
         ]
 
     async def projects(self, call: Call) -> Card:
-        listing, words = await self._projects.load_or_recall(), unquote(call.text)
-        everything = list(listing.list.projects)
-        if not everything and not listing.list.problems:
+        loaded, words = await self._projects.load_or_recall(), unquote(call.text)
+        everything = list(loaded.list.projects)
+        if not everything and not loaded.list.problems:
             return Card(text="There are no projects in `.ai/projectlist.md` yet. Add one with `!project new TITLE`.")
-        shown, problems = _chosen(listing.list, words), listing.list.problems
+        shown, problems = _chosen(loaded.list, words), loaded.list.problems
         rows = [project_row(project) for project in shown[:MAX_LISTED]]
         if shown[MAX_LISTED:]:
             rest = f"and {len(shown) - MAX_LISTED:,} more: narrow it with a word or a status"
@@ -73,7 +73,7 @@ class ProjectCommands(Component):
             rows.append(Row(text=f"⚠️ and {count(len(problems) - MAX_PROBLEMS, 'more problem')}"))
         heading = f"{len(shown):,} of {count(len(everything), 'project')}{'' if words else ' are open'}"
         return Card(
-            text=paragraphs(listing.caveat, heading + (":" if shown else ".")),
+            text=paragraphs(loaded.caveat, heading + (":" if shown else ".")),
             rows=tuple(rows),
             footer="See one with `!project ID`",
         )
@@ -106,9 +106,9 @@ class ProjectCommands(Component):
         if not text:
             raise Refused("Say which project, by its number or words of its title. See them with `!projects`.")
         if not (action := _ACTION.fullmatch(text)):
-            listing = await self._projects.load_or_recall()
+            loaded = await self._projects.load_or_recall()
             query = re.sub(r"(?i)^(#?\d+)\s+status$", r"\1", text)
-            return await self._card(listing.find(unquote(query)), listing.caveat)
+            return await self._card(loaded.find(unquote(query)), loaded.caveat)
         project = (await self._projects.load()).find(unquote(action["project"]))
         if action["show"]:
             return await self._show(call, project)

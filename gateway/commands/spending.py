@@ -130,9 +130,9 @@ class SpendingCommands(Component):
         caps = await self._caps.all()
         rows = [f"A {kind}: {money(caps[kind]) if caps[kind] else 'no cap'}" for kind in ("turn", "project", "day")]
         projects = {name.partition(":")[2] for name in caps} | set(await self._history.cost_by_project())
-        meters = {meter.key: meter for id in sorted(projects) for meter in await self._caps.meters(id)}
-        fullest = sorted(meters.values(), key=lambda meter: -meter.spent / meter.limit)[:MAX_PROJECTS]
-        rows += [f"{money(meter.spent)} spent of {meter.words}" for meter in fullest]
+        usages = {usage.key: usage for id in sorted(projects) for usage in await self._caps.usages(id)}
+        fullest = sorted(usages.values(), key=lambda usage: -usage.spent / usage.limit)[:MAX_PROJECTS]
+        rows += [f"{money(usage.spent)} spent of {usage.words}" for usage in fullest]
         if await self._history.projects_with_estimates():
             rows.append(self._caps.rate_in_words)
         return Card(rows=tuple(Row(text=row) for row in rows), footer="Change one with `!budget day 20`")

@@ -10,7 +10,7 @@ GUESSES_EACH, GUESSES_IN_ALL = 5, 200
 _ALL_GUESSES = "pair-guesses"
 
 
-class Codes:
+class PairingCodes:
     def __init__(self, store: Store) -> None:
         self._redis, self._tickets = store.redis, Tickets(store)
 

@@ -8,10 +8,10 @@ from bindings.store import Store, Transaction
 from gateway.contracts.channel import Channels
 from gateway.contracts.settings import Settings
 from gateway.people.revoking import Revoker
-from gateway.people.upgrade import Upgrade
+from gateway.people.upgrade import FormatUpgrade
 from gateway.sessions.access import Access
 from gateway.sessions.notices import Notices
-from gateway.state.roster import Register
+from gateway.state.roster import PeopleList
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import plain
 
@@ -23,7 +23,7 @@ class Enrolment(Component):
     _access: Access
     _notices: Notices
     _revoker: Revoker
-    _upgrade: Upgrade
+    _upgrade: FormatUpgrade
 
     def __post_init__(self) -> None:
         self._done, self._one_at_a_time = False, asyncio.Lock()
@@ -51,7 +51,7 @@ class Enrolment(Component):
         await self._store.commit(tx)
 
 
-def _changes(before: Register, after: Register) -> Iterator[str]:
+def _changes(before: PeopleList, after: PeopleList) -> Iterator[str]:
     for id, person in before.people.items():
         name, now = f"**{plain(person.name)}**", after.people.get(id)
         if not now and after.called(person.name):

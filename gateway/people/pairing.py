@@ -4,7 +4,7 @@ from bindings.store import Store, Transaction
 from gateway.contracts.cards import Card
 from gateway.contracts.channel import Inbound
 from gateway.contracts.people import Person
-from gateway.people.codes import HOUR, Codes
+from gateway.people.codes import HOUR, PairingCodes
 from gateway.sessions.access import Access
 from gateway.state.audit import Audit
 from gateway.toolkit.components import Component
@@ -18,7 +18,7 @@ class Pairing(Component):
     _store: Store
     _audit: Audit
     _access: Access
-    _codes: Codes
+    _codes: PairingCodes
 
     async def pair(self, tx: Transaction, message: Inbound, typed: str) -> tuple[Card | None, Person | None]:
         """The reply, if any, and who the sender now is."""

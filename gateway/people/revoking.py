@@ -18,7 +18,7 @@ from gateway.sessions.queue import TurnQueue
 from gateway.sessions.requests.approvals import Approvals
 from gateway.sessions.requests.store import RequestStore
 from gateway.sessions.turn import Stop
-from gateway.state.roster import Identity, Register, RosterEntry
+from gateway.state.roster import Identity, PeopleList, RosterEntry
 from gateway.state.tickets import Tickets
 from gateway.state.tokens import Tokens, account_source
 from gateway.state.whereabouts import Whereabouts, whose_desk
@@ -62,7 +62,13 @@ class Revoker(Component):
     _schedules: ScheduleStore
 
     async def change_people(
-        self, tx: Transaction, before: Register, after: Register, call: Call | None = None, *, everyone: bool = False
+        self,
+        tx: Transaction,
+        before: PeopleList,
+        after: PeopleList,
+        call: Call | None = None,
+        *,
+        everyone: bool = False,
     ) -> Card:
         """Store the change, and end all that rested on a right which it takes away. The card lists what that was.
 
@@ -196,19 +202,19 @@ def _is_lowered(before: RosterEntry, after: RosterEntry | None) -> bool:
     return before.person is not None and not (now and now.is_at_least(before.person.role))
 
 
-def _lost_accounts(before: RosterEntry, after: Register) -> set[Identity]:
+def _lost_accounts(before: RosterEntry, after: PeopleList) -> set[Identity]:
     return before.accounts - after.entries[before.id].accounts if before.id in after.people else set()
 
 
-def _without_guests_of_former_owners(register: Register, actor: str) -> tuple[Register, list[RosterEntry]]:
+def _without_guests_of_former_owners(known: PeopleList, actor: str) -> tuple[PeopleList, list[RosterEntry]]:
     """And their guests in turn. Whoever makes the change stays, or an owner could not take over from their inviter."""
     guests: list[RosterEntry] = []
     while True:
-        owners = {"", *(id for id, person in register.people.items() if person.role == "owner")}
-        entry = next((each for each in register.entries.values() if each.role and each.by not in owners), None)
+        owners = {"", *(id for id, person in known.people.items() if person.role == "owner")}
+        entry = next((each for each in known.entries.values() if each.role and each.by not in owners), None)
         if not entry:
-            return register, guests
-        register = register.with_entry(entry.but(by="") if entry.id == actor else entry.but(role=None))
+            return known, guests
+        known = known.with_entry(entry.but(by="") if entry.id == actor else entry.but(role=None))
         guests += [entry] * (entry.id != actor)
 
 

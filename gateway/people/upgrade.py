@@ -57,7 +57,7 @@ async def _read_the_past(audit: Audit) -> _Past:
     return past
 
 
-class Upgrade(Component):
+class FormatUpgrade(Component):
     """The one place that may spell other owners' keys, as format 1 had them."""
 
     _store: Store

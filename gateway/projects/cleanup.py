@@ -52,9 +52,9 @@ class BuilderCleaner(Component):
         begun = await self._store.get(Builder, key)
         builder = begun or await self._builder_sessions.named(call, call.text)
         async with self._orchestrator.one_at_a_time(builder.project):
-            survey, listing = await self._git.survey(), await self._projects.load()
+            survey, loaded = await self._git.survey(), await self._projects.load()
             by_task = is_regular(builder) and survey.uses_tasks()
-            path = project_file(listing.list.get(builder.project), f"{builder.name}-history-{builder.session[:6]}.md")
+            path = project_file(loaded.list.get(builder.project), f"{builder.name}-history-{builder.session[:6]}.md")
             if not begun:
                 foreseen = await self._check(builder, by_task=by_task)
                 call.confirm(_proposal(builder, foreseen, path, by_task=by_task), version=derive_id(foreseen.rebuilt))

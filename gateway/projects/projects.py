@@ -16,7 +16,7 @@ from gateway.contracts.cards import Card, Row
 from gateway.contracts.errors import Refused, Unavailable
 from gateway.projects.files import Files, Stored
 from gateway.projects.orchestrator import Orchestrator
-from gateway.projects.settling import LOOK_EVERY, CutShort, Texts, Unfinished, read_settled
+from gateway.projects.settling import LOOK_EVERY, CutShort, ListTexts, Unfinished, read_settled
 from gateway.sessions.notices import Notices
 from gateway.state.wakeups import wake
 from gateway.toolkit.components import Component
@@ -50,7 +50,7 @@ class _Copy(Guarded):
 
 
 @dataclass(frozen=True)
-class Listing:
+class LoadedList:
     list: ProjectList
     caveat: str = ""
     """Set when this is the last copy and not the file."""
@@ -81,26 +81,26 @@ class Projects(Component):
     _orchestrator: Orchestrator
     _files: Files
 
-    async def load(self) -> Listing:
+    async def load(self) -> LoadedList:
         async with self._orchestrator.one_at_a_time(LIST_PATH):
             stored, archive = await self._read()
-        return Listing(await _parsed(stored.text, archive))
+        return LoadedList(await _parsed(stored.text, archive))
 
-    async def load_or_recall(self) -> Listing:
+    async def load_or_recall(self) -> LoadedList:
         try:
             return await self.load()
         except Unfinished as error:
             if not (listed := await self.recall()):
                 raise
-            return Listing(listed, f"⚠️ {error.cause}, so this is its last whole copy. {error.advice}")
+            return LoadedList(listed, f"⚠️ {error.cause}, so this is its last whole copy. {error.advice}")
         except Unavailable as error:
             if not (listed := await self.recall()):
                 raise
-            return Listing(listed, f"⚠️ {error} This is the copy from {ago(await self.read_at())}.")
+            return LoadedList(listed, f"⚠️ {error} This is the copy from {ago(await self.read_at())}.")
 
-    async def reload(self) -> Listing:
+    async def reload(self) -> LoadedList:
         """With our own edits since `load`, for a command that then waited its turn. It does not read the file."""
-        return Listing(await self.recall() or ProjectList())
+        return LoadedList(await self.recall() or ProjectList())
 
     async def recall(self) -> ProjectList | None:
         copy = await self._store.get(_Copy, "projects:copy")
@@ -172,7 +172,7 @@ class Projects(Component):
         changes = await self._store.get_list(Change, "projects:changes")
         return [change for change in changes if project in (None, change.project)]
 
-    async def _look(self) -> tuple[_Copy | None, Texts]:
+    async def _look(self) -> tuple[_Copy | None, ListTexts]:
         before = await self._store.get(_Copy, "projects:copy")
         return before, await read_settled(self._files, *((before.text, before.archive) if before else ()))
 

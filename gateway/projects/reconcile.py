@@ -29,7 +29,7 @@ Apply = Callable[[Transaction, Call], Awaitable[object]]
 
 
 @dataclass(frozen=True)
-class Item:
+class Drift:
     text: str
     apply: Apply | None = None
     """None for what only a person can mend."""
@@ -50,75 +50,75 @@ class Reconciler(Component):
     _chats: Chats
     _builder_sessions: BuilderSessions
 
-    async def items(self) -> list[Item]:
+    async def items(self) -> list[Drift]:
         projects, survey = (await self._projects.load()).list, await self._git.survey()
         return [
             *[item async for item in self._of_builders(projects, survey)],
             *await self.of_chats(projects),
             *self._of_projects(projects, survey),
-            *map(Item, self._chats.mistakes_in(projects)),
+            *map(Drift, self._chats.mistakes_in(projects)),
             *map(_unfinished, survey.unfinished),
-            *(Item(f"Line {each.line}: {escape(each.text)}") for each in projects.problems if not each.archived),
+            *(Drift(f"Line {each.line}: {escape(each.text)}") for each in projects.problems if not each.archived),
             *await asyncio.to_thread(self._of_openclaw, projects),
         ]
 
-    async def of_chats(self, projects: ProjectList) -> list[Item]:
+    async def of_chats(self, projects: ProjectList) -> list[Drift]:
         new, left = await self._chats.differences(projects)
         items = []
         for each in new:
             whom = f"builder {code(each.builder)}" if each.builder else f"project {plain(each.project)}"
             hears = "every message" if each.trigger == "all" else "mentions"
-            items.append(Item(f"Give the {describe(each)} to {whom}, for {hears}", partial(self._assign, each)))
+            items.append(Drift(f"Give the {describe(each)} to {whom}, for {hears}", partial(self._assign, each)))
         for each in left:
             text = f"Take the {describe(each)} from project {plain(each.project)}, as it has left the list"
-            items.append(Item(text, partial(self._unassign, each)))
+            items.append(Drift(text, partial(self._unassign, each)))
         return items
 
-    async def _of_builders(self, projects: ProjectList, survey: Survey) -> AsyncIterator[Item]:
+    async def _of_builders(self, projects: ProjectList, survey: Survey) -> AsyncIterator[Drift]:
         known = await self._builders.all()
         for name in survey.builders:
             if all(builder.name != name for builder in known):
                 project = project_of(name, projects)
                 whose = f"for {label(project)}" if project else "with no project"
-                yield Item(f"Adopt {code(name)} {whose}", partial(self._enlist, name, project))
+                yield Drift(f"Adopt {code(name)} {whose}", partial(self._enlist, name, project))
         for builder in known:
             name, project = code(builder.name), projects.get(builder.project)
             if builder.name not in survey.builders:
-                yield Item(f"Forget {name}, as its folder is gone", partial(self._forget, builder))
+                yield Drift(f"Forget {name}, as its folder is gone", partial(self._forget, builder))
             elif builder.stopped:
                 continue
             elif not builder.project and (found := project_of(builder.name, projects)):
-                yield Item(f"Give {name} to {label(found)}", partial(self._enlist, builder.name, found))
+                yield Drift(f"Give {name} to {label(found)}", partial(self._enlist, builder.name, found))
             elif project and project.status in _OVER:
                 stop = partial(self._builder_sessions.stop, builder=builder)
-                yield Item(f"Stop {name}, as its project is {project.status}", stop)
+                yield Drift(f"Stop {name}, as its project is {project.status}", stop)
             elif await self._lost_its_session(builder):
                 enlist = partial(self._enlist, builder.name, project)
-                yield Item(f"Give {name} another session, as its own is gone", enlist)
+                yield Drift(f"Give {name} another session, as its own is gone", enlist)
             elif project and "." not in (has := survey.builders[builder.name]):
                 for repo in survey.sources:
                     if repo not in has and kebab(repo) in map(kebab, project.repos):
                         add = partial(self._defer, Deferred(name="add repository", arguments=(repo, builder.name)))
-                        yield Item(f"Add {code(repo)} to {name}", add)
+                        yield Drift(f"Add {code(repo)} to {name}", add)
 
-    def _of_projects(self, projects: ProjectList, survey: Survey) -> list[Item]:
+    def _of_projects(self, projects: ProjectList, survey: Survey) -> list[Drift]:
         built = {project.id for name in survey.builders if (project := project_of(name, projects))}
         items, undecided = [], []
         for project in projects.projects:
             if project.id in built and project.status in ("conceived", "specified", "planned"):
                 advice = code(f"!project {project.id} status implementing")
                 text = f"{label(project)} has a builder but is {project.status}. If that is wrong: {advice}"
-                items.append(Item(text))
+                items.append(Drift(text))
             elif project.id not in built and project.status == "implementing" and project.repos:
                 start = partial(self._defer, Deferred(name="start idle", arguments=(project.id,)))
-                items.append(Item(f"Make an idle builder for {label(project)}", start))
+                items.append(Drift(f"Make an idle builder for {label(project)}", start))
             elif project.id not in built and project.status == "implementing":
                 undecided.append(plain(project.id))
         if undecided:
-            items.append(Item(f"Implementing, with no builder: {first_few(undecided, 20)}. Use `!builder start ID`."))
+            items.append(Drift(f"Implementing, with no builder: {first_few(undecided, 20)}. Use `!builder start ID`."))
         return items
 
-    def _of_openclaw(self, projects: ProjectList) -> list[Item]:
+    def _of_openclaw(self, projects: ProjectList) -> list[Drift]:
         if not (path := self._settings.openclaw.config):
             return []
         from bindings.openclaw import drift
@@ -126,8 +126,8 @@ class Reconciler(Component):
         try:
             differences = drift(path.read_text(encoding="utf-8-sig"), projects)
         except (OSError, UnicodeError, ListError) as error:
-            return [Item(f"OpenClaw's configuration cannot be read: {plain(str(error))}. Check `[openclaw] config`.")]
-        return [Item(f"{escape(difference)} Run `patchbay openclaw sync`.") for difference in differences]
+            return [Drift(f"OpenClaw's configuration cannot be read: {plain(str(error))}. Check `[openclaw] config`.")]
+        return [Drift(f"{escape(difference)} Run `patchbay openclaw sync`.") for difference in differences]
 
     async def _lost_its_session(self, builder: Builder) -> bool:
         if not (session := await self._sessions.get(builder.session)):
@@ -162,7 +162,7 @@ class Reconciler(Component):
         self._inbox.add(tx, InboxEntry.calling(id, function, call.conversation, call.person.id))
 
 
-def _unfinished(target: str) -> Item:
+def _unfinished(target: str) -> Drift:
     builder, _, repo = target.partition("/")
     again = f"!builder add {repo} {builder}" if repo else f"!builder start {builder.partition('-')[0]} {builder}"
-    return Item(f"{code(target)} is half-made. Unless it is being made now, use {code(again)}.")
+    return Drift(f"{code(target)} is half-made. Unless it is being made now, use {code(again)}.")

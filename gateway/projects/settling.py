@@ -15,7 +15,7 @@ LOOK_EVERY = 1
 
 
 @dataclass(frozen=True)
-class Texts:
+class ListTexts:
     list: Stored
     archive: Stored
     flaw: str
@@ -33,12 +33,12 @@ class Unfinished(Refused):
 
 
 class CutShort(Unfinished):
-    def __init__(self, texts: Texts, advice: str) -> None:
+    def __init__(self, texts: ListTexts, advice: str) -> None:
         super().__init__(texts.flaw, advice)
         self.version = texts.version
 
 
-async def read_settled(files: Files, whole_list: str = "", whole_archive: str = "") -> Texts:
+async def read_settled(files: Files, whole_list: str = "", whole_archive: str = "") -> ListTexts:
     """`whole_list` and `whole_archive` are the last versions that were finished, which need no wait."""
     began = unchanged_since = time.monotonic()
     versions = None
@@ -52,7 +52,8 @@ async def read_settled(files: Files, whole_list: str = "", whole_archive: str = 
         # An age is in whole seconds, and by a clock that can be wrong, so having watched it counts too.
         watched = now - unchanged_since
         if all(max(file.age - 1, watched) >= (rest if file.exists else LOOK_EVERY) for file, rest in rests):
-            return Texts(listed, archive, await asyncio.to_thread(_flaw, listed, archive, whole_list, whole_archive))
+            flaw = await asyncio.to_thread(_flaw, listed, archive, whole_list, whole_archive)
+            return ListTexts(listed, archive, flaw)
         if now - began > PATIENCE:
             raise Unfinished("The project list keeps changing", "Try again when it is saved.")
         await asyncio.sleep(LOOK_EVERY)

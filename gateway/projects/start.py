@@ -23,9 +23,9 @@ from gateway.projects.files import Files
 from gateway.projects.git import Git, Survey
 from gateway.projects.names import as_argument, is_called, pick_repo, project_of, rules_file
 from gateway.projects.orchestrator import Orchestrator
-from gateway.projects.orders import StartRequest, read_start_request
 from gateway.projects.origins import Prepared, leftovers, origin_notes, prepare_worktrees
-from gateway.projects.projects import Listing, Projects, label
+from gateway.projects.projects import LoadedList, Projects, label
+from gateway.projects.start_request import StartRequest, read_start_request
 from gateway.sessions.notices import Notices
 from gateway.sessions.prompts import Prompts
 from gateway.sessions.queue import TurnQueue
@@ -39,7 +39,7 @@ MAX_BUILDERS = 200
 _NO_RULES, _SAVED_RULES = "None", "Keep the saved rules"
 
 
-class Plan(Record, validate_by_name=True, serialize_by_alias=True):
+class StartPlan(Record, validate_by_name=True, serialize_by_alias=True):
     """Stored before anything changes, so that a gateway which dies half-way does the same again."""
 
     project: Project
@@ -80,12 +80,12 @@ class BuilderStarter(Component):
         return await self._start(call, partial(read_start_request, text))
 
     async def start_idle(self, call: Call, project: str) -> Card:
-        return await self._start(call, lambda listing: StartRequest(listing.find(project), [], idle=True))
+        return await self._start(call, lambda loaded: StartRequest(loaded.find(project), [], idle=True))
 
-    async def _start(self, call: Call, read: Callable[[Listing], StartRequest]) -> Card:
+    async def _start(self, call: Call, read: Callable[[LoadedList], StartRequest]) -> Card:
         if reply := await self._store.get(Card, f"started:{call.id}"):
             return reply
-        plan = await self._store.get(Plan, key := f"plan:{call.id}")
+        plan = await self._store.get(StartPlan, key := f"plan:{call.id}")
         id = plan.project.id if plan else read(await self._projects.load()).project.id
         async with self._orchestrator.one_at_a_time(id):
             if not plan:
@@ -123,17 +123,17 @@ class BuilderStarter(Component):
                 await self._chats.bind(tx, chat.conversation, builder.session, chat.trigger, call.person.id)
             return await self._finish(call, tx, f"🔨 Builder {code(name)} started again. Talk to it {chat.words}.")
 
-    async def _plan(self, call: Call, read: Callable[[Listing], StartRequest]) -> Plan:
-        listing = await self._projects.reload()
-        order = read(listing)
-        project, extra = order.project, order.repos
+    async def _plan(self, call: Call, read: Callable[[LoadedList], StartRequest]) -> StartPlan:
+        loaded = await self._projects.reload()
+        request = read(loaded)
+        project, extra = request.project, request.repos
         if project.archived:
             raise Refused(f"{label(project)} is in the archive. Move it back to the list first.")
         await self._builder_sessions.agent_for(project)
         survey = await self._git.survey()
         known = {builder.name for builder in await self._builders.all(project.id)}
-        on_disk = [name for name in survey.builders if name in known or project_of(name, listing.list) == project]
-        name = await self._name(order, on_disk)
+        on_disk = [name for name in survey.builders if name in known or project_of(name, loaded.list) == project]
+        name = await self._name(request, on_disk)
         is_new = name not in survey.builders
         if is_new and len(survey.builders) >= MAX_BUILDERS:
             raise Refused(f"The limit is {MAX_BUILDERS} builders. Remove one with `!builder cleanup NAME`.")
@@ -145,7 +145,7 @@ class BuilderStarter(Component):
         by_task = is_new and survey.uses_tasks()
         repos = _repos(call, project, extra, survey) if is_new else tuple(survey.builders[name])
         rules = await self._rules(call, project, name, on_disk) if is_new and on_disk else ""
-        plan = Plan(
+        plan = StartPlan(
             project=project,
             name=name,
             repos=repos,
@@ -154,27 +154,27 @@ class BuilderStarter(Component):
             by_task=by_task,
             rules=rules,
             assignments=tuple(await self._chats.not_in_force(self._chats.wanted_by(project))),
-            idle=order.idle,
+            idle=request.idle,
             siblings=tuple(other for other in on_disk if other != name),
             unfinished=survey.unfinished_in(name) if is_new else "",
         )
         warning, version = await leftovers(self._git, survey, name) if is_new else ("", "")
         # Beside another builder it needs a name, and the question about rules has shown that.
-        if is_new and not on_disk and order.may_be_no_name:
-            warning += f"\n\n{code(order.name)} becomes its name and its branch. If you meant something else, cancel."
+        if is_new and not on_disk and request.may_be_no_name:
+            warning += f"\n\n{code(request.name)} becomes its name and its branch. If you meant something else, cancel."
         is_usual = project.status in ("planned", "implementing") and not plan.assignments and not warning
         call.confirm(_proposal(plan) + warning, implied=is_usual, version=derive_id(version, plan.rules))
         return plan
 
-    async def _name(self, order: StartRequest, on_disk: list[str]) -> str:
-        project, typed = order.project, order.name
+    async def _name(self, request: StartRequest, on_disk: list[str]) -> str:
+        project, typed = request.project, request.name
         named = [name for name in on_disk if not typed or is_called(name, project, typed)]
         if len(named) > 1:
             raise Refused(f"{label(project)} has {', '.join(map(code, named))}. Add the name of one, or a new name.")
         if named and (builder := await self._builders.get(named[0])) and not builder.stopped:
             another = code(f"!builder start {project.id} NAME")
             raise Refused(f"{code(builder.name)} is running already. For another builder beside it, use {another}.")
-        return named[0] if named else order.new_name()
+        return named[0] if named else request.new_name()
 
     async def _rules(self, call: Call, project: Project, name: str, siblings: list[str]) -> str:
         [saved] = await self._files.read(rules_file(project))
@@ -195,7 +195,7 @@ class BuilderStarter(Component):
             answer = file.text
         return saved.text if answer.strip() in saved.text else f"{saved.text}\n{answer.strip()}\n".lstrip()
 
-    async def _build(self, call: Call, plan: Plan) -> Prepared:
+    async def _build(self, call: Call, plan: StartPlan) -> Prepared:
         project, by, prepared = plan.project, call.person.name, Prepared()
         await self._projects.move(project, "implementing", by)
         try:
@@ -215,7 +215,7 @@ class BuilderStarter(Component):
             await self._files.write(rules_file(project), plan.rules)
         return prepared
 
-    async def _open(self, call: Call, plan: Plan, notes: str, *, has_work: bool) -> Card:
+    async def _open(self, call: Call, plan: StartPlan, notes: str, *, has_work: bool) -> Card:
         project = plan.project
         tx = call.tx.sibling()
         for assignment in plan.assignments:
@@ -242,7 +242,7 @@ class BuilderStarter(Component):
         await self._store.commit(tx)
         return reply
 
-    async def _tell_siblings(self, call: Call, tx: Transaction, plan: Plan) -> None:
+    async def _tell_siblings(self, call: Call, tx: Transaction, plan: StartPlan) -> None:
         for sibling in await self._builders.all(plan.project.id):
             if sibling.name != plan.name and (session := await self._sessions.get(sibling.session)):
                 self._sessions.update(tx, session, brief=await self._builder_sessions.brief(sibling.name, plan.project))
@@ -265,11 +265,11 @@ def _repos(call: Call, project: Project, extra: list[str], survey: Survey) -> tu
     return tuple(dict.fromkeys(pick_repo(survey.sources, name) for name in named))
 
 
-def _with_repos(plan: Plan) -> str:
+def _with_repos(plan: StartPlan) -> str:
     return "" if plan.repos == (".",) else f", with {', '.join(map(code, plan.repos))}"
 
 
-def _proposal(plan: Plan) -> str:
+def _proposal(plan: StartPlan) -> str:
     project, ending = plan.project, ", and leave it idle?" if plan.idle else "? It begins work at once."
     sentences = [
         f"Start builder {code(plan.name)} for {label(project)}{_with_repos(plan)}{ending}",
@@ -282,7 +282,7 @@ def _proposal(plan: Plan) -> str:
     return " ".join(filter(None, sentences))
 
 
-def _first_prompt(plan: Plan, *, has_work: bool) -> str:
+def _first_prompt(plan: StartPlan, *, has_work: bool) -> str:
     id, documents = plan.project.id, " and ".join(kind for kind in ("spec", "plan") if kind in plan.project.files)
     if has_work or not plan.is_new:
         prompt = f"Check what has been done for project {id} already, then continue from there."

@@ -10,7 +10,7 @@ from cronsim import CronSimError
 
 from gateway.contracts.errors import Refused
 from gateway.schedules.times import When, local_time, show_time
-from gateway.schedules.words import AND, DAY_LIST, MONTH_NAMES, Reader, day_numbers
+from gateway.schedules.words import AND, DAY_LIST, MONTH_NAMES, PhraseReader, day_numbers
 from gateway.toolkit.markdown import code
 from gateway.toolkit.stray_times import Kind, Stray, find_stray_time
 from gateway.toolkit.time_words import DAY, KIND_OF_WORK, MONTH, PART
@@ -51,7 +51,7 @@ Reading = Callable[[str], When]
 
 def read_when(text: str, now: float, zone: str) -> tuple[When, str]:
     """The schedule at the start of the text, and the rest as it was typed."""
-    reader = Reader(text)
+    reader = PhraseReader(text)
     reader.take_zone()
     if quoted := _QUOTED.match(reader.rest):
         reader.rest = reader.rest[quoted.end() :]
@@ -80,7 +80,7 @@ def _cannot_add(stray: Stray) -> Refused:
     )
 
 
-def _incomplete(reader: Reader, otherwise: str) -> Refused:
+def _incomplete(reader: PhraseReader, otherwise: str) -> Refused:
     """What is missing may be there, in words or in a place that cannot be read."""
     if stray := find_stray_time(reader.rest, has_hour=False):
         misplaced = stray.kind == "time" or not reader.rest.startswith(stray.words)
@@ -89,7 +89,7 @@ def _incomplete(reader: Reader, otherwise: str) -> Refused:
     return Refused(f"{code(reader.rest, 30)} is not understood there. {otherwise}" if reader.rest else otherwise)
 
 
-def _prompt(reader: Reader) -> str:
+def _prompt(reader: PhraseReader) -> str:
     return re.sub(r"\A[:,.;–—-](?:\s+|\Z)", "", reader.rest)
 
 
@@ -110,7 +110,7 @@ def _repeating(cron: str) -> Reading:
     return lambda zone: When(cron=cron, zone=zone)
 
 
-def _cron(reader: Reader) -> Reading | None:
+def _cron(reader: PhraseReader) -> Reading | None:
     if shorthand := reader.take(f"@({'|'.join(_SHORTHANDS)})"):
         return _repeating(_SHORTHANDS[shorthand[1].lower()])
     found = _CRON.match(reader.rest)
@@ -127,8 +127,8 @@ def _cron(reader: Reader) -> Reading | None:
     return _repeating(re.sub(r"(?i)([a-z]{3})[a-z]+", r"\1", " ".join(fields)))
 
 
-def _interval(reader: Reader) -> Reading | None:
-    ahead = Reader(reader.rest)
+def _interval(reader: PhraseReader) -> Reading | None:
+    ahead = PhraseReader(reader.rest)
     if ahead.take(r"hourly|(?:every|each)\s+hour"):
         ahead.take(r"on\s+the\s+hour")
         past = ahead.take(r"at\s+:([0-5]\d)")
@@ -148,7 +148,7 @@ def _interval(reader: Reader) -> Reading | None:
     )
 
 
-def _delay(reader: Reader, now: float) -> Reading | None:
+def _delay(reader: PhraseReader, now: float) -> Reading | None:
     if not reader.take("in"):
         return None
     seconds = reader.length()
@@ -158,7 +158,7 @@ def _delay(reader: Reader, now: float) -> Reading | None:
     return lambda zone: When(at=now + seconds, zone=zone)
 
 
-def _day_and_time(reader: Reader, now: float) -> Reading:
+def _day_and_time(reader: PhraseReader, now: float) -> Reading:
     """In either order: `weekdays 9:00` or `9am tomorrow`."""
     if reader.peek(r"(?:on\s+)?\d{1,2}[/.-]\d{1,2}(?:[/.-]\d{2,4})|\d{1,2}/\d{1,2}"):
         raise Refused("That date could be day first or month first. Write it as `2027-01-05 9:00` or `5 Jan 9:00`.")
@@ -199,7 +199,7 @@ def _day_and_time(reader: Reader, now: float) -> Reading:
     return _repeating(f"{times[0].minute} {hours} * * {_USUAL_DAYS.get(listed, listed)}")
 
 
-def _times(reader: Reader) -> list[time]:
+def _times(reader: PhraseReader) -> list[time]:
     times = []
     clock = reader.clock()
     while clock is not None:
@@ -209,7 +209,7 @@ def _times(reader: Reader) -> list[time]:
     return times
 
 
-def _weekdays(reader: Reader) -> set[int]:
+def _weekdays(reader: PhraseReader) -> set[int]:
     """In cron's numbers."""
     if reader.take(rf",?\s*(?:daily|nightly|(?:every|each)\s*(?:day|{PART}))"):
         return set(range(7))
@@ -222,7 +222,7 @@ def _weekdays(reader: Reader) -> set[int]:
     return _days(reader, r",?\s*(?:(?:every|each)(?:\s+week)?\s+|weekly\s+)?(?:on\s+)?")
 
 
-def _days(reader: Reader, lead: str) -> set[int]:
+def _days(reader: PhraseReader, lead: str) -> set[int]:
     """Such as `mon-wed` or `weekdays and saturdays`."""
     days: set[int] = set()
     while found := reader.take(rf"{lead}(?:((?:week|work|working|business)\s?days?|m-f)|(weekends?)|({DAY_LIST}))"):
@@ -231,7 +231,7 @@ def _days(reader: Reader, lead: str) -> set[int]:
     return days
 
 
-def _narrowed(reader: Reader, days: set[int]) -> set[int]:
+def _narrowed(reader: PhraseReader, days: set[int]) -> set[int]:
     """Less those after "except". Words that only say again that it is weekly are dropped."""
     if not days:
         return days
@@ -248,7 +248,7 @@ def _narrowed(reader: Reader, days: set[int]) -> set[int]:
     return days - left_out
 
 
-def _date(reader: Reader, now: float) -> Callable[[str], date] | None:
+def _date(reader: PhraseReader, now: float) -> Callable[[str], date] | None:
     """Takes the zone, since which day is today depends on it."""
 
     def today(zone: str) -> date:

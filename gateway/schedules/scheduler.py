@@ -69,7 +69,7 @@ class Scheduler(Component):
 
     def _author(self, written: ScheduleSettings) -> Person | None:
         access = self._access
-        return access.register.called(as_name(written.person)) if written.person else access.owners[0]
+        return access.people_list.called(as_name(written.person)) if written.person else access.owners[0]
 
     def _read(self, name: str, written: ScheduleSettings) -> Schedule:
         now = time.time()

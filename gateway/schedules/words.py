@@ -29,7 +29,7 @@ _LOOKALIKES = str.maketrans("İıſ\N{KELVIN SIGN}", "Iisk")
 """A pattern that ignores case takes these for plain letters, and `str.lower` does not."""
 
 
-class Reader:
+class PhraseReader:
     """Takes pieces off the start of a text, and leaves the rest as it was typed."""
 
     def __init__(self, text: str) -> None:

@@ -14,7 +14,7 @@ from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person, Role
 from gateway.contracts.settings import Settings
 from gateway.sessions.turn import Turn
-from gateway.state.roster import TOPIC, Register, Roster, RosterEntry
+from gateway.state.roster import TOPIC, PeopleList, Roster, RosterEntry
 from gateway.state.wakeups import Wakeups
 from gateway.state.whereabouts import API_CHANNEL, Reader
 from gateway.toolkit.markdown import plain
@@ -24,8 +24,8 @@ class Access:
     def __init__(self, settings: Settings, channels: Channels, bindings: BindingStore, store: Store) -> None:
         self._settings, self._channels, self._bindings = settings, channels, bindings
         self.roster = Roster(store, settings)
-        self._stored: Register | None = None
-        self._adopt(self.roster.with_the_settings(Register()))
+        self._stored: PeopleList | None = None
+        self._adopt(self.roster.with_the_settings(PeopleList()))
         self._readings, self._latest_reading = itertools.count(1), 0
 
     @property
@@ -34,7 +34,7 @@ class Access:
         return [person for person in self.people.values() if person.role == "owner"]
 
     def name_of(self, id: str) -> str:
-        return self.register.name_of(id)
+        return self.people_list.name_of(id)
 
     def learn_identities(self) -> None:
         """Call it once the channels are there, since each knows how its own ids are written."""
@@ -44,7 +44,7 @@ class Access:
                 if channel in self._channels:
                     for identity in [written] if isinstance(written, str) else written:
                         self._learn(channel, self._channels[channel].identity(identity), name)
-        self._adopt(self.roster.with_the_settings(Register()))
+        self._adopt(self.roster.with_the_settings(PeopleList()))
 
     def _learn(self, channel: str, sender: str, name: str) -> None:
         if (other := self.roster.accounts.setdefault((channel, sender), name)) != name:
@@ -64,13 +64,13 @@ class Access:
         if not self._stored:
             await self.refresh()
 
-    def _adopt(self, register: Register) -> None:
-        self.register, self.people = register, register.people
+    def _adopt(self, people_list: PeopleList) -> None:
+        self.people_list, self.people = people_list, people_list.people
         by_name = {person.name: person for person in self.people.values()}
         self._identities = {
             identity: person
             for id, person in self.people.items()
-            for identity in ((API_CHANNEL, id), *register.entries[id].identities)
+            for identity in ((API_CHANNEL, id), *people_list.entries[id].identities)
         } | {account: by_name[name] for account, name in self.roster.accounts.items()}
 
     async def follow_roster(self, wakeups: Wakeups) -> None:
@@ -87,7 +87,7 @@ class Access:
         """Whoever has that account now."""
         account = (channel, reader.sender)
         if person := self._identities.get(account) if reader.sender else self.people.get(reader.person):
-            return self.register.entries[person.id]
+            return self.people_list.entries[person.id]
         # These settings may lack someone who has not left: a replica with newer ones has taken them in.
         entry = self._stored.entries.get(reader.person) if self._stored else None
         return entry if entry and (not reader.sender or account in entry.accounts) else None
@@ -124,10 +124,10 @@ class Access:
                 f"This prompt was not run, as {plain(turn.author)} has lost the role that they sent it with. "
                 "Send it again if it is still wanted."
             )
-        self.roster.expect(tx, self.register.entries[author.id])
+        self.roster.expect(tx, self.people_list.entries[author.id])
 
     def note_heard(self, tx: Transaction, person: Person, message: Inbound) -> None:
-        if entry := self.register.entries.get(person.id):
+        if entry := self.people_list.entries.get(person.id):
             self.roster.note_heard(tx, entry, (message.conversation.channel, message.sender))
 
     def identities(self, channel: str, people: Iterable[Person]) -> list[str]:

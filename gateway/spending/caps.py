@@ -17,7 +17,7 @@ NO_COST = Cost()
 
 
 @dataclass(frozen=True)
-class Meter:
+class CapUsage:
     kind: Kind
     subject: str
     """The turn, the project or the date."""
@@ -75,9 +75,9 @@ class Caps(Component):
         caps = await self.all()
         return [id for id in await self._history.cost_by_project() if f"project:{id}" not in caps]
 
-    def extend(self, tx: Transaction, meter: Meter, dollars: float) -> None:
-        beyond = max(meter.limit, meter.spent) + dollars - meter.cap
-        tx.put(f"beyond:{meter.kind}:{meter.subject}", str(beyond), KEEP_UNUSED)
+    def extend(self, tx: Transaction, usage: CapUsage, dollars: float) -> None:
+        beyond = max(usage.limit, usage.spent) + dollars - usage.cap
+        tx.put(f"beyond:{usage.kind}:{usage.subject}", str(beyond), KEEP_UNUSED)
 
     def note_running(self, tx: Transaction, turn: str, project: str, cost: Cost) -> None:
         running = _Spending(project=project, dollars=cost.dollars, is_estimate=cost.estimated > 0)
@@ -87,14 +87,14 @@ class Caps(Component):
     def note_ended(self, tx: Transaction, turn: str) -> None:
         tx.do("HDEL", "running-cost", turn)
 
-    async def meters(self, project: str = "", turn: str = "", cost: Cost = NO_COST) -> list[Meter]:
+    async def usages(self, project: str = "", turn: str = "", cost: Cost = NO_COST) -> list[CapUsage]:
         """For each cap that applies. `cost` is that turn's."""
         caps, today, history = await self.all(), self._history.today(), self._history
         project_cap = caps.get(f"project:{project}", caps["project"]) if project else 0
         own = _Spending(project=project, dollars=cost.dollars, is_estimate=cost.estimated > 0)
-        meters = []
+        usages = []
         if turn and caps["turn"]:
-            meters.append(Meter("turn", turn, caps["turn"], caps["turn"], own.dollars, own.is_estimate))
+            usages.append(CapUsage("turn", turn, caps["turn"], caps["turn"], own.dollars, own.is_estimate))
         if project_cap or caps["day"]:
             # The ledgers first, or a turn that ends between the reads would count twice.
             ever, on_the_day = await history.cost_by_project(), await history.cost_by_project(today)
@@ -104,14 +104,14 @@ class Caps(Component):
                 is_estimate = project in await history.projects_with_estimates()
                 ended = _Spending(project=project, dollars=ever.get(project, 0), is_estimate=is_estimate)
                 parts = [ended, *(each for each in running if each.project == project)]
-                meters.append(await self._meter("project", project, project_cap, parts))
+                usages.append(await self._usage("project", project, project_cap, parts))
             if caps["day"]:
                 is_estimate = bool(await history.projects_with_estimates(today))
                 ended = _Spending(project="", dollars=sum(on_the_day.values()), is_estimate=is_estimate)
-                meters.append(await self._meter("day", today, caps["day"], [ended, *running]))
-        return meters
+                usages.append(await self._usage("day", today, caps["day"], [ended, *running]))
+        return usages
 
-    async def _meter(self, kind: Kind, subject: str, cap: float, parts: list[_Spending]) -> Meter:
+    async def _usage(self, kind: Kind, subject: str, cap: float, parts: list[_Spending]) -> CapUsage:
         limit = cap + float(await self._store.redis.get(f"beyond:{kind}:{subject}") or 0)
         spent, is_estimate = sum(part.dollars for part in parts), any(part.is_estimate for part in parts)
-        return Meter(kind, subject, cap, limit, spent, is_estimate)
+        return CapUsage(kind, subject, cap, limit, spent, is_estimate)

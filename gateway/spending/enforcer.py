@@ -18,7 +18,7 @@ from gateway.sessions.requests.paused import PausedCommands
 from gateway.sessions.requests.request import Request
 from gateway.sessions.requests.store import RequestStore
 from gateway.sessions.turn import Cause, Stop, Turn
-from gateway.spending.caps import Caps, Meter
+from gateway.spending.caps import Caps, CapUsage
 from gateway.state.inbox import Deferred
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, plain
@@ -29,7 +29,7 @@ MAX_CAPPED = 200
 GO_BACK = f"An earlier turn, whose prompt follows, did not finish. {GO_ON}"
 
 
-class Capped(Record):
+class CappedTurn(Record):
     """A turn that a cap stopped, to be picked up if an owner allows more."""
 
     session: str
@@ -60,52 +60,54 @@ class CapEnforcer(Component):
     _prompts: Prompts
     _caps: Caps
 
-    async def reached(self, session: Session) -> Meter | None:
+    async def reached(self, session: Session) -> CapUsage | None:
         """The cap that keeps its prompts waiting, if one does."""
-        return next((meter for meter in await self._caps.meters(session.project) if meter.spent >= meter.limit), None)
+        return next((usage for usage in await self._caps.usages(session.project) if usage.spent >= usage.limit), None)
 
-    async def hold(self, tx: Transaction, meter: Meter, turn: Turn) -> str:
+    async def hold(self, tx: Transaction, usage: CapUsage, turn: Turn) -> str:
         """Ask an owner, and commit that. Returns why the prompt waits, in Markdown."""
-        await self._ask(tx, meter, turn)
+        await self._ask(tx, usage, turn)
         await self._store.commit(tx)
-        command = code(f"!budget more {meter.kind} {'' if meter.kind == 'day' else meter.subject}".strip())
-        return f"Spending has reached {meter.words}. An owner can allow more with {command}."
+        command = code(f"!budget more {usage.kind} {'' if usage.kind == 'day' else usage.subject}".strip())
+        return f"Spending has reached {usage.words}. An owner can allow more with {command}."
 
     async def count(self, tx: Transaction, session: Session, turn: Turn, cost: Cost) -> None:
-        if not (meters := await self._caps.meters(session.project, turn.id, cost)):
+        if not (usages := await self._caps.usages(session.project, turn.id, cost)):
             return
         self._caps.note_running(tx, turn.id, session.project, cost)
-        if not (reached := next((meter for meter in meters if meter.spent >= meter.limit), None)):
-            await self._warn(tx, meters, turn)
+        if not (reached := next((usage for usage in usages if usage.spent >= usage.limit), None)):
+            await self._warn(tx, usages, turn)
         elif not await self._queue.stop_of(turn):
             self._queue.ask_to_stop(tx, session, turn, Stop(by=reached.words, cap=reached.kind))
 
     async def settle(self, tx: Transaction, session: Session, turn: Turn, past: PastTurn) -> None:
         self._caps.note_ended(tx, turn.id)
 
-        if not (meters := await self._caps.meters(session.project, turn.id, past.spent)):
+        if not (usages := await self._caps.usages(session.project, turn.id, past.spent)):
             return
         stop = await self._queue.stop_of(turn) if past.ending.kind == "stopped" else None
-        if reached := next((meter for meter in meters if stop and meter.kind == stop.cap), None):
+        if reached := next((usage for usage in usages if stop and usage.kind == stop.cap), None):
             behind = tuple(each.id for each in (await self._queue.turns(session))[1:])
-            capped = Capped(session=session.key, turn=turn.id, origin=turn.origin, author=turn.person, behind=behind)
+            capped = CappedTurn(
+                session=session.key, turn=turn.id, origin=turn.origin, author=turn.person, behind=behind
+            )
             tx.append(_capped_key(reached.kind, reached.subject), capped, newest=MAX_CAPPED, keep=30 * DAY)
             await self._ask(tx, reached, turn)
         else:
-            await self._warn(tx, [meter for meter in meters if meter.kind != "turn"], turn)
+            await self._warn(tx, [usage for usage in usages if usage.kind != "turn"], turn)
 
     async def allow_more(self, call: Call, kind: str, subject: str) -> Card:
         said = []
-        for meter in await self._caps.meters(subject if kind == "project" else ""):
+        for usage in await self._caps.usages(subject if kind == "project" else ""):
             # A question can be confirmed long after, when the day has ended or the cap has been raised.
-            if (meter.kind, meter.subject) == (kind, subject) and (meter.spent >= meter.limit or not call.replies):
-                self._caps.extend(call.tx, meter, meter.cap)
-                said.append(f"Allowed {money(meter.cap)} more.")
+            if (usage.kind, usage.subject) == (kind, subject) and (usage.spent >= usage.limit or not call.replies):
+                self._caps.extend(call.tx, usage, usage.cap)
+                said.append(f"Allowed {money(usage.cap)} more.")
         for request in await self._open_questions(kind, subject):
             self._requests.close(call.tx, request, f"{plain(call.person.name)} allowed more")
         resumed = 0
         call.tx.do("DEL", key := _capped_key(kind, subject))
-        for capped in await self._store.get_list(Capped, key):
+        for capped in await self._store.get_list(CappedTurn, key):
             with suppress(Refused):  # a full queue must not keep the cap shut
                 resumed += await self._resume(call, capped)
         await self._wake_held_prompts(call.tx)
@@ -125,7 +127,7 @@ class CapEnforcer(Component):
                 for request in await self._open_questions(kind, subject):
                     self._requests.close(tx, request, "The cap has changed")
 
-    async def _resume(self, call: Call, capped: Capped) -> bool:
+    async def _resume(self, call: Call, capped: CappedTurn) -> bool:
         session = await self._sessions.get(capped.session)
         past = await self._history.turns(capped.session, len(capped.behind) + 1)
         last = [turn for turn in past if turn.id not in capped.behind][-1:]
@@ -153,34 +155,34 @@ class CapEnforcer(Component):
         for session in await self._queue.busy():
             self._queue.wake(tx, session)
 
-    async def _warn(self, tx: Transaction, meters: list[Meter], turn: Turn) -> None:
-        for meter in meters:
-            if meter.spent >= meter.limit * WARN_AT:
-                spent = f"{money(meter.spent)} of {meter.words} is spent.{self._basis(meter)}"
+    async def _warn(self, tx: Transaction, usages: list[CapUsage], turn: Turn) -> None:
+        for usage in usages:
+            if usage.spent >= usage.limit * WARN_AT:
+                spent = f"{money(usage.spent)} of {usage.words} is spent.{self._basis(usage)}"
                 card = Card(text=f"💸 {spent} Change it with `!budget`.")
 
-                with tx.once(f"warned:{meter.key}", 400 * DAY if meter.kind == "project" else 7 * DAY):
-                    await self._notices.tell(tx, f"warning {meter.key}", card, await self._places(turn))
+                with tx.once(f"warned:{usage.key}", 400 * DAY if usage.kind == "project" else 7 * DAY):
+                    await self._notices.tell(tx, f"warning {usage.key}", card, await self._places(turn))
 
-    async def _ask(self, tx: Transaction, meter: Meter, turn: Turn) -> None:
+    async def _ask(self, tx: Transaction, usage: CapUsage, turn: Turn) -> None:
         """Each turn that a cap holds or stops asks once, unless the question is open already."""
-        asked, last = f"asked:{meter.key}:{turn.id}", f"cap-question:{meter.kind}:{meter.subject}"
+        asked, last = f"asked:{usage.key}:{turn.id}", f"cap-question:{usage.kind}:{usage.subject}"
         if await self._store.redis.exists(asked):
             return
         tx.put(asked, "1", KEEP_UNUSED)
         # Of two turns that get here together, one asks and the other looks again.
         tx.expect("GET", last, equals=await self._store.redis.get(last) or "")
-        for question in await self._open_questions(meter.kind, meter.subject):
-            if meter.words in question.ask.title:
+        for question in await self._open_questions(usage.kind, usage.subject):
+            if usage.words in question.ask.title:
                 return
             self._requests.close(tx, question, "The cap has changed")
         tx.put(last, id := derive_id(asked), DAY)
-        reached = f"{money(meter.spent)} is spent, which reaches {meter.words}.{self._basis(meter)}"
-        title = f"{reached} Go on, for up to {money(meter.cap)} more?"
-        await self._paused.propose(tx, id, title, allowing_more(meter.kind, meter.subject), await self._places(turn))
+        reached = f"{money(usage.spent)} is spent, which reaches {usage.words}.{self._basis(usage)}"
+        title = f"{reached} Go on, for up to {money(usage.cap)} more?"
+        await self._paused.propose(tx, id, title, allowing_more(usage.kind, usage.subject), await self._places(turn))
 
-    def _basis(self, meter: Meter) -> str:
-        return f" {self._caps.rate_in_words}." if meter.is_estimate else ""
+    def _basis(self, usage: CapUsage) -> str:
+        return f" {self._caps.rate_in_words}." if usage.is_estimate else ""
 
     async def _places(self, turn: Turn) -> list[Conversation]:
         return [turn.origin] if turn.by_owner and turn.origin else await self._notices.owners_homes()

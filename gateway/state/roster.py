@@ -54,7 +54,7 @@ class RosterEntry(Guarded):
 
 
 @dataclass(frozen=True)
-class Register:
+class PeopleList:
     entries: Mapping[str, RosterEntry] = field(default_factory=dict)
     """By id. Those in the settings come first."""
     departures: int = 0
@@ -79,10 +79,10 @@ class Register:
             number += 1
         return RosterEntry(name=name, id=id)
 
-    def with_entry(self, entry: RosterEntry) -> "Register":
+    def with_entry(self, entry: RosterEntry) -> "PeopleList":
         return replace(self, entries={**self.entries, entry.id: entry})
 
-    def without(self, *ids: str) -> "Register":
+    def without(self, *ids: str) -> "PeopleList":
         return replace(self, entries={id: entry for id, entry in self.entries.items() if id not in ids})
 
 
@@ -97,9 +97,9 @@ class Roster:
         self.accounts: dict[Identity, str] = {}
         """The name that each account in the settings is listed under. Only a gateway's channels can read them."""
         self.channels: Collection[str] = ()
-        self._last: tuple[dict[str, str], Register] | None = None
+        self._last: tuple[dict[str, str], PeopleList] | None = None
 
-    async def stored(self) -> Register:
+    async def stored(self) -> PeopleList:
         fields = await self._redis.hgetall(KEY)
         if not self._last or self._last[0] != fields:
             entries = {id: RosterEntry.from_json(each) for id, each in sorted(fields.items()) if id != DEPARTURES}
@@ -110,13 +110,13 @@ class Roster:
                     entry = entries.get(name) or RosterEntry(name=name)
                     written = tuple(sorted(self.accounts_of(name)))
                     entries[name] = entry.but(listed=role, written=written, is_stand_in=name == self._stand_in)
-            self._last = fields, Register(entries, int(fields.get(DEPARTURES, 0)))
+            self._last = fields, PeopleList(entries, int(fields.get(DEPARTURES, 0)))
         return self._last[1]
 
-    async def read(self) -> Register:
+    async def read(self) -> PeopleList:
         return self.with_the_settings(await self.stored())
 
-    def with_the_settings(self, stored: Register) -> Register:
+    def with_the_settings(self, stored: PeopleList) -> PeopleList:
         """As it is in force here, whether or not the last change of the settings has been stored yet."""
         listed, rest = dict[str, RosterEntry](), dict(stored.entries)
         for is_them in (self._is_unchanged, self._shares_an_account, self._stood_in_for):
@@ -131,15 +131,15 @@ class Roster:
 
     async def find(self, typed: str | None) -> Person:
         """Without a name, the first owner."""
-        register = await self.read()
+        people_list = await self.read()
         if not typed:
-            return next(person for person in register.people.values() if person.role == "owner")
-        if not (person := register.called(as_name(typed))):
-            names = ", ".join(code(each.name) for each in register.people.values())
+            return next(person for person in people_list.people.values() if person.role == "owner")
+        if not (person := people_list.called(as_name(typed))):
+            names = ", ".join(code(each.name) for each in people_list.people.values())
             raise Refused(f"Nobody is called {code(typed, 40)}. The people are {names}.")
         return person
 
-    def save(self, tx: Transaction, before: Register, after: Register) -> None:
+    def save(self, tx: Transaction, before: PeopleList, after: PeopleList) -> None:
         for id in before.entries.keys() | after.entries.keys():
             old, new = before.entries.get(id), after.entries.get(id)
             if old != new:

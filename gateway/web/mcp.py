@@ -6,7 +6,7 @@ from typing import Any
 import structlog
 from aiohttp import web
 
-from gateway.assistant.tools import Tools, tool_name
+from gateway.assistant.tools import CommandTools, tool_name
 from gateway.contracts.commands import Command
 from gateway.contracts.errors import PatchbayError, Refused, Unavailable
 from gateway.sessions.access import Access
@@ -27,7 +27,7 @@ Json = dict[str, Any]
 class Mcp(Component):
     _mask: Masker
     _access: Access
-    _tools: Tools
+    _tools: CommandTools
     _auth: Auth
 
     def routes(self) -> list[web.RouteDef]:

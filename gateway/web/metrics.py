@@ -30,7 +30,7 @@ class Metrics(Component):
     async def _serve(self, _: web.Request) -> web.Response:
         from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, ProcessCollector, generate_latest
 
-        from gateway.web.figures import Figures, read_figures
+        from gateway.web.stored_metrics import StoredMetrics, read_metrics
 
         registry = CollectorRegistry()
         ProcessCollector(registry=registry)
@@ -41,7 +41,7 @@ class Metrics(Component):
         queues += [kind(channel) for channel in self._channels for kind in (self._outbox.posts, self._outbox.edits)]
         try:
             waiting, set_aside = await self._requests.waiting(), await self._outbox.count_set_aside()
-            registry.register(Figures(await read_figures(queues, self._history, waiting, set_aside)))
+            registry.register(StoredMetrics(await read_metrics(queues, self._history, waiting, set_aside)))
             up.labels("redis").set(1)
         except RedisError:
             up.labels("redis").set(0)

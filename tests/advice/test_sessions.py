@@ -13,7 +13,7 @@ from adapters.opencode.wire import explain
 from adapters.oz.offer import adapter as oz_adapter
 from bindings.sessions import SessionStore
 from bindings.store import Store
-from gateway.assistant.tools import Tools
+from gateway.assistant.tools import CommandTools
 from gateway.contracts.errors import Refused
 from gateway.contracts.requests import Ask, Option, Question
 from gateway.digests.replies import UNCLEAR
@@ -401,7 +401,7 @@ async def test_a_schedule_whose_author_has_left(start):
 async def test_an_assistant_that_has_asked_too_much(office, sam, monkeypatch):
     monkeypatch.setattr("gateway.assistant.tools.MAX_WAITING", 1)
     await sam.do("!whoami")
-    call = partial(office.parts[Tools].call, Grant(id="1", scope="mcp", person="sam"), "schedule")
+    call = partial(office.parts[CommandTools].call, Grant(id="1", scope="mcp", person="sam"), "schedule")
     await call("digest daily 9:00")
     with pytest.raises(Refused) as refusal:
         await call("digest daily 8:00")

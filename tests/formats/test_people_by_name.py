@@ -11,7 +11,7 @@ import pytest
 from bindings.bindings import BindingStore
 from bindings.builders import ChatAssignment, ChatAssignmentStore
 from bindings.store import FORMAT, Transaction
-from gateway.people.codes import OWN_LIFE, Codes
+from gateway.people.codes import OWN_LIFE, PairingCodes
 from gateway.state.audit import AuditRecord
 from gateway.state.tokens import Tokens
 from tests.gateway.people.test_people import dm, tell
@@ -64,7 +64,7 @@ async def test_an_older_sign_in_ends_with_any_token_that_it_may_have_come_from(s
 
 
 async def test_a_code_that_the_command_line_printed_before_the_first_start_works(start, store):
-    code = await Codes(store).issue(tx := Transaction(), "sam", OWN_LIFE)
+    code = await PairingCodes(store).issue(tx := Transaction(), "sam", OWN_LIFE)
     await store.commit(tx)
     memory = await start(people=WITH_LEO, **SETTINGS)
     assert "Paired. You are **sam**" in await tell(memory, "U9", f"!pair {code}")

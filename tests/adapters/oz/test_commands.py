@@ -4,7 +4,7 @@ import yaml
 from aiohttp import web
 
 from adapters.oz.offer import adapter
-from gateway.assistant.tools import Tools
+from gateway.assistant.tools import CommandTools
 from gateway.contracts.settings import Settings
 from gateway.state.tokens import Grant
 from gateway.toolkit.commands import CommandRegistry
@@ -106,7 +106,7 @@ async def test_init_writes_what_is_missing_and_overwrites_nothing(user, workspac
 async def test_an_assistant_can_only_ask_for_a_run(user, warp, cli):
     await user.read("!whoami")
     for tool in ("oz_run", "oz_cloud"):
-        assert "Nothing has changed yet" in await user.parts[Tools].call(
+        assert "Nothing has changed yet" in await user.parts[CommandTools].call(
             Grant(id="1", scope="mcp", person="sam"), tool, "say Asked"
         )
     request = await user.sees("Launch an Oz cloud run?")

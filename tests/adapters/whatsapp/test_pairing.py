@@ -2,7 +2,7 @@
 
 from adapters.whatsapp.linked.folder import DeviceFolder
 from bindings.store import DAY, Store, Transaction
-from gateway.people.codes import Codes
+from gateway.people.codes import PairingCodes
 from gateway.state.inbox import Inbox
 from tests.support.whatsapp import MIA, SAM, STRANGER, Shown
 
@@ -14,7 +14,7 @@ def noting(method, calls):
 
 
 async def code_for(bay, name):
-    code = await Codes(bay.parts[Store]).issue(tx := Transaction(), name, 60)
+    code = await PairingCodes(bay.parts[Store]).issue(tx := Transaction(), name, 60)
     await bay.parts[Store].commit(tx)
     return code
 

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from gateway.assistant.tools import Tools
+from gateway.assistant.tools import CommandTools
 from gateway.schedules.store import ScheduleStore
 from gateway.sessions.requests.store import RequestStore
 from gateway.state.tokens import Grant
@@ -10,7 +10,7 @@ from gateway.state.tokens import Grant
 
 async def test_one_change_has_one_confirmation_and_a_shared_chat_stays_shared(memory):
     await memory.ask("!whoami")
-    tools, grant = memory.parts[Tools], Grant(id="1", scope="mcp", person="sam")
+    tools, grant = memory.parts[CommandTools], Grant(id="1", scope="mcp", person="sam")
     spellings = ("daily 9am report", "every day at 9:00 report", "daily 9am report")
     for said in await asyncio.gather(*(tools.call(grant, "schedule", text) for text in spellings)):
         assert "Nothing has changed yet" in said
@@ -22,7 +22,7 @@ async def test_one_change_has_one_confirmation_and_a_shared_chat_stays_shared(me
 
 
 async def test_a_later_turn_replaces_the_confirmation_that_it_repeats(memory):
-    tools, asked = memory.parts[Tools], []
+    tools, asked = memory.parts[CommandTools], []
     for _ in range(2):
         await memory.keep_busy()
         grant = Grant(id="1", scope="mcp", session=memory.agent._latest[0])

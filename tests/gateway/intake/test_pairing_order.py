@@ -5,7 +5,7 @@ import time
 
 from bindings.store import Store, Transaction
 from gateway.intake.overtaking import Overtaking
-from gateway.people.codes import Codes
+from gateway.people.codes import PairingCodes
 from gateway.people.pairing import Pairing
 from gateway.state.inbox import Inbox
 from tests.support.gateway import eventually
@@ -20,7 +20,7 @@ async def test_a_message_in_another_thread_waits_for_its_senders_pairing(memory,
         return await pair(*arguments)
 
     monkeypatch.setattr(Pairing, "pair", slowly)
-    code = await Codes(memory.parts[Store]).issue(tx := Transaction(), "mia", 60)
+    code = await PairingCodes(memory.parts[Store]).issue(tx := Transaction(), "mia", 60)
     await memory.parts[Store].commit(tx)
     await memory.say(f"!pair {code}", sender="new")
     await memory.say("hello", THERE, sender="new")
@@ -38,7 +38,7 @@ async def test_two_who_pair_behind_each_others_messages_are_both_heard(memory, m
         return await waits(message)
 
     monkeypatch.setattr(memory.parts[Inbox], "waits_for_pairing", once_all_are_stored)
-    codes, tx, at = Codes(memory.parts[Store]), Transaction(), time.time()
+    codes, tx, at = PairingCodes(memory.parts[Store]), Transaction(), time.time()
     mias, sams = await codes.issue(tx, "mia", 60), await codes.issue(tx, "sam", 60)
     await memory.parts[Store].commit(tx)
     await memory.say("first", HERE, sender="one", at=at)
@@ -66,7 +66,7 @@ async def test_a_pairing_does_not_pass_what_its_sender_wrote_as_a_stranger(memor
 
     monkeypatch.setattr(memory.parts[Inbox], "waits_for_pairing", slowly)
     monkeypatch.setattr(Overtaking, "_is_urgent", noting)
-    code = await Codes(memory.parts[Store]).issue(tx := Transaction(), "mia", 60)
+    code = await PairingCodes(memory.parts[Store]).issue(tx := Transaction(), "mia", 60)
     await memory.parts[Store].commit(tx)
     await memory.say("in the way", sender="slow")
     for text in ("before", f"!pair {code}", "after"):

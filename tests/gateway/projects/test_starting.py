@@ -6,9 +6,9 @@ import pytest
 
 from bindings.projects import parse
 from gateway.contracts.errors import Refused
-from gateway.projects.orders import read_start_request
 from gateway.projects.origins import Prepared, origin_notes
-from gateway.projects.projects import Listing
+from gateway.projects.projects import LoadedList
+from gateway.projects.start_request import read_start_request
 from tests.gateway.projects.test_builders import TASKFILE, TASKS
 from tests.gateway.projects.test_scripts import NAME, make
 from tests.support.gateway import eventually
@@ -110,7 +110,7 @@ async def test_a_task_that_names_no_start_gets_the_same_one(make_gateway, site, 
 
 
 def order(text):
-    return read_start_request(text, Listing(parse(LIST)))
+    return read_start_request(text, LoadedList(parse(LIST)))
 
 
 @pytest.mark.parametrize("text", ["12 14 15", "12 14", "12, 14 and 15", "#12 #14", "12,14", "12-15 --idle", "12 & 14"])

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from bindings.store import DAY, Conflict, Store, Transaction
-from gateway.assistant.tools import Tools
+from gateway.assistant.tools import CommandTools
 from gateway.commands.digest import LastDigest
 from gateway.contracts.cards import Card
 from gateway.contracts.digest import DigestSection, Item
@@ -235,6 +235,6 @@ async def test_words_that_would_have_no_effect_are_refused_by_name(memory, typed
 
 async def test_an_assistant_is_told_which_words_cannot_be_scheduled(memory):
     with pytest.raises(Refused, match="`every other week` cannot be added"):
-        await memory.parts[Tools].call(
+        await memory.parts[CommandTools].call(
             Grant(id="1", scope="mcp", person="sam"), "schedule", "fridays 4pm check the build every other week"
         )

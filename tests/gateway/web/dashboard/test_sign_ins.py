@@ -60,7 +60,7 @@ async def test_replacing_the_terminals_token_does_too(start, browser, tmp_path):
     await signed_in(browser, memory, await link_through(terminal))
     await browser(memory, "sam")
     replica = await start(state_dir=tmp_path / "fresh")
-    await eventually(lambda: replica.parts[Access].register.entries["sam"].stored)
+    await eventually(lambda: replica.parts[Access].people_list.entries["sam"].stored)
     await replica.stop()
     assert len(await memory.parts[Tokens].all()) == 2
     await memory.stop()

@@ -37,7 +37,7 @@ WAIT_FOR_THE_WORKSPACE = 20
 _TOO_SLOW = "The agent did not answer in time. Try `!digest` again later."
 
 
-class Sources(Component):
+class DigestGatherer(Component):
     _mask: Masker
     _agents: Agents
     _outbox: Outbox
@@ -93,13 +93,13 @@ class Sources(Component):
             async with asyncio.timeout(WAIT_FOR_THE_WORKSPACE):
                 if not await self._has_a_list():
                     return None
-                listing = await self._projects.load_or_recall()
+                loaded = await self._projects.load_or_recall()
         except (PatchbayError, TimeoutError) as error:
             self._workspace_failed(f"The project list cannot be read. {str(error) or _TOO_SLOW}")
             return await self._projects.recall()
-        if listing.caveat:
-            self._workspace_failed(listing.caveat)
-        return listing.list
+        if loaded.caveat:
+            self._workspace_failed(loaded.caveat)
+        return loaded.list
 
     async def _has_a_list(self) -> bool:
         """An agent that nobody has needed yet is not started for a list that may not exist."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from bindings.projects import Project
 from gateway.contracts.errors import Refused
 from gateway.projects.names import LONGEST_NAME, builder_name, dashed
-from gateway.projects.projects import Listing
+from gateway.projects.projects import LoadedList
 from gateway.toolkit.markdown import code
 from gateway.toolkit.wording import arguments, straighten
 
@@ -47,7 +47,7 @@ class StartRequest:
         return builder_name(self.project, self.name)
 
 
-def read_start_request(text: str, listing: Listing) -> StartRequest:
+def read_start_request(text: str, loaded: LoadedList) -> StartRequest:
     typed = arguments(re.sub(r"(^|\s)\+\s+", r"\1+", text))
     options = [word.lstrip("-").lower() for word in typed if word.startswith("-")]
     words = [word for word in typed if not word.startswith(("+", "-"))]
@@ -60,6 +60,6 @@ def read_start_request(text: str, listing: Listing) -> StartRequest:
         raise Refused(f"Nothing was started. Start one project at a time, as in {commands}.")
     if not words[0].lstrip("#").isdecimal():
         with suppress(Refused):
-            return StartRequest(listing.find(" ".join(words)), repos, bool(options))
+            return StartRequest(loaded.find(" ".join(words)), repos, bool(options))
     is_quoted = len(words) == 2 and any(f"{quote}{words[1]}{quote}" in straighten(text) for quote in "\"'`")
-    return StartRequest(listing.find(words[0].rstrip(":,.")), repos, bool(options), " ".join(words[1:]), is_quoted)
+    return StartRequest(loaded.find(words[0].rstrip(":,.")), repos, bool(options), " ".join(words[1:]), is_quoted)

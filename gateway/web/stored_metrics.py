@@ -18,14 +18,14 @@ ENDINGS = ("answered", "failed", "stopped", "interrupted")
 
 
 @dataclass(eq=False)
-class Figures(Collector):
+class StoredMetrics(Collector):
     metrics: list[Metric]
 
     def collect(self) -> Iterable[Metric]:
         return self.metrics
 
 
-async def read_figures(queues: list[Queue], history: History, requests: list[Request], set_aside: int) -> list[Metric]:
+async def read_metrics(queues: list[Queue], history: History, requests: list[Request], set_aside: int) -> list[Metric]:
     depth = Gauge("patchbay_queue_depth", "Items that wait or are being worked on", labels=["queue"])
     age = Gauge("patchbay_queue_age_seconds", "How long its slowest lane has not moved", labels=["queue"])
     for queue in queues:
