@@ -63,7 +63,7 @@ class ChangeCommands(Component):
         unchanged = "No files changed where git can see" if commands else "No files changed"
         all_steps = steps_command(session.key, turn.id)
         rows = (
-            Row(text=changes_line(files) or unchanged, rows=_file_rows(session, files)),
+            Row(text=dotted(changes_line(files) or unchanged, turn.caveat), rows=_file_rows(session, files)),
             Row(text=count(len(commands), "command"), rows=_command_rows(commands, all_steps)),
         )
         heading = f"{turn.ending.kind.capitalize()} {ago(turn.ended_at)}: {plain(turn.prompt, 100)}"
@@ -86,14 +86,15 @@ class ChangeCommands(Component):
         if path.startswith("/") or ".." in path.split("/"):
             raise Refused(f"Give a path inside the session's folder: {diff_of_a_path(session.name)}.")
         folder = await self._agents.of(session).check_folder(session.folder)
-        if not (files := await self._diffs.changes(folder, path)):
-            return Card(text=f"Nothing differs from the merge base{f' in {code(path)}' if path else ''}.")
+        changes, where = await self._diffs.changes(folder, path), f" in {code(path)}" if path else ""
+        if not (files := changes.files):
+            return Card(text=f"Nothing differs from the merge base{where}.", footer=changes.caveat)
         patches, notes = as_files(await self._diffs.patches(folder, path), session.name, self._mask)
         return Card(
             text=_about(session, f"{changes_line(files)} since the merge base"),
             rows=_file_rows(session, files),
             files=patches,
-            footer=" ".join(notes),
+            footer=" ".join([*notes, changes.caveat]).strip(),
         )
 
     async def history(self, call: Call) -> Card:

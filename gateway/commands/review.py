@@ -66,11 +66,11 @@ class ReviewCommands(Component):
 
     async def files(self, call: Call) -> Card:
         session, _ = await self._session(call)
-        files = await self._diffs.changes(await self._agents.folder_of(session))
+        changes = await self._diffs.changes(await self._agents.folder_of(session))
+        text = "" if (files := changes.files) else "No changes yet."
         if len(files) > MAX_FILES:
             text = f"⚠️ The first {MAX_FILES} of {len(files):,}. Narrow them with {diff_of_a_path(session.name)}."
-            return Card(text=text, rows=file_rows(session, files[:MAX_FILES]))
-        return Card(text="" if files else "No changes yet.", rows=file_rows(session, files))
+        return Card(text=text, rows=file_rows(session, files[:MAX_FILES]), footer=changes.caveat)
 
     async def file(self, call: Call) -> Card:
         session, rest = await self._session(call)

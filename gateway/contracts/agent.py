@@ -45,6 +45,8 @@ class Snapshot(Value):
     asks: tuple[Ask, ...] = ()
     steps: tuple[Step, ...] = ()
     changes: tuple[FileChange, ...] = ()
+    caveat: Text = ""
+    """Markdown, for the footer: why `changes` may not be all."""
     cost: float = 0
     """In US dollars, sub-agents included."""
     calls: tuple[tuple[str, float], ...] = ()

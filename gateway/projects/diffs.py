@@ -14,11 +14,19 @@ from gateway.toolkit.markdown import code
 
 MAX_MEGABYTES = 4
 MAX_BYTES = MAX_MEGABYTES * 2**20
-TURN_TIME = 10
-"""A prompt, or an answer, waits for it."""
 MAX_REPORTED = 200
 MAX_FILE_MEGABYTES, MAX_UNTRACKED_MEGABYTES, MAX_UNTRACKED_FILES = 8, 500, 25_000
 """What a snapshot copies of a repository's untracked files: each, and in all."""
+AS_REPORTED = "to snapshot, so changes there are as the agent reports"
+Records = list[tuple[str, str, str]]
+"""Lines added, lines removed and a path, or else a kind of remark, nothing and a path."""
+
+
+@dataclass(frozen=True)
+class Changes:
+    files: list[FileChange]
+    caveat: str
+    """What no snapshot could hold, in Markdown."""
 
 
 @dataclass(frozen=True)
@@ -34,8 +42,17 @@ class Diffs:
     def __init__(self, orchestrator: Orchestrator) -> None:
         self._orchestrator = orchestrator
 
-    async def changes(self, folder: str, path: str = "") -> list[FileChange]:
-        return _files(await self._since_base(folder, "files", path))
+    async def changes(self, folder: str, path: str = "") -> Changes:
+        records = _records(await self._since_base(folder, "files", path))
+        files, caveats = _files(records), []
+        if too_big := _paths(records, "too big"):
+            limit = f"over {MAX_UNTRACKED_FILES:,} untracked files, or {MAX_UNTRACKED_MEGABYTES} MB of them"
+            caveats += [
+                f"{_named(too_big)} too big to snapshot, with {limit}. They are left out: have git ignore some."
+            ]
+        if big := sorted({file.path for file in files}.intersection(_paths(records, "big"))):
+            caveats += [f"{_named(big)} untracked and over {MAX_FILE_MEGABYTES} MB, which is too big to snapshot."]
+        return Changes(files, " ".join(caveats))
 
     async def patches(self, folder: str, path: str = "", *, exactly: bool = False) -> Patches:
         """Of whole files only, so that they apply. Without `exactly`, the path is looked for in every repository."""
@@ -62,15 +79,16 @@ class Diffs:
 
     async def mark(self, session: Session, turn: str) -> None:
         arguments = (*_snapshot_of(session.folder), session.key, turn, str(int(time.time() // DAY)))
-        await self._orchestrator.output_beside(session, "mark", *arguments, input=b"", seconds=TURN_TIME)
+        await self._orchestrator.output_beside(session, "mark", *arguments)
 
-    async def since_mark(self, session: Session, turn: str, reported: Sequence[FileChange]) -> list[FileChange] | None:
-        """None without a mark. Of what the agent reported, only files that git cannot see are taken on its word."""
+    async def since_mark(self, session: Session, turn: str, reported: Sequence[FileChange]) -> Changes:
+        """Of what the agent reported, only files that git cannot see are taken on its word: all, without a mark."""
         paths = "".join(f"{file.path}\n" for file in reported[:MAX_REPORTED]).encode(errors="replace")
         arguments = (*_snapshot_of(session.folder), "files", "", str(MAX_BYTES), session.key, turn)
-        output = await self._orchestrator.output_beside(session, "diff", *arguments, input=paths, seconds=TURN_TIME)
-        unseen = {path for kind, _, path in _records(output) if kind == "unseen"}
-        return [*_files(output), *(file for file in reported if file.path in unseen)] if b"part\t" in output else None
+        records = _records(await self._orchestrator.output_beside(session, "diff", *arguments, input=paths))
+        unseen = [file for file in reported if not _paths(records, "part") or file.path in _paths(records, "unseen")]
+        too_big = _paths(records, "too big")
+        return Changes([*_files(records), *unseen], f"{_named(too_big)} too big {AS_REPORTED}" if too_big else "")
 
     async def _since_base(self, folder: str, show: str, path: str) -> bytes:
         try:
@@ -92,18 +110,31 @@ def _over_the_limit(path: str) -> Refused:
     return Refused(f"{code(path)} is over the {MAX_MEGABYTES} MB limit. Open it in the workspace.")
 
 
-def _records(output: bytes) -> list[list[str]]:
+def _records(output: bytes) -> Records:
     if len(output) >= MAX_BYTES:
         raise Refused("Too many files differ to list them. Add a path to `!diff`, or have git ignore some.")
-    return [record.split("\t", 2) for record in output.decode(errors="replace").split("\0") if record]
-
-
-def _files(output: bytes) -> list[FileChange]:
-    files, prefix = [], ""
-    for added, removed, path in _records(output):
-        if added == "part":
+    records, prefix = [], ""
+    for record in filter(None, output.decode(errors="replace").split("\0")):
+        kind, removed, path = record.split("\t", 2)
+        if kind == "part":
             prefix = "" if path == "." else f"{path}/"
-        elif added.isdecimal() or added == "-":
-            lines = (0, 0) if added == "-" else (int(added), int(removed))  # git counts none in a binary file
-            files.append(FileChange(path=prefix + path, added=lines[0], removed=lines[1]))
-    return files
+        records.append((kind, removed, prefix + path if removed or kind == "big" else path))
+    return records
+
+
+def _files(records: Records) -> list[FileChange]:
+    """Git counts no lines in a binary file."""
+    return [
+        FileChange(path=path, added=int(added.strip("-") or 0), removed=int(removed.strip("-") or 0))
+        for added, removed, path in records
+        if removed
+    ]
+
+
+def _paths(records: Records, kind: str) -> list[str]:
+    return [path for each, _, path in records if each == kind]
+
+
+def _named(paths: Sequence[str]) -> str:
+    first = "This folder" if paths[0] == "." else code(paths[0])
+    return f"{first} and {len(paths) - 1:,} more are" if paths[1:] else f"{first} is"

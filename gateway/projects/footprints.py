@@ -1,11 +1,14 @@
 """What each turn changed, from git, since an agent reports only what its editing tools did."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from bindings.sessions import Session
 from gateway.contracts.agent import Snapshot
 from gateway.contracts.errors import PatchbayError
-from gateway.projects.diffs import TURN_TIME, Diffs
+from gateway.projects.diffs import AS_REPORTED, Diffs
+from gateway.projects.orchestrator import TURN_TIME
 from gateway.sessions.agents import Agents
 from gateway.sessions.turn import Turn
 from gateway.toolkit.components import Component
@@ -23,27 +26,33 @@ class Footprints(Component):
         self._spared_until: dict[str, float] = {}
 
     async def mark(self, session: Session, turn: Turn) -> None:
-        began = time.monotonic()
-        if self._applies(session, turn):
-            try:
+        if self._applies(session, turn) and not self._is_spared(session):
+            with self._if_git_can(session):
                 await self._diffs.mark(session, turn.id)
-            except PatchbayError:
-                if time.monotonic() - began >= TURN_TIME:
-                    self._spared_until[session.folder] = began + SPARE_A_SLOW_FOLDER_FOR
 
     async def measure(self, session: Session, turn: Turn, snapshot: Snapshot) -> Snapshot:
-        if not self._applies(session, turn):
-            return snapshot
-        if all(step.kind in ("read", "search") for step in snapshot.steps):
+        if not self._applies(session, turn) or all(step.kind in ("read", "search") for step in snapshot.steps):
             return snapshot  # whatever changed meanwhile was someone else's doing
-        try:
-            files = await self._diffs.since_mark(session, turn.id, snapshot.changes)
-        except PatchbayError:
-            return snapshot
-        return snapshot if files is None else snapshot.but(changes=tuple(files))
+        if not self._is_spared(session):
+            with self._if_git_can(session):
+                changes = await self._diffs.since_mark(session, turn.id, snapshot.changes)
+                return snapshot.but(changes=tuple(changes.files), caveat=changes.caveat)
+        return snapshot.but(caveat=f"This folder is too slow {AS_REPORTED}") if self._is_spared(session) else snapshot
 
     def _applies(self, session: Session, turn: Turn) -> bool:
+        """An agent with no workspace may work anywhere, except in a builder that we made."""
         agent = self._agents.get(session.agent)
         can_run = agent is not None and (agent.workspace is not None or session.kind == "builder")
-        is_work = session.kind != "assistant" and turn.prompt.kind not in ("compact", "outside")
-        return can_run and is_work and self._spared_until.get(session.folder, 0) <= time.monotonic()
+        return can_run and session.kind != "assistant" and turn.prompt.kind not in ("compact", "outside")
+
+    def _is_spared(self, session: Session) -> bool:
+        return self._spared_until.get(session.folder, 0) > time.monotonic()
+
+    @contextmanager
+    def _if_git_can(self, session: Session) -> Iterator[None]:
+        began = time.monotonic()
+        try:
+            yield
+        except PatchbayError:
+            if time.monotonic() - began >= TURN_TIME:
+                self._spared_until[session.folder] = began + SPARE_A_SLOW_FOLDER_FOR

@@ -23,7 +23,7 @@ from gateway.toolkit.markdown import code
 from gateway.toolkit.masking import Masker
 
 NAME = "orchestrator"
-READ_TIME = 60
+READ_TIME, TURN_TIME = 60, 10
 WAIT_FOR_THE_AGENT = 120
 
 
@@ -88,10 +88,10 @@ class Orchestrator(Component):
                     raise
                 await asyncio.sleep(backoff.next())
 
-    async def output_beside(self, session: Session, name: str, *arguments: str, input: bytes, seconds: float) -> bytes:
-        """In a session's folder, on whichever server that is. It is tried once."""
+    async def output_beside(self, session: Session, name: str, *arguments: str, input: bytes = b"") -> bytes:
+        """In a session's folder, on whichever server that is. A prompt or an answer waits, so it is tried once."""
         workspace = self._agents.of(session).workspace or self._agents.local_workspace
-        return self._output_of(await workspace.run(session.folder, Script(_source(name), arguments, input, seconds)))
+        return self._output_of(await workspace.run(session.folder, Script(_source(name), arguments, input, TURN_TIME)))
 
     async def rows(self, name: str, *arguments: str, lane: str = "") -> list[list[str]]:
         return [line.split("\t") for line in (await self.run(name, *arguments, lane=lane)).split("\n") if line]

@@ -87,6 +87,7 @@ def ending_card(
             duration(seconds),
             money(snapshot.cost) + (" estimated" if estimated else "") if snapshot.cost else "",
             turn.occasion,
+            snapshot.caveat,
         ),
         files=files,
         actions=(continue_action(turn.handle),) if resumable else (),

@@ -9,7 +9,7 @@ from datetime import datetime
 from bindings.records import Record, Text
 from bindings.sessions import KEEP_UNUSED, Session
 from bindings.store import DAY, Store, Transaction
-from gateway.contracts.agent import FileChange
+from gateway.contracts.agent import FileChange, Snapshot
 from gateway.contracts.cards import Card
 from gateway.contracts.events import Step
 from gateway.contracts.settings import Settings
@@ -46,6 +46,13 @@ class PastTurn(Record):
     estimated: float = 0
     """The part of the cost that is our estimate, for a model with no price."""
     context: int = 0
+    caveat: Text = ""
+
+    @property
+    def shown(self) -> Snapshot:
+        """What its last card is made of."""
+        snapshot = Snapshot(state="answered", answer=self.answer, steps=self.steps, cost=self.cost)
+        return snapshot.but(changes=self.changes, caveat=self.caveat)
 
     @property
     def spent(self) -> Cost:

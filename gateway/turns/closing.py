@@ -45,6 +45,7 @@ def past_turn(turn: Turn, ending: Ending, snapshot: Snapshot, cost: Cost) -> Pas
         answer=snapshot.answer,
         steps=snapshot.steps[-MAX_STEPS:],
         changes=snapshot.changes,
+        caveat=snapshot.caveat,
         cost=cost.dollars,
         estimated=cost.estimated,
         context=snapshot.context,

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from bindings.bindings import BindingStore, Level
 from bindings.ids import Conversation
 from bindings.store import Transaction
-from gateway.contracts.agent import Snapshot
 from gateway.contracts.cards import Card
 from gateway.contracts.events import Step
 from gateway.contracts.settings import Settings
@@ -69,13 +68,10 @@ class TurnDisplay(Component):
         self, tx: Transaction, turn: Turn, past: PastTurn, progress: Progress, stop: Stop | None
     ) -> None:
         seconds, longest, ending = _elapsed(turn), self._settings.limits.answer_chars, past.ending
-        snapshot = Snapshot(
-            state="answered", answer=past.answer, steps=past.steps, changes=past.changes, cost=past.cost
-        )
         card = cards.ending_card(
             turn,
             ending,
-            snapshot,
+            past.shown,
             stop,
             seconds=seconds,
             longest=longest,

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from bindings.ids import Conversation, derive_id
 from bindings.sessions import Session, SessionStore
-from gateway.contracts.agent import Prompt, Snapshot
+from gateway.contracts.agent import Prompt
 from gateway.contracts.api import Entry, MessageEvent
 from gateway.contracts.cards import Card
 from gateway.contracts.settings import Settings
@@ -69,11 +69,10 @@ def _prompt(id: str, author: str, text: str) -> Entry:
 def past_ending(past: PastTurn, longest: int) -> Card:
     """For a reader who did not see the turn."""
     turn = Turn(session="", prompt=Prompt(id=past.id, at=past.started_at), author=past.author)
-    snapshot = Snapshot(state="answered", answer=past.answer, steps=past.steps, changes=past.changes, cost=past.cost)
     seconds = past.ended_at - (past.started_at or past.ended_at)
     is_bare_stop = past.ending.kind == "stopped" and not past.ending.detail  # who stopped it is not kept
     ending = past.ending.but(detail="Stopped.") if is_bare_stop else past.ending
-    card = ending_card(turn, ending, snapshot, None, seconds=seconds, longest=longest, estimated=past.estimated > 0)
+    card = ending_card(turn, ending, past.shown, None, seconds=seconds, longest=longest, estimated=past.estimated > 0)
     return card.but(actions=())
 
 

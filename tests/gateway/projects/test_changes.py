@@ -38,8 +38,8 @@ def apply(folder, patch):
     git(folder, "apply", file)
 
 
-def counted(files):
-    return {file.path: (file.added, file.removed) for file in files}
+def counted(changes):
+    return {file.path: (file.added, file.removed) for file in changes.files}
 
 
 @pytest.fixture
@@ -95,8 +95,9 @@ async def test_a_mark_belongs_to_one_turn_and_only_unseen_files_are_the_agents_w
     write(folder, {"web/earlier": "1\n", "plan.md": "1\n"})
     (folder / "web/data set").write_bytes(b"x\n" * 5_000_000)
     await diffs.mark(session, "first")
-    assert await diffs.since_mark(session, "first", []) == []
-    assert await diffs.since_mark(session, "second", []) is None
+    reported = [FileChange(path="web/earlier", added=9)]
+    assert counted(await diffs.since_mark(session, "first", reported)) == {}
+    assert counted(await diffs.since_mark(session, "second", reported)) == {"web/earlier": (9, 0)}
     marks = (site.repos / "web/.git").glob("worktrees/*/patchbay/**/*")
     assert sum(path.stat().st_size for path in marks if path.is_file()) < 5000
 
@@ -151,3 +152,30 @@ async def test_the_footer_and_changes_have_what_the_shell_did_in_that_turn(termi
     at_the_root = await answer_to(terminal, "", "seq 4 > todo; seq 2 >> repos/web/README.md")
     assert at_the_root.footer.startswith("2 files +6 −0")
     assert "`todo` +4 −0\n`repos/web/README.md` +2 −0" in await terminal.say("!changes")
+
+
+async def test_what_is_too_big_to_snapshot_is_said_where_it_matters(terminal, site, monkeypatch):
+    await terminal.ask("!builder start 12 --idle")
+    assert (
+        "snapshot" not in (await answer_to(terminal, "!to 12 ", "truncate -s 9M ai-dev/data; seq 2 >ai-dev/a")).footer
+    )
+    assert "`ai-dev/data` is untracked and over 8 MB" in (await terminal.ask("!diff 12")).footer
+    assert (await terminal.ask("!diff 12 ai-dev/a")).footer == ""
+
+    monkeypatch.setattr("gateway.projects.diffs.MAX_UNTRACKED_FILES", 2)
+    said = "`ai-dev` is too big to snapshot, so changes there are as the agent reports"
+    assert (await answer_to(terminal, "!to 12 ", "seq 2 >ai-dev/b")).footer.endswith(said)
+    assert said in await terminal.say("!changes 12")
+    for command in ("!diff 12", "!files 12"):
+        assert "`ai-dev` is too big to snapshot, with over 2 untracked files" in await terminal.say(command)
+    assert "snapshot" not in (await terminal.ask("a turn that touches nothing")).footer
+
+
+async def test_a_folder_that_is_too_slow_is_said_to_be_and_holds_up_only_one_prompt(terminal, site, monkeypatch):
+    for module in ("orchestrator", "footprints"):
+        monkeypatch.setattr(f"gateway.projects.{module}.TURN_TIME", 1)
+    git(site.root, "config", "filter.slow.clean", "echo >>.git/waits; sleep 600")
+    write(site.root, {".git/info/attributes": "slow filter=slow\n", "slow": "1\n"})
+    for _ in range(2):
+        assert "too slow to snapshot" in (await answer_to(terminal, "", "true")).footer
+    assert (site.root / ".git/waits").read_text() == "\n"

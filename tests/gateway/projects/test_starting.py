@@ -48,7 +48,7 @@ async def test_it_starts_from_the_remotes_default_branch_as_it_is_now(ops, diffs
     push(elsewhere, "fresh", "develop")
     git(site.remotes / "web.git", "symbolic-ref", "HEAD", "refs/heads/develop")
     assert await start(ops, site) == ({"fresh"}, "")
-    assert await diffs.changes(str(site.builders / NAME)) == []
+    assert (await diffs.changes(str(site.builders / NAME))).files == []
     assert git(site.repos / "web", "branch", "--show-current") == "side"
 
 
