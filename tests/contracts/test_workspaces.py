@@ -127,7 +127,7 @@ async def test_at_its_time_limit_all_of_a_script_is_ended_and_others_go_on(rig):
     with pytest.raises(Refused, match="time limit of 1s"):
         await rig.run(STUBBORN, rig.seconds, seconds=1)
     await eventually(lambda: not rig.sleepers())
-    await rig.run("mv asked go")
+    await rig.run("touch go")
     assert (await other).output == b"went\n"
 
 

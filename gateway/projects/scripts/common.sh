@@ -1,10 +1,10 @@
 # Goes before every other script. They run at the workspace root, and print rows of fields separated by tabs.
 set -eu
 trap 'exit 143' TERM # so that a script which is stopped still removes its temporary files
-root=$(pwd -P)
+cd -P . && root=$PWD
 builders=$root/.builders
-[ ! -d "$builders" ] || builders=$(readlink -f "$builders") # git knows a worktree by its real path
-tab=$(printf '\t')
+[ ! -L "$builders" ] || [ ! -d "$builders" ] || builders=$(readlink -f "$builders") # git knows a worktree by its real path
+tab='	'
 export GIT_TERMINAL_PROMPT=0 GIT_OPTIONAL_LOCKS=0 GIT_LITERAL_PATHSPECS=1 GH_PROMPT_DISABLED=1 NO_COLOR=1
 export GH_NO_UPDATE_NOTIFIER=1 LANGUAGE=en
 

@@ -1,12 +1,14 @@
 # Goes before the scripts that take snapshots. A snapshot is a commit of a repository's files, whose parent is HEAD.
 # It has an index and objects of its own, in the git folder's patchbay/. The index remembers what has been read.
-# Every script's first arguments are FOLDER, and the limits on untracked files: BYTES-EACH, BYTES-IN-ALL and COUNT.
+# Such a script's first arguments are FOLDER, and the limits on untracked files: BYTES-EACH, BYTES-IN-ALL and COUNT.
 folder=$1 max_file=$2 max_total=$3 max_count=$4 && shift 4
 newline='
 '
+listing='ls-files -z -v --stage --others --exclude-standard'
+our_settings='-c core.splitIndex=false -c core.fsmonitor=false -c core.looseCompression=0'
 lines() { tr '\n\000' '\001\n'; }
 records() { tr '\001\n' '\n\000'; }
-ours() { GIT_INDEX_FILE=$cache/index git -c core.splitIndex=false -c core.fsmonitor=false -c core.looseCompression=0 "$@"; }
+ours() { GIT_INDEX_FILE=$cache/index git $our_settings "$@"; }
 big_files() { LC_ALL=C cut -d ' ' -f 3- "$cache/big"; }
 
 # "SIZE TIME PATH" for each line, by GNU's or BSD's stat.
@@ -19,7 +21,7 @@ sizes() {
 # "." is the folder's own repository, or in a builder all that lies beside the worktrees.
 each_part() {
   case $folder in "$builders"/* | */.builders/*) is_builder=yes ;; *) is_builder= ;; esac
-  repos=$(each_repo "$folder" row) inner=
+  repos=. inner= && { [ -e "$folder/.git" ] || repos=$(each_repo "$folder" row); }
   if [ -z "$is_builder$repos" ] && top=$(git -C "$folder" rev-parse --show-toplevel 2>/dev/null); then folder=$top repos=.; fi
   # A workspace ignores the repositories in repos/, and that is where a session at its root works.
   [ -n "$is_builder" ] || for path in "$folder"/repos/*; do [ ! -e "$path/.git" ] || inner=${inner}repos/${path##*/}$newline; done
@@ -41,11 +43,19 @@ beside_the_worktrees() {
 # PART: finds the repository's snapshots, and lets git see them.
 open_store() {
   { IFS= read -r own && IFS= read -r objects || fail "Git cannot read $1." && { read -r head || :; }; } <<END
-$(git rev-parse --absolute-git-dir --git-path objects --quiet --verify HEAD 2>/dev/null)
+$(exec git rev-parse --absolute-git-dir --git-path objects --quiet --verify HEAD 2>/dev/null)
 END
   case $objects in /*) ;; *) objects=$PWD/$objects ;; esac
   store=$own/patchbay && { [ -d "$store/objects" ] || mkdir -p "$store/objects"; }
   export GIT_OBJECT_DIRECTORY="$store/objects" GIT_ALTERNATE_OBJECT_DIRECTORIES="\"$objects\""
+}
+
+# Every prompt waits for this, so it starts as few processes as it can. Our index cannot see a deleted file come back.
+is_unchanged() {
+  export GIT_INDEX_FILE="$cache/index" && exec git $our_settings update-index --refresh >/dev/null &
+  [ ! -e "$cache/deleted" ] || set -- --deleted
+  exec git $listing "$@" | cmp -s - "$cache/listed" && { [ ! -s "$cache/big" ] || big_files | sizes | cmp -s - "$cache/big"; }
+  is_same=$? && wait $! && [ -d "$cache" ] && return "$is_same"
 }
 
 # Sets $snapshot, and $extent to "whole", or to "tracked" if the untracked files are too many or too big together.
@@ -53,13 +63,10 @@ END
 take_snapshot() {
   read -r last snapshot extent last_head 2>/dev/null <"$store/latest" || last=none
   cache=$store/$last
-  { [ -d "$cache" ] && [ "$last_head" = "$head" ] && ours update-index --refresh; } >/dev/null 2>&1 &
-  listing=$(git ls-files -z -v --stage --deleted --others --exclude-standard | lines)
-  if wait $! && { [ ! -s "$cache/big" ] || big_files | sizes | cmp -s - "$cache/big"; } &&
-    printf '%s\n' "$listing" | cmp -s - "$cache/listing"; then return; fi
-
+  if [ "${last_head-none}" = "$head" ] && is_unchanged 2>/dev/null; then return; fi
   cache=$(mktemp -d "$store/cache.XXXXXX")
-  printf '%s\n' "$listing" >"$cache/listing"
+  git $listing --deleted | tee "$cache/listed" | lines >"$cache/listing"
+  ! grep -aq '^R' "$cache/listing" || : >"$cache/deleted"
   # The repository's own gc can remove an object that the last index names.
   { cp -p "$store/$last/index" "$cache" && follow_their_index "$store/$last" && commit_files; } 2>/dev/null ||
     { copy_their_index && commit_files || fail "Git cannot take a snapshot in $PWD."; }
