@@ -36,13 +36,14 @@ async def builder_turn(folder, options):
             git(repository, "init", "--initial-branch=main")
             commit(repository, files)
             write(parts.workspace, {".ai/projectlist.md": LIST, ".git/info/exclude": "repos/\n"})
-            await (chat := Chat(parts.slack, "D0")).say("!builder start 1 --idle")
+            await (chat := Chat(parts.slack, "C0")).say("!builder start 1 --idle")
             await chat.shows("started")
             builder = parts.workspace / ".builders/0001-big"
             # One conversation here, so its posts are kept a second apart.
             measure = partial(_compare, parts, [chat], [builder], options.pairs // 4, pause=1.5)
 
             clean, figure = await measure(warm_up=4)
+            assert list(repository.glob(".git/worktrees/*/patchbay/*.mark")), "The builder took no snapshot."
             report(f"A builder's turn with {TRACKED:,} tracked files, {transport}", figure, "2.0×", clean <= 2)
             (data := builder / "big/data").mkdir()
             for number in range(UNTRACKED):
