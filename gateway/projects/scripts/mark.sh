@@ -20,4 +20,6 @@ mark() {
   read -r expired 2>/dev/null <"$store/expired" || expired=
   [ "$expired" = "$day" ] || expire
 }
-each_part mark
+# All at once. Their output is read to its end, which waits for each. One that fails is left without this turn's mark.
+begin() { mark "$1" & }
+: "$(each_part begin)"
