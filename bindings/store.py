@@ -20,6 +20,14 @@ V = TypeVar("V", bound=Value)
 Argument = str | int | float
 
 
+# SORT_RO would do, but is one of the commands that hosted servers deny as dangerous.
+_MEMBERS = """#!lua flags=no-writes
+local is_set = redis.call("TYPE", KEYS[1]).ok == "set"
+local found = is_set and redis.call("SMEMBERS", KEYS[1]) or redis.call("ZRANGE", KEYS[1], 0, -1)
+for index, id in ipairs(found) do found[index] = redis.call("GET", ARGV[1] .. id) end
+return found"""
+
+
 class Conflict(Exception):
     """Something that a transaction expected has changed, so nothing was written. Read again and redo."""
 
@@ -97,6 +105,7 @@ class Store:
         self._commit_if_room = redis.register_script(f"#!lua\n{script}")
         self._commit = redis.register_script(f"#!lua flags=allow-oom\n{script}")
         self._write = redis.register_script("#!lua flags=allow-oom\nreturn redis.call(unpack(ARGV))")
+        self._members = redis.register_script(_MEMBERS)
 
     async def commit(self, tx: Transaction) -> None:
         script = self._commit_if_room if tx.needs_room else self._commit
@@ -118,8 +127,7 @@ class Store:
 
     async def get_members(self, model: type[V], index: str, prefix: str) -> list[V]:
         """The records under `prefix` that a set names, in one trip. A sorted set's keep its order."""
-        found = await self.redis.execute_command("SORT_RO", index, "BY", "nosort", "GET", f"{prefix}*")
-        return [model.from_json(raw) for raw in found if raw]
+        return [model.from_json(raw) for raw in await self._members([index], [prefix]) if raw]
 
     async def get_list(self, model: type[V], key: str, start: int = 0, end: int = -1) -> list[V]:
         return [model.from_json(raw) for raw in await self.redis.lrange(key, start, end)]
