@@ -194,7 +194,8 @@ class TurnLife(Component):
         if owes_a_stop and (stop or turn.prompt.kind != "outside"):
             self._owed.queue.push(tx, session.key, turn.to_json())
         await live.display.show_ending(tx, turn, past, live.progress, stop)
-        self._sessions.update(tx, session, cursor=snapshot.cursor or session.cursor)
+        # An owed stop that was paid beside the admission has moved the cursor since `session` was read.
+        self._sessions.update(tx, session, **({"cursor": snapshot.cursor} if snapshot.cursor else {}))
         self._history.add(tx, session, past)
         self._history.count(tx, turn, past)
         await add_each(

@@ -17,6 +17,7 @@ from gateway.sessions.access import Access
 from gateway.sessions.history import History
 from gateway.spending.enforcer import CapEnforcer
 from gateway.turns.edits import MessageEdits
+from tests.gateway.people.test_people import join, tell
 from tests.support.gateway import eventually
 from tests.support.memory import Memory
 
@@ -205,6 +206,22 @@ async def test_a_stop_is_still_owed_after_a_restart_and_comes_before_the_next_pr
     await start(memory, timing=TIMING)
     await eventually(lambda: len(memory.agent.prompts) == 2)
     assert [snapshot.state for snapshot in memory.agent._snapshots.values()] == ["stopped", "working"]
+
+
+async def test_a_prompt_that_is_refused_as_an_owed_stop_is_paid_leaves_the_cursor_that_it_found(memory):
+    await join(memory)
+    await memory.keep_busy()
+    mend = break_calls(memory.agent, DOWN, "inspect", "stop")
+    await memory.say("!stop")
+    await memory.channel.shows("will be told when it is back")
+    await memory.say("drop the table", sender="U1")
+    await memory.channel.shows("Your prompt is kept")
+    await tell(memory, "sam", "!people role zoe viewer")
+    memory.agent.carry_on(*memory.agent._latest, Snapshot(state="stopped", cursor="after the stop"))
+    mend()
+    await memory.channel.shows("has lost the role")
+    [session] = await memory.parts[SessionStore].recent(1)
+    assert session.cursor == "after the stop"
 
 
 async def test_an_answer_and_a_cost_from_before_the_stop_arrived_are_not_lost(memory):
