@@ -13,7 +13,7 @@ Level = Literal["quiet", "normal", "verbose"]
 Trigger = Literal["all", "mention"]
 
 
-_WITH_SESSION = """#!lua flags=no-writes
+_WITH_SESSION = """#!lua flags=no-writes,allow-oom
 local binding = redis.call("GET", KEYS[1]) or redis.call("GET", KEYS[2])
 return binding and {binding, unpack(redis.call("HGETALL", ARGV[1] .. cjson.decode(binding).session))}"""
 

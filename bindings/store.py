@@ -21,7 +21,7 @@ Argument = str | int | float
 
 
 # SORT_RO would do, but is one of the commands that hosted servers deny as dangerous.
-_MEMBERS = """#!lua flags=no-writes
+_MEMBERS = """#!lua flags=no-writes,allow-oom
 local is_set = redis.call("TYPE", KEYS[1]).ok == "set"
 local found = is_set and redis.call("SMEMBERS", KEYS[1]) or redis.call("ZRANGE", KEYS[1], 0, -1)
 for index, id in ipairs(found) do found[index] = redis.call("GET", ARGV[1] .. id) end
