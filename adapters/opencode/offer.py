@@ -4,7 +4,7 @@ from adapters.opencode.programs import OPENCODE, RIPGREP
 from adapters.opencode.settings import OpenCodeSettings
 from gateway.contracts.adapter import Adapter, Host, Offer
 from gateway.contracts.programs import Program
-from gateway.toolkit.deferred import deferred
+from gateway.toolkit.lazy_imports import lazy
 from gateway.toolkit.programs import FOR_THE_SANDBOX
 
 
@@ -54,7 +54,7 @@ adapter = Adapter(
     OpenCodeSettings,
     _offer,
     _programs,
-    deferred("adapters.opencode.checks:checks"),
-    deferred("adapters.opencode.connection:read"),
-    deferred("adapters.opencode.guide:guide"),
+    lazy("adapters.opencode.checks:checks"),
+    lazy("adapters.opencode.connection:read"),
+    lazy("adapters.opencode.guide:guide"),
 )

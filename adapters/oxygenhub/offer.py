@@ -4,7 +4,7 @@ from functools import partial
 
 from adapters.oxygenhub.settings import OxygenHubSettings
 from gateway.contracts.adapter import Adapter, Host, Offer
-from gateway.toolkit.deferred import deferred
+from gateway.toolkit.lazy_imports import lazy
 
 
 def _offer(settings: OxygenHubSettings, host: Host) -> Offer:
@@ -22,4 +22,4 @@ def _offer(settings: OxygenHubSettings, host: Host) -> Offer:
     )
 
 
-adapter = Adapter(OxygenHubSettings, _offer, checks=deferred("adapters.oxygenhub.checks:examine"))
+adapter = Adapter(OxygenHubSettings, _offer, checks=lazy("adapters.oxygenhub.checks:examine"))

@@ -2,11 +2,11 @@
 
 from adapters.slack.settings import SlackSettings
 from gateway.contracts.adapter import Adapter
-from gateway.toolkit.deferred import deferred
+from gateway.toolkit.lazy_imports import lazy
 
 adapter = Adapter(
     SlackSettings,
-    deferred("adapters.slack.wiring:wire"),
-    checks=deferred("adapters.slack.checks:checks"),
-    guide=deferred("adapters.slack.guide:guide"),
+    lazy("adapters.slack.wiring:wire"),
+    checks=lazy("adapters.slack.checks:checks"),
+    guide=lazy("adapters.slack.guide:guide"),
 )

@@ -4,7 +4,7 @@ from functools import partial
 
 from adapters.spectra.settings import SpectraSettings
 from gateway.contracts.adapter import Adapter, Host, Offer
-from gateway.toolkit.deferred import deferred
+from gateway.toolkit.lazy_imports import lazy
 
 
 def offer(settings: SpectraSettings, host: Host) -> Offer:
@@ -29,6 +29,6 @@ def offer(settings: SpectraSettings, host: Host) -> Offer:
 adapter = Adapter(
     SpectraSettings,
     offer,
-    checks=deferred("adapters.spectra.checks:findings"),
-    guide=deferred("adapters.spectra.guide:guide"),
+    checks=lazy("adapters.spectra.checks:findings"),
+    guide=lazy("adapters.spectra.guide:guide"),
 )

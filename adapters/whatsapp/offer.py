@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from adapters.whatsapp.settings import WhatsAppSettings
 from gateway.contracts.adapter import Adapter, Host, Offer
 from gateway.contracts.programs import Program
-from gateway.toolkit.deferred import deferred
+from gateway.toolkit.lazy_imports import lazy
 
 LIBMAGIC = Program("libmagic", (), brew="libmagic", apt="libmagic1", probe=(sys.executable, "-P", "-c", "import magic"))
 
@@ -39,6 +39,6 @@ adapter = Adapter(
     WhatsAppSettings,
     _offer,
     _programs,
-    deferred("adapters.whatsapp.checks:checks"),
-    guide=deferred("adapters.whatsapp.guide:guide"),
+    lazy("adapters.whatsapp.checks:checks"),
+    guide=lazy("adapters.whatsapp.guide:guide"),
 )

@@ -29,6 +29,7 @@ class Parts:
         return Parts(given, self)
 
     def _is_made_here(self, kind: Any) -> bool:
+        """Whether it needs something that was given here, as `TurnLife` needs its lease and `History` does not."""
         is_outers = self._outer and kind in self._outer._made
         return kind in self._given or (not is_outers and any(map(self._is_made_here, _recipe(kind)[1])))
 

@@ -6,7 +6,7 @@ import gc
 import click
 
 from gateway.contracts.cli import Config, config_option
-from gateway.toolkit.deferred import import_without
+from gateway.toolkit.lazy_imports import import_without
 
 
 @click.command()

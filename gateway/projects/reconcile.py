@@ -159,7 +159,8 @@ class Reconciler(Component):
     async def _defer(self, function: Deferred, tx: Transaction, call: Call) -> None:
         """It can take long and may have to ask, so it gets a reply of its own."""
         id = derive_id(call.id, function.name, *function.arguments)
-        self._inbox.add(tx, InboxEntry.calling(id, function, call.conversation, call.person.id))
+        entry = InboxEntry.calling(id, function, call.conversation, call.person.id)
+        self._inbox.add(tx, entry.but(message=call.message.but(id=id, text="")))
 
 
 def _unfinished(target: str) -> Drift:

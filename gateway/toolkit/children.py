@@ -12,6 +12,8 @@ from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT
 from typing import Any
 
+import psutil
+
 from gateway.toolkit.tasks import wait_for
 
 Arguments = Sequence[str | Path]
@@ -66,6 +68,8 @@ class Child(Process):
                 self._pipes.close()
 
     def _signal_group(self, number: int) -> None:
+        if self._exited.is_set() and psutil.pid_exists(self.pid):
+            return  # its group has ended too, or the number could not have passed to another process
         with suppress(ProcessLookupError, PermissionError):  # macOS gives the latter for a group of zombies
             os.killpg(self.pid, number)
 

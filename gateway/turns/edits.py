@@ -69,7 +69,7 @@ class MessageEdits(Component):
             self._queue.message_of(turn), self._inbox.expect_change(admitted, channel, turn.cause)
         )
         if message:
-            await self._look_for_changes(message)
+            await self._look_for_changes(message)  # one that it finds breaks what `admitted` expects
         tx = admitted.sibling()
         if change:
             await self._change_turn(tx, session, 0, turn)

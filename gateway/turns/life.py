@@ -86,7 +86,10 @@ class TurnLife(Component):
             await self._end_unheard(live, Ending(kind="stopped", detail=detail if live.may_be_working else ""))
 
     async def _admit(self, live: LiveTurn, tx: Transaction) -> bool:
-        """False if something else came first. What must still hold when it is sent goes into `tx`."""
+        """False if the queue must be read again. What must last until the turn is sent goes into `tx`.
+
+        The first two steps commit what they do, also if a later one refuses the turn.
+        """
         session, turn = live.session, live.turn
         was_owed, was_edited, _, cap, _ = await together(
             self._owed.pay(session),
@@ -104,7 +107,7 @@ class TurnLife(Component):
         return True
 
     async def _warn_once(self, session: Session, turn: Turn) -> bool:
-        """Of how the agent is set up. True if it was asked, which can take long."""
+        """Of how the agent is set up. True if it was asked, which can take so long that all must be read again."""
         if self._has_warned or not turn.by_owner or not turn.origin:
             return False
         tx = self._lease.transaction()
@@ -118,19 +121,24 @@ class TurnLife(Component):
         return self._has_warned
 
     async def _send(self, live: LiveTurn, tx: Transaction) -> None:
-        again = live.turn.state != "queued"
-        # What leaves traces in the agent waits until the turn is stored as being sent. The rest need not.
-        if is_stored := again or not live.session.remote_id or live.session.kind == "assistant":
+        """The last step before the prompt is a commit, which proves that the lease is still ours."""
+        files, again = await self._queue.files(live.turn), live.turn.state != "queued"
+        if live.session.remote_id and live.session.kind != "assistant" and not again:
+            await self._take_snapshot(live)
+            await live.note_sending(tx)
+        else:  # preparing leaves traces in the agent, so it must be stored first that the turn is being sent
             await live.note_sending(tx)
             await self._prepare(live, again=again)
-        with optional(live.turn):
-            await self._footprints.mark(live.session, live.turn)
-        if is_stored and await live.is_called_off():
-            return
-        files = await self._queue.files(live.turn)
-        await (live.check_lease() if is_stored else live.note_sending(tx))
+            await self._take_snapshot(live)
+            if await live.is_called_off():
+                return
+            await live.check_lease()
         await live.send(files)
         log.info("prompted", turn=live.turn.id, session=live.turn.session)
+
+    async def _take_snapshot(self, live: LiveTurn) -> None:
+        with optional(live.turn):
+            await self._footprints.mark(live.session, live.turn)
 
     async def _prepare(self, live: LiveTurn, *, again: bool) -> None:
         if live.session.kind == "assistant":

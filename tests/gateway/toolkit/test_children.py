@@ -106,3 +106,12 @@ def test_a_foreground_run_stays_in_our_group():
 def test_a_foreground_run_has_a_time_limit():
     with pytest.raises(TimeoutError, match="timed out after"):
         children.run_in_foreground(["sleep", "600"], env=os.environ, within=0.05)
+
+
+async def test_a_number_that_has_passed_to_another_process_is_left_alone():
+    ended, stranger = await children.start(["true"]), await children.start(["cat"])
+    await ended.wait()
+    ended.pid = stranger.pid
+    await ended.end(ask=True)
+    assert await stranger.communicate(b"alive") == (b"alive", b"")
+    await stranger.end()

@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 
-def deferred(name: str) -> Callable[..., Any]:
+def lazy(name: str) -> Callable[..., Any]:
     """The function `package.module:function`, which is imported when it is called."""
     return lambda *arguments: resolve_name(name)(*arguments)
 
