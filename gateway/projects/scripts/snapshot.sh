@@ -5,7 +5,8 @@ folder=$1 max_file=$2 max_total=$3 max_count=$4 && shift 4
 newline='
 '
 listing='ls-files -z -v --stage --others --exclude-standard'
-our_settings='-c core.splitIndex=false -c core.fsmonitor=false -c core.looseCompression=0'
+our_settings='-c core.splitIndex=false -c core.fsmonitor=false -c core.ignoreStat=false -c core.safecrlf=false
+  -c core.looseCompression=0'
 lines() { tr '\n\000' '\001\n'; }
 records() { tr '\001\n' '\n\000'; }
 ours() { GIT_INDEX_FILE=$cache/index git $our_settings "$@"; }
@@ -46,8 +47,9 @@ open_store() {
 $(exec git rev-parse --absolute-git-dir --git-path objects --quiet --verify HEAD 2>/dev/null)
 END
   case $objects in /*) ;; *) objects=$PWD/$objects ;; esac
+  case $objects in *:*) objects=\"$objects\" ;; esac
   store=$own/patchbay && { [ -d "$store/objects" ] || mkdir -p "$store/objects"; }
-  export GIT_OBJECT_DIRECTORY="$store/objects" GIT_ALTERNATE_OBJECT_DIRECTORIES="\"$objects\""
+  export GIT_OBJECT_DIRECTORY="$store/objects" GIT_ALTERNATE_OBJECT_DIRECTORIES="$objects"
 }
 
 # Every prompt waits for this, so it starts as few processes as it can. Our index cannot see a deleted file come back.
@@ -69,7 +71,7 @@ take_snapshot() {
   ! grep -aq '^R' "$cache/listing" || : >"$cache/deleted"
   # The repository's own gc can remove an object that the last index names.
   { cp -p "$store/$last/index" "$cache" && follow_their_index "$store/$last" && commit_files; } 2>/dev/null ||
-    { copy_their_index && commit_files || fail "Git cannot take a snapshot in $PWD."; }
+    { copy_their_index && commit_files; } || { rm -rf "$cache" && fail "Git cannot take a snapshot in $PWD."; }
   echo "${cache##*/} $snapshot $extent $head" >"$store/latest"
   ! mv "$store/$last" "$cache/old" 2>/dev/null || rm -rf "$cache/old"
 }
@@ -105,7 +107,7 @@ commit_files() {
     LC_ALL=C awk "\$1 > $max_file { print; next } { sum += \$1 } END { exit (NR > $max_count || sum > $max_total) }" >"$cache/big" ||
     { extent=tracked add=--update && : >"$cache/big" && copy_their_index; }
   [ ! -s "$cache/big" ] || stand_in_for_big_files
-  ours add "$add" --ignore-errors 2>/dev/null || :
+  ours add "$add" --ignore-errors || [ $? = 1 ] || return # 1 is for files passed over. Otherwise it has added nothing
   tree=$(ours write-tree) && snapshot=$(GIT_AUTHOR_NAME=Patchbay GIT_AUTHOR_EMAIL= GIT_COMMITTER_NAME=Patchbay \
     GIT_COMMITTER_EMAIL= git commit-tree --no-gpg-sign -m Snapshot ${head:+-p "$head"} "$tree")
 }

@@ -10,6 +10,7 @@ import pytest
 
 from bindings.sessions import Session
 from bindings.store import DAY
+from gateway.contracts.agent import FileChange
 from gateway.contracts.errors import Refused
 from tests.support.workspace import commit, git, write
 
@@ -98,6 +99,34 @@ async def test_it_stays_true_in_any_order(repo):
     for line in random.Random(1).choices(lines, k=40):
         await run(repo, line)
         await repo.assert_true()
+
+
+@pytest.mark.parametrize("setting", ["core.safecrlf", "core.ignoreStat"])
+async def test_no_setting_hides_an_edit(repo, setting):
+    repo.git("config", "core.autocrlf", "input")
+    repo.git("config", setting, "true")
+    for text in ("one", "three"):
+        write(repo.folder, {"new": text, "from windows": "\r\n"})
+        assert repo.in_the_store("show", f"{await repo.snapshot()}:new") == text
+
+
+async def test_a_filter_that_fails_is_not_taken_for_no_change(repo, diffs):
+    repo.git("config", "filter.lfs.clean", "false")
+    repo.git("config", "filter.lfs.required", "true")
+    write(repo.folder, {".git/info/attributes": "*.bin filter=lfs\n", "model.bin": "1"})
+    await diffs.mark(session := Session(key="s", agent="", folder=str(repo.folder)), "1")
+    write(repo.folder, {"a": "changed\n"})
+    reported = [FileChange(path="a", added=1, removed=1)]
+    assert (await diffs.since_mark(session, "1", reported)).files == reported
+    with pytest.raises(Refused, match="clean filter 'lfs' failed"):
+        await diffs.changes(str(repo.folder))
+    assert list(repo.store.glob("cache.*")) == []
+
+
+@pytest.mark.parametrize("name", ['"quoted"', "back\\slash", "co:lon"])
+async def test_a_repository_may_have_an_odd_name(repo, diffs, name):
+    write(folder := repo.folder.rename(repo.folder.with_name(name)), {"a": "changed\n"})
+    assert [file.path for file in (await diffs.changes(str(folder))).files] == ["a"]
 
 
 async def test_it_holds_head_and_leaves_the_index_objects_and_branches_alone(repo):
