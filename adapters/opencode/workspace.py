@@ -20,9 +20,10 @@ CHUNK = 65_536
 TIME_TO_CONNECT = 4
 TRY_THE_TERMINAL_AFTER = 600
 # The terminal outlives a gateway that is killed, so its input is set to end after five missed heartbeats.
-# `cat` keeps the shell from taking it for a person's.
+# `cat` keeps the shell from taking it for a person's, and `setsid` keeps a login profile from asking on it.
 _IN_A_TERMINAL = (
-    f'stty raw -echo -iexten min 0 time {5 * HEARTBEAT * 10} && echo ready && cat | {{ sh -c "$0"; kill -HUP 0; }}'
+    f"stty raw -echo -iexten min 0 time {5 * HEARTBEAT * 10} && echo ready && "
+    'cat | { $(command -v setsid) sh -c "$0"; kill -HUP 0; }'
 )
 
 

@@ -18,11 +18,12 @@ CLOSE_WHEN_IDLE_FOR = 120
 HEARTBEAT = 5
 """We write at least this often, in seconds, so that a shell far away can tell that we are still there."""
 TIME_TO_END = 3
-# Through the login shell, whose profile may be what finds `task` or logs `gh` in. That must not read our input.
+# The files that OpenCode reads for a command may be what finds `task` or logs `gh` in. They must not read our input.
 START_SHELL = """
 export PATH_BEFORE_LOGIN="$PATH"
-case ${SHELL:-} in */bash | */zsh) exec "$SHELL" -l -c 'echo; exec sh <&3 3<&-' 3<&0 </dev/null ;; esac
-exec sh
+login=${SHELL:-$(command -v bash)}
+case $login in */bash) rc='~/.bashrc' ;; */zsh) rc='"${ZDOTDIR:-$HOME}/.zshrc"' ;; *) exec sh ;; esac
+exec "$login" -l -c ". $rc >/dev/null 2>&1 3<&- || :; echo; exec sh <&3 3<&-" 3<&0 </dev/null
 """
 
 
@@ -44,7 +45,7 @@ class _Connection:
         self._name = secrets.token_hex(8)
         self._jobs: dict[str, Job] = {}
         self._outgoing = asyncio.Queue[str]()
-        self._outgoing.put_nowait(functions(self._name))
+        self._outgoing.put_nowait(f"{functions(self._name)}echo $shell\n")  # what comes before is a profile's chatter
         self.task = asyncio.create_task(self._serve(opening))
 
     async def run(self, folder: str, script: Script, packed_input: str) -> Ran:
@@ -94,7 +95,7 @@ class _Connection:
             whole, _, rest = (rest + chunk).rpartition(b"\n")
             for line in filter(None, whole.decode(errors="replace").split("\n")):
                 if not (job := self._jobs.get(line.partition(" ")[0])):
-                    self._last_words = line
+                    self._last_words = "" if line == self._name else line
                 elif job.take(line):
                     del self._jobs[job.id]
                     self._used_at, self._last_words = time.monotonic(), ""

@@ -221,6 +221,28 @@ async def test_a_login_profile_adds_to_the_path_and_disturbs_nothing(make_rig, t
     assert (await make_rig().run("echo $PATH")).output.decode().startswith(f"{os.environ['PATH']}:/of/the/profile:")
 
 
+@pytest.mark.parametrize("shell", ["/bin/bash", ""])
+async def test_a_script_has_what_the_shells_own_settings_export(make_rig, tmp_path, monkeypatch, shell):
+    (tmp_path / ".bashrc").write_text("printf Welcome; read answer; export FOR_GH=1; false\n")
+    monkeypatch.setenv("XDG_DATA_HOME", os.environ.get("XDG_DATA_HOME") or str(Path.home() / ".local/share"))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("SHELL", shell)
+    assert (await make_rig().run("echo $FOR_GH")).output == b"1\n"
+
+
+@pytest.mark.parametrize("profile", ["echo Welcome", "cat /dev/tty"])
+async def test_a_profile_cannot_ask_on_the_terminal_and_is_not_blamed_for_a_crash(make_rig, model, tmp_path, profile):
+    server = OpenCodeServer(tmp_path / "opencode", model.url).start()
+    (tmp_path / "opencode/.bash_profile").write_text(profile)
+    try:
+        running = await make_rig(server.url, server.password).begin()
+        server._process.kill()
+        with pytest.raises(Uncertain):
+            await running
+    finally:
+        server.stop()
+
+
 @pytest.mark.parametrize("has_websockets", [True, False])
 async def test_a_script_sees_no_password_and_ends_with_its_opencode(make_rig, model, tmp_path, has_websockets):
     server = OpenCodeServer(tmp_path / "opencode", model.url, launcher=[ROOT / "adapters/opencode/keep_password.sh"])
