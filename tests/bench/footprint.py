@@ -21,7 +21,7 @@ async def start_and_idle(folder, _):
             started = perf_counter()
             await asyncio.gather(parts.gateway.start(), parts.slack.connected())
             times.append(perf_counter() - started)
-        report("Launch to Slack connected, median", f"{median(times):.2f} s", "1.5 s", median(times) <= 1.5)
+        report("Launch to Slack connected, median", f"{median(times):.2f} s", "0.85 s", median(times) <= 0.85)
 
         chat = Chat(parts.slack, "C1")
         await chat.say("hello")
@@ -33,7 +33,7 @@ async def start_and_idle(folder, _):
         busy = (_cpu(processes) - before) / IDLE_SECONDS * 100
         gateway, redis = (process.memory_info().rss / 1e6 for process in processes)
     figure = f"{gateway + redis:.0f} MB ({gateway:.0f} + {redis:.0f})"
-    report("Idle memory of the gateway and its Redis, after a turn", figure, "105 MB", gateway + redis <= 105)
+    report("Idle memory of the gateway and its Redis, after a turn", figure, "100 MB", gateway + redis <= 100)
     report("Idle CPU of both", f"{busy:.2f}%", "1%", busy < 1)
 
 

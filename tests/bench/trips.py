@@ -10,8 +10,9 @@ from tests.bench.rig import report, rig
 from tests.support.chat import Chat
 from tests.support.model import script
 
-DELAY, TURNS = 0.05, 7
-THINKING = 0.3
+DELAY, TURNS = 0.2, 5
+"""The delay is long, so that the noise in a turn's time is a small part of one trip."""
+THINKING = 0.5
 """After each chunk. A real model takes longer than the trips that are made meanwhile, so they hold nothing up."""
 
 
@@ -52,7 +53,7 @@ async def trips(folder, _):
 
 async def _count(slack, chat, slow):
     async def timed(number, delay):
-        await asyncio.sleep(2)  # until the last turn's tail has passed, and Slack takes posts again
+        await asyncio.sleep(3)  # until the last turn's tail has passed, and Slack takes posts again
         slow.delay, answer, started = delay, f"Answer {number} after {delay}", perf_counter()
         await chat.say(script({"text": answer, "delay": THINKING}))
         await slack.until(lambda: slack.workspace.messages and slack.workspace.messages[-1].text.startswith(answer))

@@ -63,7 +63,7 @@ async def in_memory(tmp_path, offered):
     memory = Memory(**offered)
     gateway = Gateway(tmp_path / "gateway", workspace=str(tmp_path), people={"sam": {"role": "owner"}})
     await gateway.start_here({"memory": (memory.adapter, Section())})
-    gateway.parts[Agents] = {"memory": memory.agent}
+    del gateway.parts[Agents]["opencode"]
     yield gateway, memory
     await gateway.close()
 
