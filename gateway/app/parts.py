@@ -4,6 +4,8 @@ from collections.abc import Callable, Hashable, Mapping
 from functools import cache, partial
 from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
 
+from gateway.toolkit.components import Component
+
 T = TypeVar("T")
 Given = Mapping[Any, object]
 """By type, what is not made of other parts."""
@@ -40,4 +42,5 @@ def _recipe(kind: Any) -> tuple[Callable[..., object], list[Any]]:
     if get_origin(kind) is Callable:
         later, part = get_args(kind)
         return partial(partial, part), _recipe(part)[1][: -len(later)]
-    return kind, [hint for name, hint in get_type_hints(kind.__init__).items() if name != "return"]
+    hints = get_type_hints(kind if issubclass(kind, Component) else kind.__init__)
+    return kind, [hint for name, hint in hints.items() if name != "return"]

@@ -1,12 +1,15 @@
 """How a part of the gateway says what it touches."""
 
-from dataclasses import dataclass
 from typing import dataclass_transform
 
 
 @dataclass_transform(eq_default=False)
 class Component:
-    """Its fields are all that it is handed. It has no `repr`, which would print the settings with it."""
+    """Its fields are all that it is handed. It is no real dataclass, since making those would slow each start."""
 
-    def __init_subclass__(cls) -> None:
-        dataclass(eq=False, repr=False)(cls)
+    def __init__(self, *parts: object) -> None:
+        vars(self).update(zip(type(self).__annotations__, parts, strict=True))
+        self.__post_init__()
+
+    def __post_init__(self) -> None:
+        """For the state that it keeps besides."""
