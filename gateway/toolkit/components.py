@@ -7,8 +7,13 @@ from typing import dataclass_transform
 class Component:
     """Its fields are all that it is handed. It is no real dataclass, since making those would slow each start."""
 
+    _fields = tuple[str, ...]()
+
+    def __init_subclass__(cls) -> None:
+        cls._fields += tuple(cls.__annotations__)
+
     def __init__(self, *parts: object) -> None:
-        vars(self).update(zip(type(self).__annotations__, parts, strict=True))
+        vars(self).update(zip(self._fields, parts, strict=True))
         self.__post_init__()
 
     def __post_init__(self) -> None:
