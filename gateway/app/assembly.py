@@ -127,6 +127,7 @@ class Assembly:
             self.channels[channel.name] = channel
             unconfirmed = UnconfirmedSends(self.parts[Store], self.parts[Outbox])
             self.jobs[f"doubts:{channel.name}"] = unconfirmed.own_up_later
+            self.closers.append(unconfirmed.close)
             # What is sent to the API is stored, so it puts in the secrets as its clients read.
             secrets = None if channel.name == API_CHANNEL else self.parts[Tickets]
             given = {Channel: channel, UnconfirmedSends: unconfirmed, Tickets | None: secrets}

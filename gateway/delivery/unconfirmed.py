@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import suppress
 
 import structlog
 from redis.exceptions import RedisError
@@ -60,6 +61,11 @@ class UnconfirmedSends:
 
     async def own_up_later(self) -> None:
         while await self._is_owing.wait():
+            await self._store_owed()
+
+    async def close(self) -> None:
+        """A shutdown that comes just as the lease is lost can cut the telling short."""
+        with suppress(RedisError):
             await self._store_owed()
 
     async def _store_owed(self) -> None:
