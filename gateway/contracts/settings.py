@@ -153,6 +153,9 @@ class Projects(Section):
     time_limit: float = Field(
         600, gt=0, description="Seconds for an operation that changes something. Reading gets 60."
     )
+    setup_time_limit: float = Field(1800, gt=0, description="Seconds for a repository's `setup`.")
+    check_time_limit: float = Field(900, gt=0, description="Seconds for a repository's `check`.")
+    checks_at_once: int = Field(2, gt=0, description="Checks that run at the same time. The rest wait their turn.")
     check_list_every: float = Field(30, gt=0, description="Seconds between looks at the project list.")
     check_pulls_every: float = Field(600, gt=0, description="Seconds between looks at open pull requests.")
 
@@ -163,6 +166,14 @@ class Projects(Section):
         if unknown := set(re.findall(r"{(\w*)}", arguments)) - {"id", "name", "builder", "repos"}:
             raise ValueError(f"{{{min(unknown)}}} is not one of {{id}}, {{name}}, {{builder}} and {{repos}}")
         return arguments
+
+
+class RepoSettings(Section):
+    base: str = Field("", description="The branch that builders start from. Without it, the remote's default branch.")
+    setup: str = Field("", description="A shell command that runs once in each new worktree, such as `npm ci`.")
+    check: str = Field(
+        "", description="A shell command that runs after each turn that changed the repository, such as `npm test`."
+    )
 
 
 class Assistant(Section):
@@ -267,6 +278,9 @@ class Settings(Section):
     )
     timing: Timing = Field(Timing(), description="How long Patchbay waits before it reminds, looks again or gives up.")
     projects: Projects = Field(Projects(), description="The orchestrator and builders.")
+    repos: dict[str, RepoSettings] = Field(
+        default_factory=dict, description="For `repos/NAME` in the workspace. What is set with `!repo` overrules it."
+    )
     assistant: Assistant = Field(Assistant(), description="The session that answers direct messages.")
     budget: Budget = Field(Budget(), description="Spending caps. Those set with `!budget` overrule them.")
     schedules: dict[str, ScheduleSettings] = Field(
