@@ -21,6 +21,7 @@ from gateway.projects.pulls import Pulls
 from gateway.sessions.access import Access
 from gateway.sessions.agents import Agents
 from gateway.sessions.history import History
+from gateway.sessions.holds import Holds
 from gateway.sessions.queue import TurnQueue
 from gateway.sessions.turn import LOOK_AGAIN_IN_DOUBT, Ending, Next, Turn
 from gateway.spending.enforcer import CapEnforcer
@@ -51,6 +52,7 @@ class TurnLife(Component):
     _access: Access
     _queue: TurnQueue
     _history: History
+    _holds: Holds
     _footprints: Footprints
     _pulls: Pulls
     _enforcer: CapEnforcer
@@ -91,17 +93,20 @@ class TurnLife(Component):
         The first two steps commit what they do, also if a later one refuses the turn.
         """
         session, turn = live.session, live.turn
-        was_owed, was_edited, _, cap, _ = await together(
+        was_owed, was_edited, _, cap, _, held = await together(
             self._owed.pay(session),
             self._edits.last_look(tx, session, turn),
             self._access.require_author(tx, turn),
             self._enforcer.reached(session),
             live.display.find_audience(turn),
+            self._holds.obstacle(tx, session),
         )
         if was_owed:
             self._outside.notice(session.remote_id)
         if was_owed or was_edited or await self._outside.goes_first(session) or await self._warn_once(session, turn):
             return False
+        if held:
+            raise held
         if cap:
             raise Unavailable(await self._enforcer.hold(self._lease.transaction(), cap, turn))
         return True
