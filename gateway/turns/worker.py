@@ -6,6 +6,7 @@ from collections.abc import Callable
 from bindings.sessions import Session, SessionStore
 from gateway.contracts.agent import Agent
 from gateway.contracts.events import Busy, Connected, Event, Idle
+from gateway.sessions.holds import Held
 from gateway.sessions.queue import TurnQueue, outside_topic
 from gateway.sessions.turn import Turn
 from gateway.state.faults import contained
@@ -75,6 +76,8 @@ class AgentWorker(Component):
             try:
                 with traced(turns[0].trace or turns[0].id):
                     await self._life.drive(live)
+            except Held:
+                return
             finally:
                 del self._by_session[key]
                 self._by_remote_id.pop(live.session.remote_id, None)
