@@ -32,6 +32,8 @@ class Turn(Guarded):
     files: int = 0
     context: Text = ""
     """What an editor adds for the agent. People are shown only the prompt."""
+    notes: tuple[str, ...] = ()
+    """The ids of those that go with it, fixed when it is first sent."""
     trace: str = ""
     occasion: str = ""
     """Markdown: the schedule that it comes from."""

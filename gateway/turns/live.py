@@ -17,6 +17,7 @@ from gateway.contracts.events import Asked, SessionEvent, Settled, Stepped
 from gateway.contracts.settings import Settings
 from gateway.sessions.access import Access
 from gateway.sessions.drafts import with_draft
+from gateway.sessions.notes import Note, Notes, with_notes
 from gateway.sessions.progress import Effect, Progress
 from gateway.sessions.queue import TurnQueue
 from gateway.sessions.turn import LOOK_AGAIN_IN_DOUBT, Ending, Next, Stop, Turn, judge
@@ -40,12 +41,14 @@ class LiveTurn(Component):
     _outbox: Outbox
     _access: Access
     _queue: TurnQueue
+    _notes: Notes
     _relay: RequestRelay
     _agent: Agent
     _lease: Lease
     _new_display: Callable[[str], TurnDisplay]
     session: Session
     turn: Turn
+    _waiting_notes: list[Note]
     _listening: dict[str, "LiveTurn"]
     """Who is fed the events of each of the agent's sessions."""
 
@@ -126,7 +129,11 @@ class LiveTurn(Component):
 
     async def note_sending(self, tx: Transaction) -> None:
         started_at = self.turn.started_at or time.time()
-        turn = self._change(tx, state="sending", sends=self.turn.sends + 1, started_at=started_at)
+        notes = self.turn.notes
+        if self.turn.state == "queued":
+            self._notes.expect(tx, self.session.key, self._waiting_notes)
+            notes = tuple(note.id for note in self._waiting_notes if note.goes_with(self.turn))
+        turn = self._change(tx, state="sending", sends=self.turn.sends + 1, started_at=started_at, notes=notes)
         self.display.show_working(tx, turn, self.progress, asking=False)
         await self._commit(tx, turn)
         self._drawn_at = time.monotonic()
@@ -134,8 +141,9 @@ class LiveTurn(Component):
     async def send(self, files: Sequence[File]) -> None:
         self._look_at = time.monotonic() + self._timing.check_after_silence
         before, self.may_be_working = self.may_be_working, True
+        prompt = self.turn.prompt.but(text=with_notes(self.turn, self._waiting_notes))
         try:
-            await self._agent.send(self.session, self.turn.told, files)
+            await self._agent.send(self.session, prompt, files)
         except Refused:
             self.may_be_working = before
             raise
@@ -161,6 +169,8 @@ class LiveTurn(Component):
                 await self.check_lease()
                 await self._agent.stop(self.session)
             self._look_at = min(self._look_at, now + LOOK_AGAIN_IN_DOUBT)
+        elif self.turn.state == "sending" and self.turn.notes and snapshot.state == "answered":
+            await self._note_running()  # it arrived and ended while no gateway watched
         return verdict, snapshot
 
     async def redraw_if_due(self) -> None:
@@ -229,7 +239,8 @@ class LiveTurn(Component):
         return verdict, snapshot
 
     async def _note_running(self) -> None:
-        await self._commit(tx := self._lease.transaction(), self._change(tx, state="running"))
+        self._notes.forget(tx := self._lease.transaction(), self.turn, self._waiting_notes)
+        await self._commit(tx, self._change(tx, state="running"))
 
     async def _redraw(self) -> None:
         self._stale, self._drawn_at = False, time.monotonic()

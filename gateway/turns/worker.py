@@ -7,6 +7,7 @@ from bindings.sessions import Session, SessionStore
 from gateway.contracts.agent import Agent
 from gateway.contracts.events import Busy, Connected, Event, Idle
 from gateway.sessions.holds import Held
+from gateway.sessions.notes import Note, Notes
 from gateway.sessions.queue import TurnQueue, outside_topic
 from gateway.sessions.turn import Turn
 from gateway.state.faults import contained
@@ -24,11 +25,12 @@ class AgentWorker(Component):
     _wakeups: Wakeups
     _sessions: SessionStore
     _queue: TurnQueue
+    _notes: Notes
     _owed: OwedStops
     _outside: OutsideTurns
     _life: TurnLife
     _agent: Agent
-    _new_live: Callable[[Session, Turn, dict[str, LiveTurn]], LiveTurn]
+    _new_live: Callable[[Session, Turn, list[Note], dict[str, LiveTurn]], LiveTurn]
 
     def __post_init__(self) -> None:
         self._by_session: dict[str, LiveTurn] = {}
@@ -69,10 +71,12 @@ class AgentWorker(Component):
 
     async def _work_through(self, key: str) -> None:
         while True:
-            session, turns = await together(self._sessions.get(key), self._queue.at(self._agent.name, key))
+            session, turns, notes = await together(
+                self._sessions.get(key), self._queue.at(self._agent.name, key), self._notes.waiting(key)
+            )
             if not session or not turns:
                 break
-            live = self._by_session[key] = self._new_live(session, turns[0], self._by_remote_id)
+            live = self._by_session[key] = self._new_live(session, turns[0], notes, self._by_remote_id)
             try:
                 with traced(turns[0].trace or turns[0].id):
                     await self._life.drive(live)
