@@ -2,11 +2,13 @@
 
 import asyncio
 import os
+import re
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
 from importlib.resources import files
+from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from bindings.ids import derive_id
@@ -25,6 +27,13 @@ from gateway.toolkit.masking import Masker
 NAME = "orchestrator"
 READ_TIME, TURN_TIME = 60, 10
 WAIT_FOR_THE_AGENT = 120
+
+
+class Place(NamedTuple):
+    folder: str
+    """A full path."""
+    session: Session | None = None
+    """Whose agent's disk it is on, if not the workspace's."""
 
 
 class ScriptFailed(Refused):
@@ -88,10 +97,20 @@ class Orchestrator(Component):
                     raise
                 await asyncio.sleep(backoff.next())
 
-    async def output_beside(self, session: Session, name: str, *arguments: str, input: bytes = b"") -> bytes:
-        """In a session's folder, on whichever server that is. A prompt or an answer waits, so it is tried once."""
-        workspace = self._agents.of(session).workspace or self._agents.local_workspace
-        return self._output_of(await workspace.run(session.folder, Script(_source(name), arguments, input, TURN_TIME)))
+    async def output_beside(
+        self, session: Session, name: str, *arguments: str, input: bytes = b"", lane: str = "", seconds: float = 0
+    ) -> bytes:
+        """In a session's folder, on whichever server that is. A prompt or an answer may wait, so it is tried once."""
+        place = Place(session.folder, session)
+        return await self.output_in(place, name, *arguments, input=input, lane=lane, seconds=seconds or TURN_TIME)
+
+    async def output_in(
+        self, place: Place, name: str, *arguments: str, input: bytes = b"", lane: str = "", seconds: float = READ_TIME
+    ) -> bytes:
+        """Tried once."""
+        workspace = self._agents.of(place.session).workspace if place.session else self.workspace
+        script = Script(_source(name), arguments, input, seconds, lane)
+        return self._output_of(await (workspace or self._agents.local_workspace).run(place.folder, script))
 
     async def rows(self, name: str, *arguments: str, lane: str = "") -> list[list[str]]:
         return [line.split("\t") for line in (await self.run(name, *arguments, lane=lane)).split("\n") if line]
@@ -122,5 +141,15 @@ class Orchestrator(Component):
 
 @cache
 def _source(name: str) -> str:
-    parts = ("common", "snapshot", name) if name in ("diff", "mark") else ("common", name)
-    return "".join(files("gateway.projects").joinpath("scripts", f"{part}.sh").read_text() for part in parts)
+    return "".join(map(_text_of, dict.fromkeys(["common", *_with_libraries(name)])))
+
+
+def _with_libraries(name: str) -> list[str]:
+    """A script names those that go before it in a line such as `# uses: snapshot`."""
+    used = " ".join(re.findall(r"^# uses: (.+)", _text_of(name), re.MULTILINE)).split()
+    used = used or (["snapshot"] if name in ("diff", "mark") else [])
+    return [*(each for library in used for each in _with_libraries(library)), name]
+
+
+def _text_of(name: str) -> str:
+    return files("gateway.projects").joinpath("scripts", f"{name}.sh").read_text()

@@ -1,0 +1,53 @@
+"""A command's output as a person would have seen it, and the part of it that says what went wrong."""
+
+import re
+from itertools import chain
+
+MOST_LINES, MOST_CHARACTERS, LONGEST_LINE = 24, 1500, 200
+LAST_LINES, LINES_AFTER = 4, 6
+GAP = "…"
+_TO_LINE_START = re.compile(r"\x1b\[[01]?G")
+_ESCAPES = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)?|[ -/]*+[0-~])")
+_CONTROLS = re.compile(r"[^\n\x08]\x08|[\x00-\x08\x0b-\x1f\x7f]")
+_RULE = re.compile(r"([-=_⎯─━])\1{5,}")
+_FAILURE = re.compile(
+    r"^(?:E  |>   |_{3} .* _{3}$|Traceback )|^\s*(?:not ok |[✖✕✗×●] |\d+\) \S)|\bFAIL(?:ED|URE)?\b|\bpanic(?::|ked at)"
+    r"|(?i:(?<![\w/.-])(?:error|fatal)(?:\[\w+\]| [A-Z]+\d+)?:)|\w(?:Error|Exception)(?: \[\w+\])?:|^ERROR\b"
+    r"|^\S+\.\w+:\d+:(?:\d+:)? (?!warning|note)|^\s+\d+:\d+\s+error\s|: (?:command )?not found"
+)
+_STANDS_ALONE = re.compile(r"E  |>   |_{3} |\S+:\d+: \w+$|test .* FAILED$|\S+::.* FAILED|\s*[✕×] ")
+"""What follows these is source code, or another test."""
+_NOISE = re.compile(
+    r"\s*(?:[✓✔√] |ok\s|PASS\b|--- (?:PASS|SKIP)|=== (?:RUN|PAUSE|CONT)|\?\s.*no test files|test .* \.\.\. ok$"
+    r"|\S+::.* PASSED"
+    r"|# Subtest: |(?:[#ℹ] )?duration_ms|[#ℹ] (?:suites|cancelled|skipped|todo) |(?:type|failureType): '|1\.\.\d+$"
+    r"|(?:at |❯ )?.*(?:\(|at |❯ )(?:node:|\S*node_modules/)\S+:\d+|(?:Compiling|Downloaded|Downloading) \S+ v\d"
+    r"|npm (?:notice|warn)|g?make\[\d+\]: (?:Entering|Leaving)|note: run with `RUST_BACKTRACE|Start at |Snapshots: +0 )"
+)
+
+
+def clean(printed: bytes) -> str:
+    """Without colours, and with only the last state of a line that was drawn again and again."""
+    text = _ESCAPES.sub("", _TO_LINE_START.sub("\r", printed.decode(errors="replace")))
+    lines = (line.rstrip().rpartition("\r")[2] for line in text.split("\n"))
+    return _CONTROLS.sub("", "\n".join(lines)).strip("\n")
+
+
+def what_matters(output: str) -> str:
+    """The first failures, since later ones often follow from them, and the last lines, which sum up."""
+    lines = [line[: LONGEST_LINE - 1] + GAP if line[LONGEST_LINE:] else line for line in output.split("\n")]
+    lines = [_RULE.sub(r"\1\1\1", line) for line in lines if re.search(r"\w|\^", line) and not _NOISE.match(line)]
+    last = range(len(lines) - 1, -1, -1)
+    failures = (
+        near
+        for number, line in enumerate(lines)
+        if _FAILURE.search(line)
+        for near in range(number, min(len(lines), number + 1 + (0 if _STANDS_ALONE.match(line) else LINES_AFTER)))
+    )
+    chosen: set[int] = set()
+    for number in chain(last[:LAST_LINES], failures, last):
+        if len(more := chosen | {number}) > MOST_LINES or sum(len(lines[each]) for each in more) > MOST_CHARACTERS:
+            break
+        chosen = more
+    shown = (f"{GAP}\n{lines[n]}" if n and n - 1 not in chosen else lines[n] for n in sorted(chosen))
+    return "\n".join(shown) or output[-LONGEST_LINE:]
