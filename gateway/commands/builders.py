@@ -12,10 +12,11 @@ from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused, Unavailable
 from gateway.projects.builder_sessions import BuilderSessions
 from gateway.projects.cleanup import BuilderCleaner
-from gateway.projects.git import Git, Push, RepoState
+from gateway.projects.git import Git, RepoState
 from gateway.projects.names import as_argument, matching, pick_repo, repo_name
 from gateway.projects.orchestrator import NAME, Orchestrator
 from gateway.projects.origins import leftovers, origin_notes, prepare_worktrees
+from gateway.projects.pushing import Pusher
 from gateway.projects.start import BuilderStarter
 from gateway.sessions.notices import Notices
 from gateway.sessions.prompts import Prompts
@@ -23,22 +24,10 @@ from gateway.sessions.queue import TurnQueue
 from gateway.sessions.requests.store import RequestStore
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, fence
-from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import arguments, count, dotted, first_argument, unquote
-
-_PUSHES = {
-    "pushed": "pushed",
-    "current": "was pushed already",
-    "empty": "has no commits of its own",
-    "local": "has no remote, so its commits stay in the workspace",
-    "detached": "is on no branch. Have the builder make one",
-    "unreadable": "cannot be read by git. Have the builder look at it",
-    "behind": "was not pushed, as the remote has other commits. Have the builder pull first",
-}
 
 
 class BuilderCommands(Component):
-    _mask: Masker
     _sessions: SessionStore
     _builders: BuilderStore
     _queue: TurnQueue
@@ -47,6 +36,7 @@ class BuilderCommands(Component):
     _prompts: Prompts
     _orchestrator: Orchestrator
     _git: Git
+    _pusher: Pusher
     _builder_sessions: BuilderSessions
     _builder_starter: BuilderStarter
     _builder_cleaner: BuilderCleaner
@@ -70,6 +60,9 @@ class BuilderCommands(Component):
     async def show(self, call: Call) -> Card:
         everyone = await self._builders.all()
         builders, caveat, footer = matching(everyone, unquote(call.text)) if call.text else everyone, "", ""
+        if everyone and not builders:
+            see = f"There {'are' if everyone[1:] else 'is'} {count(len(everyone), 'builder')}: see `!builders`."
+            return Card(text=f"No builder's name or project matches {code(unquote(call.text), 60)}. {see}")
         try:
             states = await self._git.states(builder.name for builder in builders)
             if others := set((await self._git.survey()).builders) - {builder.name for builder in everyone}:
@@ -107,18 +100,19 @@ class BuilderCommands(Component):
 
     async def sync(self, call: Call) -> Card:
         builder = await self._builder_sessions.named(call, call.text)
+        question = version = ""
         if call.by_agent:  # one that was made by hand can be on a main branch
             states = await self._git.states([builder.name])
             branches = "".join(f"\n- {_branch_line(state)}, {count(state.ahead, 'commit')}" for state in states)
+            question = f"Push the commits of {code(builder.name)}?{branches}"
             version = derive_id(*(state.commit for state in states))
-            call.confirm(f"Push the commits of {code(builder.name)}, without force?{branches}", version=version)
+        rewrites = await self._pusher.agree(call, builder.name, question, version)
         await self._notices.show_progress(call, f"Pushing the branches of {code(builder.name)}")
         async with self._orchestrator.one_at_a_time(builder.project):
-            pushes = await self._git.sync(builder.name)
-        if not pushes:
+            rows = await self._pusher.push(builder.name, rewrites)
+        if not rows:
             add = code(f"!builder add REPO {as_argument(builder.name)}")
             raise Refused(f"{code(builder.name)} has no repository. Give it one with {add}.")
-        rows = tuple(_push_row(builder.name, self._mask(push)) for push in pushes)
         return Card(text=f"{code(builder.name)}:", rows=rows)
 
     async def stop(self, call: Call) -> Card:
@@ -188,9 +182,3 @@ def _repo_line(state: RepoState) -> str:
         f"{state.ahead} ahead" if state.ahead else "",
         f"{state.behind} behind" if state.behind else "",
     )
-
-
-def _push_row(builder: str, push: Push) -> Row:
-    result = _PUSHES.get(push.result) or f"was not pushed: {code(push.said, 300)}"
-    left = f" {count(push.uncommitted, 'file')} uncommitted, and so not included." if push.uncommitted else ""
-    return Row(text=f"{repo_name(push.repo, builder)} {result}.{left}")

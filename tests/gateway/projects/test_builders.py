@@ -115,7 +115,7 @@ async def test_diff_and_changes_ask_git_in_each_repository(terminal, site):
 
 
 @pytest.mark.usefixtures("plain_shell")
-async def test_sync_never_forces(terminal, site):
+async def test_sync_never_forces_unasked(terminal, site):
     await terminal.ask("!builder start 12 +workspace-root +web --idle")
     checkout = site.builders / "0012-slack-gateway/ai-dev"
     commit(checkout, {"a.txt": "a"})
@@ -123,7 +123,7 @@ async def test_sync_never_forces(terminal, site):
     assert "`ai-dev` pushed.\n`web` has no commits of its own.\n`workspace-root` has no remote" in first
     pushed = git(checkout, "rev-parse", "HEAD")
     git(checkout, "commit", "--amend", "--message", "Rewritten")
-    assert "the remote has other commits" in await terminal.say("!builder sync 12")
+    assert "by force, with a lease?" in (await terminal.confirm("!builder sync 12", "no"))[0]
     assert git(site.remotes / "ai-dev.git", "rev-parse", "builder/0012-slack-gateway") == pushed
     assert git(site.root, "status", "--short") == "M .ai/projectlist.md"
 

@@ -1,0 +1,37 @@
+# BUILDER: each branch whose remote holds commits that it once had and has since rebased, amended or dropped.
+# No ref is changed. What the builder had is read from its branch's own log, which no fetch adds to.
+builder=$1
+is_own() {
+  case $name in "$builder" | */"$builder") ;; *) return 1 ;; esac
+  case $(starting_point) in "$name" | "$to/$name") return 1 ;; esac
+}
+
+# Whether the branch has that commit's work again, from a cherry-pick.
+was_picked() {
+  [ -z "$(git log -1 --format=%H --fixed-strings --grep="(cherry picked from commit $1)" HEAD "^$tip" --)" ] || return 0
+  git cherry HEAD "$1" "$1^" 2>/dev/null | grep -q '^-' &&
+    git log --format='%ae %at %s' HEAD "^$tip" -- | grep -qxF -- "$(git log -1 --format='%ae %at %s' "$1" --)"
+}
+
+look() {
+  name=$(branch) to=$(remote || :)
+  [ -n "$name" ] && [ -n "$to" ] && [ "$(commits HEAD --not $(bases))" != 0 ] || return 0
+  had=$(git rev-list --walk-reflogs "refs/heads/$name" -- 2>/dev/null) && [ -n "$had" ] || return 0
+  [ -n "$(printf '%s\n' "$had" | git rev-list -1 --stdin ^HEAD --)" ] || return 0
+  # If the remote is out of reach, the push says so.
+  address=$(git remote get-url --push "$to" 2>/dev/null) || address=$to
+  tip=$(git ls-remote -- "$address" "refs/heads/$name" | awk -v ref="refs/heads/$name" '$2 == ref { print $1 }')
+  [ -n "$tip" ] || return 0
+  is_commit "$tip" ||
+    git fetch --quiet --no-tags --no-write-fetch-head --no-recurse-submodules -- "$address" "refs/heads/$name" || :
+  is_commit "$tip" || return 0
+  unseen=$(printf '%s\n' "$had" | sed 's/^/^/' | git rev-list --stdin "$tip" ^HEAD --)
+  [ "$(commits "$tip" ^HEAD)" -gt "$(echo $unseen | wc -w)" ] || return 0
+  foreign=$(for commit in $unseen; do was_picked "$commit" || echo "$commit"; done)
+  if [ -n "$foreign" ]; then verdict=foreign; elif is_own; then verdict=own; else verdict=shared; fi
+  lost=${foreign:-$(git rev-list "$tip" ^HEAD --)}
+  row "$1" "$name" "$to" "$verdict" "$tip" "$(git rev-parse HEAD)" "$(commits HEAD "^$tip")" "$(echo $lost | wc -w)" \
+    "$(printf '%s\n' "$lost" | head -n 5 | git log --no-walk=unsorted --no-show-signature --stdin --format='%h %s (%an)' |
+      tr '\t\n' ' \t')"
+}
+each_repo "$builders/$builder" look
