@@ -26,16 +26,20 @@ class Session(Record):
     model: str = ""
     mode: str = ""
     """Which of the agent's own sub-personalities answers, such as OpenCode's `build` or `plan`."""
-    kind: Literal["plain", "builder", "orchestrator", "assistant"] = "plain"
+    kind: Literal["plain", "builder", "orchestrator", "assistant", "drafter"] = "plain"
     name: str = ""
-    """What a builder or the orchestrator is called, where it speaks beside others."""
+    """What a builder, a drafter or the orchestrator is called, where it speaks beside others."""
     project: str = ""
     brief: Text = ""
     """Standing instructions, given with every prompt so that they outlast compaction."""
     options: Text = ""
     """For the agent's own use: what the command that started it chose."""
     context_of: str = ""
-    """For an assistant's: the person and role that the agent's session of `remote_id` belongs to."""
+    """Tells apart the agent's sessions behind this one: an assistant's by person and role, a builder's by `!new`."""
+    fresh_from: str = ""
+    """When `!new` was sent to a builder, until that has taken effect."""
+    earlier: str = ""
+    """The agent's ids for it from before each `!new`, the oldest first, with spaces between."""
     closed: Text = ""
     """Why it takes no prompts, in Markdown."""
 
@@ -92,6 +96,9 @@ class SessionStore:
 
     def expect_cursor(self, tx: Transaction, session: Session) -> None:
         tx.expect("HGET", session_key(session.key), "cursor", equals=session.cursor)
+
+    def expect_fresh_from(self, tx: Transaction, session: Session) -> None:
+        tx.expect("HGET", session_key(session.key), "fresh_from", equals=session.fresh_from)
 
 
 def session_key(key: str) -> str:
