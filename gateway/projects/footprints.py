@@ -1,13 +1,14 @@
 """What each turn changed, from git, since an agent reports only what its editing tools did."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 
 from bindings.sessions import Session
 from gateway.contracts.agent import Snapshot
 from gateway.contracts.errors import PatchbayError
-from gateway.projects.diffs import AS_REPORTED, Diffs
+from gateway.contracts.events import Step
+from gateway.projects.marks import AS_REPORTED, Marks
 from gateway.projects.orchestrator import TURN_TIME
 from gateway.sessions.agents import Agents
 from gateway.sessions.turn import Turn
@@ -16,28 +17,33 @@ from gateway.toolkit.components import Component
 SPARE_A_SLOW_FOLDER_FOR = 3600
 
 
+def only_looked(steps: Sequence[Step]) -> bool:
+    return all(step.kind in ("read", "search") for step in steps)
+
+
 class Footprints(Component):
     """Where git cannot tell, the agent's report stands."""
 
     _agents: Agents
-    _diffs: Diffs
+    _marks: Marks
 
     def __post_init__(self) -> None:
         self._spared_until: dict[str, float] = {}
 
     async def mark(self, session: Session, turn: Turn) -> None:
         if self._applies(session, turn) and not self._is_spared(session):
-            with self._if_git_can(session):
-                await self._diffs.mark(session, turn.id)
+            async with self._if_git_can(session, turn):
+                await self._marks.mark(session, turn.id)
 
     async def measure(self, session: Session, turn: Turn, snapshot: Snapshot) -> Snapshot:
-        if not self._applies(session, turn) or all(step.kind in ("read", "search") for step in snapshot.steps):
+        if not self._applies(session, turn) or only_looked(snapshot.steps):
             return snapshot  # whatever changed meanwhile was someone else's doing
         if not self._is_spared(session):
-            with self._if_git_can(session):
-                changes = await self._diffs.since_mark(session, turn.id, snapshot.changes)
+            async with self._if_git_can(session, turn):
+                changes = await self._marks.since_mark(session, turn.id, snapshot.changes)
                 return snapshot.but(changes=tuple(changes.files), caveat=changes.caveat)
-        return snapshot.but(caveat=f"This folder is too slow {AS_REPORTED}") if self._is_spared(session) else snapshot
+        too_slow = f"This folder is too slow to snapshot, {AS_REPORTED}"
+        return snapshot.but(caveat=too_slow) if self._is_spared(session) else snapshot
 
     def _applies(self, session: Session, turn: Turn) -> bool:
         """An agent with no workspace may work anywhere, except in a builder that we made."""
@@ -48,11 +54,11 @@ class Footprints(Component):
     def _is_spared(self, session: Session) -> bool:
         return self._spared_until.get(session.folder, 0) > time.monotonic()
 
-    @contextmanager
-    def _if_git_can(self, session: Session) -> Iterator[None]:
+    @asynccontextmanager
+    async def _if_git_can(self, session: Session, turn: Turn) -> AsyncIterator[None]:
         began = time.monotonic()
         try:
             yield
         except PatchbayError:
-            if time.monotonic() - began >= TURN_TIME:
+            if time.monotonic() - began >= TURN_TIME and await self._marks.was_slow(session, turn.id, TURN_TIME // 2):
                 self._spared_until[session.folder] = began + SPARE_A_SLOW_FOLDER_FOR

@@ -1,25 +1,34 @@
-# SESSION TURN DAY: keeps a snapshot of each repository as the start of that turn. Once a DAY, old ones are deleted.
-session=$1 turn=$2 day=$3
+# uses: turns
+# Keeps a snapshot of each repository as the start of the turn. Once a day, old ones are deleted.
 
 # What is less than a day old may belong to a snapshot that is being taken.
 expire() (
   cd "$store" && echo "$day" >expired
   find . -mindepth 1 -maxdepth 1 ! -name objects ! -name latest ! -name rest.git ! -name "${cache##*/}" \
     \( -mtime +6 -o -name 'cache.*' -mtime +0 \) -exec rm -rf {} +
-  kept=$(cut -d ' ' -f 2 latest ./*.mark | git --git-dir="$own" rev-list --objects --no-walk --missing=allow-any --ignore-missing --stdin) || exit 0
+  kept=$(wanted | git --git-dir="$own" rev-list --objects --no-walk --missing=allow-any --ignore-missing --stdin) || exit 0
   { printf '%s\n' "$kept" && find objects -type f -mtime +0; } |
     awk -F '[ /]' '$1 != "objects" { kept[$1]; next } !(($2 $3) in kept)' | xargs rm -f
 )
 
+# The latest snapshot, the start of each session's last turn, and both ends of each turn that changed anything.
+wanted() {
+  echo "$snapshot$newline$staged" && cut -d ' ' -f 2 latest
+  { cat ./*.mark && whole_log; } | awk 'NF == 3 { marked[$1]; print $2 }
+    $3 == "began" { start[$1, $2] = $4 "\n" $6; if ($2 in marked) print $6 }
+    $3 == "changed" { print $4 "\n" $6; if (($1, $2) in start) print start[$1, $2] }'
+}
+
 mark() {
-  open_store "$1"
   read -r marked _ 2>/dev/null <"$store/$session.mark" || marked=
   [ "$marked" != "$turn" ] || return 0 # a prompt that is sent again keeps its first mark
-  take_snapshot
+  read_state
+  note_beginning "$state"
   echo "$turn $snapshot $extent" >"$store/$session.mark"
   read -r expired 2>/dev/null <"$store/expired" || expired=
   [ "$expired" = "$day" ] || expire
+  [ ! -s "$cache/nested" ] || : "$(each_nested begin "$1")"
 }
 # All at once. Their output is read to its end, which waits for each. One that fails is left without this turn's mark.
-begin() { mark "$1" & }
+begin() { { open_store "$1"; timed mark "$1"; } & }
 : "$(each_part begin)"

@@ -12,11 +12,12 @@ records() { tr '\001\n' '\n\000'; }
 ours() { GIT_INDEX_FILE=$cache/index git $our_settings "$@"; }
 big_files() { LC_ALL=C cut -d ' ' -f 3- "$cache/big"; }
 
-# "SIZE TIME PATH" for each line, by GNU's or BSD's stat.
-sizes() {
-  if [ -d /proc/self ]; then set -- -c '%s %Y %n'; else set -- -f '%z %m %N'; fi
-  tr '\n' '\000' | xargs -0 stat "$@" -- 2>/dev/null || :
+# GNU-FORMAT BSD-FORMAT: what stat says of the path on each line.
+stat_each() {
+  if [ -d /proc/self ]; then set -- -c "$1"; else set -- -f "$2"; fi
+  tr '\n' '\000' | TZ=UTC0 xargs -0 stat "$@" -- 2>/dev/null || :
 }
+sizes() { stat_each '%s %Y %n' '%z %m %N'; }
 
 # Calls a function in each repository that a session in the folder works on, with its path from there.
 # "." is the folder's own repository, or in a builder all that lies beside the worktrees.
@@ -34,23 +35,49 @@ END
   [ -z "$is_builder" ] || [ "$repos" = . ] || within "$folder" beside_the_worktrees "$1"
 }
 
+# FUNCTION PART: after take_snapshot, calls it in each submodule or other repository that the part holds.
+each_nested() {
+  [ -s "$cache/nested" ] || return 0
+  outer=$2/ && [ "$2" != . ] || outer=
+  while IFS= read -r each; do
+    case $newline$parts$newline in *"$newline$outer$each$newline"*) continue ;; esac
+    case $each in .builders/*) continue ;; esac
+    [ ! -e "$each/.git" ] || [ -L "$each" ] || (leave_store && within "./$each" "$1" "$outer$each") </dev/null
+  done <"$cache/nested"
+}
+
+# Their snapshots stay with the worktree that has them, whichever repositories are added.
 beside_the_worktrees() {
-  rest=$(git -C "${repos%%"$newline"*}" rev-parse --absolute-git-dir)/patchbay/rest.git
+  keeper=${repos%%"$newline"*}
+  while IFS= read -r each; do
+    { read -r _ link <"$each/.git" || link=.git; } 2>/dev/null
+    case $link in /*) ;; *) link=$each/$link ;; esac
+    [ ! -d "$link/patchbay/rest.git" ] || { keeper=$each && break; }
+  done <<END
+$repos
+END
+  rest=$(git -C "$keeper" rev-parse --absolute-git-dir)/patchbay/rest.git
   [ -d "$rest/info" ] || { git init --quiet --bare --template= "$rest" && mkdir -p "$rest/info"; }
   printf '%s\n' "$repos" node_modules .venv __pycache__ | sed 's/[][*?\\ ]/\\&/g; s|^|/|' >"$rest/info/exclude.$$"
   mv "$rest/info/exclude.$$" "$rest/info/exclude" && export GIT_DIR="$rest" GIT_WORK_TREE="$PWD" && "$1" .
 }
 
-# PART: finds the repository's snapshots, and lets git see them.
+# PART: finds the repository's snapshots, and lets git see them. Before a first commit, $head and $head_ref are empty.
 open_store() {
-  { IFS= read -r own && IFS= read -r objects || fail "Git cannot read $1." && { read -r head || :; }; } <<END
-$(exec git rev-parse --absolute-git-dir --git-path objects --quiet --verify HEAD 2>/dev/null)
+  head= head_ref= has_stash=
+  {
+    IFS= read -r own && IFS= read -r objects || fail "Git cannot read $1."
+    while read -r word; do case $word in refs/stash) has_stash=yes ;; HEAD | refs/*) head_ref=$word ;; *) head=$word ;; esac; done
+  } <<END
+$(exec git rev-parse --absolute-git-dir --git-path objects --revs-only HEAD --symbolic-full-name HEAD refs/stash 2>/dev/null)
 END
   case $objects in /*) ;; *) objects=$PWD/$objects ;; esac
   case $objects in *:*) objects=\"$objects\" ;; esac
   store=$own/patchbay && { [ -d "$store/objects" ] || mkdir -p "$store/objects"; }
   export GIT_OBJECT_DIRECTORY="$store/objects" GIT_ALTERNATE_OBJECT_DIRECTORIES="$objects"
 }
+
+leave_store() { unset GIT_DIR GIT_WORK_TREE GIT_OBJECT_DIRECTORY GIT_ALTERNATE_OBJECT_DIRECTORIES; }
 
 # Every prompt waits for this, so it starts as few processes as it can. Our index cannot see a deleted file come back.
 is_unchanged() {
@@ -60,19 +87,21 @@ is_unchanged() {
   is_same=$? && wait $! && [ -d "$cache" ] && return "$is_same"
 }
 
-# Sets $snapshot, and $extent to "whole", or to "tracked" if the untracked files are too many or too big together.
+# Sets $snapshot, $staged to the tree of the repository's own index,
+# and $extent to "whole", or to "tracked" if the untracked files are too many or too big together.
 # Sessions can share a repository, so each change makes a new cache. A lock could be left behind by a kill.
 take_snapshot() {
-  read -r last snapshot extent last_head 2>/dev/null <"$store/latest" || last=none
+  read -r last snapshot extent last_head staged 2>/dev/null <"$store/latest" || last=none staged=
   cache=$store/$last
-  if [ "${last_head-none}" = "$head" ] && is_unchanged 2>/dev/null; then return; fi
+  if [ -n "$staged" ] && [ "$last_head" = "${head:--}" ] && is_unchanged 2>/dev/null; then return; fi
   cache=$(mktemp -d "$store/cache.XXXXXX")
   git $listing --deleted | tee "$cache/listed" | lines >"$cache/listing"
   ! grep -aq '^R' "$cache/listing" || : >"$cache/deleted"
+  LC_ALL=C sed -n "s/^H 160000 [^$tab]*$tab//p; s|^? \(.*\)/\$|\1|p" "$cache/listing" >"$cache/nested"
   # The repository's own gc can remove an object that the last index names.
   { cp -p "$store/$last/index" "$cache" && follow_their_index "$store/$last" && commit_files; } 2>/dev/null ||
     { copy_their_index && commit_files; } || { rm -rf "$cache" && fail "Git cannot take a snapshot in $PWD."; }
-  echo "${cache##*/} $snapshot $extent $head" >"$store/latest"
+  echo "${cache##*/} $snapshot $extent ${head:--} $staged" >"$store/latest"
   ! mv "$store/$last" "$cache/old" 2>/dev/null || rm -rf "$cache/old"
 }
 
@@ -107,7 +136,29 @@ commit_files() {
     LC_ALL=C awk "\$1 > $max_file { print; next } { sum += \$1 } END { exit (NR > $max_count || sum > $max_total) }" >"$cache/big" ||
     { extent=tracked add=--update && : >"$cache/big" && copy_their_index; }
   [ ! -s "$cache/big" ] || stand_in_for_big_files
-  ours add "$add" --ignore-errors || [ $? = 1 ] || return # 1 is for files passed over. Otherwise it has added nothing
+  [ ! -e "$own/info/sparse-checkout" ] || add="$add --sparse"
+  ours add $add --ignore-errors || [ $? = 1 ] || return # 1 is for files passed over. Otherwise it has added nothing
   tree=$(ours write-tree) && snapshot=$(GIT_AUTHOR_NAME=Patchbay GIT_AUTHOR_EMAIL= GIT_COMMITTER_NAME=Patchbay \
-    GIT_COMMITTER_EMAIL= git commit-tree --no-gpg-sign -m Snapshot ${head:+-p "$head"} "$tree")
+    GIT_COMMITTER_EMAIL= git commit-tree --no-gpg-sign -m Snapshot ${head:+-p "$head"} "$tree") &&
+    staged=$(staged_tree "$cache/staged") && own_what_is_borrowed
+}
+
+# SCRATCH-FILE: the tree of their index, without the files that are in conflict.
+staged_tree() (
+  export GIT_INDEX_FILE="$1" && { [ ! -f "$own/index" ] || cp -p "$own/index" "$1"; }
+  git $our_settings write-tree 2>/dev/null ||
+    { conflicts | as_removals | git $our_settings update-index -z --index-info && git $our_settings write-tree; }
+)
+conflicts() { git ls-files -z --unmerged; }
+as_removals() { lines | LC_ALL=C sed 's/^[0-9]* \([0-9a-f]*\) ./0 \1/' | records; }
+
+# What was only ever staged is among the repository's objects, where its gc would remove it.
+own_what_is_borrowed() {
+  borrowed=$(git rev-list --objects "$snapshot" "$staged" ${head:+"^$head"} --) || return
+  borrowed=$(while read -r id _; do [ -e "$store/objects/${id%"${id#??}"}/${id#??}" ] || echo "$id"; done <<END
+$borrowed
+END
+  )
+  [ -z "$borrowed" ] || echo "$borrowed" | git pack-objects --quiet --stdout --window=0 |
+    (unset GIT_ALTERNATE_OBJECT_DIRECTORIES && git $our_settings unpack-objects -q)
 }

@@ -6,6 +6,7 @@ from adapters.opencode.workspace import OpenCodeWorkspace
 from gateway.contracts.settings import Settings
 from gateway.projects.diffs import Diffs
 from gateway.projects.git import Git
+from gateway.projects.marks import Marks
 from gateway.projects.orchestrator import Orchestrator
 from tests.support.workspace import go_task
 
@@ -28,6 +29,11 @@ def ops(site):
 @pytest.fixture
 def diffs(site):
     return Diffs(Direct(site))
+
+
+@pytest.fixture
+def marks(site):
+    return Marks(Direct(site))
 
 
 @pytest.fixture

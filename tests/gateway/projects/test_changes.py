@@ -88,38 +88,38 @@ def test_two_sides_of_any_document_make_a_patch_that_applies(clone):
     assert contents(clone) == AFTER
 
 
-async def test_a_mark_belongs_to_one_turn_and_only_unseen_files_are_the_agents_word(ops, diffs, site):
+async def test_a_mark_belongs_to_one_turn_and_only_unseen_files_are_the_agents_word(ops, marks, site):
     await make(ops, "web")
     folder = site.builders / NAME
     session = Session(key="s", agent="", folder=str(folder))
     write(folder, {"web/earlier": "1\n", "plan.md": "1\n"})
     (folder / "web/data set").write_bytes(b"x\n" * 5_000_000)
-    await diffs.mark(session, "first")
+    await marks.mark(session, "first")
     reported = [FileChange(path="web/earlier", added=9)]
-    assert counted(await diffs.since_mark(session, "first", reported)) == {}
-    assert counted(await diffs.since_mark(session, "second", reported)) == {"web/earlier": (9, 0)}
-    marks = (site.repos / "web/.git").glob("worktrees/*/patchbay/**/*")
-    assert sum(path.stat().st_size for path in marks if path.is_file()) < 5000
+    assert counted(await marks.since_mark(session, "first", reported)) == {}
+    assert counted(await marks.since_mark(session, "second", reported)) == {"web/earlier": (9, 0)}
+    kept = (site.repos / "web/.git").glob("worktrees/*/patchbay/**/*")
+    assert sum(path.stat().st_size for path in kept if path.is_file()) < 5000
 
     write(
         folder, {"web/earlier": "1\n2\n", "plan.md": "2\n", "web/build/ignored": "1\n", "web/data set": "x" * 9_000_000}
     )
-    await diffs.mark(session, "first")
+    await marks.mark(session, "first")
     paths = ("web/earlier", "plan.md", "web/build/ignored", "web/README.md", "web/deleted again", str(site.list))
-    files = await diffs.since_mark(session, "first", [FileChange(path=path, added=9) for path in paths])
+    files = await marks.since_mark(session, "first", [FileChange(path=path, added=9) for path in paths])
     unseen = {"web/build/ignored": (9, 0), str(site.list): (9, 0)}
     assert counted(files) == {"web/earlier": (1, 0), "web/data set": (0, 0), "plan.md": (1, 1)} | unseen
 
 
-async def test_a_repository_with_very_many_untracked_files_is_not_copied(diffs, site, monkeypatch):
-    monkeypatch.setattr("gateway.projects.diffs.MAX_UNTRACKED_FILES", 2000)
+async def test_a_repository_with_very_many_untracked_files_is_not_copied(marks, site, monkeypatch):
+    monkeypatch.setattr("gateway.projects.snapshots.MAX_UNTRACKED_FILES", 2000)
     session = Session(key="s", agent="", folder=str(site.root))
     write(site.repos / "web", {f"cache/{number}": str(number) for number in range(2001)})
-    await diffs.mark(session, "first")
+    await marks.mark(session, "first")
     assert len(list((site.repos / "web/.git/patchbay/objects").glob("*/*"))) == 1  # a commit of what git has already
 
     write(site.repos, {"web/edited": "1\n", "ai-dev/by the shell": "1\n"})
-    files = await diffs.since_mark(session, "first", [FileChange(path="repos/web/edited", added=1)])
+    files = await marks.since_mark(session, "first", [FileChange(path="repos/web/edited", added=1)])
     assert counted(files) == {"repos/web/edited": (1, 0), "repos/ai-dev/by the shell": (1, 0)}
 
 
@@ -162,7 +162,7 @@ async def test_what_is_too_big_to_snapshot_is_said_where_it_matters(terminal, si
     assert "`ai-dev/data` is untracked and over 8 MB" in (await terminal.ask("!diff 12")).footer
     assert (await terminal.ask("!diff 12 ai-dev/a")).footer == ""
 
-    monkeypatch.setattr("gateway.projects.diffs.MAX_UNTRACKED_FILES", 2)
+    monkeypatch.setattr("gateway.projects.snapshots.MAX_UNTRACKED_FILES", 2)
     said = "`ai-dev` is too big to snapshot, so changes there are as the agent reports"
     assert (await answer_to(terminal, "!to 12 ", "seq 2 >ai-dev/b")).footer.endswith(said)
     assert said in await terminal.say("!changes 12")

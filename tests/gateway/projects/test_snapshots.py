@@ -16,8 +16,8 @@ from tests.support.workspace import commit, git, write
 
 
 class Repository:
-    def __init__(self, folder, diffs):
-        self.folder, self.store, self._diffs, self._turns = folder, folder / ".git/patchbay", diffs, 0
+    def __init__(self, folder, marks):
+        self.folder, self.store, self._marks, self._turns = folder, folder / ".git/patchbay", marks, 0
 
     def git(self, *arguments):
         return git(self.folder, *arguments)
@@ -31,7 +31,7 @@ class Repository:
 
     async def snapshot(self, key="s"):
         self._turns += 1
-        await self._diffs.mark(Session(key=key, agent="", folder=str(self.folder)), turn := str(self._turns))
+        await self._marks.mark(Session(key=key, agent="", folder=str(self.folder)), turn := str(self._turns))
         marked, snapshot, _ = (self.store / f"{key}.mark").read_text().split()
         assert int(marked) >= int(turn)
         return snapshot
@@ -57,10 +57,10 @@ class Repository:
 
 
 @pytest.fixture
-def repo(diffs, tmp_path):
+def repo(marks, tmp_path):
     git(tmp_path, "init", "--initial-branch=main", "the repo")
     commit(tmp_path / "the repo", {"a": "a\n", "deep/b": "b\n", "other/c": "c\n", ".gitignore": "*.log\n"})
-    return Repository(tmp_path / "the repo", diffs)
+    return Repository(tmp_path / "the repo", marks)
 
 
 async def run(repo, line):
@@ -110,14 +110,14 @@ async def test_no_setting_hides_an_edit(repo, setting):
         assert repo.in_the_store("show", f"{await repo.snapshot()}:new") == text
 
 
-async def test_a_filter_that_fails_is_not_taken_for_no_change(repo, diffs):
+async def test_a_filter_that_fails_is_not_taken_for_no_change(repo, diffs, marks):
     repo.git("config", "filter.lfs.clean", "false")
     repo.git("config", "filter.lfs.required", "true")
     write(repo.folder, {".git/info/attributes": "*.bin filter=lfs\n", "model.bin": "1"})
-    await diffs.mark(session := Session(key="s", agent="", folder=str(repo.folder)), "1")
+    await marks.mark(session := Session(key="s", agent="", folder=str(repo.folder)), "1")
     write(repo.folder, {"a": "changed\n"})
     reported = [FileChange(path="a", added=1, removed=1)]
-    assert (await diffs.since_mark(session, "1", reported)).files == reported
+    assert (await marks.since_mark(session, "1", reported)).files == reported
     with pytest.raises(Refused, match="clean filter 'lfs' failed"):
         await diffs.changes(str(repo.folder))
     assert list(repo.store.glob("cache.*")) == []
@@ -191,7 +191,7 @@ async def test_a_big_untracked_file_is_not_copied_unless_it_shrinks_or_is_added(
 
 @pytest.mark.parametrize(("limit", "value"), [("MAX_UNTRACKED_FILES", 2), ("MAX_UNTRACKED_MEGABYTES", 1)])
 async def test_past_a_limit_it_holds_only_what_is_tracked(repo, monkeypatch, limit, value):
-    monkeypatch.setattr(f"gateway.projects.diffs.{limit}", value)
+    monkeypatch.setattr(f"gateway.projects.snapshots.{limit}", value)
     tracked = await repo.files()
     write(repo.folder, {"1": "1" * 500_000, "2": "2" * 500_000})
     assert len(await repo.files()) == len(tracked) + 2
@@ -215,3 +215,33 @@ async def test_old_snapshots_expire_with_their_objects(repo):
     assert [key for key, blob in blobs.items() if blob in repo.objects()] == ["recent"]
     assert repo.in_the_store("show", f"{await repo.snapshot()}:lasting") == "all along"
     assert len(list(repo.store.glob("cache.*"))) == 1
+
+
+async def changed_by(repo, marks, line):
+    await marks.mark(session := Session(key="s", agent="", folder=str(repo.folder)), turn := str(time.time()))
+    await run(repo, line)
+    changes = await marks.since_mark(session, turn, [])
+    return [file.path for file in changes.files], changes.caveat
+
+
+PRUNE = "git reflog expire --expire=all --all; git gc --quiet --prune=now"
+
+
+async def test_gc_takes_nothing_that_was_only_staged(repo, marks):
+    await run(repo, "echo staged >a; git add a; git write-tree")
+    assert await changed_by(repo, marks, f"git reset --hard; {PRUNE}") == (["a"], "")
+
+
+async def test_a_commit_that_gc_took_is_said_to_be_missing(repo, marks):
+    _, caveat = await changed_by(repo, marks, f"echo 2 >deep/b; git commit -a --amend -m Other; {PRUNE}")
+    assert caveat == "This folder is missing a snapshot, so changes there are as the agent reports"
+
+
+async def test_it_sees_into_submodules_and_nested_repositories(repo, marks):
+    await run(repo, 'git -c protocol.file.allow=always submodule add "$PWD" lib; git commit -m lib; git clone . in')
+    assert sorted((await changed_by(repo, marks, "echo 3 >lib/a; echo 2 >in/new"))[0]) == ["in/new", "lib/a"]
+
+
+async def test_it_sees_a_new_file_outside_a_sparse_cone(repo, marks):
+    repo.git("sparse-checkout", "set", "deep")
+    assert await changed_by(repo, marks, "mkdir other; echo >other/new") == (["other/new"], "")
