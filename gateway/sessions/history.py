@@ -47,6 +47,8 @@ class PastTurn(Record):
     """The part of the cost that is our estimate, for a model with no price."""
     context: int = 0
     caveat: Text = ""
+    undone: bool = False
+    """Its changes have been taken back."""
 
     @property
     def shown(self) -> Snapshot:
@@ -104,12 +106,20 @@ class History:
                 more = Cost(max(0, turn.cost - known.cost - estimated), estimated)
                 whole = turn.but(
                     ending=known.ending,
+                    undone=known.undone,
                     ended_at=known.ended_at,
                     cost=known.cost + more.dollars,
                     estimated=known.estimated + estimated,
                 )
                 tx.do("LSET", f"history:{session.key}", -1, whole.to_json())
                 self._charge(tx, session, known.ended_at, more)
+
+    async def set_undone(self, tx: Transaction, session: str, id: str, *, undone: bool) -> None:
+        stored = await self._store.redis.lrange(key := f"history:{session}", 0, -1)
+        for position, text in enumerate(stored):
+            if id in text and (turn := PastTurn.from_json(text)).id == id:
+                tx.expect("LINDEX", key, position, equals=text)
+                tx.do("LSET", key, position, turn.but(undone=undone).to_json())
 
     def _charge(self, tx: Transaction, session: Session, at: float, cost: Cost) -> None:
         day = self.day(at)
