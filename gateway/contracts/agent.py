@@ -111,7 +111,10 @@ class Agent(ABC):
         raise Refused(f"{self.label} cannot be steered. Use `!stop`, then send a new prompt.")
 
     def accept(self, file: File) -> File:
-        """The file as the agent can take it. Raises Refused if it cannot."""
+        """The file as `send` can take it. Raises Refused if it cannot.
+
+        Where files are saved on the agent's disk, it is offered only small ones, and a refusal leaves it the path.
+        """
         raise Refused(f"{self.label} takes no files. Paste the text instead.")
 
     async def check_folder(self, folder: str) -> str:

@@ -84,6 +84,8 @@ class Command:
     """It only reads, for an editor's documents and rows, and `!help` leaves it out."""
     selection: str = ""
     """The title under which editors offer it for a selection. See `toolkit.editing.read_selection`."""
+    takes_files: bool = False
+    """It uses its message's files, as one that `prompts` does. Otherwise the reply says that they were not used."""
 
     @property
     def is_safe_to_try(self) -> bool:

@@ -22,6 +22,7 @@ from gateway.projects.orchestrator import Orchestrator
 from gateway.projects.projects import Projects
 from gateway.sessions.agents import Agents
 from gateway.sessions.cards import step_line
+from gateway.sessions.file_note import without_note
 from gateway.sessions.history import History
 from gateway.sessions.notices import Notices
 from gateway.sessions.queue import TurnQueue
@@ -122,7 +123,7 @@ def _document(builder: Builder, transcript: list[Said], zone: tzinfo | None) -> 
     for said in transcript:
         if not said.by_agent and said.text:
             yield f"## {datetime.fromtimestamp(said.at, zone):%Y-%m-%d %H:%M}"
-            yield "\n".join(f"> {line}" for line in said.text.splitlines())
+            yield "\n".join(f"> {line}" for line in (without_note(said.text) or "(a file)").splitlines())
         else:
             yield from filter(None, [said.text, "\n".join(map(step_line, said.steps))])
     yield ""

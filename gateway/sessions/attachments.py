@@ -1,18 +1,40 @@
 """Fetching the files of a message, within the stated limits."""
 
-from gateway.contracts.cards import File
+from bindings.sessions import Session
+from gateway.contracts.cards import Card, File
 from gateway.contracts.channel import Channels, Inbound
+from gateway.contracts.commands import Command
 from gateway.contracts.errors import Refused, Unavailable
 from gateway.contracts.settings import Settings
+from gateway.sessions.agents import Agents
 from gateway.toolkit.components import Component
-from gateway.toolkit.markdown import code
+from gateway.toolkit.markdown import code, paragraphs
 
 MEGABYTE = 1024 * 1024
+
+
+def with_unused(reply: Card | None, command: Command, message: Inbound) -> Card | None:
+    if not message.attachments or command.prompts or command.takes_files:
+        return reply
+    names, card = ", ".join(code(each.name, 80) for each in message.attachments), reply or Card()
+    return card.but(text=paragraphs(card.text, f"📎 That command did not use {names}. Send files with a prompt."))
 
 
 class Attachments(Component):
     _settings: Settings
     _channels: Channels
+    _agents: Agents
+
+    def are_saved_for(self, session: Session) -> bool:
+        """An agent with no workspace may work anywhere, except in a builder that we made."""
+        return self._agents.of(session).workspace is not None or session.kind == "builder"
+
+    async def for_prompt(self, session: Session, message: Inbound | None) -> list[File]:
+        """Raises Refused for a file that could never reach the session."""
+        files = await self.fetch(message) if message else []
+        if not files or session.kind == "assistant" or self.are_saved_for(session):
+            return files
+        return [self._agents.of(session).accept(file) for file in files]
 
     async def fetch(self, message: Inbound) -> list[File]:
         limits = self._settings.limits

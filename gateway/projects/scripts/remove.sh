@@ -5,15 +5,16 @@ builder=$1 how=$2 act=$3 place=$builders/$4 && shift 4
 folder=$builders/$builder trash=$builders/.$builder.removing
 caches='node_modules .venv __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox .nox .gradle .next .nuxt .turbo
   .parcel-cache .svelte-kit'
+uploads='*/.patchbay/uploads' # copies of what was sent in chat, which would expire anyway
 
 is_checkout() { [ ! -L "$1" ] && { [ -d "$1/.git" ] || [ -s "$1/.git" ]; }; }
-has_files() { [ -n "$(find "$1" ! -type d | head -n 1)" ]; }
+has_files() { [ -n "$(find "$1" -path "$uploads" -prune -o ! -type d -print | head -n 1)" ]; }
 file_row() { row "$1" "$2" "$(printf %s "$3" | tr '\001-\037' '?')"; }
 
 # Like each_repo, at any depth: git's status says nothing of a submodule's commits, or of an ignored repository.
 each_checkout() {
   [ -d "$1" ] || return 0
-  found=$(cd "$1" && find . -name .git -prune \( -type d -o -size +0 \) -print) || row unreadable . ""
+  found=$(cd "$1" && find . -path "$uploads" -prune -o -name .git -prune \( -type d -o -size +0 \) -print) || row unreadable . ""
   printf '%s\n' "$found" | sort | while IFS= read -r path; do
     path=${path%/.git} && path=${path#./}
     [ -z "$path" ] || within "$1/$path" "$2" "$path" || row unreadable "$path" ""
@@ -56,7 +57,7 @@ can_be_rebuilt() {
 
 is_mixed() {
   [ -d "$1" ] && [ ! -L "$1" ] &&
-    [ -n "$(find "$1" \( -name .git -o -name CACHEDIR.TAG -o -name pyvenv.cfg $(printf ' -o -name %s' $caches) \) | head -n 1)" ]
+    [ -n "$(find "$1" \( -path "$uploads" -o -name .git -o -name CACHEDIR.TAG -o -name pyvenv.cfg $(printf ' -o -name %s' $caches) \) | head -n 1)" ]
 }
 
 # REPOSITORY ./PATH: with $copy_to set, what is to be kept is copied there, by hard links if the disk allows.
@@ -111,6 +112,11 @@ if printf '%s\n' "$sorted" | grep -q ^unreadable; then fail "Nothing was deleted
 [ "$act" = remove ] || exit 0
 
 rm -f "$builders/.$builder.unfinished" # or a later start would undo by it
+# Before a task, which may expect an empty folder. An archive that was unpacked there can hold read-only folders.
+if [ -d "$folder/.patchbay/uploads" ] && [ ! -L "$folder/.patchbay" ]; then
+  [ -L "$folder/.patchbay/uploads" ] || chmod -R u+rwX "$folder/.patchbay/uploads"
+  rm -rf "$folder/.patchbay/uploads" && rmdir "$folder/.patchbay" 2>/dev/null || :
+fi
 if [ "$how" = task ] && [ -d "$folder" ]; then
   run_task builder:cleanup "$@" >&2
   [ -z "$(each_repo "$folder" echo)" ] || fail "builder:cleanup left .builders/$builder in place."
