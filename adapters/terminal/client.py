@@ -2,7 +2,7 @@
 
 import asyncio
 import uuid
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +21,7 @@ from gateway.contracts.api import (
     MessageEvent,
     NewMessage,
 )
+from gateway.contracts.cards import File
 from gateway.contracts.errors import Refused, Unavailable
 from gateway.toolkit.backoff import Backoff
 
@@ -60,9 +61,9 @@ class Client:
     async def commands(self) -> list[CommandInfo]:
         return await self._call(list[CommandInfo], "/commands")
 
-    async def send(self, text: str) -> str:
+    async def send(self, text: str, files: Sequence[File] = ()) -> str:
         """Try until the gateway has stored it. Returns the cause that its responses will carry."""
-        message = NewMessage(id=uuid.uuid4().hex, text=text)
+        message = NewMessage(id=uuid.uuid4().hex, text=text, files=tuple(files))
         backoff = Backoff(longest=2)
         while True:
             try:

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import termios
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -16,7 +17,7 @@ from adapters.terminal.render import as_markdown, harmless
 from adapters.terminal.screen import RECONNECTING, Screen
 from adapters.terminal.tracker import ENDINGS, RECEIPT, ConversationTracker
 from gateway.contracts.api import CommandInfo, MessageEvent
-from gateway.contracts.cards import Card
+from gateway.contracts.cards import Card, File
 from gateway.toolkit.tasks import first_to_end
 
 ANSWERED, FAILED, INTERRUPTED = 0, 1, 130
@@ -24,10 +25,10 @@ WHOLE_ANSWER = "answer.md"
 SECONDS_TO_STOP = 10
 
 
-async def ask_once(client: Client, folder: Path, typed: str, how_to_reply: str) -> int:
+async def ask_once(client: Client, folder: Path, typed: str, how_to_reply: str, files: Sequence[File] = ()) -> int:
     """Returns the exit code."""
     exchange = _Exchange(client, Screen(folder, stderr=True), await client.commands(), how_to_reply)
-    return await exchange.run(typed)
+    return await exchange.run(typed, files)
 
 
 class _Exchange:
@@ -40,7 +41,7 @@ class _Exchange:
         self._stop_command = "!stop"
         self._connected = True
 
-    async def run(self, typed: str) -> int:
+    async def run(self, typed: str, files: Sequence[File]) -> int:
         text = as_message(typed, self._commands)
         state = await self._client.state()
         for event in state.missed:
@@ -49,13 +50,13 @@ class _Exchange:
             self._take(event)
         asyncio.get_running_loop().add_signal_handler(signal.SIGINT, self._interrupt)
         try:
-            code = await first_to_end(self._converse(text, state.cursor), self._reply(), self._stop())
+            code = await first_to_end(self._converse(text, files, state.cursor), self._reply(), self._stop())
         finally:
             self._status.stop()
         return INTERRUPTED if self._interrupted.is_set() else code
 
-    async def _converse(self, text: str, cursor: str) -> int:
-        cause = await self._client.send(text)
+    async def _converse(self, text: str, files: Sequence[File], cursor: str) -> int:
+        cause = await self._client.send(text, files)
         async for event in self._client.follow(cursor, self._on_connection):
             if event.cause == cause and event.card.kind in ENDINGS:
                 return self._finish(event.card, is_command=text.startswith("!"))
