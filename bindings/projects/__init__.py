@@ -1,7 +1,7 @@
 """The project list, as people really write it: text in, values or new text out."""
 
 from bindings.projects.adding import add_project
-from bindings.projects.edits import forget_repos, set_chats, set_folder, set_repos, set_status
+from bindings.projects.edits import forget_repos, set_chats, set_file, set_folder, set_repos, set_status, set_title
 from bindings.projects.errors import ListError
 from bindings.projects.half_saved import cut_short, seconds_to_rest
 from bindings.projects.lifecycle import FINISHED, STATUSES, is_next_step, read_status
@@ -29,7 +29,9 @@ __all__ = [
     "read_status",
     "seconds_to_rest",
     "set_chats",
+    "set_file",
     "set_folder",
     "set_repos",
     "set_status",
+    "set_title",
 ]

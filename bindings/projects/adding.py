@@ -14,12 +14,17 @@ MAX_TITLE = 200
 _EMPTY_LIST = re.compile(r"(?m)^projects:( *\[ *\])?( *#[^\r\n]*+|)(?=(?:\s|#[^\r\n]*+)*+(?:```|~~~|\Z))")
 
 
-def add_project(text: str, id: str, title: str) -> str:
-    title = title.encode(errors="replace").decode().strip()
+def read_title(typed: str) -> str:
+    title = typed.encode(errors="replace").decode().strip()
     if not title:
         raise ListError("A project needs a title. Give it a few words.")
     if len(title) > MAX_TITLE:
         raise ListError(f"A title can have {MAX_TITLE} characters, and this one has {len(title):,}. Shorten it.")
+    return title
+
+
+def add_project(text: str, id: str, title: str) -> str:
+    title = read_title(title)
     if not (number := read_id(id)):
         raise ListError(f"{shown(id)} is not a project's number. Use one such as 0014.")
     entries = list(find_entries(text))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from bindings.projects.adding import read_title
 from bindings.projects.entries import Entry, find_entries
 from bindings.projects.errors import ListError, shown
 from bindings.projects.fields import CHAT_KEYS, chat_key, items_of, read_chat, read_path, read_repo
@@ -21,7 +22,29 @@ def set_status(text: str, id: str, status: str) -> str:
     def change(draft: EntryEditor) -> None:
         draft.put(draft.entry, "status", scalar(written, like=draft.entry.fields.get("status")))
 
-    return _edit(text, id, change, "status", keyword(status), follows="written_status")
+    return _edit(text, id, change, "status", keyword(status), follows=["written_status"])
+
+
+def set_title(text: str, id: str, title: str) -> str:
+    title = read_title(title)
+    return _edit(text, id, lambda draft: draft.put(draft.entry, "title", quoted(title)), "title", title)
+
+
+def set_file(text: str, id: str, kind: str, written: str) -> str:
+    """One path under `files`. The others stay, also those that are null or cannot be used."""
+    path = read_path(written)
+
+    def change(draft: EntryEditor) -> None:
+        files, pair = draft.entry.fields.get("files"), f"{kind}: {scalar(path)}"
+        if files and files.kind == "mapping" and files.children:
+            draft.put(files, kind, scalar(path, like=files.fields.get(kind)))
+        elif files and (files.children or files.text):
+            raise ListError("It holds something else, which would be lost.")
+        else:
+            draft.put(draft.entry, "files", f"{{{pair}}}" if draft.entry.style == "flow" else f"\n{pair}")
+
+    wanted = _locate(text, read_id(id) or id)[1].files | {kind: path}
+    return _edit(text, id, change, "files", wanted, follows=["folder", "category"])
 
 
 def set_folder(text: str, id: str, folder: str) -> str:
@@ -32,7 +55,7 @@ def set_folder(text: str, id: str, folder: str) -> str:
     def change(draft: EntryEditor) -> None:
         draft.put(draft.entry, "folder", scalar(path, like=draft.entry.fields.get("folder")))
 
-    return _edit(text, id, change, "folder", path, follows="category")
+    return _edit(text, id, change, "folder", path, follows=["category"])
 
 
 def set_repos(text: str, id: str, repos: Iterable[str]) -> str:
@@ -119,7 +142,9 @@ def _in_order(chats: Iterable[ChatBinding]) -> tuple[ChatBinding, ...]:
     return tuple(sorted(chats, key=lambda chat: chat.place))
 
 
-def _edit(text: str, id: str, change: Callable[[EntryEditor], None], name: str, value: Any, follows: str = "") -> str:
+def _edit(
+    text: str, id: str, change: Callable[[EntryEditor], None], name: str, value: Any, follows: Iterable[str] = ()
+) -> str:
     """`name` is the field of Project that must come to hold `value`. Only `follows` may change with it."""
     if not (number := read_id(id)):
         raise ListError(f"{shown(id)} is not a project's number. Use one such as 0014.")
@@ -134,7 +159,7 @@ def _edit(text: str, id: str, change: Callable[[EntryEditor], None], name: str, 
         new_entry, after = _locate(edited, number)
     except ListError as error:
         raise unsafe from error
-    expected = before.but(**{name: value}, **({follows: getattr(after, follows)} if follows else {}))
+    expected = before.but(**{name: value}, **{other: getattr(after, other) for other in follows})
     if after != expected or new_entry.source != draft.source:
         raise unsafe
     return edited

@@ -11,7 +11,7 @@ from gateway.state.inbox import FunctionName
 
 @dataclass(frozen=True)
 class Function:
-    run: Callable[..., Awaitable[Card]]
+    run: Callable[..., Awaitable[Card | None]]
     """It gets the call, and then the stored arguments."""
     audited_as: str
     """The command that does the same, with `{}` for each argument."""

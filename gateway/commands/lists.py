@@ -5,10 +5,10 @@ import posixpath
 from bindings.bindings import BindingStore
 from bindings.projects import FINISHED, STATUSES, Project
 from bindings.sessions import Session, SessionStore
-from gateway.commands.projects import describe_change, project_row
 from gateway.contracts.cards import Action, Card, Row, State
 from gateway.contracts.commands import Call, Command
 from gateway.projects.projects import Projects, label
+from gateway.projects.summary import describe_change, project_row
 from gateway.sessions.agents import Agents
 from gateway.sessions.finder import SessionFinder
 from gateway.sessions.history import History

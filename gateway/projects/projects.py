@@ -2,13 +2,24 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
 from bindings.ids import derive_id
-from bindings.projects import ARCHIVE_PATH, LIST_PATH, ListError, Project, ProjectList, parse, set_status
+from bindings.projects import (
+    ARCHIVE_PATH,
+    LIST_PATH,
+    ListError,
+    Project,
+    ProjectList,
+    add_project,
+    parse,
+    set_file,
+    set_folder,
+    set_status,
+)
 from bindings.records import Guarded, Record, Text
 from bindings.sessions import KEEP_UNUSED
 from bindings.store import DAY, Conflict, Store, Transaction
@@ -74,6 +85,11 @@ def label(project: Project) -> str:
     return f"**{plain(project.id)} {plain(project.title, 60)}**"
 
 
+def require_listed(project: Project) -> None:
+    if project.archived:
+        raise Refused(f"{label(project)} is in the archive. Move it back to the list first.")
+
+
 class Projects(Component):
     _store: Store
     _mask: Masker
@@ -127,6 +143,27 @@ class Projects(Component):
                 await asyncio.sleep(LOOK_EVERY / 2)
         raise Refused("Another program is still saving the project list, so it was left alone. Try again after that.")
 
+    @asynccontextmanager
+    async def new_id(self, cause: str) -> AsyncIterator[str]:
+        """Add the project inside. A gateway which dies after that gets the same number again for the same cause."""
+        async with self._orchestrator.one_at_a_time("new project"):
+            key, next_id = f"new-project:{cause}", (await self.load()).list.next_id
+            yield await self._store.write("SET", key, next_id, "NX", "GET", "EX", 30 * DAY) or next_id
+
+    async def add(self, project: Project, by: str) -> None:
+        """With its title, folder and files. Doing it twice is the same as once."""
+
+        def change(text: str) -> str:
+            if (there := parse(text).get(project.id)) and there.title == project.title:
+                return text
+            text = add_project(text, project.id, project.title)
+            text = set_folder(text, project.id, project.folder) if project.folder else text
+            for kind, path in project.files.items():
+                text = set_file(text, project.id, kind, path)
+            return text
+
+        await self.edit(change, by)
+
     async def move(self, project: Project, status: str, by: str) -> None:
         """Set the status, provided that it is still the one which the decision was based on."""
 
@@ -136,8 +173,7 @@ class Projects(Component):
                 raise Refused(f"{label(now)} became {plain(now.status)} meanwhile. Look at it, then try again.")
             return text if now and now.status == status else set_status(text, project.id, status)
 
-        if project.archived:
-            raise Refused(f"{label(project)} is in the archive. Move it back to the list first.")
+        require_listed(project)
         await self.edit(change, by)
 
     async def accept(self, confirm: Callable[[str, str], None]) -> bool:
@@ -229,10 +265,10 @@ def _differences(old: ProjectList, new: ProjectList, by: str) -> Iterator[Change
     now, earlier = time.time(), {project.id: _tracked(project) for project in old.projects}
     for id, fields in {project.id: _tracked(project) for project in new.projects}.items():
         for field, value in fields.items():
-            if value != (was := earlier.get(id, {}).get(field, "")):
+            if value != (was := earlier.get(id, {}).get(field, "")) and (was or field != "title"):
                 yield Change(id=derive_id(id, field, now), project=id, field=field, old=was, new=value, by=by, at=now)
 
 
 def _tracked(project: Project) -> dict[str, str]:
     chats = ", ".join(f"{chat.platform} {chat.channel_id}" for chat in project.chats)
-    return {"status": project.status, "repos": ", ".join(project.repos), "chat": chats}
+    return {"status": project.status, "repos": ", ".join(project.repos), "chat": chats, "title": project.title}

@@ -22,6 +22,8 @@ class StartRequest:
     idle: bool
     name: str = ""
     is_quoted: bool = False
+    rules: str = ""
+    """Those that were just agreed for it, so that they are not asked for."""
 
     @property
     def may_be_no_name(self) -> bool:

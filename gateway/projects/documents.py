@@ -1,0 +1,128 @@
+"""A project's spec, plan, review and rules: reading one, and showing it with the step that comes next."""
+
+from dataclasses import dataclass
+
+from bindings.projects import Project
+from gateway.contracts.cards import Action, Card, File
+from gateway.contracts.commands import Call
+from gateway.contracts.errors import Refused
+from gateway.projects.files import Files
+from gateway.projects.projects import GATES, label
+from gateway.projects.shown_versions import ShownVersions, subject_of, version_of
+from gateway.sessions.notices import reply_to
+from gateway.state.outbox import Outbox
+from gateway.toolkit.components import Component
+from gateway.toolkit.markdown import code, paragraphs, plain
+from gateway.toolkit.masking import Masker
+from gateway.toolkit.splitting import cut
+from gateway.toolkit.wording import dotted
+
+LONGEST_EXCERPT = 2500
+DRAFTED = ("spec", "plan", "rules")
+
+
+@dataclass(frozen=True)
+class ProjectDocument:
+    project: Project
+    kind: str
+    path: str
+    text: str
+    terms: str = ""
+    """Markdown: what else an approval agrees to."""
+
+    @property
+    def version(self) -> str:
+        return version_of(self.path, self.text + self.terms)
+
+    @property
+    def subject(self) -> tuple[str, str]:
+        return subject_of(self.project, self.kind)
+
+    @property
+    def approves(self) -> str:
+        """The gate that waits for it, if any. A review is optional, so the plan or spec may stand in for that."""
+        gate = "rules" if self.terms else gate_of(self.project)[0]
+        return gate if self.kind == (kind_to_read(self.project) if gate == "review" else gate) else ""
+
+
+def gate_of(project: Project) -> tuple[str, str]:
+    """The kind of document that is next to be approved, and the status that this gives. Empty between gates."""
+    return GATES.get(project.status, ("", ""))
+
+
+def kind_to_read(project: Project) -> str:
+    """The document that is next to be approved, or else the one that says most."""
+    return next((kind for kind in (gate_of(project)[0], "plan", "spec") if kind in project.files), "")
+
+
+def next_step(project: Project) -> Action | None:
+    """Towards a builder, when no approval is due."""
+    if project.status == "planned":
+        return Action(label="Start", command=f"builder start {project.id}", style="primary")
+    if (kind := gate_of(project)[0]) not in DRAFTED:
+        return None
+    if kind in project.files:
+        return _to_show(project, kind)
+    return Action(label=f"Draft the {kind}", command=f"draft {project.id} {kind}", style="primary")
+
+
+def as_file(path: str, text: str) -> File:
+    return File(name=path.rpartition("/")[2], mime="text/markdown", content=text.encode())
+
+
+def excerpt(text: str, rest_is_at: str, longest: int = LONGEST_EXCERPT) -> str:
+    return f"{cut(text, longest)[0]}\n\n_{rest_is_at}_" if len(text) > longest else text
+
+
+class Documents(Component):
+    _mask: Masker
+    _outbox: Outbox
+    _files: Files
+    _shown: ShownVersions
+
+    async def read(self, project: Project, kind: str) -> ProjectDocument:
+        """One that the list names."""
+        if not (path := project.files.get(kind)):
+            draft = f"have it drafted with `!draft {project.id} {kind}`, or " if kind in DRAFTED else ""
+            advice = f"{draft}add it under `files` in the list."
+            raise Refused(f"{label(project)} names no {plain(kind, 20) or 'such file'}: {advice}")
+        [file] = await self._files.read(path)
+        if not file.exists:
+            raise Refused(f"The workspace has no file {code(path)}. Write it, or correct `files` in the list.")
+        return ProjectDocument(project, kind, path, file.text)
+
+    async def show(self, call: Call, document: ProjectDocument, warning: str = "") -> Card:
+        """As the command's reply. While the document awaits approval, a reply to that message amends it."""
+        card = self.card(document, warning)
+        if document.approves and not call.by_agent:
+            await self._shown.note(call, document.subject, document.version)
+        if document.approves in DRAFTED:
+            amend = f"amend {document.project.id} {document.kind}:"
+            self._outbox.show(call.tx, reply_to(call).but(replies=amend), card)
+        return card
+
+    def card(self, document: ProjectDocument, lead: str = "", longest: int = LONGEST_EXCERPT) -> Card:
+        project, text = document.project, self._mask(document.text)
+        body = excerpt(text, "The whole file is attached.", longest)
+        card = self.choices(document)
+        return card.but(
+            text=paragraphs(lead, f"{label(project)} · {code(document.path)}", body, document.terms),
+            files=(as_file(document.path, text),) if body != text else (),
+        )
+
+    def choices(self, document: ProjectDocument) -> Card:
+        """The footer and buttons alone."""
+        project, kind = document.project, document.kind
+        others = [_to_show(project, other) for other in ("spec", "plan") if other != kind and other in project.files]
+        if not document.approves:
+            return Card(actions=tuple(dict.fromkeys(filter(None, [next_step(project), *others]))))
+        approve = f"project {project.id} approve {document.approves}"
+        amend = f"To change it, reply to this or use `!amend {project.id} TEXT`" if document.approves in DRAFTED else ""
+        return Card(
+            footer=dotted(f"Approve with `!{approve}`", amend),
+            actions=(Action(label="Approve", command=f"{approve} @{document.version}", style="primary"), *others),
+        )
+
+
+def _to_show(project: Project, kind: str) -> Action:
+    return Action(label=f"Show the {kind}", command=f"project {project.id} show {kind}")

@@ -1,0 +1,211 @@
+"""The sessions that draft a project's spec, plan and rules: one for each, so a reply to a draft reaches its own.
+
+The agent only writes the file. Patchbay reads it when the turn ends, and shows it in place of a plain answer.
+"""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+
+from bindings.bindings import BindingStore
+from bindings.ids import Conversation, derive_id
+from bindings.projects import Project, parse, set_file, set_title
+from bindings.records import Record, Text, Value
+from bindings.sessions import KEEP_UNUSED, Session, SessionStore
+from bindings.store import Store, Transaction
+from gateway.contracts.cards import Action, Card
+from gateway.contracts.commands import Call
+from gateway.contracts.errors import PatchbayError, Refused
+from gateway.contracts.settings import Settings
+from gateway.projects import draft_words
+from gateway.projects.builder_sessions import BuilderSessions
+from gateway.projects.documents import Documents, ProjectDocument
+from gateway.projects.files import Files
+from gateway.projects.names import project_file
+from gateway.projects.orchestrator import Orchestrator
+from gateway.projects.projects import Projects, label
+from gateway.projects.shown_versions import ShownVersions
+from gateway.sessions.cards import continue_action
+from gateway.sessions.history import PastTurn
+from gateway.sessions.prompts import Prompts
+from gateway.sessions.queue import TurnQueue
+from gateway.sessions.starter import SessionStarter
+from gateway.sessions.turn import Turn
+from gateway.state.faults import contained
+from gateway.toolkit.components import Component
+from gateway.toolkit.markdown import code, paragraphs
+from gateway.toolkit.wording import dotted
+
+Reword = Callable[[Card], Card]
+
+
+class WaitingStart(Value):
+    """A builder that starts once its rules are agreed."""
+
+    name: str
+    repos: tuple[str, ...]
+    idle: bool
+
+    @property
+    def terms(self) -> str:
+        repos, idle = ", ".join(map(code, self.repos)), ", and leaves it idle" if self.idle else ""
+        return f"Approving gives these rules to all its builders. It starts {code(self.name)} with {repos}{idle}."
+
+
+class Drafting(Record):
+    """What a drafter works on."""
+
+    kind: str
+    path: Text
+    start: WaitingStart | None = None
+    occasion: Text = ""
+    """For the agent: why it is needed now."""
+
+
+class Drafters(Component):
+    _settings: Settings
+    _store: Store
+    _sessions: SessionStore
+    _bindings: BindingStore
+    _queue: TurnQueue
+    _starter: SessionStarter
+    _prompts: Prompts
+    _orchestrator: Orchestrator
+    _files: Files
+    _projects: Projects
+    _builder_sessions: BuilderSessions
+    _documents: Documents
+    _shown: ShownVersions
+
+    async def work_on(self, call: Call, project: Project, drafting: Drafting, words: str = "") -> Card | None:
+        """Have it drafted, or amended as the words say. With nothing to change, one that exists is shown."""
+        kind, has_wishes = drafting.kind, bool(words or call.message.attachments)
+        if not has_wishes:
+            await self.require_idle(project, kind)
+        document = await self.read(project, drafting)
+        if document.text.strip() and not has_wishes:
+            await self._enlist(call, project, drafting)
+            return await self._documents.show(call, await self._record(document, call.person.name))
+        if not document.text.strip() and not (has_wishes and await self.drafting(project, kind) == drafting):
+            await self.begin(call, project, drafting, paragraphs(drafting.occasion, words))
+        else:
+            await self._prompts.forward(call, words, to=await self._enlist(call, project, drafting))
+        return None
+
+    async def begin(self, call: Call, project: Project, drafting: Drafting, words: str) -> None:
+        """It writes only to the call's transaction, so the project need not be in the list yet."""
+        prompt = draft_words.first_prompt(project, drafting.kind, await self._orchestrator.root(), drafting.path, words)
+        await self._prompts.forward(call, prompt, to=await self._enlist(call, project, drafting))
+
+    async def drafting(self, project: Project, kind: str) -> Drafting | None:
+        """If it has been asked for. Rules have none once they are agreed."""
+        return await self._store.get(Drafting, _key(await self._session_key(project, kind)))
+
+    async def require_idle(self, project: Project, kind: str) -> None:
+        session = await self._sessions.get(await self._session_key(project, kind))
+        if session and await self._queue.visible(session):
+            stop = code(f"!stop {session.name}")
+            raise Refused(f"The agent is working on the {kind} of {label(project)}. Wait for it, or use {stop}.")
+
+    async def read(self, project: Project, drafting: Drafting) -> ProjectDocument:
+        """Its text is empty if there is no such file."""
+        [file], terms = await self._files.read(drafting.path), drafting.start.terms if drafting.start else ""
+        return ProjectDocument(project, drafting.kind, drafting.path, file.text, terms)
+
+    async def close(self, tx: Transaction, project: Project, kind: str, why: str) -> None:
+        if session := await self._sessions.get(await self._session_key(project, kind)):
+            self._sessions.update(tx, session, closed=why)
+            tx.do("DEL", _key(session.key))
+            for binding in await self._bindings.of_session(session.key):
+                self._bindings.unbind(tx, binding)
+
+    async def ending(
+        self, tx: Transaction, session: Session, turn: Turn, past: PastTurn, places: Collection[Conversation]
+    ) -> Reword:
+        """How a drafter's last message of a turn differs from a plain one. It may be worked out twice."""
+        drafting = await self._store.get(Drafting, _key(session.key)) if session.kind == "drafter" else None
+        if not drafting or turn.prompt.kind == "compact":
+            return lambda card: card
+        kind, again = drafting.kind, f"draft {session.project} {drafting.kind}"
+        if past.ending.kind != "answered":
+            advice = f"The {kind} is not finished. Go on with `!continue {session.name}`."
+            return _followed_by(advice, continue_action(turn.handle))
+        try:
+            with contained("drafting"):
+                document = await self.read((await self._projects.load()).find(session.project), drafting)
+                if not document.text.strip():
+                    reply = f"reply to this, or use `!amend {session.project} TEXT`"
+                    return _followed_by(f"There is no {kind} yet. To answer, {reply}.", _try_again(again))
+                return await self._showing(tx, await self._record(document, turn.author), turn, past, places)
+        except PatchbayError as error:
+            return _followed_by(f"⚠️ The {kind} cannot be shown. {error} Then use `!{again}`.", _try_again(again))
+
+    async def _showing(
+        self, tx: Transaction, document: ProjectDocument, turn: Turn, past: PastTurn, places: Collection[Conversation]
+    ) -> Reword:
+        is_known = document.approves and await self._shown.last(document.subject, turn.person) == document.version
+        if document.approves:
+            self._shown.note_with(tx, document.subject, document.version, turn.person, places)
+
+        def reword(card: Card) -> Card:
+            answer = card.text if past.answer else ""
+            if is_known:
+                unchanged = f"The {document.kind} of {label(document.project)} is unchanged."
+                shown = self._documents.choices(document).but(text=paragraphs(answer, unchanged))
+            else:
+                shown = self._documents.card(document, answer, self._settings.limits.answer_chars)
+            footer, names = dotted(shown.footer, card.footer), {file.name for file in shown.files}
+            files = (*shown.files, *(file for file in card.files if file.name not in names))
+            return card.but(text=shown.text, footer=footer, actions=shown.actions, files=files)
+
+        return reword
+
+    async def _record(self, document: ProjectDocument, by: str) -> ProjectDocument:
+        """In the list's `files`. A title that was cut from a long idea gives way to its first spec's heading."""
+        id, kind = document.project.id, document.kind
+        if kind == "rules" or kind in document.project.files:
+            return document
+        heading = draft_words.heading_of(document.text) if kind == "spec" else ""
+
+        def change(text: str) -> str:
+            is_cut = (now := parse(text).get(id)) and now.title.endswith(draft_words.CUT)
+            return set_file(set_title(text, id, heading) if heading and is_cut else text, id, kind, document.path)
+
+        await self._projects.edit(change, by)
+        return replace(document, project=(await self._projects.reload()).find(id))
+
+    async def _enlist(self, call: Call, project: Project, drafting: Drafting) -> Session:
+        """It takes the thread where it is asked for, unless that has other work in it."""
+        kind, root = drafting.kind, await self._orchestrator.root()
+        key, name = await self._session_key(project, kind), f"{project.id}-{kind}"
+        if not (session := await self._sessions.get(key)):
+            agent = await self._builder_sessions.agent_for(project)
+            session = Session(key=key, agent=agent.name, folder=root, title=name, name=name, project=project.id)
+            self._sessions.add(call.tx, session := session.but(kind="drafter"))
+        brief = draft_words.brief(project, kind, root, drafting.path)
+        session = self._sessions.update(call.tx, session, brief=brief, closed="")
+        call.tx.put(_key(key), drafting, KEEP_UNUSED)
+        binding, holder = await self._bindings.find_with_session(call.conversation)
+        is_taken = binding and binding.conversation == call.conversation and holder and holder.kind != "drafter"
+        if call.conversation.thread and not is_taken:
+            self._starter.bind(call, session, binding)
+        return session
+
+    async def _session_key(self, project: Project, kind: str) -> str:
+        return derive_id("drafter", await self._orchestrator.root(), project.id, kind)
+
+
+def drafting_of(project: Project, kind: str) -> Drafting:
+    """Of a spec or plan. Its path does not depend on the title, which can change."""
+    return Drafting(kind=kind, path=project.files.get(kind) or project_file(project, f"{project.id}-{kind}.md"))
+
+
+def _key(session: str) -> str:
+    return f"drafting:{session}"
+
+
+def _try_again(command: str) -> Action:
+    return Action(label="Try again", command=command)
+
+
+def _followed_by(advice: str, action: Action) -> Reword:
+    return lambda card: card.but(text=paragraphs(card.text, advice), actions=(action,))

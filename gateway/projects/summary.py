@@ -1,0 +1,63 @@
+"""One project at a glance: as a row of a list, and as a card of its own."""
+
+from bindings.builders import BuilderStore
+from bindings.projects import FINISHED, STATUSES, Project, is_next_step
+from gateway.contracts.cards import Action, Card, Document, Row
+from gateway.projects.documents import kind_to_read, next_step
+from gateway.projects.projects import Change, Projects, label
+from gateway.projects.pulls import Pulls
+from gateway.toolkit.components import Component
+from gateway.toolkit.markdown import code, paragraphs, plain
+from gateway.toolkit.wording import ago, dotted
+
+
+class ProjectSummaries(Component):
+    _builders: BuilderStore
+    _projects: Projects
+    _pulls: Pulls
+
+    async def card(self, project: Project, caveat: str) -> Card:
+        rows = [f"{plain(kind.capitalize())}: {code(path)}" for kind, path in project.files.items()]
+        rows += [f"Repositories: {', '.join(map(code, project.repos))}"] if project.repos else []
+        rows += [f"Chat: {plain(chat.platform)} {code(chat.channel_id)}" for chat in project.chats]
+        for builder in await self._builders.all(project.id):
+            rows.append(f"Builder: {code(builder.name)}{', stopped' if builder.stopped else ''}")
+        rows += [f"Pull request: {pull.link}, {pull.state}" for pull in await self._pulls.all(project.id)]
+        rows += map(describe_change, (await self._projects.changes(project.id))[-4:])
+        heading = dotted(label(project), plain(project.status), plain(project.priority), plain(project.category))
+        following = next((status for status in STATUSES if is_next_step(project.status, status)), "")
+        step = None if project.archived else next_step(project)
+        command = step.command if step else f"project {project.id} status {following}"
+        return Card(
+            text=paragraphs(caveat, heading, plain(project.summary, 400)),
+            rows=tuple(Row(text=row) for row in rows),
+            footer=f"Next: `!{command}`" if following and not project.archived else "",
+            actions=(step,) if step else (),
+        )
+
+
+def project_row(project: Project) -> Row:
+    id, kind, step = project.id, kind_to_read(project), next_step(project)
+    moves = [
+        Action(label=f"Mark as {status}", command=f"project {id} status {status}")
+        for status in STATUSES
+        if is_next_step(project.status, status)
+    ]
+    return Row(
+        text=dotted(label(project), plain(project.status), plain(project.category)),
+        state="done" if project.status in FINISHED else "idle",
+        document=Document(name=project.files[kind], read=f"project read {id} {kind}") if kind else None,
+        menu=(
+            Action(label="Start a builder", command=f"builder start {id}"),
+            *moves,
+            *([step.but(style="default")] if step and step.command.startswith("draft") else []),
+            Action(label="Details", command=f"project {id}"),
+        ),
+    )
+
+
+def describe_change(change: Change) -> str:
+    what = f"{plain(change.old)} → {plain(change.new)}" if change.old else f"Added as {plain(change.new)}"
+    if change.field != "status":
+        what = f"{change.field.capitalize()} set to {plain(change.new) or 'none'}"
+    return f"{what}, by {plain(change.by)}, {ago(change.at)}"
