@@ -52,9 +52,6 @@ class FileNote:
     left_out: list[File] = field(default_factory=list)
     """Those that the model is not given whole."""
 
-    def added_to(self, prompt: Prompt) -> Prompt:
-        return prompt.but(text=paragraphs(prompt.text, self.text))
-
 
 def file_note(
     heading: str, files: Sequence[File], paths: Sequence[str], allowance: Allowance, accept: Callable[[File], File]
@@ -79,6 +76,10 @@ def file_note(
             lines.append(f"{line}. {_instead(text, allowance)}")
     note.text = "\n".join([*lines, _END])
     return note
+
+
+def with_file_note(prompt: Prompt, note: str) -> Prompt:
+    return prompt.but(text=paragraphs(prompt.text, note))
 
 
 def without_note(prompt: str) -> str:
