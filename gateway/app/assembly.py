@@ -30,6 +30,7 @@ from gateway.intake.router import Router
 from gateway.people.enrolment import Enrolment
 from gateway.projects.pulls import Pulls
 from gateway.projects.start import BuilderStarter
+from gateway.projects.uploads import Uploads
 from gateway.projects.watcher import ListWatcher
 from gateway.schedules.scheduler import Scheduler
 from gateway.sessions.access import Access
@@ -77,6 +78,7 @@ class Assembly:
             "wakeups": wakeups.run,
             "people": partial(parts[Access].follow_roster, wakeups),
             "enrolment": parts[Enrolment].ensure,
+            "uploads": parts[Uploads].expire_when_due,
             "sign-ins": parts[Auth].end_what_the_old_token_began,
         }
         self.closers: list[Job] = []

@@ -126,6 +126,7 @@ class Retention(Section):
         description="Days that a session's prompts, answers and steps are kept after its last turn.",
     )
     history_turns: int = Field(200, gt=0, description="The most turns that are kept of one session.")
+    upload_days: int = Field(14, gt=0, le=3650, description="Days that a prompt's files stay on the agent's disk.")
     audit_days: int = Field(
         400, gt=0, le=10_000, description="Days that audit entries are kept, up to 200,000 of them."
     )
