@@ -155,6 +155,9 @@ class GeneralCommands(Component):
             last = await self._history.last(session.key)
             return [dotted(IDLE, f"Last turn {last.ending.kind} {ago(last.ended_at)}" if last else "")]
         head = turns[0]
+        if head.parked_by:
+            see = code(f"!queue {session.name}".strip())
+            return [f"⏸ {count(len(turns), 'prompt')} on hold, behind a turn that did not finish: see {see}"]
         doing = f"Working for {duration(time.time() - head.started_at)}" if head.started_at else "Waiting to start"
         rows = [f"{doing} on: {plain(head.prompt.text, 100)}"]
         for request in await self._requests.waiting(session.key):
@@ -171,7 +174,7 @@ class GeneralCommands(Component):
                 name = code(session.name) if session.name else f"**{plain(session.title, 40)}**"
                 waiting = await self._requests.waiting(session.key)
                 rows += [f"⏸ {name} is blocked on {each.code}: {headline(self._mask(each.ask))}" for each in waiting]
-                working += not waiting
+                working += not waiting and bool(await self._queue.going(session))
         if rows[MAX_LISTED:]:
             rows[MAX_LISTED:] = [f"⏸ {len(rows) - MAX_LISTED} more wait for an answer"]
         rows += ["Answer those with `!inbox`"] if rows else []

@@ -10,6 +10,7 @@ from gateway.contracts.requests import Option, Question
 from gateway.projects.names import kebab, matching, pick_builder
 from gateway.sessions.access import Access
 from gateway.sessions.agents import Agents
+from gateway.sessions.finder import SessionFinder
 from gateway.sessions.history import History
 from gateway.sessions.queue import TurnQueue
 from gateway.sessions.turn import Turn
@@ -28,6 +29,7 @@ class SessionNames(Component):
     _bindings: BindingStore
     _builders: BuilderStore
     _access: Access
+    _finder: SessionFinder
     _queue: TurnQueue
     _history: History
 
@@ -49,6 +51,13 @@ class SessionNames(Component):
             raise no_session_called(typed)
         return None
 
+    async def only_others_work(self, call: Call) -> list[Session]:
+        """Those that work for this conversation, as after `!to`, while the session that the message is for does not."""
+        own = await self._finder.session(call)
+        if own and (own.name or await self._queue.turns(own)):
+            return []
+        return await self.working_for(call)
+
     async def working_for(self, call: Call) -> list[Session]:
         """The sessions that live elsewhere and have a prompt from this conversation."""
         return [
@@ -64,7 +73,7 @@ class SessionNames(Component):
             if last := await self._history.last(session.key):
                 turn = Turn(session=session.key, author=last.author, prompt=Prompt(id=last.id, at=0, text=""))
                 shown = await self._outbox.card_of(turn.envelope("ending", call.conversation))
-                if shown and last.ending.kind != "answered" and not await self._queue.turns(session):
+                if shown and last.ending.kind != "answered" and not await self._queue.going(session):
                     found.append(session)
         return found
 

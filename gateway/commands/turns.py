@@ -1,6 +1,5 @@
 """Commands about the work in a session's queue."""
 
-import re
 from functools import partial
 
 from bindings.sessions import KEEP_UNUSED, Session
@@ -11,17 +10,16 @@ from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.sessions.finder import SessionFinder
 from gateway.sessions.history import History
-from gateway.sessions.prompts import CONTINUE, GO_ON, Prompts
+from gateway.sessions.prompts import CONTINUE, GO_BACK, GO_ON, Prompts
 from gateway.sessions.queue import TurnQueue
 from gateway.sessions.stopping import NotYet, Stops
+from gateway.sessions.turn import HANDLE, Cause, Turn
 from gateway.state.inbox import Inbox, InboxEntry
 from gateway.toolkit.commands import parse_command
 from gateway.toolkit.components import Component
-from gateway.toolkit.markdown import code, plain
+from gateway.toolkit.markdown import code, paragraphs, plain
 from gateway.toolkit.masking import Masker
-from gateway.toolkit.wording import count, first_argument
-
-_FROM_A_BUTTON = re.compile(r"([0-9a-f]{20})\.(\S+)")
+from gateway.toolkit.wording import count, dotted, first_argument
 
 
 class TurnCommands(Component):
@@ -50,10 +48,10 @@ class TurnCommands(Component):
 
     async def stop(self, call: Call) -> Card | None:
         called, overtaken = await self._called(call), await self._stops.overtaken_by(call)
-        is_bare = not (called or _FROM_A_BUTTON.match(call.text))
+        is_bare = not (called or HANDLE.match(call.text))
         if is_bare and not call.message.reply_to:
             self._stops.note(call.tx, call, overtaken, None)
-        if is_bare and (others := await self._only_others_work(call)):
+        if is_bare and (others := await self._names.only_others_work(call)):
             # Their work may be long, and this may have been meant for a turn that has just ended.
             commands = [f"stop {session.name}" for session in others]
             return Card(
@@ -65,13 +63,13 @@ class TurnCommands(Component):
         session, turn_id = (called, "") if called else await self._named(call)
         turns = await self._queue.turns(session)
         position = next((index for index, turn in enumerate(turns) if turn.id == turn_id or not turn_id), None)
-        if position == 0 or not turn_id:
+        if not turn_id or (position == 0 and not turns[0].parked_by):
             self._stops.note(call.tx, call, overtaken, session)
             self._queue.expect_at(call.tx, session, len(turns), None)  # or one that it overtook could slip in
         if position is None:
             return Card(kind="error", text="That has already ended.") if turn_id else Card(text="Nothing is running.")
 
-        if position:  # the button of a queued prompt cancels only that one
+        if position or (turn_id and turns[0].parked_by):  # the button of a queued prompt cancels only that one
             await self._stops.cancel(call.tx, session, position, turns[position], call.person.name)
             return None
         dropped = await self._stops.stop_all(call.tx, session, turns, call.person.name)
@@ -91,23 +89,29 @@ class TurnCommands(Component):
 
     async def queue(self, call: Call) -> Card:
         called = await self._called(call)
-        if not called and (others := await self._only_others_work(call)):
+        if not called and (others := await self._names.only_others_work(call)):
             called = choose(call, others, "Whose queue?")
         session = called or (await self._finder.here(call, "viewer"))[1]
         turns = self._mask(tuple(await self._queue.turns(session)))
         if not turns:
             return Card(text="Nothing is running or queued.")
         rows = [
-            Row(text=f"{'Next' if index else 'Now'}, from {plain(turn.author)}: {plain(turn.prompt.text, 100)}")
+            Row(text=f"{_place(index, turn)}, from {plain(turn.author)}: {plain(turn.prompt.text, 100)}")
             for index, turn in enumerate(turns)
         ]
         footer = code(f"!stop {called.name}" if called else "!stop") + " drops them all"
-        return Card(text=f"{count(len(turns) - 1, 'prompt')} queued.", rows=tuple(rows), footer=footer)
+        if any(turn.parked_by for turn in turns):
+            go_on, skip = (code(f"!{verb} {session.name}".strip()) for verb in ("continue", "skip"))
+            footer = dotted(
+                f"{go_on} finishes the turn that those on hold followed", f"{skip} runs them anyway", footer
+            )
+        waiting = len(turns) - (not turns[0].parked_by)
+        return Card(text=f"{count(waiting, 'prompt')} queued.", rows=tuple(rows), footer=footer)
 
     async def steer(self, call: Call) -> None:
         if not call.text:
             raise Refused("Add what the agent should know: `!steer use the v2 API`.")
-        others = await self._only_others_work(call)
+        others = await self._names.only_others_work(call)
         to = choose(call, others, "Which one should hear that?") if others else None
         await self._prompts.forward(call, call.text, steers=True, to=to)
 
@@ -123,16 +127,24 @@ class TurnCommands(Component):
                 call.confirm(f"**{name}** has had another prompt since that turn. Tell it to continue all the same?")
             call.tx.expect("EXISTS", key, equals=0)  # its button can be in several conversations
             call.tx.put(key, "1", KEEP_UNUSED)
-        words = "" if called else _FROM_A_BUTTON.sub("", call.text).strip()
-        last = await self._history.last(session.key)
-        has_finished = last and last.ending.kind == "answered" and turn_id in ("", last.id)
-        await self._prompts.forward(call, f"{GO_ON if has_finished else CONTINUE} {words}".strip(), to=session)
+        words = "" if called else HANDLE.sub("", call.text).strip()
+        text = await self._how_to_go_on(session, turn_id, words)
+        await self._prompts.enqueue(session, text, call.person, Cause.of(call), resumes=True)
 
     async def compact(self, call: Call) -> None:
         _, session = await self._finder.here(call, "member")
         if not session.remote_id:
             raise Refused("There is nothing to compact yet. Send a prompt first.")
         await self._prompts.forward(call, "", "compact")
+
+    async def _how_to_go_on(self, session: Session, turn_id: str, words: str) -> str:
+        last, turns = await self._history.last(session.key), await self._queue.turns(session)
+        parked_by = next((turn.parked_by for turn in turns if turn.parked_by), "")
+        is_passed = parked_by and last and (last.id != parked_by or not turns[0].parked_by)
+        if is_passed and (unfinished := await self._history.turn(session.key, turn_id or parked_by)):
+            return paragraphs(f"{GO_BACK} {words}".strip(), unfinished.prompt)
+        has_finished = last and last.ending.kind == "answered" and turn_id in ("", last.id)
+        return f"{GO_ON if has_finished else CONTINUE} {words}".strip()
 
     async def _is_idle(self, call: Call) -> bool:
         own = await self._finder.session(call)
@@ -151,30 +163,27 @@ class TurnCommands(Component):
         """Compacting, which has no text, does not count."""
         past = await self._history.turns(session.key, last=2)
         ended = [turn.id for turn in past if turn.prompt or turn.id == turn_id]
-        queued = [turn.id for turn in await self._queue.turns(session) if turn.prompt.text]
+        queued = [turn.id for turn in await self._queue.going(session) if turn.prompt.text]
         return [turn_id, *ended, *queued][-1] != turn_id
 
     async def _called(self, call: Call) -> Session | None:
-        return None if _FROM_A_BUTTON.match(call.text) else await self._names.called(call, call.text)
-
-    async def _only_others_work(self, call: Call) -> list[Session]:
-        """Those that work for this conversation, as after `!to`, while the session that the message is for does not."""
-        own = await self._finder.session(call)
-        if own and (own.name or await self._queue.turns(own)):
-            return []
-        return await self._names.working_for(call)
+        return None if HANDLE.match(call.text) else await self._names.called(call, call.text)
 
     async def _left_unfinished(self, call: Call) -> Session | None:
         """A builder's ending says to use `!continue`, also in a conversation that is not its own."""
         own = await self._finder.session(call)
-        if _FROM_A_BUTTON.match(call.text) or (own and own.name):
+        if HANDLE.match(call.text) or (own and own.name):
             return None
         sessions = await self._names.cut_short(call, own)
         return choose(call, sessions, "Which one should continue?") if sessions else None
 
     async def _named(self, call: Call) -> tuple[Session, str]:
         """A button names its session and turn, since the conversation may have moved on."""
-        button = _FROM_A_BUTTON.match(call.text)
+        button = HANDLE.match(call.text)
         if button and (session := await self._finder.by_key(call, button[1], "member")):
             return session, button[2]
         return (await self._finder.here(call, "member"))[1], button[2] if button else ""
+
+
+def _place(index: int, turn: Turn) -> str:
+    return "On hold" if turn.parked_by else "Next" if index else "Now"

@@ -24,7 +24,29 @@ def queued_card(turn: Turn, ahead: int, advice: str) -> Card:
     text = "↪️ Passing that on to the agent" if turn.steers else f"🕒 Queued behind {count(ahead, 'prompt')}"
     if advice:
         text += f". The agent is waiting for an answer first: {advice}."
-    return _live(turn, text, button="Cancel")
+    return _live(turn, text, button="Cancel") if turn.steers else _waiting(turn, text)
+
+
+def parked_card(turn: Turn, name: str) -> Card:
+    go_on, skip = (code(f"!{verb} {name}".strip()) for verb in ("continue", "skip"))
+    return _waiting(turn, f"⏸ On hold, as an earlier turn did not finish. Use {go_on}, or {skip} to go on without it.")
+
+
+def next_card(turn: Turn, why: str) -> Card:
+    return _live(turn, f"⏭ Next in line: it runs as soon as this turn ends. {why}", button="Cancel").but(news=True)
+
+
+def backlog_card(parked: Sequence[Turn], name: str, *, resumable: bool) -> Card:
+    """With `resumable`, it is below the ending of the turn that parked them."""
+    go_on, skip, stop = (code(f"!{verb} {name}".strip()) for verb in ("continue", "skip", "stop"))
+    them, handle = "it" if len(parked) == 1 else "them", f"{parked[0].session}.{parked[0].parked_by}"
+    run = Action(label=f"Run {them} anyway", command=f"skip {handle}")
+    first = f"{go_on} finishes that turn first. " if resumable else ""
+    return Card(
+        text=f"⏸ {count(len(parked), 'queued prompt')} on hold, behind a turn that did not finish. "
+        f"{first}{skip} runs {them} anyway, and {stop} drops {them}.",
+        actions=(continue_action(handle), run) if resumable else (run,),
+    )
 
 
 def starting_card(turn: Turn) -> Card:
@@ -161,6 +183,11 @@ def _closing_words(ending: Ending, stop: Stop | None, name: str, *, answered: bo
 
 def _live(turn: Turn, text: str, button: str = "Stop") -> Card:
     return Card(kind="status", live=True, text=text, actions=(Action(label=button, command=f"stop {turn.handle}"),))
+
+
+def _waiting(turn: Turn, text: str) -> Card:
+    card, now = _live(turn, text, button="Cancel"), Action(label="Send now", command=f"now {turn.handle}")
+    return card.but(actions=(*card.actions, now), footer="Send it now with `!now`")
 
 
 def _describe(step: Step) -> str:

@@ -16,6 +16,7 @@ from gateway.contracts.settings import Settings
 from gateway.sessions import cards
 from gateway.sessions.agents import Agents
 from gateway.sessions.attachments import Attachments
+from gateway.sessions.backlog import Backlog
 from gateway.sessions.context import context_of
 from gateway.sessions.finder import SessionFinder, unstored_binding
 from gateway.sessions.progress import Progress
@@ -36,6 +37,7 @@ from gateway.toolkit.tracing import current_trace
 TITLE_LENGTH = 60
 GO_ON = "Check what has been done already, then continue from there."
 CONTINUE = f"Your last turn did not finish. {GO_ON}"
+GO_BACK = f"An earlier turn, whose prompt follows, did not finish. {GO_ON}"
 Kind = Literal["text", "command", "compact"]
 
 
@@ -48,6 +50,7 @@ class Prompts(Component):
     _sessions: SessionStore
     _bindings: BindingStore
     _queue: TurnQueue
+    _backlog: Backlog
     _requests: RequestStore
     _attachments: Attachments
     _finder: SessionFinder
@@ -63,20 +66,24 @@ class Prompts(Component):
         *,
         kind: Kind = "text",
         steers: bool = False,
+        resumes: bool = False,
         context: str = "",
         binding: Binding | None = None,
     ) -> None:
         """The caller has checked the author's rights. `context` is for the agent alone, such as a fetched page.
 
-        `binding` is the conversation's, if that is what chose the session.
+        `binding` is the conversation's, if that is what chose the session. One that `resumes` an unfinished turn
+        goes ahead of the prompts that were parked behind it, and frees them.
         """
         tx, place, message = cause.tx, cause.conversation, cause.message
         at, is_named = message.at if message else time.time(), not binding or bool(message and message.reply_to)
-        _, ahead, from_editor = await together(
+        _, queued, from_editor, overdue_for = await together(
             self._stops.refuse_if_stopped(cause, author, session, is_named=is_named),
             self.require_room(author, session, at),
             context_of(self._store, message if kind == "text" else None),
+            self._backlog.overdue_for(session, cause),
         )
+        ahead = [turn for turn in queued if not turn.parked_by]
         tx.do("INCR", rate := _rate_key(author, at))
         tx.do("EXPIRE", rate, 120)
         files = [
@@ -96,15 +103,20 @@ class Prompts(Component):
             trace=current_trace(),
             occasion=cause.occasion,
             steers=steers and _may_steer(author, session, ahead),
+            parked_by="" if resumes or steers else overdue_for,
         )
         self._queue.add(tx, session, turn, files)
+        if resumes:
+            self._backlog.release(tx, session, queued, more_ahead=1)
         if message:
             self._queue.keep_message(tx, turn, message)
         self._bindings.touch(tx, binding := binding or unstored_binding(place, session))
         if not session.title:
             title = shorten(self._mask(text), TITLE_LENGTH) or posixpath.basename(session.folder)
             self._sessions.update(tx, session, title=title)
-        if binding.level != "quiet":
+        if turn.parked_by:
+            self._outbox.show(tx, turn.envelope("status", place), cards.parked_card(turn, session.name).but(news=True))
+        elif binding.level != "quiet":
             card = cards.working_card(turn, Progress(), seconds=0, asking=False, verbose=False)
             if ahead:
                 waiting = await self._requests.waiting(session.key)

@@ -50,6 +50,10 @@ class TurnQueue(Component):
         """Without housekeeping."""
         return [turn for turn in await self.turns(session) if not turn.unseen] if session else []
 
+    async def going(self, session: Session) -> list[Turn]:
+        """Those that run, or will without anyone's say."""
+        return [turn for turn in await self.turns(session) if not turn.parked_by]
+
     async def busy(self) -> list[Session]:
         """Every session that has a turn."""
         keys = [key for agent in self._agents for key in await self.of_agent(agent).lanes()]
@@ -86,6 +90,21 @@ class TurnQueue(Component):
         if files:
             tx.put(f"files:{turn.id}", _Files(files=tuple(files)), KEEP_UNTOUCHED)
         self.of_agent(session.agent).push(tx, session.key, turn.to_json(), first=turn.state == "running")
+
+    def move(
+        self, tx: Transaction, session: Session, turn: Turn, before: Turn | None = None, **changes: object
+    ) -> Turn:
+        """To the back, or else ahead of `before`."""
+        queue, moved = self.of_agent(session.agent), turn.but(**changes).to_json()
+        for each in filter(None, [turn, before]):
+            queue.expect_in(tx, session.key, each.stored)
+        tx.do("LREM", self._key(session), 1, turn.stored)
+        if before:
+            tx.do("LINSERT", self._key(session), "BEFORE", before.stored, moved)
+            self.wake(tx, session)
+        else:
+            queue.push(tx, session.key, moved)
+        return Turn.from_json(moved)
 
     def keep_message(self, tx: Transaction, turn: Turn, message: Inbound) -> None:
         source = Source(session=turn.session, turn=turn.id, message=message)

@@ -1,5 +1,6 @@
 """One prompt and all that follows from it, and the rule for when it has ended."""
 
+import re
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Literal
@@ -17,6 +18,8 @@ from gateway.state.outbox import Envelope
 
 MAX_SENDS = 3
 LOOK_AGAIN_IN_DOUBT = 0.5
+HANDLE = re.compile(r"([0-9a-f]{20})\.(\S+)")
+"""How a button names a session and its turn."""
 
 
 class Turn(Guarded):
@@ -41,6 +44,10 @@ class Turn(Guarded):
     """Housekeeping, which shows nowhere."""
     steers: bool = False
     """It joins the running turn if there still is one, and otherwise runs by itself."""
+    hurried: bool = False
+    """It was queued, and then sent now. If it cannot join the running turn, it is next."""
+    parked_by: str = ""
+    """The unfinished turn that it followed. It does not run until a person says how to go on."""
     state: Literal["queued", "sending", "running"] = "queued"
     """While `sending`, the prompt may or may not have arrived."""
     sends: int = 0
@@ -71,7 +78,7 @@ class Turn(Guarded):
         """How a button names it."""
         return f"{self.session}.{self.id}"
 
-    def envelope(self, what: Literal["status", "ending", "afterword"], place: Conversation) -> Envelope:
+    def envelope(self, what: Literal["status", "ending", "afterword", "backlog"], place: Conversation) -> Envelope:
         cause = self.cause if place == self.origin else ""
         return Envelope(id=derive_id(self.id, what, place.key), conversation=place, cause=cause, session=self.session)
 
@@ -113,6 +120,9 @@ class Ending(Value):
     """Markdown: the error, or how it was stopped."""
 
 
+DENIED = Ending(kind="stopped", detail="The agent stopped after the refusal.")
+
+
 class Next(Enum):
     WAIT = auto()
     DOUBT = auto()
@@ -131,7 +141,7 @@ def judge(turn: Turn, snapshot: Snapshot, *, error: str, stopping: bool, doubted
         case "failed" if not stopping:
             return Ending(kind="failed", detail=snapshot.error)
         case "denied" if not stopping:
-            return Ending(kind="stopped", detail="The agent stopped after the refusal.")
+            return DENIED
         case "stopped":
             return Ending(kind="stopped", detail=snapshot.after_stop)
         case "failed" | "denied":

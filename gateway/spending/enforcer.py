@@ -12,7 +12,7 @@ from gateway.contracts.errors import Refused
 from gateway.sessions.access import Access
 from gateway.sessions.history import Cost, History, PastTurn
 from gateway.sessions.notices import Notices
-from gateway.sessions.prompts import CONTINUE, GO_ON, Prompts
+from gateway.sessions.prompts import CONTINUE, GO_BACK, Prompts
 from gateway.sessions.queue import TurnQueue
 from gateway.sessions.requests.paused import PausedCommands
 from gateway.sessions.requests.request import Request
@@ -26,7 +26,6 @@ from gateway.toolkit.wording import count, money
 
 WARN_AT = 0.8
 MAX_CAPPED = 200
-GO_BACK = f"An earlier turn, whose prompt follows, did not finish. {GO_ON}"
 
 
 class CappedTurn(Record):
@@ -37,7 +36,7 @@ class CappedTurn(Record):
     origin: Conversation | None
     author: str
     behind: tuple[str, ...] = ()
-    """The turns that were queued then. They may run first, and do not mean that the work was taken up or dropped."""
+    """The turns that were queued then. One that runs first does not mean that the work was taken up or dropped."""
 
 
 def _capped_key(kind: str, subject: str) -> str:
@@ -141,9 +140,10 @@ class CapEnforcer(Component):
         if not (person and person.is_at_least("member") and await self._access.may_see(person, session, place)):
             return False
 
-        # Other prompts come in between, so it must be told which work is meant.
-        text = f"{GO_BACK}\n\n{last[0].prompt}" if capped.behind else CONTINUE
-        await self._prompts.enqueue(session, text, person, Cause(capped.turn, call.tx, place))
+        # If other prompts come in between, it must be told which work is meant.
+        is_next = past[-1].id == capped.turn and not await self._queue.going(session)
+        text = CONTINUE if is_next else f"{GO_BACK}\n\n{last[0].prompt}"
+        await self._prompts.enqueue(session, text, person, Cause(capped.turn, call.tx, place), resumes=True)
         return True
 
     async def _open_questions(self, kind: str, subject: str) -> list[Request]:

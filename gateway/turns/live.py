@@ -16,6 +16,7 @@ from gateway.contracts.errors import Refused, Unavailable
 from gateway.contracts.events import Asked, SessionEvent, Settled, Stepped
 from gateway.contracts.settings import Settings
 from gateway.sessions.access import Access
+from gateway.sessions.cards import next_card
 from gateway.sessions.drafts import with_draft
 from gateway.sessions.notes import Note, Notes, with_notes
 from gateway.sessions.progress import Effect, Progress
@@ -200,7 +201,33 @@ class LiveTurn(Component):
         if self.turn.state == "running" and not self._stop:
             for turn in (await self._queue.turns(self.session))[1:]:
                 if turn.steers and turn.origin:
-                    await self._steer(turn, turn.origin)
+                    await self._offer(turn, turn.origin)
+
+    async def _offer(self, turn: Turn, origin: Conversation) -> None:
+        if why := self._why_not_steer(turn):
+            await self._leave_queued(turn, origin, why)
+        elif (await self._agent.inspect(self.session, self.turn.prompt)).state in ("working", "answered"):
+            await self._steer(turn, origin)
+        else:  # it would start the agent afresh, and its answer would pass for that of a turn that was cut off
+            self._nudged = True
+            self.look()
+
+    def _why_not_steer(self, turn: Turn) -> str:
+        if self.session.kind == "assistant" and turn.person != self.turn.person:  # it acts with that person's rights
+            return "The assistant is working for someone else."
+        if self.turn.prompt.kind == "compact":
+            return "The session is being compacted."
+        if turn.files or turn.prompt.kind != "text":
+            return "Only plain words can join a running turn."
+        return ""
+
+    async def _leave_queued(self, turn: Turn, origin: Conversation, why: str) -> None:
+        """It goes ahead of all that wait, and behind those that were hurried before it."""
+        others = [each for each in (await self._queue.turns(self.session))[1:] if each.id != turn.id]
+        passed = next((each for each in others if each.steers or not each.hurried), None)
+        self._queue.move(tx := self._lease.transaction(), self.session, turn, passed, steers=False, hurried=True)
+        self._outbox.show(tx, turn.envelope("status", origin), next_card(turn, why))
+        await self._store.commit(tx)
 
     async def _steer(self, turn: Turn, origin: Conversation) -> None:
         await self.check_lease()
@@ -210,6 +237,9 @@ class LiveTurn(Component):
                 await self._agent.steer(self.session, turn.told)
             card = Card(text="↪️ Passed on. The agent sees it at its next step.")
         except Refused as error:
+            if turn.hurried:  # its author's rights are checked again before it runs
+                await self._leave_queued(turn, origin, f"{self._agent.label} could not take it mid-turn.")
+                return
             card = with_draft(Card(kind="error", text=str(error)), await self._queue.draft_of(turn))
         self._queue.remove(tx := self._lease.transaction(), self.session, turn)
         self._outbox.show(tx, turn.envelope("status", origin), card)

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from bindings.sessions import Session, SessionStore
+from bindings.store import Store
 from gateway.contracts.agent import Agent
 from gateway.contracts.events import Busy, Connected, Event, Idle
 from gateway.sessions.holds import Held
@@ -11,6 +12,7 @@ from gateway.sessions.notes import Note, Notes
 from gateway.sessions.queue import TurnQueue, outside_topic
 from gateway.sessions.turn import Turn
 from gateway.state.faults import contained
+from gateway.state.leases import Lease
 from gateway.state.tasks import Lanes, keep_alive, together
 from gateway.state.wakeups import Wakeups
 from gateway.toolkit.components import Component
@@ -22,6 +24,7 @@ from gateway.turns.owed_stops import OwedStops
 
 
 class AgentWorker(Component):
+    _store: Store
     _wakeups: Wakeups
     _sessions: SessionStore
     _queue: TurnQueue
@@ -30,6 +33,7 @@ class AgentWorker(Component):
     _outside: OutsideTurns
     _life: TurnLife
     _agent: Agent
+    _lease: Lease
     _new_live: Callable[[Session, Turn, list[Note], dict[str, LiveTurn]], LiveTurn]
 
     def __post_init__(self) -> None:
@@ -74,11 +78,16 @@ class AgentWorker(Component):
             session, turns, notes = await together(
                 self._sessions.get(key), self._queue.at(self._agent.name, key), self._notes.waiting(key)
             )
-            if not session or not turns:
+            turn = next((each for each in turns if not each.parked_by), None)
+            if not session or not turn:
                 break
-            live = self._by_session[key] = self._new_live(session, turns[0], notes, self._by_remote_id)
+            if turn != turns[0]:
+                self._queue.move(tx := self._lease.transaction(), session, turn, turns[0])
+                await self._store.commit(tx)
+                continue
+            live = self._by_session[key] = self._new_live(session, turn, notes, self._by_remote_id)
             try:
-                with traced(turns[0].trace or turns[0].id):
+                with traced(turn.trace or turn.id):
                     await self._life.drive(live)
             except Held:
                 return

@@ -43,7 +43,7 @@ class Overviews(Component):
                 )
             )
         asking = {request.session for request in waiting}
-        busy = [each for each in await self._queue.busy() if each.key not in asking]
+        busy = [each for each in await self._queue.busy() if each.key not in asking and await self._queue.going(each)]
         working = [each for each in busy if await self._access.may_see(person, each, editor)]
         return Overview(person=person.name, role=person.role, working=len(working), requests=tuple(requests))
 

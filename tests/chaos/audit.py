@@ -7,7 +7,11 @@ from tests.chaos.record import REPEAT_LABEL
 
 ON_ITS_WAY = 3
 """The seconds after a thaw in which a send counts as begun before the freeze."""
-_UNFINISHED = re.compile("Working on it|Queued behind|Waiting for your answer|Your prompt is kept")
+IN_DOUBT = 2
+"""The seconds before an interruption in which a prompt that is still in the inbox may count as written after it."""
+_UNFINISHED = re.compile(
+    "Working on it|Queued behind|On hold|Waiting to start|Waiting for your answer|Your prompt is kept"
+)
 _DECISION = re.compile(r"(Allowed|Denied) (?:by|in) (\w+)")
 
 
@@ -34,6 +38,7 @@ class Audit:
     def _check_talk(self, talk):
         posts = self._without_repeats(talk)
         jobs, endings = [job for job in talk.jobs if job.acknowledged], [post for post in posts if post.ending]
+        jobs = self._in_running_order(talk, jobs, endings)
         self.counts[f"prompts acknowledged on {talk.platform}"] += len(jobs)
         if len(endings) != len(jobs):
             kind = "lost" if len(endings) < len(jobs) else "repeated"
@@ -56,6 +61,26 @@ class Audit:
         for post in posts:
             if post.deleted:
                 self._find("lost", f"Deleted, with no copy left: {post.message!r:.200}")
+
+    def _in_running_order(self, talk, jobs, endings):
+        """As written, except that a prompt which follows an interruption may pass those that it put on hold."""
+        stored = [text for session in self._record.sessions for role, text in session if role == "user"]
+        left, order, held = list(jobs), [], {}
+        for ending in endings[: len(jobs)]:
+            first_free = next((job for job in left if job.number not in held), left[0])
+            able = [job for job in left if job.number in held or job.written <= first_free.written]
+            job = min(able, key=lambda job: stored.index(job.text) if job.text in stored else -1)
+            left.remove(job)
+            order.append(job)
+            if (since := held.get(job.number)) and not any(since <= skip <= ending.landed for skip in talk.skips):
+                self._find("overtook", f"{job.text} ran behind an interrupted turn before anyone said so")
+            kills = [kill.began for kill in self._record.during("opencode") if job.written <= kill.ended]
+            for behind in left if ending.ending == "interrupted" and kills else ():
+                if behind.written <= ending.landed:
+                    is_certain = behind.acknowledged < min(kills) - IN_DOUBT
+                    held[behind.number] = job.written if is_certain else held.get(behind.number, 0)
+                    self.counts["prompts behind an interrupted turn"] += 1
+        return order + left
 
     def _without_repeats(self, talk):
         first = {}

@@ -65,15 +65,19 @@ class People:
 
     async def _prompt(self, talk, job):
         self.written, job.written = self.written + 1, time.monotonic()
-        deliver = (self._write_in_slack if talk.platform == "slack" else self._write_in_whatsapp)(talk, job.text)
-        while not await deliver():
-            await asyncio.sleep(0.3)
+        deliver = await self._write(talk, job.text)
         job.acknowledged = time.monotonic()
-        self._delivered[talk.platform].append(deliver)
         if job.number % 5 == 0:
             self._tasks.create_task(deliver())
         if job.number % 5 == 1:
             self._tasks.create_task(self.redeliver())
+
+    async def _write(self, talk, text):
+        deliver = (self._write_in_slack if talk.platform == "slack" else self._write_in_whatsapp)(talk, text)
+        while not await deliver():
+            await asyncio.sleep(0.3)
+        self._delivered[talk.platform].append(deliver)
+        return deliver
 
     def _write_in_slack(self, talk, text):
         slack, starts_thread = self._rig.slack, talk.place.startswith("C") and not talk.thread
@@ -93,6 +97,12 @@ class People:
             post, seen = self._record.posts_in(talk)[seen], seen + 1
             if "Allow" in post.message.buttons:
                 self._tasks.create_task(self._race(talk, copy.deepcopy(post.message)))
+            if "on hold" in post.text.lower():
+                self._tasks.create_task(self._skip(talk))
+
+    async def _skip(self, talk):
+        talk.skips.append(time.monotonic())
+        await self._write(talk, "!skip")
 
     async def _race(self, talk, request):
         """Allow against Deny, and one of them twice. Whoever sees a press fail presses again."""

@@ -68,6 +68,8 @@ class Talk:
     denier: str
     jobs: list[Job]
     thread: str | None = None
+    skips: list[float] = field(default_factory=list)
+    """When its person said to run the prompts that were on hold."""
 
 
 @dataclass

@@ -82,3 +82,15 @@ def test_an_acknowledgement_without_redis_is_found(record, unstored):
     record.deliveries.append(unstored)
 
     assert list(Audit(record).findings) == ["acknowledged unstored"]
+
+
+@pytest.mark.parametrize(("skips", "found"), [([9], []), ([], ["overtook"])])
+def test_a_prompt_behind_an_interrupted_turn_waits_for_a_person_and_a_later_one_may_pass_it(record, skips, found):
+    [talk], third = record.talks, Job(3, "plain", 10.5, 10.5)
+    talk.jobs.append(third)
+    talk.skips, record.outages = skips, [Outage("opencode", 6, 7)]
+    record.model_prompts.insert(1, third.text)
+    record.sessions[0][1:2] = [("user", third.text), ("assistant", "Answer 3.")]
+    record.posts["C1", None][1:2] = [post("first", "Interrupted: the agent"), post("third", "Answer 3. End 3.")]
+
+    assert list(Audit(record).findings) == found

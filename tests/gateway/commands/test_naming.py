@@ -103,6 +103,7 @@ async def test_an_interruption_names_its_builder_and_finished_work_is_not_called
     await memory.ask("!to 12 next")
     memory.agent.finish("", state="unfinished")
     await memory.channel.shows(f"Use `!continue {GATEWAY}`")
+    await memory.say(f"!skip {GATEWAY}")
     await memory.channel.shows("Echo: next")
     await memory.say(f"!continue {GATEWAY}")
     await memory.channel.shows(f"Echo: {GO_ON}")

@@ -122,10 +122,23 @@ async def test_a_paused_turn_is_picked_up_though_a_queued_prompt_ran_meanwhile(s
     await memory.keep_busy()
     await memory.ask("and then")
     memory.agent._emit(Spent(memory.agent._latest[0], "call", 21))
+    await memory.channel.shows("1 queued prompt on hold")
+    await memory.say("!skip")
     await memory.channel.shows("Echo: and then")
     [question] = await memory.parts[RequestStore].waiting()
     await memory.say(f"!allow {question.code}")
     assert (await memory.channel.shows("Echo: An earlier turn")).card.text.endswith("\n\nwait")
+
+
+async def test_a_paused_turn_goes_ahead_of_the_prompt_that_followed_it(start):
+    memory = await start()
+    await memory.keep_busy()
+    await memory.ask("and then")
+    memory.agent._emit(Spent(memory.agent._latest[0], "call", 21))
+    await memory.channel.shows("Go on, for up to")
+    await memory.say("!allow")
+    await memory.drained()
+    assert memory.agent.prompts == ["wait", CONTINUE, "and then"]
 
 
 async def test_confirm_calls_the_feature_and_is_audited_as_the_command_that_does_the_same(memory, channel):
