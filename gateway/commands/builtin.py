@@ -14,6 +14,7 @@ from gateway.commands.help import HelpCommands
 from gateway.commands.lists import ListCommands
 from gateway.commands.people import PeopleCommands
 from gateway.commands.projects import ProjectCommands
+from gateway.commands.queued import QueuedCommands
 from gateway.commands.requests import RequestCommands
 from gateway.commands.review import ReviewCommands
 from gateway.commands.schedules import ScheduleCommands
@@ -28,7 +29,9 @@ class Group(Protocol):
 
 
 GROUPS: tuple[type[Group], ...] = (
-    *(TurnCommands, RequestCommands, SessionCommands, HandoffCommands, ChangeCommands, ListCommands, ProjectCommands),
-    *(BuilderCommands, ReviewCommands, ChatCommands, DigestCommands, ScheduleCommands, SpendingCommands, FetchCommands),
+    *(TurnCommands, QueuedCommands, RequestCommands, SessionCommands, HandoffCommands),
+    *(ChangeCommands, ListCommands),
+    *(ProjectCommands, BuilderCommands, ReviewCommands, ChatCommands),
+    *(DigestCommands, ScheduleCommands, SpendingCommands, FetchCommands),
     *(PeopleCommands, HelpCommands, GeneralCommands, AuditCommands),
 )

@@ -20,6 +20,7 @@ from gateway.projects.footprints import Footprints
 from gateway.projects.pulls import Pulls
 from gateway.sessions.access import Access
 from gateway.sessions.agents import Agents
+from gateway.sessions.backlog import Backlog
 from gateway.sessions.history import History
 from gateway.sessions.holds import Holds
 from gateway.sessions.queue import TurnQueue
@@ -51,6 +52,7 @@ class TurnLife(Component):
     _sessions: SessionStore
     _access: Access
     _queue: TurnQueue
+    _backlog: Backlog
     _history: History
     _holds: Holds
     _footprints: Footprints
@@ -216,6 +218,7 @@ class TurnLife(Component):
             turn,
             lambda own: self._relay.expire(own, turn),
             lambda own: self._pulls.notice(own, session, past),
+            lambda own: self._backlog.settle(own, session, turn, ending, stop, live.display.audience),
             lambda own: self._assistants.wind_up(own, session, turn, past),
             lambda own: self._enforcer.settle(own, session, turn, past),
         )
