@@ -25,12 +25,13 @@ from gateway.contracts.api import ADDRESS_FILE
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import Refused
 from gateway.contracts.settings import Settings
+from gateway.projects.file_secrets import FileSecrets
 from gateway.sessions.access import Access
 from gateway.sessions.agents import Agents
 from gateway.sessions.links import OwnAddress
 from gateway.sessions.queue import TurnQueue
 from gateway.state.redis_server import PrivateRedis, check_format, connect
-from gateway.state.tasks import keep_alive
+from gateway.state.tasks import keep_alive, together
 from gateway.toolkit.daemons import daemons_in, stop_all
 from gateway.toolkit.files import write_private
 from gateway.toolkit.masking import Masker
@@ -70,7 +71,7 @@ async def serving(config: Config, mask: Masker) -> AsyncIterator[Parts]:
         assembly = Assembly(config, store, mask, holder)
         parts = assembly.parts
         with suppress(RedisError):  # then a job does it, once Redis is back
-            await parts[Access].refresh()
+            await together(parts[Access].refresh(), parts[FileSecrets].refresh())
         stack.push_async_callback(_stop_idle_agents, parts)
         for close in assembly.closers:
             stack.push_async_callback(close)

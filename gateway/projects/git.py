@@ -1,17 +1,20 @@
 """The typed calls behind builders: what is in the workspace, and what git and the Taskfile do there."""
 
 import asyncio
+import base64
 import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
 from bindings.records import Value
 from gateway.contracts.errors import Refused
 from gateway.contracts.settings import Projects
+from gateway.projects.names import as_argument
 from gateway.projects.orchestrator import Orchestrator, ScriptFailed
 from gateway.toolkit.markdown import code
+from gateway.toolkit.wording import nearest
 
 V = TypeVar("V", bound=Value)
 
@@ -137,14 +140,14 @@ class Git:
     async def states(self, builders: Iterable[str]) -> list[RepoState]:
         return _read(RepoState, await self._orchestrator.rows("states", *builders))
 
-    async def fetch(self, repos: Iterable[str]) -> dict[str, str]:
+    async def fetch(self, repos: Iterable[str], bases: Mapping[str, str] | None = None) -> dict[str, str]:
         """The cause, for each that could not be fetched."""
 
         async def one(repo: str) -> tuple[str, str]:
             lane, seconds = f"fetch {repo}", min(FETCH_TIME, self._settings.time_limit)
             async with self._orchestrator.one_at_a_time(lane):
                 try:
-                    await self._orchestrator.run("fetch", repo, lane=lane, seconds=seconds)
+                    await self._orchestrator.run("fetch", repo, (bases or {}).get(repo, ""), lane=lane, seconds=seconds)
                 except ScriptFailed as error:
                     return repo, error.said[0]
                 except Refused as error:
@@ -152,6 +155,20 @@ class Git:
             return repo, ""
 
         return {repo: cause for repo, cause in await asyncio.gather(*map(one, repos)) if cause}
+
+    async def choose_base(self, repo: str, base: str, not_fetched: str = "") -> None:
+        """What worktrees start from and are compared with. Empty for the default branch."""
+        if rows := await self._orchestrator.rows("base", repo, base):
+            guess = nearest(base, (row[1] for row in rows[1:]))
+            cause = f", and could not be fetched ({code(not_fetched, 150)})" if not_fetched else ""
+            command = code(f"!repo {as_argument(repo)} base {guess or 'BRANCH'}")
+            advice = f"Did you mean {command}?" if guess else f"Choose one with {command}."
+            raise Refused(f"{code(repo)} has no branch {code(base)} to start from{cause}. {advice}")
+
+    async def clues(self, repo: str) -> dict[str, str]:
+        """The files at its top, with the text of those that say how it is built."""
+        rows = await self._orchestrator.rows("clues", repo)
+        return {name: base64.b64decode(packed).decode(errors="replace") for name, packed in rows}
 
     async def origins(self, builder: str, project: str) -> tuple[list[Origin], list[OtherWork]]:
         rows = await self._orchestrator.rows("origins", builder, project)

@@ -13,7 +13,7 @@ from bindings.projects import Project, forget_repos, set_repos
 from bindings.records import Record, Text
 from bindings.sessions import SessionStore
 from bindings.store import DAY, Store, Transaction
-from gateway.contracts.cards import Card
+from gateway.contracts.cards import Action, Card
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import PatchbayError, Refused, Unavailable
 from gateway.contracts.requests import Option, Question
@@ -23,9 +23,11 @@ from gateway.projects.files import Files
 from gateway.projects.git import Git, Survey
 from gateway.projects.names import as_argument, is_called, pick_repo, project_of, rules_file
 from gateway.projects.orchestrator import Orchestrator
-from gateway.projects.origins import Prepared, leftovers, origin_notes, prepare_worktrees
+from gateway.projects.origins import Prepared, leftovers, origin_notes
 from gateway.projects.projects import LoadedList, Projects, label
+from gateway.projects.setups import Setups
 from gateway.projects.start_request import StartRequest, read_start_request
+from gateway.projects.worktrees import Furnished, Worktrees
 from gateway.sessions.notices import Notices
 from gateway.sessions.prompts import Prompts
 from gateway.sessions.queue import TurnQueue
@@ -70,6 +72,8 @@ class BuilderStarter(Component):
     _projects: Projects
     _chats: Chats
     _builder_sessions: BuilderSessions
+    _worktrees: Worktrees
+    _setups: Setups
 
     async def start(self, call: Call) -> Card:
         text, is_begun = call.text, await self._store.redis.exists(f"plan:{call.id}", f"started:{call.id}")
@@ -96,9 +100,10 @@ class BuilderStarter(Component):
             try:
                 prepared = await self._build(call, plan)
                 origins, others = await self._git.origins(plan.name, id) if plan.is_new else ([], [])
-                notes = origin_notes(plan.name, prepared, origins, others)
+                notes, has_work = origin_notes(plan.name, prepared, origins, others), any(it.ahead for it in origins)
+                furnished = await self._worktrees.furnish(plan.name)
                 async with self._orchestrator.one_at_a_time("chats"):
-                    return await self._open(call, plan, notes, has_work=any(each.ahead for each in origins))
+                    return await self._open(call, plan, notes, furnished, has_work=has_work)
             except Unavailable as error:
                 again = code(f"!builder start {id} {as_argument(plan.name)}")
                 raise Refused(f"{error} When it is back, finish the start with {again}.") from error
@@ -202,7 +207,7 @@ class BuilderStarter(Component):
             if plan.chosen_repos:
                 await self._projects.edit(lambda text: set_repos(text, project.id, plan.chosen_repos), by)
             if plan.is_new:
-                prepared = await prepare_worktrees(self._git, call, plan.repos, plan.unfinished)
+                prepared = await self._worktrees.prepare(call, plan.repos, plan.unfinished)
                 await self._git.make(plan.name, project.id, plan.repos, by_task=plan.by_task)
         except Refused as error:
             by = f"{by}'s failed start"
@@ -215,7 +220,7 @@ class BuilderStarter(Component):
             await self._files.write(rules_file(project), plan.rules)
         return prepared
 
-    async def _open(self, call: Call, plan: StartPlan, notes: str, *, has_work: bool) -> Card:
+    async def _open(self, call: Call, plan: StartPlan, notes: str, furnished: Furnished, *, has_work: bool) -> Card:
         project = plan.project
         tx = call.tx.sibling()
         for assignment in plan.assignments:
@@ -230,15 +235,19 @@ class BuilderStarter(Component):
             await self._chats.bind(tx, place, builder.session, chat.trigger, call.person.id)
         if not place.thread and place != call.conversation.parent:
             self._outbox.show(tx, Envelope(id=derive_id(call.id, "hello"), conversation=place), Card(text=started))
+        furnished.remember(tx)
+        places = [place, call.conversation]
+        await self._setups.begin(tx, call.id, session, furnished.checkouts, places, is_new=plan.is_new)
         if not plan.idle:
             cause = Cause(call.id, tx, place, call.occasion)
             await self._prompts.enqueue(session, _first_prompt(plan, has_work=has_work), call.person, cause)
         if plan.rules:
             await self._tell_siblings(call, tx, plan)
-        return await self._finish(call, tx, f"{started} Talk to it {chat.words}.{notes}")
+        text = f"{started} Talk to it {chat.words}.{notes}{furnished.notes}"
+        return await self._finish(call, tx, text, *furnished.actions)
 
-    async def _finish(self, call: Call, tx: Transaction, text: str) -> Card:
-        tx.put(f"started:{call.id}", reply := Card(text=text), 30 * DAY)
+    async def _finish(self, call: Call, tx: Transaction, text: str, *actions: Action) -> Card:
+        tx.put(f"started:{call.id}", reply := Card(text=text, actions=actions), 30 * DAY)
         await self._store.commit(tx)
         return reply
 

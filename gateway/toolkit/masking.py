@@ -3,7 +3,7 @@
 import codecs
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from typing import Any, Literal, TypeVar, cast, get_origin
@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 from pydantic import BaseModel
 
+from gateway.toolkit.fingerprints import Fingerprints, places
 from gateway.toolkit.markdown import escape
 
 T = TypeVar("T")
@@ -43,13 +44,14 @@ _WIDE_ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-1
 class Masker:
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         self._secrets: list[str] = []
+        self.fingerprints = Fingerprints()
+        """Of further secrets, which are not held in clear."""
         for secret in secrets:
             self.add(secret)
 
     def add(self, secret: str) -> None:
         if len(secret) >= SHORTEST_SECRET:
-            spellings = {secret, json.dumps(secret)[1:-1], quote(secret, safe="", errors="replace"), escape(secret)}
-            self._secrets = sorted({*self._secrets, *spellings})
+            self._secrets = sorted({*self._secrets, *spellings_of(secret)})
 
     def __call__(self, value: T) -> T:
         """The text, file content or record with every secret in it masked. Mask first, and shorten afterwards."""
@@ -83,9 +85,9 @@ class Masker:
 
     def _without_ours(self, text: str) -> str:
         """All are found before any is replaced, since two can overlap."""
-        found = (span for secret in self._secrets if secret in text for span in _places(secret, text))
+        found = (span for secret in self._secrets if secret in text for span in places(secret, text))
         pieces, done = [], 0
-        for start, end in sorted(found):
+        for start, end in sorted([*found, *self.fingerprints.spans_in(text)]):
             # Text is masked more than once, and a password can be "secret".
             if text.find(MASK, max(0, end - len(MASK)), start + len(MASK)) >= 0:
                 continue
@@ -95,10 +97,8 @@ class Masker:
         return "".join([*pieces, text[done:]])
 
 
-def _places(secret: str, text: str) -> Iterator[tuple[int, int]]:
-    start = -1
-    while (start := text.find(secret, start + 1)) >= 0:
-        yield start, start + len(secret)
+def spellings_of(secret: str) -> set[str]:
+    return {secret, json.dumps(secret)[1:-1], quote(secret, safe="", errors="replace"), escape(secret)}
 
 
 def _without_shapes(text: str) -> str:

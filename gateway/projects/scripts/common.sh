@@ -24,11 +24,27 @@ inside() (
 
 source_of() { if [ "$1" = workspace-root ]; then printf %s "$root"; else printf %s "$root/repos/$1"; fi; }
 
+# Not a mirror, where a builder's plain `git push` would overwrite every branch of the remote.
+is_bare() { [ -f "$1/HEAD" ] && [ -d "$1/objects" ] && ! grep -qsi 'mirror *= *true' "$1/config"; }
+
 # The names of the repositories that builders can be made from.
 sources() {
   [ ! -e "$root/.git" ] || echo workspace-root
-  for path in "$root"/repos/*; do [ ! -e "$path/.git" ] || printf '%s\n' "${path##*/}"; done
+  for path in "$root"/repos/*; do if [ -e "$path/.git" ] || is_bare "$path"; then printf '%s\n' "${path##*/}"; fi; done
 }
+
+# Which of those this checkout was made from. A Taskfile may have named its folder otherwise, or made a clone.
+source_name() (
+  store() { cd -P "$(git rev-parse --git-common-dir)" && pwd; }
+  ours=$(store) alike=
+  while IFS= read -r name; do
+    [ -z "$name" ] || [ "$(within "$(source_of "$name")" store 2>/dev/null)" != "$ours" ] || { printf %s "$name" && exit; }
+    [ "$name" != "${PWD##*/}" ] || alike=$name
+  done <<END
+$(sources)
+END
+  printf %s "$alike"
+)
 
 # FOLDER COMMAND...: runs it there. If that checkout is damaged, git must not turn to the one around it.
 within() (
@@ -55,13 +71,22 @@ is_commit() { git rev-parse --quiet --verify "$1^{commit}" >/dev/null; }
 commits() { git rev-list --count "$@" -- 2>/dev/null || echo 0; } # a new repository has no HEAD
 changed_files() { git status --porcelain --untracked-files=normal --ignore-submodules=none; }
 
+set_config() { git config "$@" || { sleep 1 && git config "$@"; }; } # another builder may hold the file's lock
+chosen_base() { git config patchbay.base || :; }                      # see base.sh
+
+checkout_hook() {
+  hook=$(git rev-parse --git-path hooks/post-checkout)
+  case $hook in /*) ;; *) hook=$PWD/$hook ;; esac
+  [ ! -f "$hook" ] || [ ! -x "$hook" ] || printf %s "$hook"
+}
+
 # The branch that the repository's own folder has checked out, also when asked in a worktree.
 checked_out() { git --git-dir="$(git rev-parse --git-common-dir)" symbolic-ref --quiet --short HEAD || :; }
 
-# Where new work begins: the remote's default branch as last fetched, or else the nearest thing to it.
+# Where new work begins: the owner's choice, or the remote's default branch as last fetched, or the nearest thing to it.
 starting_point() {
   from=$(home_remote)
-  for other in ${from:+$(git symbolic-ref --quiet --short "refs/remotes/$from/HEAD" || :) $from/main $from/master} \
+  for other in $(chosen_base) ${from:+$(git symbolic-ref --quiet --short "refs/remotes/$from/HEAD" || :) $from/main $from/master} \
     main master $(git config init.defaultBranch || :) $(checked_out); do
     if is_commit "$other"; then printf %s "$other" && return; fi
   done
@@ -71,7 +96,7 @@ starting_point() {
 # The other branch that this one was made from, if there is one. The last guess is that of a worktree's repository.
 base() {
   own=$(branch)
-  for other in "$(git config "branch.$own.patchbayBase" || :)" origin/HEAD main master "$(checked_out)"; do
+  for other in "$(git config "branch.$own.patchbayBase" || :)" $(chosen_base) origin/HEAD main master "$(checked_out)"; do
     if [ "$other" != "$own" ] && is_commit "$other"; then printf %s "$other" && return; fi
   done
 }

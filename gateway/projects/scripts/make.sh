@@ -38,9 +38,18 @@ best_tip() {
   git rev-parse "$tip^{commit}"
 }
 
-note_base() {
-  set -- "branch.$1.patchbayBase" "$2"
-  git config "$@" || { sleep 1 && git config "$@"; } # another builder may hold the file's lock
+note_base() { set_config "branch.$1.patchbayBase" "$2"; }
+
+# For fresh.sh and hook.sh. The hook runs later, when it has its files, and where its failure costs no builder.
+mark_as_new() { echo "$(date +%s)-$$" >"$(git rev-parse --absolute-git-dir)/patchbay-new"; }
+owe_the_hook() { : >"$(git rev-parse --absolute-git-dir)/patchbay-hook"; }
+
+check_out() {
+  keys=$(git rev-parse --git-common-dir)/git-crypt # which looks for them in each worktree's own git folder
+  [ ! -d "$keys" ] || ln -s "$keys" "$(git rev-parse --absolute-git-dir)/git-crypt"
+  git reset --hard --quiet --no-recurse-submodules 2>/dev/null ||
+    GIT_LFS_SKIP_SMUDGE=1 git reset --hard --quiet --no-recurse-submodules
+  owe_the_hook
 }
 
 add_worktree() (
@@ -50,11 +59,15 @@ add_worktree() (
   [ -e "$folder/$1" ] || git worktree remove "$folder/$1" 2>/dev/null || : # one whose folder was deleted by hand
   git branch --force --no-track "$new_branch" "$(best_tip "$new_branch" "$base" "refs/heads/$new_branch")"
   note_base "$new_branch" "$base"
-  git worktree add --quiet "$folder/$1" "$new_branch"
+  git worktree add --quiet --no-checkout "$folder/$1" "$new_branch"
+  within "$folder/$1" check_out
 )
 
 # A task's new branch that only took what happened to be checked out is moved. A start that the task named is left.
 correct_start() {
+  name=$(source_name) # a clone has not been told its source's base
+  chosen=$([ -z "$name" ] || within "$(source_of "$name")" chosen_base)
+  [ "$chosen" = "$(chosen_base)" ] || [ -z "$chosen" ] || set_config patchbay.base "$chosen"
   own=$(branch) base=$(starting_point)
   [ -n "$own" ] && [ -n "$base" ] || return 0
   [ "$(git reflog show --format=%gs "refs/heads/$own" --)" = "branch: Created from HEAD" ] || return 0
@@ -68,17 +81,29 @@ if is_there "$builders/$target"; then
   exit 0
 fi
 
-ignore_folder .builders
-{
-  printf '%s\n' "$target"
-  sources | while read -r name; do
-    git -C "$(source_of "$name")" for-each-ref --format='%(refname:lstrip=2)' refs/heads |
-      while read -r each; do printf '%s %s\n' "$name" "$each"; done
-  done
-} >"$marker.new" && mv "$marker.new" "$marker"
+begin() {
+  {
+    printf '%s\n' "$target"
+    sources | while read -r name; do
+      git -C "$(source_of "$name")" for-each-ref --format='%(refname:lstrip=2)' refs/heads |
+        while read -r each; do printf '%s %s\n' "$name" "$each"; done
+    done
+  } >"$marker.new" && mv "$marker.new" "$marker"
+}
 
+hook_of_source() { name=$(source_name) && { [ -z "$name" ] || within "$(source_of "$name")" checkout_hook; }; }
+
+ignore_folder .builders
+begin
 if [ "$how" = task ]; then
-  run_task builder:init "$@" >&2
+  if ! run_task builder:init "$@" >&2; then
+    # A hook that fails takes `git worktree add` with it, and so the task.
+    [ -n "$(each_repo "$folder" hook_of_source)" ] || exit 1
+    undo
+    begin
+    (export GIT_CONFIG_PARAMETERS="${GIT_CONFIG_PARAMETERS:+$GIT_CONFIG_PARAMETERS }'core.hooksPath=/dev/null'" && run_task builder:init "$@" >&2)
+    each_repo "$folder" owe_the_hook
+  fi
   [ -n "$(each_repo "$folder" echo)" ] ||
     fail "builder:init made no repository in .builders/$builder. Check init_arguments in [projects]."
   each_repo "$folder" correct_start
@@ -86,4 +111,5 @@ else
   mkdir -p "$folder"
   for name in "$@"; do add_worktree "$name"; done
 fi
+each_repo "$builders/$target" mark_as_new
 rm "$marker"

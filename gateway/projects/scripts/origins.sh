@@ -3,7 +3,7 @@ builder=$1 project=$2
 origin() {
   own=$(branch) base=$(starting_point)
   [ -n "$base" ] || return 0
-  case $base in main | master | "$(home_remote)"/*) is_default=yes ;; *) is_default=no ;; esac
+  case $base in "$(chosen_base)" | main | master | "$(home_remote)"/*) is_default=yes ;; *) is_default=no ;; esac
   row origin "$1" "$own" "$base" "$(git log -1 --no-show-signature --format='%h of %cs' "$base" --)" \
     "$(commits HEAD --not "$base")" "$(commits "$base" --not HEAD)" "$is_default"
   git for-each-ref --format='%(refname:lstrip=2) %(worktreepath)' refs/heads refs/remotes | while read -r name place; do

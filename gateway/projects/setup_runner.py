@@ -1,0 +1,193 @@
+"""Running setups, on the gateway that holds their lease. One that is cut off starts again."""
+
+import asyncio
+import time
+from collections import defaultdict
+from contextlib import suppress
+from typing import NamedTuple, NoReturn
+
+from bindings.builders import BuilderStore
+from bindings.sessions import Session, SessionStore
+from bindings.store import Conflict, Store
+from gateway.contracts.cards import Action, Card, File
+from gateway.contracts.errors import Refused, Unavailable, Uncertain
+from gateway.contracts.settings import Settings
+from gateway.projects.command_output import what_matters
+from gateway.projects.names import repo_name
+from gateway.projects.orchestrator import Place
+from gateway.projects.owner_commands import OwnerCommand, OwnerCommands
+from gateway.projects.repos import RepoStore
+from gateway.projects.setups import Failure, Setup, Setups
+from gateway.state.leases import Lease
+from gateway.state.outbox import Outbox
+from gateway.state.tasks import Lanes, cancellable
+from gateway.state.wakeups import Wakeups
+from gateway.toolkit.components import Component
+from gateway.toolkit.markdown import code, fence, paragraphs, plain
+from gateway.toolkit.masking import Masker
+from gateway.toolkit.tasks import first_to_end
+from gateway.toolkit.wording import dotted, duration
+
+AT_ONCE, MAX_TRIES = 3, 3
+SLOWEST_REDRAW = 20
+
+
+class Trouble(NamedTuple):
+    cause: str
+    """Markdown that follows the command in a sentence."""
+    output: str = ""
+    is_stop: bool = False
+
+
+class SetupRunner(Component):
+    _settings: Settings
+    _store: Store
+    _mask: Masker
+    _wakeups: Wakeups
+    _outbox: Outbox
+    _sessions: SessionStore
+    _builders: BuilderStore
+    _repos: RepoStore
+    _setups: Setups
+    _commands: OwnerCommands
+    _lease: Lease
+
+    def __post_init__(self) -> None:
+        self._room, self._lanes = asyncio.Semaphore(AT_ONCE), Lanes("setup", self._work_through)
+        self._woken: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
+
+    async def run(self) -> None:
+        try:
+            await self._setups.queue.watch(self._wakeups, self._on_work)
+        finally:
+            await self._lanes.close()
+
+    def _on_work(self, builder: str) -> None:
+        self._woken[builder].set()
+        self._lanes.wake(builder)
+
+    async def _work_through(self, builder: str) -> None:
+        while setup := await self._setups.running(builder):
+            if not (session := await self._session_of(builder)):
+                self._setups.forget(tx := self._lease.transaction(), builder)
+                await self._store.commit(tx)
+                break
+            checkout, seconds = setup.left[0], self._settings.projects.setup_time_limit
+            place = Place(f"{session.folder}/{checkout.folder}".removesuffix("/."), session)
+            command = OwnerCommand(place, "setup", (await self._repos.get(checkout.repo)).setup, seconds)
+            trouble = await self._attempt(session, setup, command)
+            await self._note_end(setup, command, trouble)
+        self._woken.pop(builder, None)
+
+    async def _attempt(self, session: Session, setup: Setup, command: OwnerCommand) -> Trouble | None:
+        if by := await self._setups.stopped_by(setup.builder):
+            return _stopped(by)
+        if setup.tries >= MAX_TRIES:
+            return Trouble(f"was cut off {MAX_TRIES} times", await self._commands.output_of_ended(command))
+        try:
+            trouble = await first_to_end(self._run(session, setup, command), self._until_stopped(setup.builder))
+        except Refused as error:
+            return Trouble(f"could not be run. {str(error).removesuffix('.')}")
+        except Unavailable as error:
+            if not isinstance(error, Uncertain):  # it never began
+                await self._count_try(session, setup, setup.tries)
+            await self._redraw(session, setup, f"{error} The setup will go on by itself.")
+            raise
+        if trouble and trouble.is_stop:
+            return trouble._replace(output=await self._commands.output_of_ended(command))
+        return trouble
+
+    async def _run(self, session: Session, setup: Setup, command: OwnerCommand) -> Trouble | None:
+        if self._room.locked():
+            await self._redraw(session, setup, f"The setup of {code(setup.builder)} waits for {AT_ONCE} others")
+        async with self._room:
+            await self._count_try(session, setup, setup.tries + 1)
+            outcome = await first_to_end(self._commands.run(command), self._show_progress(session, setup, command))
+        return None if outcome.ending == "passed" else Trouble(outcome.cause, outcome.output)
+
+    async def _until_stopped(self, builder: str) -> Trouble:
+        woken = self._woken[builder]
+        while True:
+            woken.clear()
+            with cancellable():
+                if by := await self._setups.stopped_by(builder):
+                    return _stopped(by)
+            await woken.wait()
+
+    async def _show_progress(self, session: Session, setup: Setup, command: OwnerCommand) -> NoReturn:
+        """Less often as it goes on, since each is a script and an edit."""
+        line, began = "", time.monotonic()
+        doing = f"Setting up {repo_name(setup.left[0].folder, setup.builder)}: {code(self._mask(command.text), 100)}"
+        while True:
+            seconds = time.monotonic() - began
+            text = dotted(doing, duration(seconds) if seconds >= 2 else "") + (f"\n- {code(line, 120)}" if line else "")
+            with cancellable():
+                await self._redraw(session, setup, text)
+            await asyncio.sleep(max(self._settings.timing.status_every, min(seconds / 4, SLOWEST_REDRAW)))
+            line = await self._commands.latest_line(command)
+
+    async def _redraw(self, session: Session, setup: Setup, text: str) -> None:
+        self._setups.queue.expect_in(tx := self._lease.transaction(), setup.builder, setup.builder)
+        self._setups.show_running(tx, session, setup, text)
+        await self._store.commit(tx)
+
+    async def _count_try(self, session: Session, setup: Setup, tries: int) -> None:
+        if (now := await self._setups.running(setup.builder)) and now.id == setup.id:
+            await self._setups.change(tx := self._lease.transaction(), session, now, now.but(tries=tries))
+            await self._store.commit(tx)
+
+    async def _note_end(self, begun: Setup, command: OwnerCommand, trouble: Trouble | None) -> None:
+        """The record is read again, since a repository may have been added to it meanwhile."""
+        while (before := await self._setups.running(begun.builder)) and before.id == begun.id:
+            if not (session := await self._session_of(begun.builder)):
+                return None
+            tx, ended = self._lease.transaction(), before.left if trouble and trouble.is_stop else before.left[:1]
+            failures = [
+                Failure(checkout=each, told=self._told(each.folder, command, trouble)) for each in ended if trouble
+            ]
+            setup = before.but(left=before.left[len(ended) :], failed=(*before.failed, *failures), tries=0)
+            await self._setups.change(tx, session, before, setup)
+            if trouble and not session.closed:
+                for place in setup.places:
+                    envelope = setup.envelope(session, place, ended[0].folder, time.time())
+                    self._outbox.show(tx, envelope, _failure_card(before, self._mask(command.text), trouble))
+            if not setup.left:
+                self._setups.show(tx, session, setup, _last_status(setup, trouble))
+            with suppress(Conflict):
+                await self._store.commit(tx)
+                return
+            await self._store.commit(self._lease.transaction())  # raises if it was the lease that changed
+
+    def _told(self, folder: str, command: OwnerCommand, trouble: Trouble) -> str:
+        if not command.place.folder.endswith(f"/{folder}") and folder != ".":
+            return f"The setup of {folder} has not run."
+        said = fence(what_matters(trouble.output)) if trouble.output else ""
+        return self._mask(paragraphs(f"The setup of {folder}, {code(command.text, 500)}, {trouble.cause}.", said))
+
+    async def _session_of(self, builder: str) -> Session | None:
+        return await self._sessions.get(found.session) if (found := await self._builders.get(builder)) else None
+
+
+def _stopped(by: str) -> Trouble:
+    return Trouble(f"was stopped by {plain(by)}", is_stop=True)
+
+
+def _last_status(setup: Setup, trouble: Trouble | None) -> Card:
+    words = "⏹ Setup stopped" if trouble and trouble.is_stop else "❌ Setup failed" if setup.failed else "✅ Set up"
+    return Card(kind="status", text=dotted(words, duration(time.time() - setup.began_at)))
+
+
+def _failure_card(setup: Setup, command: str, trouble: Trouble) -> Card:
+    what = f"{'⏹' if trouble.is_stop else '❌'} The setup of {repo_name(setup.left[0].folder, setup.builder)}"
+    part = what_matters(trouble.output)
+    whole = File(name="setup.log", mime="text/plain", content=trouble.output.encode())
+    return Card(
+        kind="error",
+        text=paragraphs(f"{what}, {code(command, 100)}, {trouble.cause}. The builder stays.", part and fence(part)),
+        files=(whole,) if part != trouble.output else (),
+        actions=(
+            Action(label="Retry", command=setup.command(), style="primary"),
+            Action(label="Hand to builder", command=setup.command("fix")),
+            Action(label="Go on without", command=setup.command("skip")),
+        ),
+    )
