@@ -140,7 +140,7 @@ class SetupRunner(Component):
         """The record is read again, since a repository may have been added to it meanwhile."""
         while (before := await self._setups.running(begun.builder)) and before.id == begun.id:
             if not (session := await self._session_of(begun.builder)):
-                return None
+                return
             tx, ended = self._lease.transaction(), before.left if trouble and trouble.is_stop else before.left[:1]
             failures = [
                 Failure(checkout=each, told=self._told(each.folder, command, trouble)) for each in ended if trouble

@@ -19,8 +19,10 @@ from gateway.contracts.errors import PatchbayError, Refused, Unavailable
 from gateway.contracts.requests import Option, Question
 from gateway.projects.builder_sessions import BuilderSessions
 from gateway.projects.chats import Chats, describe
+from gateway.projects.drafters import WaitingStart
 from gateway.projects.files import Files
 from gateway.projects.git import Git, Survey
+from gateway.projects.integration_rules import IntegrationRules
 from gateway.projects.names import as_argument, is_called, pick_repo, project_of, rules_file
 from gateway.projects.orchestrator import Orchestrator
 from gateway.projects.origins import Prepared, leftovers, origin_notes
@@ -35,10 +37,9 @@ from gateway.sessions.turn import Cause
 from gateway.state.outbox import Envelope, Outbox
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, plain
-from gateway.toolkit.wording import arguments, unquote
+from gateway.toolkit.wording import arguments
 
 MAX_BUILDERS = 200
-_NO_RULES, _SAVED_RULES = "None", "Keep the saved rules"
 
 
 class StartPlan(Record, validate_by_name=True, serialize_by_alias=True):
@@ -74,26 +75,29 @@ class BuilderStarter(Component):
     _builder_sessions: BuilderSessions
     _worktrees: Worktrees
     _setups: Setups
+    _rules: IntegrationRules
 
-    async def start(self, call: Call) -> Card:
+    async def start(self, call: Call) -> Card | None:
         text, is_begun = call.text, await self._store.redis.exists(f"plan:{call.id}", f"started:{call.id}")
         if known := await self._named_alone(text):
             if not known.project and not is_begun:
                 return await self._resume(call, known)
             text = f"{known.project} {text}"
-        return await self._start(call, partial(read_start_request, text))
+        return await self.start_as(call, partial(read_start_request, text))
 
-    async def start_idle(self, call: Call, project: str) -> Card:
-        return await self._start(call, lambda loaded: StartRequest(loaded.find(project), [], idle=True))
+    async def start_idle(self, call: Call, project: str) -> Card | None:
+        return await self.start_as(call, lambda loaded: StartRequest(loaded.find(project), [], idle=True))
 
-    async def _start(self, call: Call, read: Callable[[LoadedList], StartRequest]) -> Card:
+    async def start_as(self, call: Call, read: Callable[[LoadedList], StartRequest]) -> Card | None:
         if reply := await self._store.get(Card, f"started:{call.id}"):
             return reply
         plan = await self._store.get(StartPlan, key := f"plan:{call.id}")
         id = plan.project.id if plan else read(await self._projects.load()).project.id
         async with self._orchestrator.one_at_a_time(id):
             if not plan:
-                plan, tx = await self._plan(call, read), call.tx.sibling()
+                if not isinstance(planned := await self._plan(call, read), StartPlan):
+                    return planned  # the rules are drafted first, and their approval starts it
+                plan, tx = planned, call.tx.sibling()
                 tx.put(key, plan, 30 * DAY)
                 await self._store.commit(tx)
             await self._notices.show_progress(call, f"Making builder {code(plan.name)}")
@@ -128,7 +132,7 @@ class BuilderStarter(Component):
                 await self._chats.bind(tx, chat.conversation, builder.session, chat.trigger, call.person.id)
             return await self._finish(call, tx, f"🔨 Builder {code(name)} started again. Talk to it {chat.words}.")
 
-    async def _plan(self, call: Call, read: Callable[[LoadedList], StartRequest]) -> StartPlan:
+    async def _plan(self, call: Call, read: Callable[[LoadedList], StartRequest]) -> StartPlan | Card | None:
         loaded = await self._projects.reload()
         request = read(loaded)
         project, extra = request.project, request.repos
@@ -149,7 +153,10 @@ class BuilderStarter(Component):
             raise Refused(f"{code(f'.builders/{name}')} holds no git repository. Move it away, or give another name.")
         by_task = is_new and survey.uses_tasks()
         repos = _repos(call, project, extra, survey) if is_new else tuple(survey.builders[name])
-        rules = await self._rules(call, project, name, on_disk) if is_new and on_disk else ""
+        rules = await self._rules.agree(call, project, name, on_disk, request.rules) if is_new and on_disk else ""
+        if rules is None:
+            start = WaitingStart(name=name, repos=repos, idle=request.idle)
+            return await self._rules.draft(call, project, start, on_disk)
         plan = StartPlan(
             project=project,
             name=name,
@@ -180,25 +187,6 @@ class BuilderStarter(Component):
             another = code(f"!builder start {project.id} NAME")
             raise Refused(f"{code(builder.name)} is running already. For another builder beside it, use {another}.")
         return named[0] if named else request.new_name()
-
-    async def _rules(self, call: Call, project: Project, name: str, siblings: list[str]) -> str:
-        [saved] = await self._files.read(rules_file(project))
-        question = Question(
-            text=f"Project {project.id} already has {', '.join(siblings)}. By what rules will the work of "
-            f"{name} fit in? Send !answer with the rules, a file's path in the workspace, or an attached file.",
-            options=(Option(label=_SAVED_RULES if saved.exists else _NO_RULES),),
-        )
-        [answer] = call.ask(question)
-        if answer.strip(" .!").lower() in (_NO_RULES.lower(), _SAVED_RULES.lower(), "no", "n"):
-            return ""
-        if answer.strip(" .!").lower() in ("yes", "y"):
-            raise Refused("Start it again, and answer with the rules themselves: `!answer the API stays as it is`.")
-        if re.fullmatch(r"\S+\.[a-z]{1,8}", path := unquote(answer), re.IGNORECASE) and "://" not in path:
-            [file] = await self._files.read(path.removeprefix(f"{await self._orchestrator.root()}/"))
-            if not file.exists:
-                raise Refused(f"The workspace has no file {code(path)}. Start the builder again with another answer.")
-            answer = file.text
-        return saved.text if answer.strip() in saved.text else f"{saved.text}\n{answer.strip()}\n".lstrip()
 
     async def _build(self, call: Call, plan: StartPlan) -> Prepared:
         project, by, prepared = plan.project, call.person.name, Prepared()
@@ -265,7 +253,7 @@ class BuilderStarter(Component):
 def _repos(call: Call, project: Project, extra: list[str], survey: Survey) -> tuple[str, ...]:
     if not survey.sources:
         raise Refused("The workspace has no git repository to build in. Clone one into `repos/`, then try again.")
-    named = [*project.repos, *extra]
+    named = [*project.repos, *extra] or ([] if survey.sources[1:] else [*survey.sources])
     if not named:
         text = f"Which repositories does {project.id} {project.title} need?"
         options = tuple(Option(label=source) for source in survey.sources)
