@@ -28,7 +28,9 @@ from gateway.delivery.sender import Sender
 from gateway.delivery.unconfirmed import UnconfirmedSends
 from gateway.intake.router import Router
 from gateway.people.enrolment import Enrolment
+from gateway.projects.file_secrets import FileSecrets
 from gateway.projects.pulls import Pulls
+from gateway.projects.setup_runner import SetupRunner
 from gateway.projects.start import BuilderStarter
 from gateway.projects.uploads import Uploads
 from gateway.projects.watcher import ListWatcher
@@ -77,6 +79,7 @@ class Assembly:
         self.jobs: dict[str, Job] = {
             "wakeups": wakeups.run,
             "people": partial(parts[Access].follow_roster, wakeups),
+            "file secrets": parts[FileSecrets].follow,
             "enrolment": parts[Enrolment].ensure,
             "uploads": parts[Uploads].expire_when_due,
             "sign-ins": parts[Auth].end_what_the_old_token_began,
@@ -101,6 +104,7 @@ class Assembly:
         self._lead("schedules", parts[Scheduler].run)
         self._lead("project list", parts[ListWatcher].watch)
         self._lead("pull requests", parts[Pulls].follow)
+        self._lead("setups", lambda lease: parts.within({Lease: lease})[SetupRunner].run())
 
     def host_for(self, name: str) -> AdapterHost:
         return self.parts.within({AdapterName: name})[AdapterHost]

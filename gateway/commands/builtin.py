@@ -15,10 +15,12 @@ from gateway.commands.lists import ListCommands
 from gateway.commands.people import PeopleCommands
 from gateway.commands.projects import ProjectCommands
 from gateway.commands.queued import QueuedCommands
+from gateway.commands.repos import RepoCommands
 from gateway.commands.requests import RequestCommands
 from gateway.commands.review import ReviewCommands
 from gateway.commands.schedules import ScheduleCommands
 from gateway.commands.sessions import SessionCommands
+from gateway.commands.setups import SetupCommands
 from gateway.commands.spending import SpendingCommands
 from gateway.commands.turns import TurnCommands
 from gateway.contracts.commands import Command
@@ -33,5 +35,6 @@ GROUPS: tuple[type[Group], ...] = (
     *(ChangeCommands, ListCommands),
     *(ProjectCommands, BuilderCommands, ReviewCommands, ChatCommands),
     *(DigestCommands, ScheduleCommands, SpendingCommands, FetchCommands),
+    *(RepoCommands, SetupCommands),
     *(PeopleCommands, HelpCommands, GeneralCommands, AuditCommands),
 )
