@@ -39,12 +39,17 @@ class Timelines(Component):
         unended = await self._queue.visible(session)
         kept = await self._history.turns(session.key, last=int(last) + 1)
         turns = {turn.id: self._ended(session, turn) for turn in kept[-int(last) :]}
-        if not unended and kept and kept[-1].ending.kind == "interrupted" and kept[-1].prompt:
+        if (
+            all(turn.parked_by for turn in unended)
+            and kept
+            and kept[-1].ending.kind == "interrupted"
+            and kept[-1].prompt
+        ):
             ended = turns[kept[-1].id]
             resume = cards.continue_action(f"{session.key}.{ended.id}")
             turns[ended.id] = ended.but(card=ended.card.but(actions=(resume,)))
         for ahead, turn in enumerate(unended):
-            turns.setdefault(turn.id, await self._unended(turn, ahead))
+            turns.setdefault(turn.id, await self._unended(session, turn, ahead))
         if not person.is_at_least("member"):
             turns = {id: turn.but(card=turn.card.but(actions=())) for id, turn in turns.items()}
         timeline = Timeline(
@@ -75,8 +80,9 @@ class Timelines(Component):
             card=past_ending(past, longest=len(past.answer)),
         )
 
-    async def _unended(self, turn: Turn, ahead: int) -> TimelineTurn:
-        if not (status := await self._history.status_of(turn.id)):
+    async def _unended(self, session: Session, turn: Turn, ahead: int) -> TimelineTurn:
+        status = cards.parked_card(turn, session.name) if turn.parked_by else await self._history.status_of(turn.id)
+        if not status:
             working = cards.working_card(turn, Progress(), seconds=0, asking=False, verbose=False)
             queued = cards.queued_card(turn, ahead, "") if ahead else cards.starting_card(turn)
             status = queued if turn.state == "queued" else working
