@@ -3,7 +3,7 @@
 import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,7 +11,7 @@ from pydantic import Field
 
 from bindings.ids import Conversation
 from bindings.records import Text, Value
-from gateway.contracts.cards import Card
+from gateway.contracts.cards import Card, File
 from gateway.contracts.errors import CannotTell, Refused
 from gateway.contracts.health import Health
 
@@ -100,6 +100,8 @@ class Abilities:
     """A message can wake someone, so quiet hours apply."""
     threads: bool = False
     """Any message can start a thread, which is named by that message's reference."""
+    cannot_carry: Callable[[File], str] = lambda _: ""
+    """For a file that the platform would refuse: why, and what to do, in Markdown. That is shown in its place."""
 
 
 class Channel(ABC):

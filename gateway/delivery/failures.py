@@ -19,8 +19,10 @@ def set_aside(tx: Transaction, outbox: Outbox, message: Message, reason: str) ->
     )
     message.save(tx, failing_since=0, attempts=0, faults=0)
     outbox.set_aside(tx, envelope, reason)
-    if message.card.kind in ("answer", "request"):  # else people would wait for it; a notice is not told about
-        what = "The rest of that message" if message.progress.parts else f"The {message.card.kind}"
+    is_awaited = message.card.kind in ("answer", "request")
+    if is_awaited or (message.card.files and envelope.cause):  # else people would wait for it
+        whole = f"The {message.card.kind}" if is_awaited else "The file"
+        what = "The rest of that message" if message.progress.parts else whole
         text = f"⚠️ {what} could not be sent. {reason} An owner can try again with {code('!outbox retry')}."
         outbox.show(tx, envelope.but(id=derive_id(envelope.id, "aside"), request=""), Card(text=text))
 

@@ -21,6 +21,9 @@ def lay_out(card: Card, abilities: Abilities, measure: Callable[[str], int]) -> 
     if card.rows:
         text = paragraphs(card.text, "\n".join(row_lines(card.rows)))
         card = card.but(text=text, rows=(), actions=(*card.actions, *_actions(card.rows))[:MAX_ACTIONS])
+    if any(reasons := [abilities.cannot_carry(file) for file in card.files]):
+        carried = tuple(file for file, reason in zip(card.files, reasons, strict=True) if not reason)
+        card = card.but(text=paragraphs(card.text, *(f"⚠️ {reason}" for reason in reasons if reason)), files=carried)
     if len(card.footer) > LONGEST_FOOTER:  # it would leave no room for the text
         card = card.but(text=paragraphs(card.text, card.footer), footer="")
     if len(card.text) > LONGEST_TEXT:

@@ -19,7 +19,7 @@ TOKEN, APP_SECRET, VERIFY_TOKEN, NUMBER_ID = (
     "106540352242922",
 )
 TEMPLATE = "patchbay_update"
-UPLOADS = ("text/plain", "application/pdf", "image/png", "image/jpeg")
+UPLOADS = ("text/plain", "application/pdf", "image/png", "image/jpeg", "video/mp4")
 BURST = 45
 
 
@@ -176,7 +176,7 @@ class FakeCloud(Phones):
             if (content["name"], content["language"]) != (TEMPLATE, {"code": "en_US"}):
                 raise Rejected(132001, status=404)
             post.text = "Patchbay has an update for you."
-        elif post.kind in ("document", "image"):
+        elif post.kind in ("document", "image", "video"):
             post.file = (content.get("filename"), self.media[content["id"]][1])
             post.text = self._fits(content["caption"], 1024) if "caption" in content else ""
         else:
@@ -202,6 +202,7 @@ class FakeCloud(Phones):
         self._require(form["type"] == form["file"].content_type in UPLOADS, f"{form['type']} is not taken")
         with form["file"].file as file:
             self.media[id := str(next(self._ids))] = (form["file"].filename, file.read())
+        self._require(not form["type"].startswith("image") or len(self.media[id][1]) <= 5 * 2**20, "over 5 MB")
         return web.json_response({"id": id})
 
     async def _object(self, request):

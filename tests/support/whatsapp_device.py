@@ -213,6 +213,8 @@ class FakeWhatsApp(Phones):
         else:
             if document.URL:
                 post.text, post.file = document.caption, (document.fileName, self.media[document.URL])
+            elif (picture := message.imageMessage).URL:
+                post.text, post.file = picture.caption, (None, self.media[picture.URL])
             self.shown.append(post)
         if self.echoes:  # as if typed on the phone, and before the call returns
             self.emit(echo := message_event(post.id, message, self.me, chat, from_me=True))

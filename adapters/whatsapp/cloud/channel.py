@@ -27,7 +27,12 @@ TYPING_EVERY = 15
 
 
 class CloudChannel(WhatsAppChannel):
-    abilities = Abilities(max_size=content.MAX_TEXT - 96, max_with_actions=content.MAX_INTERACTIVE, edits=False)
+    abilities = Abilities(
+        max_size=content.MAX_TEXT - 96,
+        max_with_actions=content.MAX_INTERACTIVE,
+        edits=False,
+        cannot_carry=content.cannot_carry,
+    )
 
     def __init__(self, settings: CloudSettings, send_every: float | None, host: Host) -> None:
         self._settings, self._host = settings, host

@@ -15,7 +15,9 @@ MAX_ROWS, ROW_TITLE, ROW_DESCRIPTION = 10, 24, 72
 MAX_COMMAND = 190
 """A row's id takes 200 characters, with its position."""
 
-_IMAGES = ("image/jpeg", "image/png")
+_MEDIA = {"image/jpeg": ("image", 5), "image/png": ("image", 5), "video/mp4": ("video", 16)}
+_DOCUMENT = ("document", 100)
+"""The kind of message, and its limit in megabytes."""
 _DOCUMENTS = ("application/pdf", "application/msword", "application/vnd.ms-", "application/vnd.openxmlformats-")
 
 
@@ -35,22 +37,36 @@ def command_in(control_id: str) -> str:
     return control_id.partition(":")[2]
 
 
+def cannot_carry(file: File) -> str:
+    kind, megabytes = _MEDIA.get(file.mime, _DOCUMENT)
+    if len(file.content) > megabytes * 2**20:
+        limit = f"WhatsApp's {megabytes} MB limit for {kind}s"
+        return f"{code(file.name)} is over {limit}. Ask for a smaller one, or get it in another channel."
+    is_utf16 = file.content.startswith((b"\xff\xfe", b"\xfe\xff"))
+    if not _has_its_own_type(file) and b"\0" in file.content and not is_utf16:
+        return f"WhatsApp does not take files such as {code(file.name)}. Get it in another channel."
+    return ""
+
+
 def as_uploadable(file: File) -> File:
     """Meta takes few types, so a diff, Markdown or any other text goes as plain text."""
-    if file.mime in _IMAGES or file.mime.startswith(_DOCUMENTS):
-        return file
-    if b"\0" in file.content:
-        raise Refused(f"WhatsApp does not take files such as {code(file.name)}. Get it in another channel.")
-    return file.but(mime="text/plain")
+    if reason := cannot_carry(file):
+        raise Refused(reason)
+    return file if _has_its_own_type(file) else file.but(mime="text/plain")
 
 
 def of_file(file: File, media_id: str, caption: str) -> Json:
-    kind, name = ("image", {}) if file.mime in _IMAGES else ("document", {"filename": file.name})
+    kind, _ = _MEDIA.get(file.mime, _DOCUMENT)
+    name = {"filename": file.name} if kind == "document" else {}
     return {"type": kind, kind: {"id": media_id, **name, **({"caption": to_whatsapp(caption)} if caption else {})}}
 
 
 def of_template(name: str, language: str) -> Json:
     return {"type": "template", "template": {"name": name, "language": {"code": language}}}
+
+
+def _has_its_own_type(file: File) -> bool:
+    return file.mime in _MEDIA or file.mime.startswith(_DOCUMENTS)
 
 
 def _tappable(actions: Sequence[Action]) -> list[Action]:

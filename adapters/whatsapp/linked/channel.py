@@ -57,7 +57,7 @@ class LinkedChannel(WhatsAppChannel):
         card, file = message.card, next(iter(message.card.files), None)
         text = to_whatsapp(card.text) if file else text_of(card, card.actions)
         await self._wait_for_turn("posts")
-        async with self._sent.sending(fingerprint(text, file.name if file else "")) as ids:
+        async with self._sent.sending(fingerprint(text, len(file.content) if file else 0)) as ids:
             call = Call(do="send", chat=address_of(message.conversation), text=text, file=file)
             ids.append((await self._supervisor.call(call)).text)
         return ids[0]

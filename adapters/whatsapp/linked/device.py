@@ -15,7 +15,10 @@ from adapters.whatsapp.linked.failures import failure
 from adapters.whatsapp.linked.folder import DeviceFolder, Groups
 from adapters.whatsapp.linked.inbound import address
 from adapters.whatsapp.linked.wire import Call, Group, Reply
+from gateway.contracts.cards import File
 from gateway.contracts.errors import Refused
+
+PICTURES = ("image/jpeg", "image/png")
 
 
 class Device:
@@ -28,11 +31,10 @@ class Device:
         chat, message = await self._jid(call.chat), Message(conversation=call.text)
         if file := call.file:
             with _translated():
-                message = await self._client.build_document_message(
-                    file.content, title=file.name, filename=file.name, mimetype=file.mime
-                )
+                message = await self._carrying(file)
             if call.text:  # given to the builder, `@` and digits would become a mention
-                message.documentMessage.caption = call.text
+                media = message.imageMessage if message.HasField("imageMessage") else message.documentMessage
+                media.caption = call.text
         with _translated(creates=True):
             return Reply(text=(await self._client.send_message(chat, message)).ID)
 
@@ -78,6 +80,15 @@ class Device:
             with suppress(NeonizeError):
                 other = await look_up(build_jid(sender.User, sender.Server))
         return [address(jid) for jid in sorted((sender, other), key=lambda jid: jid.Server != PHONE_SERVER) if jid.User]
+
+    async def _carrying(self, file: File) -> Message:
+        if file.mime in PICTURES:
+            with suppress(Exception):  # if no thumbnail can be made of it, it still goes as a document
+                return await self._client.build_image_message(file.content)
+        document: Message = await self._client.build_document_message(
+            file.content, title=file.name, filename=file.name, mimetype=file.mime
+        )
+        return document
 
     async def _jid(self, chat: str) -> JID:
         if not chat.startswith("+"):

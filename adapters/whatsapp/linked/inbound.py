@@ -73,7 +73,7 @@ def read_message(
         at=event.Info.Timestamp / 1000 if change else written_at(event.Info.Timestamp / 1000),
     )
     spooled = SpooledMessage(
-        inbound=inbound, from_me=source.IsFromMe, fingerprint=fingerprint(written, file.name if file else "")
+        inbound=inbound, from_me=source.IsFromMe, fingerprint=fingerprint(written, file.size if file else 0)
     )
     if code := None if known_as or change else only_pairing(inbound):
         return spooled.but(inbound=code)

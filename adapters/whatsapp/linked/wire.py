@@ -74,6 +74,6 @@ class SpooledMessage(Record):
     """If it quotes a message, that is neither the sender's own nor surely Patchbay's."""
 
 
-def fingerprint(text: str, file_name: str) -> str:
-    """Tells the echo of a message whose id we do not have yet."""
-    return derive_id(text, file_name)
+def fingerprint(text: str, file_size: int) -> str:
+    """Tells the echo of a message whose id we do not have yet. A picture's has no name."""
+    return derive_id(text, str(file_size or ""))
