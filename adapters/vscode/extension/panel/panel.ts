@@ -1,7 +1,7 @@
 /** The page inside a session panel. */
 import { steadily } from "../../../../gateway/web/dashboard/page/steady.js";
-import { allRows, diffsIn, footerOf, markdown, PUT_BACK } from "../src/cards";
-import type { Action, FromPanel, Row, ToPanel, Transcript } from "../src/types";
+import { allRows, diffsIn, footerOf, isWholeAnswer, markdown, PUT_BACK } from "../src/cards";
+import type { Action, Attached, FromPanel, Row, ToPanel, Transcript } from "../src/types";
 
 type State = { conversation?: string; draft: string };
 declare function acquireVsCodeApi(): {
@@ -50,6 +50,15 @@ function list(rows: Row[]): HTMLElement[] {
   return rows.length ? [element("ul", "", ...rows.map(item))] : [];
 }
 
+function pictures(files: Attached[]): HTMLElement[] {
+  return files
+    .filter(({ mime }) => /^image\/(png|jpeg|gif|webp|svg\+xml)$/.test(mime))
+    .map(({ name, mime, content }) => {
+      const src = `data:${mime};base64,${content.replaceAll("-", "+").replaceAll("_", "/")}`;
+      return Object.assign(element("img", ""), { src, alt: name });
+    });
+}
+
 function article({ author, card }: Transcript["entries"][number]): HTMLElement {
   if (author) return element("article", "prompt", element("strong", "", author), element("p", "", card.text));
   const rows = allRows(card.rows);
@@ -58,10 +67,10 @@ function article({ author, card }: Transcript["entries"][number]): HTMLElement {
     ...(draft ? [Object.assign(element("button", "", PUT_BACK), { onclick: () => putBack(draft.text) })] : []),
     ...card.actions.map(press),
     ...(diffsIn(rows).length > 1 ? [button("Open Changes", { kind: "changes", rows })] : []),
-    ...card.files.map((file) => button(card.kind === "answer" ? "Show all" : file.name, { kind: "file", file })),
+    ...card.files.map((file) => button(isWholeAnswer(card, file) ? "Show all" : file.name, { kind: "file", file })),
     ...(card.shell ? [button("Put in Terminal", { kind: "shell", line: card.shell })] : []),
   ];
-  const parts = [rendered("div", card.text), ...list(card.rows), rendered("small", footerOf(card))];
+  const parts = [rendered("div", card.text), ...list(card.rows), ...pictures(card.files), rendered("small", footerOf(card))];
   const nav = element("nav", "", ...buttons);
   if (card.kind === "request" && card.live) nav.dataset.answers = card.actions.map(({ command }) => command).join();
   return element("article", `${card.kind} ${card.live ? "live" : ""}`, ...parts, nav);

@@ -1,6 +1,6 @@
 /** Reading cards. The panel uses this too, so nothing here may import `vscode`. */
 import MarkdownIt from "markdown-it";
-import type { Card, Document, Row } from "./types";
+import type { Attached, Card, Document, Row } from "./types";
 
 /** No HTML and no images: an agent's text must not make the editor fetch anything. */
 export const markdown = new MarkdownIt({ linkify: false }).disable("image");
@@ -30,6 +30,11 @@ export function allRows(rows: readonly Row[]): Row[] {
 
 export function diffsIn(rows: readonly Row[]): Document[] {
   return rows.flatMap((row) => (typeof row.document?.before === "string" ? [row.document] : []));
+}
+
+/** A long answer comes whole as a file, beside any that it links to. */
+export function isWholeAnswer(card: Card, file: Attached): boolean {
+  return card.kind === "answer" && file.name === "answer.md";
 }
 
 export function isLast(card: Card): boolean {

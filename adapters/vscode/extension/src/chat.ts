@@ -1,6 +1,6 @@
 /** The `@patchbay` chat participant. */
 import * as vscode from "vscode";
-import { allRows, diffsIn, footerOf, isEmpty, oneLine, PUT_BACK, rowLines } from "./cards";
+import { allRows, diffsIn, footerOf, isWholeAnswer, isEmpty, oneLine, PUT_BACK, rowLines } from "./cards";
 import type { Exchanges } from "./exchange";
 import { reason } from "./gateway";
 import type { Places } from "./places";
@@ -126,7 +126,7 @@ class Reply {
       this.offer(`Open ${document?.name ?? ""}`, "openDocument", document, where);
     }
     for (const file of card.files) {
-      this.offer(card.kind === "answer" ? "Show all" : `Open ${file.name}`, "openFile", file);
+      this.offer(isWholeAnswer(card, file) ? "Show all" : `Open ${file.name}`, "openFile", file);
     }
     if (card.draft) this.offer(PUT_BACK, "putBack", where, card.draft.text);
     if (card.shell) this.offer("Put in Terminal", "offerShell", card.shell);

@@ -124,7 +124,7 @@ export class Panels implements vscode.WebviewPanelSerializer<{ conversation?: st
 
   private page(webview: vscode.Webview, conversation: string): string {
     const asset = (name: string) => webview.asWebviewUri(vscode.Uri.joinPath(this.home, name)).toString();
-    const policy = `default-src 'none'; style-src ${webview.cspSource}; script-src ${webview.cspSource}`;
+    const policy = `default-src 'none'; img-src data:; style-src ${webview.cspSource}; script-src ${webview.cspSource}`;
     return `<!doctype html>
       <html lang="en">
       <meta charset="utf-8">

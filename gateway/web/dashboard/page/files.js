@@ -8,10 +8,11 @@ import { read, readCard } from "./reads.js";
 import { folding } from "./screen.js";
 
 const LONGEST = 500_000;
+const PICTURE = /^image\/(png|jpeg|gif|webp|svg\+xml)$/;
 
 /** @param {Attached} file @param {string} key @param {boolean} atFirst whether it starts unfolded */
 export function attachment(file, key, atFirst) {
-  const [isOpen, toggle] = folding(`${key} ${file.name}`, atFirst);
+  const [isOpen, toggle] = folding(`${key} ${file.name}`, atFirst || PICTURE.test(file.mime));
   const bar = h("div.bar", {}, h("button.fold", toggle, h("code", {}, file.name)), download(file));
   return h("div.file", {}, bar, isOpen && content(file));
 }
@@ -54,6 +55,10 @@ export function download(file) {
 
 /** @param {Attached} file */
 function content(file) {
+  // In an `img`, an SVG runs no script and fetches nothing.
+  if (PICTURE.test(file.mime)) {
+    return h("img.picture", { src: `data:${file.mime};base64,${base64Of(file)}`, alt: file.name });
+  }
   const text = file.content.length > LONGEST ? "\0" : textOf(file);
   if (text.includes("\0")) return h("p.quiet", {}, "It is too long to show, or is not text. ", download(file));
   if (/\.(diff|patch)$/i.test(file.name)) return diff(text);
@@ -61,6 +66,11 @@ function content(file) {
 }
 
 /** @param {Attached} file */
-function bytesOf({ content }) {
-  return Uint8Array.from(atob(content.replaceAll("-", "+").replaceAll("_", "/")), (each) => each.charCodeAt(0));
+function base64Of({ content }) {
+  return content.replaceAll("-", "+").replaceAll("_", "/");
+}
+
+/** @param {Attached} file */
+function bytesOf(file) {
+  return Uint8Array.from(atob(base64Of(file)), (each) => each.charCodeAt(0));
 }
