@@ -20,6 +20,8 @@ from gateway.contracts.errors import Refused, Unavailable, Uncertain
 from gateway.contracts.events import Connected, Event, Failed
 from gateway.contracts.health import Health
 from gateway.contracts.requests import Ask, Decision
+from gateway.toolkit.file_links import HOW_TO_SEND
+from gateway.toolkit.markdown import paragraphs
 
 
 class OpenCode(Agent):
@@ -66,6 +68,8 @@ class OpenCode(Agent):
         body: Json = {"title": session.title or "Patchbay", "metadata": metadata}
         if session.kind == "assistant":
             body["permission"] = await self._tools.rules(session.folder)
+        elif session.kind == "drafter":  # it only reads and writes, and each command would be a question to answer
+            body["permission"] = [{"permission": "bash", "pattern": "*", "action": "deny"}]
         return str((await self._client.call("POST", "/session", session.folder, body)).json()["id"])
 
     async def send(self, session: Session, prompt: Prompt, files: Sequence[File]) -> None:
@@ -91,7 +95,8 @@ class OpenCode(Agent):
             # Fixed part ids keep the text from being stored twice if a repeat overtakes a slow first attempt.
             body["parts"] = [part | {"id": f"prt{body['messageID'][3:]}{n:02}"} for n, part in enumerate(parts)]
             body |= {"model": _model(session.model)} if session.model else {}
-            body |= {"system": session.brief} if session.brief else {}
+            brief = paragraphs(session.brief, "" if session.kind in ("assistant", "drafter") else HOW_TO_SEND)
+            body |= {"system": brief} if brief else {}
             await self._client.call("POST", f"/session/{session.remote_id}/prompt_async", session.folder, body)
 
     async def steer(self, session: Session, prompt: Prompt) -> None:

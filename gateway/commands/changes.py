@@ -4,19 +4,13 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
-from bindings.builders import BuilderStore
 from bindings.sessions import Session
-from gateway.commands.review import file_rows
-from gateway.contracts.agent import FileChange
+from gateway.commands.review import about, first_file_rows
 from gateway.contracts.cards import Card, Row
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.contracts.events import Step
 from gateway.projects.builder_sessions import BuilderSessions
-from gateway.projects.diffs import Diffs
-from gateway.projects.names import matching
-from gateway.projects.patches import as_files, diff_of_a_path
-from gateway.sessions.agents import Agents
 from gateway.sessions.cards import changes_line, step_row
 from gateway.sessions.finder import SessionFinder
 from gateway.sessions.history import History, PastTurn
@@ -25,21 +19,16 @@ from gateway.sessions.queue import TurnQueue
 from gateway.state.activity import steps_command
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import as_text, code, fence, plain, shorten
-from gateway.toolkit.masking import Masker
-from gateway.toolkit.wording import ago, count, dotted, first_argument, unquote
+from gateway.toolkit.wording import ago, count, dotted
 
-MAX_FILES, MAX_COMMANDS, MAX_TURNS = 20, 10, 5
+MAX_COMMANDS, MAX_TURNS = 10, 5
 _TESTING = re.compile(r"\b(?:\w*tests?|jest|rspec|tox)\b")
 
 
 class ChangeCommands(Component):
-    _mask: Masker
-    _agents: Agents
-    _builders: BuilderStore
     _queue: TurnQueue
     _history: History
     _finder: SessionFinder
-    _diffs: Diffs
     _builder_sessions: BuilderSessions
 
     def commands(self) -> list[Command]:
@@ -47,7 +36,6 @@ class ChangeCommands(Component):
         hidden = partial(Command, role="viewer", hidden=True)
         return [
             tool("changes", "Show the last turn's files, commands and tests", self.changes, "[BUILDER]"),
-            tool("diff", "Show all work since the merge base", self.diff, "[BUILDER] [PATH]"),
             tool("history", "Show the last prompts and answers", self.history, "[BUILDER]"),
             hidden("history steps", "A turn's steps, or one", self.steps, "SESSION TURN [STEP]"),
         ]
@@ -57,45 +45,19 @@ class ChangeCommands(Component):
         diff = code(f"!diff {session.name}" if call.text else "!diff")
         if not (turn := await self._history.last(session.key)):
             return Card(text=f"No turn has ended in this session yet. See the work so far with {diff}.")
-        files = turn.changes
+        files = () if turn.undone else turn.changes
         is_working = bool(await self._queue.turns(session))
         commands = [step for step in turn.steps if step.kind == "command"]
         unchanged = "No files changed where git can see" if commands else "No files changed"
+        unchanged = "Its changes were undone" if turn.undone else unchanged
         all_steps = steps_command(session.key, turn.id)
         rows = (
-            Row(text=dotted(changes_line(files) or unchanged, turn.caveat), rows=_file_rows(session, files)),
+            Row(text=dotted(changes_line(files) or unchanged, turn.caveat), rows=first_file_rows(session, files)),
             Row(text=count(len(commands), "command"), rows=_command_rows(commands, all_steps)),
         )
         heading = f"{turn.ending.kind.capitalize()} {ago(turn.ended_at)}: {plain(turn.prompt, 100)}"
         advice = "Another turn is under way: see all work so far" if is_working else "See the patch"
-        return Card(text=_about(session, heading), rows=rows, footer=f"{advice} with {diff}")
-
-    async def diff(self, call: Call) -> Card:
-        first, rest = first_argument(call.text)
-        bound = await self._finder.session(call)
-        has_own_work = bound is not None and bound.kind != "assistant"
-        # Where there is a session, a word is a path in it, unless it is a builder's number or whole name.
-        builders = matching(await self._builders.all(), first)
-        is_builder = any(first.isdecimal() or first == builder.name for builder in builders)
-        named = bool(first) and (not has_own_work or is_builder)
-        if not named and bound and not has_own_work:  # an assistant's folder would show the whole workspace's changes
-            is_owner = call.person.role == "owner"
-            raise Refused("Add the builder's name: `!diff BUILDER`." if is_owner else "Send that in a builder's chat.")
-        session = await self._session(call, first if named else "")
-        path = unquote(rest if named else call.text).removeprefix("./").rstrip("/")
-        if path.startswith("/") or ".." in path.split("/"):
-            raise Refused(f"Give a path inside the session's folder: {diff_of_a_path(session.name)}.")
-        folder = await self._agents.of(session).check_folder(session.folder)
-        changes, where = await self._diffs.changes(folder, path), f" in {code(path)}" if path else ""
-        if not (files := changes.files):
-            return Card(text=f"Nothing differs from the merge base{where}.", footer=changes.caveat)
-        patches, notes = as_files(await self._diffs.patches(folder, path), session.name, self._mask)
-        return Card(
-            text=_about(session, f"{changes_line(files)} since the merge base"),
-            rows=_file_rows(session, files),
-            files=patches,
-            footer=" ".join([*notes, changes.caveat]).strip(),
-        )
+        return Card(text=about(session, heading), rows=rows, footer=f"{advice} with {diff}")
 
     async def history(self, call: Call) -> Card:
         session = await self._session(call, call.text)
@@ -128,17 +90,9 @@ class ChangeCommands(Component):
         return (await self._finder.here(call, "viewer"))[1]
 
 
-def _about(session: Session, heading: str) -> str:
-    return dotted(code(session.name) if session.name else "", heading)
-
-
-def _file_rows(session: Session, files: Sequence[FileChange]) -> tuple[Row, ...]:
-    rest = Row(text=f"and {len(files) - MAX_FILES:,} more", more=f"files {session.key}")
-    return (*file_rows(session, files[:MAX_FILES]), rest) if len(files) > MAX_FILES else file_rows(session, files)
-
-
 def _history_row(turn: PastTurn) -> Row:
-    answer = Row(text=dotted(plain(as_text(turn.answer), 400) or turn.ending.kind, changes_line(turn.changes)))
+    changes = "undone" if turn.undone else changes_line(turn.changes)
+    answer = Row(text=dotted(plain(as_text(turn.answer), 400) or turn.ending.kind, changes))
     return Row(text=f"{ago(turn.ended_at)}, {plain(turn.author)}: {plain(turn.prompt, 150)}", rows=(answer,))
 
 

@@ -12,8 +12,15 @@ from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.contracts.requests import Option, Question
 from gateway.projects.builder_sessions import BuilderSessions
-from gateway.projects.diffs import MAX_MEGABYTES, Diffs
-from gateway.projects.patches import as_files, diff_of, diff_of_a_path, mask_any_encoding, what_is_hard_to_see
+from gateway.projects.diffs import Diffs
+from gateway.projects.patches import (
+    as_files,
+    diff_of,
+    diff_of_a_path,
+    mask_any_encoding,
+    too_long_a_patch,
+    what_is_hard_to_see,
+)
 from gateway.sessions.agents import Agents
 from gateway.sessions.finder import SessionFinder
 from gateway.sessions.prompts import Prompts
@@ -21,21 +28,31 @@ from gateway.toolkit.components import Component
 from gateway.toolkit.editing import read_review
 from gateway.toolkit.markdown import code
 from gateway.toolkit.masking import Masker
-from gateway.toolkit.wording import count, first_argument
+from gateway.toolkit.wording import count, dotted, first_argument
 
-MAX_FILES = 500
+MAX_FILES, MAX_FILES_IN_CHAT = 500, 20
 _SIDES = ("old", "new", "patch")
 
 
 def file_rows(session: Session, files: Sequence[FileChange]) -> tuple[Row, ...]:
     def row(file: FileChange) -> Row:
         path = file.path.removeprefix(f"{session.folder}/")
-        before, after, patch = (f"file {session.key} {side} {_spelled(path)}" for side in _SIDES)
+        before, after, patch = (f"side {session.key} {side} {_spelled(path)}" for side in _SIDES)
         review = f"feedback {session.key}"
         document = Document(name=path, read=after, before=before, patch=patch, review=review, session=session.key)
         return Row(text=f"{code(file.path)} +{file.added} −{file.removed}", document=document)
 
     return tuple(map(row, files))
+
+
+def first_file_rows(session: Session, files: Sequence[FileChange]) -> tuple[Row, ...]:
+    rows = file_rows(session, files[:MAX_FILES_IN_CHAT])
+    rest = Row(text=f"and {len(files) - len(rows):,} more", more=f"files {session.key}")
+    return (*rows, rest) if files[len(rows) :] else rows
+
+
+def about(session: Session, heading: str) -> str:
+    return dotted(code(session.name) if session.name else "", heading)
 
 
 def _spelled(path: str) -> str:
@@ -61,7 +78,7 @@ class ReviewCommands(Component):
                 "builder send", "Prompt a builder that you then choose", self.send, "TEXT", selection="Send to Builder"
             ),
             hidden("files", "List the changed files", self.files, "BUILDER"),
-            hidden("file", "One side of a change", self.file, "BUILDER old|new|patch PATH"),
+            hidden("side", "One side of a change", self.side, "BUILDER old|new|patch PATH"),
         ]
 
     async def files(self, call: Call) -> Card:
@@ -72,12 +89,12 @@ class ReviewCommands(Component):
             text = f"⚠️ The first {MAX_FILES} of {len(files):,}. Narrow them with {diff_of_a_path(session.name)}."
         return Card(text=text, rows=file_rows(session, files[:MAX_FILES]), footer=changes.caveat)
 
-    async def file(self, call: Call) -> Card:
+    async def side(self, call: Call) -> Card:
         session, rest = await self._session(call)
         side, path = first_argument(rest)
         path = unquote(path.removeprefix("%:")) if path.startswith("%:") else path
         if side not in _SIDES or not path or path.startswith("/") or ".." in path.split("/"):
-            raise Refused("Use `!file BUILDER old PATH`, `new PATH` or `patch PATH`, with a path inside its folder.")
+            raise Refused("Use `!side BUILDER old PATH`, `new PATH` or `patch PATH`, with a path inside its folder.")
         if "\ufffd" in path:
             diff = diff_of(session.name)
             raise Refused(f"That file's name is not UTF-8, so it cannot be opened here. It is in the patch of {diff}.")
@@ -90,12 +107,12 @@ class ReviewCommands(Component):
     async def _patch(self, folder: str, path: str, name: str) -> Card:
         patches = await self._diffs.patches(folder, path, exactly=True)
         if patches.is_cut:
-            raise Refused(f"The patch of {code(path)} is over the {MAX_MEGABYTES} MB limit. Open it in the workspace.")
+            raise Refused(too_long_a_patch(path))
         if not patches.by_repo:
             unchanged = "Git ignores it, or it does not differ from the merge base."
             return Card(text="It changed, but is not text." if patches.binaries else unchanged)
-        [(repo, patch)] = patches.by_repo.items()
-        [file], notes = as_files(patches, "", self._mask)
+        *_, (repo, patch) = patches.by_repo.items()  # before a submodule's file comes the move of its commit
+        (*_, file), notes = as_files(patches, "", self._mask)
         notes = [what_is_hard_to_see(patch), *notes, "" if repo == "." else f"Its paths start in {code(repo)}."]
         return Card(text=" ".join(filter(None, notes)), files=(file.but(name=f"{name}.diff"),))
 

@@ -3,9 +3,10 @@
 import re
 
 from gateway.contracts.cards import File
-from gateway.projects.diffs import MAX_MEGABYTES, Patches
+from gateway.projects.diffs import Patches
 from gateway.projects.names import as_argument, kebab
 from gateway.projects.orchestrator import NAME
+from gateway.projects.snapshots import MAX_MEGABYTES
 from gateway.toolkit.markdown import code
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import count
@@ -27,19 +28,25 @@ def diff_of_a_path(session_name: str) -> str:
     return diff_of(session_name, "PATH")
 
 
-def as_files(patches: Patches, name: str, mask: Masker) -> tuple[tuple[File, ...], list[str]]:
-    """One for each repository, and sentences on what they lack."""
+def too_long_a_patch(path: str) -> str:
+    return f"The patch of {code(path)} is over the {MAX_MEGABYTES} MB limit. Open it in the workspace."
+
+
+def as_files(patches: Patches, name: str, mask: Masker, *, only: str = "") -> tuple[tuple[File, ...], list[str]]:
+    """One for each repository, and sentences on what they lack. `only` is the path, if they are of one file."""
     files, is_masked = [], False
     for repo, patch in patches.by_repo.items():
         content = mask_any_encoding(mask, patch)
         is_masked |= content != patch
         stem = "-".join(filter(None, [kebab(name), kebab(repo.removeprefix("repos/"))])) or "changes"
         files.append(File(name=f"{stem}.diff", mime="text/plain", content=content))
+    if only:
+        cut = too_long_a_patch(only)
+    else:
+        cut = f"The patch stops short at {MAX_MEGABYTES} MB: narrow it with {diff_of_a_path(name)}."
     notes = [
         f"The patch leaves out {count(patches.binaries, 'binary file')}." if patches.binaries else "",
-        f"The patch stops short at {MAX_MEGABYTES} MB: narrow it with {diff_of_a_path(name)}."
-        if patches.is_cut
-        else "",
+        cut if patches.is_cut else "",
         MASKED if is_masked else "",
     ]
     return tuple(files), list(filter(None, notes))

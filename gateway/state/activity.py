@@ -10,7 +10,7 @@ from gateway.state.wakeups import wake
 TOPIC = "activity"
 STEPS_TOPIC = "steps"
 CORE_VIEWS = (
-    *("inbox", "sessions", "projects", "project", "builders", "schedule", "log", "files", "file"),
+    *("inbox", "sessions", "projects", "project", "builders", "schedule", "log", "files", "side"),
     *("history", "cost", "budget", "status", "outbox"),
 )
 

@@ -1,7 +1,7 @@
 """Showing one turn in every conversation that follows its session."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from bindings.bindings import BindingStore, Level
 from bindings.ids import Conversation
@@ -65,7 +65,13 @@ class TurnDisplay(Component):
             self._outbox.show(tx, turn.envelope("status", place), card)
 
     async def show_ending(
-        self, tx: Transaction, turn: Turn, past: PastTurn, progress: Progress, stop: Stop | None
+        self,
+        tx: Transaction,
+        turn: Turn,
+        past: PastTurn,
+        progress: Progress,
+        stop: Stop | None,
+        *rewordings: Callable[[Card], Card],
     ) -> None:
         seconds, longest, ending = _elapsed(turn), self._settings.limits.answer_chars, past.ending
         card = cards.ending_card(
@@ -78,6 +84,8 @@ class TurnDisplay(Component):
             name=self._name,
             estimated=past.estimated > 0,
         )
+        for reword in rewordings:
+            card = reword(card)
         never_ran = turn.state != "running" and ending.kind != "answered" and not (past.answer or past.steps)
         if public_url := self._settings.http.public_url:
             card = card.but(

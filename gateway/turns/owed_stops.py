@@ -14,6 +14,7 @@ from gateway.contracts.agent import Agent, Snapshot
 from gateway.contracts.errors import Gone, Refused, Unavailable
 from gateway.contracts.settings import Settings
 from gateway.projects.footprints import Footprints
+from gateway.projects.linked_files import LinkedFiles
 from gateway.sessions import cards
 from gateway.sessions.history import History
 from gateway.sessions.progress import Progress
@@ -36,6 +37,7 @@ class OwedStops(Component):
     _sessions: SessionStore
     _queue: TurnQueue
     _history: History
+    _linked_files: LinkedFiles
     _footprints: Footprints
     _agent: Agent
     _lease: Lease
@@ -61,10 +63,12 @@ class OwedStops(Component):
                     past = self._mask(
                         past_turn(turn, ending, snapshot, cost_of(self._settings.budget, Progress(), snapshot))
                     )
+                    past, enclosures = await self._linked_files.gather(session, past)
                     await self._history.complete_last(tx, session, past)
                     self._sessions.update(tx, session, cursor=snapshot.cursor or session.cursor)
                     longest, after_stop = self._settings.limits.answer_chars, self._mask(snapshot.after_stop)
-                    display.show_afterword(tx, turn, cards.late_card(past, after_stop, longest=longest))
+                    card = cards.late_card(past, after_stop, longest=longest)
+                    display.show_afterword(tx, turn, card and enclosures.added_to(card))
         except Gone:
             pass
         except Refused:

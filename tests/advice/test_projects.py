@@ -134,7 +134,7 @@ async def test_a_builder_that_was_made_by_hand(office, sam, site):
     git(site.repos / "web", "worktree", "add", site.builders / "spike" / "web")
     await sam.follow(await sam.is_told("!builders", "can be adopted"), "!reconcile")
     await sam.gets_on("!builder start spike", "is running already")
-    await sam.follow(await sam.is_told("!file spike", "Use `!file"), BUILDER="spike", PATH="web/README.md")
+    await sam.follow(await sam.is_told("!side spike", "Use `!side"), BUILDER="spike", PATH="web/README.md")
     await sam.do("!builder stop spike")
     shutil.rmtree(site.builders / "spike")
     await sam.gets_on("!builder start spike", "is gone")
@@ -172,7 +172,7 @@ async def test_a_start_that_the_agent_did_not_stay_for(office, sam, monkeypatch)
 async def test_changes_that_cannot_be_shown_whole(office, sam, site, monkeypatch):
     await sam.do("!builder start 12 --idle")
     write(site.builders / NAME / "ai-dev", {os.fsdecode(b"caf\xe9.txt"): "Latin\n", "src/a.py": "pass\n"})
-    [patch] = (await sam.gets_on("!file 12 new ai-dev/caf\ufffd.txt", "not UTF-8")).posts[0].card.files
+    [patch] = (await sam.gets_on("!side 12 new ai-dev/caf\ufffd.txt", "not UTF-8")).posts[0].card.files
     assert b"+Latin" in patch.content
 
     write(site.builders / NAME / "ai-dev", {f"logs/{number}.log": "x" for number in range(40)})

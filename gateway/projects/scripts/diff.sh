@@ -1,35 +1,61 @@
-# SHOW PATH LIMIT [SESSION TURN]: compares all the work in a folder with the merge base, or with that turn's mark.
+# uses: snapshot
+# SHOW PATH LIMIT: compares all the work in a folder with the merge base.
 # SHOW is "files" or "patches", or else for one file "patch", "old" or "new".
-# For a turn, the input has paths, one a line. Those that are there, but out of git's sight, are printed too.
-start=$folder show=$1 wanted=$2 limit=$3 session=${4:-} turn=${5:-}
-scratch=$(mktemp -d) && trap 'rm -rf "$scratch"' EXIT
+# A PATH with a slash in front is a pattern, for files or folders.
+show=$1 wanted=$2 limit=$3
+all=$(mktemp) && trap 'rm -f "$all"' EXIT
 
-compare() {
-  open_store "$1"
-  part=$1 path=$wanted owner=.
+merge_base() { against=$(bases) && git merge-base HEAD ${against:-HEAD} 2>/dev/null || git hash-object -t tree /dev/null; }
+
+marked_as_generated() {
+  git check-attr --stdin -z linguist-generated | lines | LC_ALL=C awk '
+    NR % 3 == 1 { path = $0 }
+    NR % 3 == 0 && $0 != "unspecified" { print ($0 == "unset" || $0 == "false" ? "written" : "generated") "\t\t" path }' | records
+}
+
+# A path that starts with no part's name is looked for in each, unless one file is wanted.
+compare_part() {
+  path=$wanted owner=.
   while IFS= read -r each; do case $wanted/ in "$each"/*) owner=${each:-$owner} ;; esac; done <<END
 $parts
 END
-  if [ "$part" = "$owner" ]; then
-    [ "$part" = . ] || { path=${wanted#"$part"} && path=${path#/}; }
+  if [ "$1" = "$owner" ]; then
+    [ "$1" = . ] || { path=${wanted#"$1"} && path=${path#/}; }
   elif [ "$owner" != . ] || { [ "$show" != files ] && [ "$show" != patches ]; }; then
     return 0
   fi
-  if [ -n "$turn" ]; then
-    read -r marked old old_extent 2>/dev/null <"$store/$session.mark" && [ "$marked" = "$turn" ] || return 0
-    take_snapshot
-    [ "$old_extent $extent" = "whole whole" ] || { printf 'too big\t\t%s\000' "$part" && return; }
-    pwd -P >>"$scratch/compared"
-  else
-    against=$(bases)
-    old=$(git merge-base HEAD ${against:-HEAD} 2>/dev/null || git hash-object -t tree /dev/null)
-    take_snapshot
-  fi
-  set -- -r --no-renames "$old" "$snapshot" -- ${path:+"$path"}
+  open_store "$1"
+  old=$(merge_base)
+  compare "$1"
+}
+
+# A submodule is compared with the commit that the merge base has for it.
+compare_nested() {
+  name=${1#"$part"/}
+  case $path/ in
+    /*) ;;
+    "$name"/?*) path=${path#"$name"/} ;;
+    *) case $name/ in "$path"/*) [ "$show" = files ] || [ "$show" = patches ] || return 0 ;; *) return 0 ;; esac && path= ;;
+  esac
+  open_store "$1"
+  old=$(printf '%s\n' "$recorded" | name=$name awk -F "$tab" '$2 == ENVIRON["name"] { split($1, entry, " "); print entry[3] }')
+  is_commit "${old:-none}" || old=$(merge_base)
+  compare "$1"
+}
+
+compare() {
+  part=$1
+  take_snapshot
+  case $path in
+    /*) GIT_LITERAL_PATHSPECS=0 && set -- ":(glob,icase)${path#/}" ":(glob,icase)${path#/}/**" ;;
+    *) set -- ${path:+"$path"} ;;
+  esac
+  set -- -r --no-renames "$old" "$snapshot" -- "$@"
   case $show in
     files)
       printf 'part\t\t%s\000' "$part" && { [ "$extent" = whole ] || printf 'too big\t\t%s\000' "$part"; }
       [ ! -s "$cache/big" ] || big_files | LC_ALL=C sed "s/^/big$tab$tab/" | records
+      git diff-tree --name-only -z "$@" | marked_as_generated
       git diff-tree --numstat -z "$@"
       ;;
     patch*) printf 'patchbay-part %s\n' "$part" && git diff-tree --patch "$@" ;;
@@ -39,25 +65,10 @@ END
       git diff-tree --quiet "$@" || git cat-file blob "$snapshot:$path" 2>/dev/null || :
       ;;
   esac || { rm -f "$store/latest" && exit 1; } # the repository's own gc may have taken a part of it
+  [ -s "$cache/nested" ] || return 0
+  GIT_LITERAL_PATHSPECS=1 recorded=$(git ls-tree -r "$old" | sed -n '/^160000/p')
+  each_nested compare_nested "$part"
 }
 
-is_in_sight() (
-  cd -P "$(dirname -- "$1")" || exit
-  top=$(git rev-parse --show-toplevel 2>/dev/null || :)
-  if grep -qxF -- "$top" "$scratch/compared"; then
-    ! GIT_LITERAL_PATHSPECS=0 git check-ignore --quiet -- "./${1##*/}"
-  else
-    real=$(cd -P "$folder" && pwd)
-    case $top/ in "$real"/*) exit 1 ;; esac
-    case $PWD/ in "$real"/*) grep -qxF -- "$real" "$scratch/compared" ;; *) exit 1 ;; esac
-  fi
-)
-
-{
-  each_part compare
-  if [ -f "$scratch/compared" ]; then
-    cd "$start"
-    while IFS= read -r path; do ! is_there "$path" || is_in_sight "$path" || printf 'unseen\t\t%s\000' "$path"; done
-  fi
-} >"$scratch/all"
-head -c "$limit" "$scratch/all"
+each_part compare_part >"$all"
+head -c "$limit" "$all"

@@ -46,7 +46,7 @@ async def test_members_and_viewers_get_nothing_of_other_sessions(start, connect)
         seen += [await other.get(f"conversations/{conversation}{route}") for route in ("", "/transcript")]
         seen += [await other.read(view["command"]) for view in await other.get("views")]
         seen += [await other.read(command) for command in ("log earlier", f"inbox {request.id}", "builders")]
-        assert "someone else's" in await other.read(f"file {session} new a")
+        assert "someone else's" in await other.read(f"side {session} new a")
         assert (await other.ask("editor", f"!feedback {session} a:1: no")).kind == "error"
         assert (await other.ask("editor", f"!allow {request.id}")).kind == "error"
         assert "payroll" not in str(seen) + other.raw

@@ -29,8 +29,8 @@ async def test_changes_are_read_and_selections_are_sent(gateway, site, connect):
         "ai-dev/link": ("", str(site.list)),
         "ai-dev/read me.md": ("", "Größe\n"),
     }
-    assert await content("file 12 new ai-dev/build/.env") == ""
-    assert "inside its folder" in await editor.read("file 12 new ../../.ai/projectlist.md")
+    assert await content("side 12 new ai-dev/build/.env") == ""
+    assert "inside its folder" in await editor.read("side 12 new ../../.ai/projectlist.md")
     assert "Add a comment" in (await editor.ask("editor", "!feedback 12 looks fine")).text
 
     selection = "```python app.py:3-3\nport = 80\n```"

@@ -1,0 +1,64 @@
+"""The `[BUILDER] PATH` of a command, as people type it."""
+
+from bindings.builders import BuilderStore
+from bindings.sessions import Session
+from gateway.contracts.commands import Call
+from gateway.contracts.errors import Refused
+from gateway.contracts.people import Role
+from gateway.contracts.requests import Option, Question
+from gateway.projects.builder_sessions import BuilderSessions
+from gateway.projects.names import matching
+from gateway.projects.sharing import Found, Sharing
+from gateway.sessions.agents import Agents
+from gateway.sessions.finder import SessionFinder
+from gateway.toolkit.components import Component
+from gateway.toolkit.file_links import LONGEST_PATH, without_line
+from gateway.toolkit.markdown import code
+from gateway.toolkit.wording import first_argument, unquote
+
+MAX_CHOICES = 10
+
+
+class SessionPaths(Component):
+    _agents: Agents
+    _builders: BuilderStore
+    _finder: SessionFinder
+    _builder_sessions: BuilderSessions
+    _sharing: Sharing
+
+    async def named_in(self, call: Call, usage: str, role: Role) -> tuple[Session, str]:
+        """The session, with its folder's full path, and the path, which may be empty. `usage` names the builder."""
+        first, rest = first_argument(call.text)
+        bound = await self._finder.session(call)
+        has_own_work = bound is not None and bound.kind != "assistant"
+        # Where there is a session, a word is a path in it, unless it is a builder's number or whole name.
+        builders = matching(await self._builders.all(), first)
+        is_builder = any(first.isdecimal() or first == builder.name for builder in builders)
+        named = bool(first) and (not has_own_work or is_builder)
+        # An assistant's folder would show the whole workspace.
+        if (not named and bound and not has_own_work) or (named and not builders and not rest and "." in first):
+            is_owner = call.person.role == "owner"
+            raise Refused(f"Add the builder's name: `!{usage}`." if is_owner else "Send that in a builder's chat.")
+        if named:
+            session = await self._builder_sessions.session_named(call, first)
+        else:
+            _, session = await self._finder.here(call, role)
+        if len(path := without_line(unquote(rest if named else call.text))) > LONGEST_PATH:
+            raise Refused(f"A path can have {LONGEST_PATH:,} characters. Give only the file's name.")
+        session = session.but(folder=await self._agents.of(session).check_folder(session.folder))
+        return session, path.removeprefix(f"{session.folder}/").removeprefix("./").rstrip("/")
+
+    async def choose(self, call: Call, session: Session, path: str) -> Found | None:
+        """The file of that path or name. The person is asked if there are several."""
+        found = await self._sharing.find(session, path)
+        choices = {each.path: each for each in found if not each.obstacle}
+        if len(choices) < 2:
+            return next(iter(found), None)
+        options = tuple(Option(label=each) for each in list(choices)[:MAX_CHOICES])
+        newest = (
+            f" These are the newest {MAX_CHOICES}. Type the path of any other." if len(options) < len(choices) else ""
+        )
+        [answer] = call.ask(Question(text=f"Which {path}?{newest}", options=options))
+        if len(meant := await self._sharing.find(session, unquote(answer)[:LONGEST_PATH])) != 1:
+            raise Refused(f"{code(answer)} is not one file. Send the command again, with the whole path.")
+        return meant[0]

@@ -1,0 +1,51 @@
+"""What of a diff a person reads in the message itself."""
+
+import codecs
+import re
+from collections.abc import Sequence
+
+from gateway.contracts.agent import FileChange
+from gateway.projects.diffs import Changes, Patches
+from gateway.projects.file_kinds import is_generated, is_secret
+from gateway.projects.patches import mask_any_encoding
+from gateway.toolkit.markdown import fence
+from gateway.toolkit.masking import Masker
+
+MAX_LINES, MAX_CHARACTERS = 40, 2000
+_MARKED = re.compile(rb"@@ \S+ \+1\b.*\n(?:.*\n){0,4}?[+ ]\W.{0,80}(?:@generated|(?i:generated\b.{0,120}do not edit))")
+_MINIFIED = re.compile(r"\.([cm]?js|css)$")
+MINIFIED_LINE = 500
+
+
+def hunks_by_path(patches: Patches) -> dict[str, bytes]:
+    """Each file's patch from its first `@@`, under the path that `Changes` has for it."""
+    hunks: dict[str, bytes] = {}
+    for repo, patch in patches.by_repo.items():
+        for piece in re.split(rb"(?m)^diff --git ", patch)[1:]:
+            names = piece.partition(b"\n")[0]  # the same one twice, since renames are not looked for
+            name = names[: len(names) // 2]
+            name = codecs.escape_decode(name[1:-1])[0] if name.startswith(b'"') else name
+            path = ("" if repo == "." else f"{repo}/") + name[2:].decode(errors="replace")
+            hunks[path] = hunks.get(path, b"") + b"".join(piece.partition(b"\n@@")[1:]).removeprefix(b"\n")
+    return hunks
+
+
+def generated(changes: Changes, hunks: dict[str, bytes]) -> dict[str, FileChange]:
+    """`linguist-generated` decides where it is set."""
+
+    def looks_generated(path: str) -> bool:
+        patch = hunks.get(path, b"")
+        is_minified = bool(_MINIFIED.search(path)) and len(patch) > MINIFIED_LINE * patch.count(b"\n")
+        return is_generated(path) or is_minified or bool(_MARKED.match(patch[:2000]))
+
+    return {file.path: file for file in changes.files if changes.generated.get(file.path, looks_generated(file.path))}
+
+
+def short_diff(files: Sequence[FileChange], hunks: dict[str, bytes], mask: Masker, *, titled: bool) -> str:
+    """Of all of them or nothing, since a part would pass for the whole. A secret file's lines stay out of the chat."""
+    paths = [file.path for file in files if (file.added or file.removed) and not is_secret(file.path)]
+    if any(path not in hunks for path in paths) or sum(len(hunks[path]) for path in paths) > 4 * MAX_CHARACTERS:
+        return ""
+    patch = b"".join((f"=== {path}\n".encode() if titled else b"") + hunks[path] for path in paths)
+    text = mask_any_encoding(mask, patch).decode(errors="replace").replace("\r\n", "\n")
+    return fence(text, "diff") if text and len(text) <= MAX_CHARACTERS and text.count("\n") <= MAX_LINES else ""
