@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from bindings.ids import Conversation, derive_id
 from bindings.sessions import Session, SessionStore
 from bindings.store import Store, Transaction
+from gateway.assistant.passing_on import PassingOn, with_files
 from gateway.contracts.cards import Card, row_lines
 from gateway.contracts.channel import Inbound
 from gateway.contracts.commands import Call, Command, Pause
@@ -55,6 +56,7 @@ class CommandTools(Component):
     _queue: TurnQueue
     _requests: RequestStore
     _paused: PausedCommands
+    _passing_on: PassingOn
 
     def __post_init__(self) -> None:
         self._asking = asyncio.Lock()
@@ -82,13 +84,15 @@ class CommandTools(Component):
         message = Inbound(
             id=id, conversation=caller.conversation, sender="", text=f"!{word} {text}", direct=caller.is_direct
         )
+        if caller.working_on and resolved[0].prompts and resolved[0].name != FETCH:
+            message = message.but(attachments=await self._passing_on.named_in(text, *caller.working_on))
         try:
             # Its transaction is never committed.
             card = await resolved[0].run(Call(id, caller.person, message, resolved[1], Transaction(), by_agent=True))
         except Pause as pause:
             entry = InboxEntry(id=id, message=message, run_as=RunAs(person=caller.person.id, by_agent=True))
             async with self._asking:
-                return await self._ask(caller, entry, pause)
+                return await self._ask(caller, entry, Pause(with_files(pause.ask, message.attachments)))
         return _as_text(self._mask(card)) if card else "There is nothing to show."
 
     async def _ask(self, caller: _Caller, entry: InboxEntry, pause: Pause) -> str:

@@ -47,7 +47,9 @@ class RequestCommands(Component):
         return [
             answering("allow", "Allow a request", self.allow, allow_usage, aliases=("approve", "confirm", "yes")),
             answering("deny", "Refuse a request", self.deny, "[CODE] [WHY]", aliases=("reject", "cancel", "no")),
-            answering("answer", "Answer a question; separate several with ;", self.answer, "[CODE] TEXT"),
+            answering(
+                "answer", "Answer a question; separate several with ;", self.answer, "[CODE] TEXT", takes_files=True
+            ),
             Command("inbox", "List all that waits for you, or show one", self.inbox, "[CODE]", "viewer", view="Inbox"),
             Command("allowed", "List or revoke standing approvals", self.allowed, "[revoke ID|session]"),
         ]

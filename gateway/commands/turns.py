@@ -133,6 +133,8 @@ class TurnCommands(Component):
 
     async def compact(self, call: Call) -> None:
         _, session = await self._finder.here(call, "member")
+        if call.message.attachments:
+            raise Refused("`!compact` takes no files. Send it by itself, and the files with a prompt.")
         if not session.remote_id:
             raise Refused("There is nothing to compact yet. Send a prompt first.")
         await self._prompts.forward(call, "", "compact")

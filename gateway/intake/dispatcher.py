@@ -16,7 +16,7 @@ from gateway.contracts.settings import Settings
 from gateway.intake.shorthand import Shorthand, Surroundings
 from gateway.sessions.access import require_role
 from gateway.sessions.agents import Agents
-from gateway.sessions.attachments import Attachments
+from gateway.sessions.attachments import Attachments, with_unused
 from gateway.sessions.finder import Addressee, SessionFinder
 from gateway.sessions.prompts import Prompts
 from gateway.sessions.starter import SessionStarter
@@ -88,7 +88,7 @@ class Dispatcher(Component):
             self._inbox.set_apart(call.tx, entry)
             return None
         log.info("command", command=command.name, person=call.person.name)
-        reply = await command.run(call)
+        reply = with_unused(await command.run(call), command, call.message)
         return reply or (None if command.prompts or call.occasion else self.receipt(entry.message))
 
     def receipt(self, message: Inbound) -> Card | None:
@@ -105,7 +105,8 @@ class Dispatcher(Component):
 
     async def _prompt(self, call: Call, addressee: Addressee | None) -> None:
         message, text = call.message, call.message.text.strip()
-        if any(attachment.voice for attachment in message.attachments):
+        # With no service to hear it, a recording that comes with words is a file like any other.
+        if any(attachment.voice for attachment in message.attachments) and (self._settings.transcription or not text):
             # Only ever a prompt: a misheard word must not run a command or answer a request.
             from gateway.intake.voice import transcript_of
 

@@ -14,7 +14,6 @@ from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person
 from gateway.contracts.settings import Settings
 from gateway.sessions import cards
-from gateway.sessions.agents import Agents
 from gateway.sessions.attachments import Attachments
 from gateway.sessions.backlog import Backlog
 from gateway.sessions.context import context_of
@@ -45,7 +44,6 @@ class Prompts(Component):
     _settings: Settings
     _store: Store
     _mask: Masker
-    _agents: Agents
     _outbox: Outbox
     _sessions: SessionStore
     _bindings: BindingStore
@@ -86,10 +84,7 @@ class Prompts(Component):
         ahead = [turn for turn in queued if not turn.parked_by]
         tx.do("INCR", rate := _rate_key(author, at))
         tx.do("EXPIRE", rate, 120)
-        files = [
-            self._agents.of(session).accept(file)
-            for file in (await self._attachments.fetch(message) if message else ())
-        ]
+        files = await self._attachments.for_prompt(session, message)
         turn = Turn(
             session=session.key,
             prompt=Prompt(id=turn_id(cause.id), at=time.time(), text=text, kind=kind),

@@ -18,6 +18,7 @@ from gateway.contracts.settings import Settings
 from gateway.sessions.access import Access
 from gateway.sessions.cards import next_card
 from gateway.sessions.drafts import with_draft
+from gateway.sessions.file_note import with_file_note
 from gateway.sessions.notes import Note, Notes, with_notes
 from gateway.sessions.progress import Effect, Progress
 from gateway.sessions.queue import TurnQueue
@@ -30,6 +31,7 @@ from gateway.toolkit.components import Component
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.tasks import wait_for
 from gateway.turns.display import TurnDisplay
+from gateway.turns.files import TurnFiles
 from gateway.turns.relay import RequestRelay
 
 NOTHING = Snapshot(state="absent")
@@ -43,6 +45,7 @@ class LiveTurn(Component):
     _access: Access
     _queue: TurnQueue
     _notes: Notes
+    _files: TurnFiles
     _relay: RequestRelay
     _agent: Agent
     _lease: Lease
@@ -139,12 +142,12 @@ class LiveTurn(Component):
         await self._commit(tx, turn)
         self._drawn_at = time.monotonic()
 
-    async def send(self, files: Sequence[File]) -> None:
+    async def send(self, files: Sequence[File], note: str = "") -> None:
         self._look_at = time.monotonic() + self._timing.check_after_silence
         before, self.may_be_working = self.may_be_working, True
         prompt = self.turn.prompt.but(text=with_notes(self.turn, self._waiting_notes))
         try:
-            await self._agent.send(self.session, prompt, files)
+            await self._agent.send(self.session, with_file_note(prompt, note), files)
         except Refused:
             self.may_be_working = before
             raise
@@ -217,8 +220,8 @@ class LiveTurn(Component):
             return "The assistant is working for someone else."
         if self.turn.prompt.kind == "compact":
             return "The session is being compacted."
-        if turn.files or turn.prompt.kind != "text":
-            return "Only plain words can join a running turn."
+        if turn.prompt.kind != "text":
+            return "A command cannot join a running turn."
         return ""
 
     async def _leave_queued(self, turn: Turn, origin: Conversation, why: str) -> None:
@@ -230,11 +233,14 @@ class LiveTurn(Component):
         await self._store.commit(tx)
 
     async def _steer(self, turn: Turn, origin: Conversation) -> None:
-        await self.check_lease()
         try:
             await self._access.require_author(Transaction(), turn)
             with contained(self._agent.label):
-                await self._agent.steer(self.session, turn.told)
+                files = await self._files.hand_over(self.session, turn, steering=True)
+                if turn.files and not await self._queue.holds(turn.id):  # it was cancelled while they were saved
+                    return
+                await self.check_lease()
+                await self._agent.steer(self.session, with_file_note(turn.told, files.text))
             card = Card(text="↪️ Passed on. The agent sees it at its next step.")
         except Refused as error:
             if turn.hurried:  # its author's rights are checked again before it runs

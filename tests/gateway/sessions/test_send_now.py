@@ -4,7 +4,6 @@ import asyncio
 
 import pytest
 
-from gateway.contracts.channel import Attachment
 from tests.support.gateway import eventually
 from tests.support.memory import Memory, MemoryAgent
 
@@ -25,10 +24,10 @@ async def press(memory, post, label, **fields):
     await memory.say(f"!{action.command}", post.conversation, pressed=True, **fields)
 
 
-async def with_two_queued(memory, **fields):
+async def with_two_queued(memory):
     await memory.keep_busy()
     await memory.say("second")
-    await memory.say("third", **fields)
+    await memory.say("third")
     posts = [await memory.channel.shows(f"Queued behind {n}") for n in (1, 2)]
     return [type(post)(**vars(post)) for post in posts]
 
@@ -79,12 +78,12 @@ async def test_with_an_agent_that_cannot_be_steered_it_is_next(memory):
     assert await finish(memory) == ["third", "second"]
 
 
-async def test_one_with_a_file_is_next_so_that_the_file_is_not_lost(steerable):
-    await with_two_queued(steerable, attachments=(Attachment(name="a.txt", mime="text/plain", ref="a"),))
+async def test_a_command_cannot_join_and_is_next(steerable):
+    await with_two_queued(steerable)
+    await steerable.say("!compact")
     await steerable.say("!now")
-    await steerable.channel.shows("Only plain words")
-    third, second = await finish(steerable)
-    assert third.startswith("third") and second == "second" and not steerable.agent.steered
+    await steerable.channel.shows("A command cannot join")
+    assert (await finish(steerable), steerable.agent.steered) == (["", "second", "third"], [])
 
 
 async def test_it_is_refused_with_nothing_queued_with_words_and_for_anothers_prompt(steerable):
