@@ -8,6 +8,7 @@ from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
 from gateway.contracts.requests import Option, Question
 from gateway.projects.names import kebab, matching, pick_builder
+from gateway.projects.setups import Setups
 from gateway.sessions.access import Access
 from gateway.sessions.agents import Agents
 from gateway.sessions.finder import SessionFinder
@@ -32,6 +33,7 @@ class SessionNames(Component):
     _finder: SessionFinder
     _queue: TurnQueue
     _history: History
+    _setups: Setups
 
     async def called(self, call: Call, typed: str) -> Session | None:
         """The latest session of that name. The name of a further agent stands for the person's latest with it."""
@@ -59,11 +61,12 @@ class SessionNames(Component):
         return await self.working_for(call)
 
     async def working_for(self, call: Call) -> list[Session]:
-        """The sessions that live elsewhere and have a prompt from this conversation."""
+        """The sessions that live elsewhere and have a prompt from this conversation, or a setup that it follows."""
         return [
             session
             for session in await self._guests(call)
             if any(turn.origin == call.conversation for turn in await self._queue.turns(session))
+            or ((setup := await self._setups.running(session.name)) and call.conversation in setup.places)
         ]
 
     async def cut_short(self, call: Call, own: Session | None) -> list[Session]:

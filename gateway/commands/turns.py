@@ -8,6 +8,7 @@ from gateway.commands.session_names import SessionNames, choose, no_session_call
 from gateway.contracts.cards import Action, Card, Row
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
+from gateway.projects.setups import Setups
 from gateway.sessions.finder import SessionFinder
 from gateway.sessions.history import History
 from gateway.sessions.prompts import CONTINUE, GO_BACK, GO_ON, Prompts
@@ -32,6 +33,7 @@ class TurnCommands(Component):
     _stops: Stops
     _prompts: Prompts
     _names: SessionNames
+    _setups: Setups
 
     def commands(self) -> list[Command]:
         prompt = partial(Command, role="member", prompts=True)
@@ -66,6 +68,10 @@ class TurnCommands(Component):
         if not turn_id or (position == 0 and not turns[0].parked_by):
             self._stops.note(call.tx, call, overtaken, session)
             self._queue.expect_at(call.tx, session, len(turns), None)  # or one that it overtook could slip in
+        if not turn_id and (setup := await self._setups.running(session.name)):
+            self._setups.ask_to_stop(call.tx, session.name, call.person.name)
+            if not turns:
+                return None if call.conversation in setup.places else Card(text="⏹ Stopping its setup.")
         if position is None:
             return Card(kind="error", text="That has already ended.") if turn_id else Card(text="Nothing is running.")
 
