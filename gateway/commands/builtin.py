@@ -6,8 +6,10 @@ from gateway.commands.audit import AuditCommands
 from gateway.commands.builders import BuilderCommands
 from gateway.commands.changes import ChangeCommands
 from gateway.commands.chats import ChatCommands
+from gateway.commands.diff import DiffCommands
 from gateway.commands.digest import DigestCommands
 from gateway.commands.fetching import FetchCommands
+from gateway.commands.files import FileCommands
 from gateway.commands.general import GeneralCommands
 from gateway.commands.handoff import HandoffCommands
 from gateway.commands.help import HelpCommands
@@ -32,7 +34,7 @@ class Group(Protocol):
 
 GROUPS: tuple[type[Group], ...] = (
     *(TurnCommands, QueuedCommands, RequestCommands, SessionCommands, HandoffCommands),
-    *(ChangeCommands, ListCommands),
+    *(ChangeCommands, DiffCommands, FileCommands, ListCommands),
     *(ProjectCommands, BuilderCommands, ReviewCommands, ChatCommands),
     *(DigestCommands, ScheduleCommands, SpendingCommands, FetchCommands),
     *(RepoCommands, SetupCommands),

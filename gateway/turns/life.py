@@ -17,6 +17,7 @@ from gateway.contracts.cards import Card
 from gateway.contracts.errors import Refused, Unavailable
 from gateway.contracts.settings import Settings
 from gateway.projects.footprints import Footprints
+from gateway.projects.linked_files import LinkedFiles
 from gateway.projects.pulls import Pulls
 from gateway.sessions.access import Access
 from gateway.sessions.agents import Agents
@@ -56,6 +57,7 @@ class TurnLife(Component):
     _history: History
     _holds: Holds
     _footprints: Footprints
+    _linked_files: LinkedFiles
     _pulls: Pulls
     _enforcer: CapEnforcer
     _assistants: AssistantUpkeep
@@ -203,12 +205,13 @@ class TurnLife(Component):
         if ending.kind == "stopped" and stop and stop.error:
             ending = Ending(kind="failed", detail=stop.error)
         past = self._mask(past_turn(turn, ending, snapshot, cost_of(self._settings.budget, live.progress, snapshot)))
+        past, enclosures = await self._linked_files.gather(session, past)
         self._queue.expect_at(tx, session, 0, turn)
         self._queue.remove(tx, session, turn)
         # Whoever prompted in the agent's own interface can see the work there.
         if owes_a_stop and (stop or turn.prompt.kind != "outside"):
             self._owed.queue.push(tx, session.key, turn.to_json())
-        await live.display.show_ending(tx, turn, past, live.progress, stop)
+        await live.display.show_ending(tx, turn, past, live.progress, stop, enclosures.added_to)
         # An owed stop that was paid beside the admission has moved the cursor since `session` was read.
         self._sessions.update(tx, session, **({"cursor": snapshot.cursor} if snapshot.cursor else {}))
         self._history.add(tx, session, past)
