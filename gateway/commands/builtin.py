@@ -13,6 +13,7 @@ from gateway.commands.files import FileCommands
 from gateway.commands.general import GeneralCommands
 from gateway.commands.handoff import HandoffCommands
 from gateway.commands.help import HelpCommands
+from gateway.commands.ideas import IdeaCommands
 from gateway.commands.lists import ListCommands
 from gateway.commands.people import PeopleCommands
 from gateway.commands.projects import ProjectCommands
@@ -35,7 +36,7 @@ class Group(Protocol):
 GROUPS: tuple[type[Group], ...] = (
     *(TurnCommands, QueuedCommands, RequestCommands, SessionCommands, HandoffCommands),
     *(ChangeCommands, DiffCommands, FileCommands, ListCommands),
-    *(ProjectCommands, BuilderCommands, ReviewCommands, ChatCommands),
+    *(IdeaCommands, ProjectCommands, BuilderCommands, ReviewCommands, ChatCommands),
     *(DigestCommands, ScheduleCommands, SpendingCommands, FetchCommands),
     *(RepoCommands, SetupCommands),
     *(PeopleCommands, HelpCommands, GeneralCommands, AuditCommands),

@@ -16,6 +16,7 @@ from gateway.contracts.agent import Agent, Snapshot
 from gateway.contracts.cards import Card
 from gateway.contracts.errors import Refused, Unavailable
 from gateway.contracts.settings import Settings
+from gateway.projects.drafters import Drafters
 from gateway.projects.footprints import Footprints
 from gateway.projects.linked_files import LinkedFiles
 from gateway.projects.pulls import Pulls
@@ -59,6 +60,7 @@ class TurnLife(Component):
     _footprints: Footprints
     _linked_files: LinkedFiles
     _pulls: Pulls
+    _drafters: Drafters
     _enforcer: CapEnforcer
     _assistants: AssistantUpkeep
     _edits: MessageEdits
@@ -211,7 +213,8 @@ class TurnLife(Component):
         # Whoever prompted in the agent's own interface can see the work there.
         if owes_a_stop and (stop or turn.prompt.kind != "outside"):
             self._owed.queue.push(tx, session.key, turn.to_json())
-        await live.display.show_ending(tx, turn, past, live.progress, stop, enclosures.added_to)
+        as_draft = await self._drafters.ending(tx, session, turn, past, live.display.audience)
+        await live.display.show_ending(tx, turn, past, live.progress, stop, enclosures.added_to, as_draft)
         # An owed stop that was paid beside the admission has moved the cursor since `session` was read.
         self._sessions.update(tx, session, **({"cursor": snapshot.cursor} if snapshot.cursor else {}))
         self._history.add(tx, session, past)
