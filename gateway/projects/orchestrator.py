@@ -87,7 +87,7 @@ class Orchestrator(Component):
     async def output(self, name: str, *arguments: str, input: bytes = b"", lane: str = "", seconds: float = 0) -> bytes:
         """A script with a `lane` changes things: it gets longer, and is repeated after an outage."""
         seconds = seconds or (self._settings.projects.time_limit if lane else READ_TIME)
-        script = Script(_source(name), arguments, input, seconds, lane)
+        script = Script(source_of(name), arguments, input, seconds, lane)
         backoff, give_up_at = Backoff(0.2, 5), time.monotonic() + (WAIT_FOR_THE_AGENT if lane else 0)
         while True:
             try:
@@ -109,7 +109,7 @@ class Orchestrator(Component):
     ) -> bytes:
         """Tried once."""
         workspace = self._agents.of(place.session).workspace if place.session else self.workspace
-        script = Script(_source(name), arguments, input, seconds, lane)
+        script = Script(source_of(name), arguments, input, seconds, lane)
         return self._output_of(await (workspace or self._agents.local_workspace).run(place.folder, script))
 
     async def rows(self, name: str, *arguments: str, lane: str = "") -> list[list[str]]:
@@ -140,14 +140,13 @@ class Orchestrator(Component):
 
 
 @cache
-def _source(name: str) -> str:
+def source_of(name: str) -> str:
     return "".join(map(_text_of, dict.fromkeys(["common", *_with_libraries(name)])))
 
 
 def _with_libraries(name: str) -> list[str]:
     """A script names those that go before it in a line such as `# uses: snapshot`."""
     used = " ".join(re.findall(r"^# uses: (.+)", _text_of(name), re.MULTILINE)).split()
-    used = used or (["snapshot"] if name in ("diff", "mark") else [])
     return [*(each for library in used for each in _with_libraries(library)), name]
 
 
