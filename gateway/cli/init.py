@@ -6,8 +6,8 @@ import click
 
 from bindings.projects import LIST_PATH
 from gateway.cli.list_file import lazy_config_option, load_config, local_workspace
-from gateway.cli.local_files import read_text, rewrite
 from gateway.contracts.cli import PathType
+from gateway.toolkit.local_files import read_text, rewrite
 
 IGNORED = (".builders/", ".patchbay/", "repos/")
 FIRST_LIST = """\

@@ -11,13 +11,13 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from gateway.cli.local_files import explain
 from gateway.config.loading import DEFAULT_AGENT
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import Refused
 from gateway.contracts.programs import Program
 from gateway.state.redis_server import REDIS
 from gateway.toolkit import children
+from gateway.toolkit.local_files import explain
 from gateway.toolkit.programs import find, own_folder, programs_folder
 
 UNATTENDED = {

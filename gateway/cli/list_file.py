@@ -9,10 +9,10 @@ from urllib.parse import urlsplit
 import click
 
 from bindings.projects import ARCHIVE_PATH, LIST_PATH, ListError, ProjectList, cut_short, parse, seconds_to_rest
-from gateway.cli.local_files import read_settled, read_text
 from gateway.contracts.cli import Config, PathType
 from gateway.contracts.errors import Refused
 from gateway.contracts.typed import local_path
+from gateway.toolkit.local_files import read_settled, read_text
 from gateway.toolkit.network import LOOPBACK
 
 # Not config_option: with --file, a mistake in the settings should not stand in the way.

@@ -13,10 +13,10 @@ from typing import Any
 
 import click
 
-from gateway.cli.local_files import explain
 from gateway.config.loading import load_config
 from gateway.contracts.cli import PathType
 from gateway.contracts.errors import PatchbayError
+from gateway.toolkit.local_files import explain
 from gateway.toolkit.markdown import shorten
 
 GROUP = "patchbay.cli"

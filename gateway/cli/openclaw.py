@@ -11,10 +11,10 @@ from bindings.openclaw import TOKEN_VARIABLE, SyncResult, additions, sync
 from bindings.projects import ProjectList
 from bindings.projects.half_saved import REST
 from gateway.cli.list_file import find_list, load_config, on_a_list, read_list, read_whole
-from gateway.cli.local_files import read_settled, read_text, rewrite
 from gateway.contracts.cli import PathType
 from gateway.contracts.errors import Refused
 from gateway.contracts.settings import Http
+from gateway.toolkit.local_files import read_settled, read_text, rewrite
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.network import local_url
 

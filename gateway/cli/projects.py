@@ -10,8 +10,8 @@ import click
 
 from bindings.projects import Project, add_project, is_next_step, parse, read_status, set_status
 from gateway.cli.list_file import archive_beside, find_list, on_a_list, read_list, read_whole
-from gateway.cli.local_files import rewrite
 from gateway.contracts.errors import Refused
+from gateway.toolkit.local_files import rewrite
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 

@@ -7,8 +7,8 @@ import pytest
 from click.testing import CliRunner
 
 from bindings.projects import add_project, parse, set_status
-from gateway.cli.local_files import rewrite
 from gateway.cli.main import main
+from gateway.toolkit.local_files import rewrite
 from tests.bindings.projects.lists import LIST, entry
 
 

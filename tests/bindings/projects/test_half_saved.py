@@ -3,7 +3,7 @@
 import pytest
 
 from bindings.projects import cut_short, parse
-from gateway.cli import local_files
+from gateway.toolkit import local_files
 from tests.bindings.projects.lists import LIST, entry
 from tests.bindings.projects.test_cli import patchbay
 
