@@ -6,14 +6,17 @@ from dataclasses import replace
 from typing import cast, get_args
 
 from bindings.bindings import Binding, BindingStore, Level
-from bindings.builders import BuilderStore
+from bindings.builders import BuilderStore, ChatAssignmentStore
+from bindings.ids import Conversation
 from bindings.sessions import Session, SessionStore, SessionSummary
 from bindings.store import DAY, Store
+from gateway.commands.session_names import SESSIONS_SEARCHED
 from gateway.contracts.agent import Choice
 from gateway.contracts.cards import Card, Row
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
-from gateway.projects.names import matching, pick_builder
+from gateway.projects.builder_sessions import BuilderSessions
+from gateway.projects.names import as_argument, matching, pick_builder
 from gateway.sessions.access import Access, require_role
 from gateway.sessions.agents import Agents
 from gateway.sessions.finder import SessionFinder
@@ -41,10 +44,12 @@ class SessionCommands(Component):
     _sessions: SessionStore
     _bindings: BindingStore
     _builders: BuilderStore
+    _assignments: ChatAssignmentStore
     _access: Access
     _queue: TurnQueue
     _finder: SessionFinder
     _starter: SessionStarter
+    _builder_sessions: BuilderSessions
 
     def commands(self) -> list[Command]:
         return [
@@ -61,26 +66,31 @@ class SessionCommands(Component):
         previous, old = await self._finder.bound(call) or (None, None)
         if call.message.reply_to and previous != await self._bindings.find(call.conversation):
             raise Refused("The session that you replied to is not bound here. Send `!new` in its own chat.")
+        folder = await self._typed_folder(call) if call.text else ""
+        resident = await self._builder_sessions.working_in(folder) if folder else old
+        if old and resident and resident.key == old.key and _is_builder(old):
+            return await self._start_afresh(call, old)
+        if folder and resident:
+            join = code(f"!attach {as_argument(resident.name)}")
+            raise Refused(f"{code(resident.name)} works in that folder. Join it with {join}, then use `!new`.")
+        left = await self._leave_builder(call.conversation, previous, old)
         is_assistant = not call.text and (not old or old.kind == "assistant")
         if previous and (is_assistant or previous.conversation == call.conversation):
             await self._require_own(call, previous, old)
         if is_assistant and await self._starter.start_assistant(call, previous):
             return Card(text="Your assistant starts afresh. For a coding session here, an owner can use `!new FOLDER`.")
         inherits = old and old.kind != "assistant" and await self._access.shows(call, old)
-        folder = old.folder if old and inherits else self._agents.root
-        if call.text:
-            require_role(call.person, "owner")
-            folder = await self._agents.default.check_folder(self._folder(unquote(call.text)))
+        folder = folder or (old.folder if old and inherits else self._agents.root)
         self._starter.start(call, folder, previous)
         busy = old and inherits and await self._queue.turns(old)
         note = " The old one finishes its work, and answers here." if busy else ""
-        return Card(text=f"New session in {code(folder)}. Send a prompt to begin.{note}")
+        return Card(text=f"New session in {code(folder)}. Send a prompt to begin.{left or note}")
 
     async def sessions(self, call: Call) -> Card:
         bound = await self._finder.session(call)
         if call.person.role != "owner":
             return await self._own_sessions(call, bound)
-        summaries = [each for each in await self._agents.default.sessions() if "/.patchbay/" not in each.folder]
+        summaries = [each for each in await self._summaries() if "/.patchbay/" not in each.folder]
         listed = _matching(summaries, unquote(call.text))[:MAX_LISTED]
         if not listed:
             return Card(text="No sessions match. Try `!sessions`." if call.text else "No sessions yet. Send a prompt.")
@@ -97,26 +107,31 @@ class SessionCommands(Component):
         return Card(text="\n".join(lines), footer="Join one with `!attach 1`")
 
     async def attach(self, call: Call) -> Card:
-        summary = await self._pick(call)
-        session = await self._starter.adopt(call.tx, self._agents.default, summary)
+        session, title = await self._pick(call)
         if session.kind == "assistant":
             raise Refused("An assistant stays in its own conversation. Choose another session from `!sessions`.")
-        self._starter.bind(call, session, await self._bindings.find(call.conversation))
+        previous, old = await self._bindings.find_with_session(call.conversation)
+        left = ""
+        # Binding it again would change what a builder's chat hears.
+        if not (previous and old and previous.by_owner and old.key == session.key and _is_builder(old)):
+            left = await self._leave_builder(call.conversation, previous, old) if old and old.key != session.key else ""
+            self._starter.bind(call, session, previous)
         self._queue.wake(call.tx, session)
         self._queue.look_outside(call.tx, session)
-        title = plain(self._mask(summary.title), 60)
-        return Card(text=f"Attached to **{title}** in {code(session.folder)}. Its answers and requests now come here.")
+        attached = f"Attached to **{plain(self._mask(title), 60)}** in {code(session.folder)}."
+        return Card(text=f"{attached} Its answers and requests now come here.{left}")
 
     async def detach(self, call: Call) -> Card:
         binding, session = await self._finder.here(call, "member")
         if binding != await self._bindings.find(call.conversation):
             raise Refused("The session that you replied to is not bound here. Send `!detach` as a message of its own.")
         await self._require_own(call, binding, session)
+        left = await self._leave_builder(binding.conversation, binding, session)
         self._bindings.unbind(call.tx, binding)
         self._queue.wake(call.tx, session)
         if call.person.role != "owner":
             return Card(text="Detached. The session is kept, and an owner can bring it back with `!attach`.")
-        return Card(text="Detached. The session is kept: find it again with `!sessions`.")
+        return Card(text=f"Detached.{left or ' The session is kept: find it again with `!sessions`.'}")
 
     async def model(self, call: Call) -> Card:
         return await self._choose(call, "model", "model")
@@ -138,36 +153,75 @@ class SessionCommands(Component):
     async def _require_own(self, call: Call, binding: Binding, session: Session | None) -> None:
         await self._access.require(call.person, "owner" if binding.by_owner else "member", session, call.conversation)
 
-    def _folder(self, typed: str) -> str:
-        if typed.startswith(("/", "~")):
-            return typed
-        if posixpath.normpath(typed).split("/")[0] == "..":
-            raise Refused(f"{code(typed)} is outside the workspace. Give its full path if you mean it.")
-        return posixpath.normpath(posixpath.join(self._agents.root, typed))
+    async def _start_afresh(self, call: Call, session: Session) -> Card:
+        require_role(call.person, "owner")
+        self._builder_sessions.start_afresh(call.tx, session)
+        ahead = len(await self._queue.visible(session))
+        when = f" after the {count(ahead, 'prompt')} that it has now" if ahead else ""
+        return Card(
+            text=f"{code(session.name)} starts a fresh session{when}. It keeps its files, brief and chats, and "
+            "forgets what was said. Send a prompt to begin."
+        )
+
+    async def _leave_builder(self, place: Conversation, binding: Binding | None, session: Session | None) -> str:
+        """What to say if this takes the conversation from a builder. Refused where the list gives it the chat."""
+        if not (binding and session and _is_builder(session) and binding.conversation == place):
+            return ""
+        assignment = None if place.thread else await self._assignments.at(place)
+        if assignment and not assignment.category:
+            raise Refused(
+                f"This chat is {code(session.name)}'s, and `!new` by itself gives that a fresh session. "
+                "For other work, use another chat, or take this one back with `!unbind`."
+            )
+        return f" {code(session.name)} works on: reach it with {code(f'!to {as_argument(session.name)} TEXT')}."
+
+    async def _typed_folder(self, call: Call) -> str:
+        require_role(call.person, "owner")
+        if not (typed := unquote(call.text)).startswith(("/", "~")):
+            if posixpath.normpath(typed).split("/")[0] == "..":
+                raise Refused(f"{code(typed)} is outside the workspace. Give its full path if you mean it.")
+            typed = posixpath.normpath(posixpath.join(self._agents.root, typed))
+        return await self._agents.default.check_folder(typed)
+
+    async def _summaries(self) -> list[SessionSummary]:
+        """A builder is listed once, by the session that it has now."""
+        earlier = {id for each in await self._builder_sessions.running() for id in each.earlier.split()}
+        return [each for each in await self._agents.default.sessions() if each.remote_id not in earlier]
 
     async def _own_sessions(self, call: Call, bound: Session | None) -> Card:
-        sessions = await self._sessions.recent(MAX_LISTED, started_by=call.person.id)
+        sessions = await self._sessions.recent(
+            SESSIONS_SEARCHED if call.text else MAX_LISTED, started_by=call.person.id
+        )
         if bound and bound not in sessions and await self._access.shows(call, bound):
             sessions.insert(0, bound)
         rows = [
             Row(text=dotted(f"**{plain(session.title) or 'New session'}**", "this one" if session == bound else ""))
             for session in sessions
-        ]
-        return Card(rows=tuple(rows)) if rows else Card(text="You have no sessions yet.")
+            if all(word in session.title.lower() for word in unquote(call.text).lower().split())
+        ][:MAX_LISTED]
+        if not rows:
+            return Card(text="No sessions match. Try `!sessions`." if sessions else "You have no sessions yet.")
+        return Card(rows=tuple(rows))
 
-    async def _pick(self, call: Call) -> SessionSummary:
+    async def _pick(self, call: Call) -> tuple[Session, str]:
+        """With its title."""
         wanted = unquote(call.text).lstrip("#")
         if not wanted:
             raise Refused("Say which session: list them with `!sessions`, then use `!attach 1`.")
-        summaries = await self._agents.default.sessions()
+        summaries = await self._summaries()
         if wanted.isdecimal():
             wanted = await self._numbered(call, wanted, summaries)
+        for builder in await self._builder_sessions.running():
+            if wanted.lower() == builder.name.lower() or wanted in builder.earlier.split():
+                if all(each.remote_id != builder.remote_id for each in summaries):  # it awaits its first prompt
+                    return builder, builder.name
+                wanted = builder.remote_id
         exact = [each for each in summaries if wanted.lower() in (each.remote_id.lower(), each.title.lower())]
         matches = exact or ([] if wanted.isdecimal() else _matching(summaries, wanted))
         if len(matches) != 1:
             problem = f"{count(len(matches), 'session')} match" if matches else "No session matches"
             raise Refused(f"{problem} {code(wanted, 60)}. List them with `!sessions`, then use a number.")
-        return matches[0]
+        return await self._starter.adopt(call.tx, self._agents.default, matches[0]), matches[0].title
 
     async def _numbered(self, call: Call, typed: str, summaries: Sequence[SessionSummary]) -> str:
         """A number that `!sessions` has not shown here is a project's first of all, as it is in `!to`."""
@@ -203,6 +257,10 @@ class SessionCommands(Component):
             rows=tuple(rows),
             footer=dotted(f"Choose with `!{noun} NAME`", more),
         )
+
+
+def _is_builder(session: Session) -> bool:
+    return session.kind == "builder" and not session.closed
 
 
 def _matching(summaries: Sequence[SessionSummary], words: str) -> list[SessionSummary]:

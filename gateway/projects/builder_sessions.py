@@ -1,5 +1,7 @@
 """Putting a builder in force with its session, finding it again, and stopping it."""
 
+import time
+
 from bindings.bindings import BindingStore
 from bindings.builders import Builder, BuilderStore
 from bindings.ids import Conversation, derive_id
@@ -11,7 +13,7 @@ from gateway.contracts.cards import Card
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
 from gateway.projects.files import Files
-from gateway.projects.names import pick_builder, rules_file
+from gateway.projects.names import as_argument, pick_builder, rules_file
 from gateway.projects.orchestrator import Orchestrator
 from gateway.sessions.access import require_role
 from gateway.sessions.agents import Agents
@@ -20,6 +22,7 @@ from gateway.sessions.queue import TurnQueue
 from gateway.sessions.starter import SessionStarter
 from gateway.sessions.stopping import Stops
 from gateway.state.outbox import Envelope, Outbox
+from gateway.state.tasks import together
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.wording import unquote
@@ -59,6 +62,14 @@ class BuilderSessions(Component):
             raise Refused(f"{code(builder.name)} has no session any more. Give it one with `!reconcile`.")
         return session
 
+    async def running(self) -> list[Session]:
+        builders = [builder for builder in await self._builders.all() if not builder.stopped]
+        return list(filter(None, await together(*(self._sessions.get(builder.session) for builder in builders))))
+
+    async def working_in(self, folder: str) -> Session | None:
+        """The running builder whose folder that is, or is inside."""
+        return next((each for each in await self.running() if f"{folder}/".startswith(f"{each.folder}/")), None)
+
     async def places_of(self, builder: Builder) -> list[Conversation]:
         bindings = await self._bindings.of_session(builder.session)
         return [binding.conversation for binding in bindings] or [builder.home]
@@ -87,19 +98,31 @@ class BuilderSessions(Component):
         if known and is_new:
             await self.stop(tx, call, known)
         still_there = ("", *(summary.remote_id for summary in listed))
-        if earlier and not is_new and earlier.agent == agent.name and earlier.remote_id in still_there:
+        listed = [each for each in listed if not earlier or each.remote_id not in earlier.earlier.split()]
+        if earlier and not is_new and earlier.agent == agent.name and (earlier.remote_id in still_there or not listed):
             session = earlier
+            if earlier.remote_id not in still_there:
+                session = self.start_afresh(tx, earlier)
         elif listed:
             session = await self._starter.adopt(tx, agent, listed[0])
         else:
             session = Session(key=derive_id(call.id, name), agent=agent.name, folder=folder, title=name)
             self._sessions.add(tx, session)
+        if earlier and earlier.key != session.key:  # or a reply to one of its messages would reach a second builder
+            closed = f"{code(name)} has another session now. Use {code(f'!to {as_argument(name)} TEXT')}."
+            self._sessions.update(tx, earlier, closed=closed)
         id = project.id if project else ""
         brief = await self.brief(name, project) if project else ""
         session = self._sessions.update(tx, session, kind="builder", name=name, project=id, brief=brief, closed="")
         builder = Builder(name=name, project=id, session=session.key, home=call.conversation)
         self._builders.put(tx, builder)
         return builder, session
+
+    def start_afresh(self, tx: Transaction, session: Session) -> Session:
+        """It keeps its key, and so its chats, queue, history and settings. Only the agent's side is new."""
+        session = self._sessions.update(tx, session, fresh_from=str(time.time()))
+        self._queue.wake(tx, session)
+        return session
 
     async def brief(self, name: str, project: Project) -> str:
         root, [rules] = await self._orchestrator.root(), await self._files.read(rules_file(project))
