@@ -18,7 +18,7 @@ class Builder(Record):
 
 
 class ChatAssignment(Record):
-    """A chat that an owner gave to a project or to a category."""
+    """A chat that an owner gave to a project, to a category, or to a builder that has no project."""
 
     conversation: Conversation
     trigger: Trigger = "all"
@@ -49,21 +49,29 @@ class BuilderStore:
 
 
 class ChatAssignmentStore:
+    _KEY = "seats"
+
     def __init__(self, store: Store) -> None:
         self._redis = store.redis
 
     async def all(self) -> list[ChatAssignment]:
         return sorted(
-            map(ChatAssignment.from_json, await self._redis.hvals("seats")),
+            map(ChatAssignment.from_json, await self._redis.hvals(self._KEY)),
             key=lambda assignment: assignment.conversation.key,
         )
 
     async def at(self, conversation: Conversation) -> ChatAssignment | None:
-        stored = await self._redis.hget("seats", conversation.parent.key)
+        stored = await self._redis.hget(self._KEY, conversation.parent.key)
         return ChatAssignment.from_json(stored) if stored else None
 
     def put(self, tx: Transaction, assignment: ChatAssignment) -> None:
-        tx.do("HSET", "seats", assignment.conversation.key, assignment.to_json())
+        tx.do("HSET", self._KEY, assignment.conversation.key, assignment.to_json())
 
     def remove(self, tx: Transaction, assignment: ChatAssignment) -> None:
-        tx.do("HDEL", "seats", assignment.conversation.key)
+        tx.do("HDEL", self._KEY, assignment.conversation.key)
+
+
+class OpenClawChatStore(ChatAssignmentStore):
+    """The chats that an owner has let OpenClaw answer in, each spelled as in the list."""
+
+    _KEY = "openclaw-chats"

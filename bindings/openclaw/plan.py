@@ -1,14 +1,16 @@
 """What must change in OpenClaw's configuration. Only agents named `patchbay-…`, and their bindings, are ours."""
 
 import json
-import re
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from bindings.openclaw.document import Edit
-from bindings.openclaw.routes import SILENT_AGENT, Peer, Route, is_ours, peer_of, wanted_routes
-from bindings.projects import ListError, ProjectList
+from bindings.openclaw.routes import SILENT_AGENT, Peer, Route, Wanted, is_ours, peer_of, wanted_routes
+from bindings.projects import ListError
 
 T = TypeVar("T", dict[str, Any], list[Any])
+Stays = Callable[[dict[str, Any]], bool]
+"""Whether to keep a binding of ours whose chat is not among those given."""
 
 TOKEN_VARIABLE = "PATCHBAY_MCP_TOKEN"
 _NO_TOOLS = {"deny": ["*"]}
@@ -40,10 +42,10 @@ class Plan:
         if edits:
             self._change(f"OpenClaw does not have Patchbay's tools at {url}.", *edits)
 
-    def add_chats(self, projects: ProjectList) -> None:
-        routes, self.by_hand = wanted_routes(projects)
+    def add_chats(self, chats: Iterable[Wanted], stays: Stays) -> None:
+        routes, self.by_hand = wanted_routes(chats)
         try:
-            kept, added = self._bindings(routes, {problem.id for problem in projects.problems if problem.id})
+            kept, added = self._bindings(routes, stays)
             needed = {binding["agentId"] for binding in kept} | {route.agent for route in added}
             self._agents(needed, {route.agent: route for route in routes.values()})
             self._send_rule(SILENT_AGENT in needed)
@@ -52,7 +54,7 @@ class Plan:
             if routes or self.edits:
                 raise
 
-    def _bindings(self, routes: dict[Peer, Route], unreadable: set[str]) -> tuple[list[dict[str, Any]], list[Route]]:
+    def _bindings(self, routes: dict[Peer, Route], stays: Stays) -> tuple[list[dict[str, Any]], list[Route]]:
         """Returns those of ours that stay, and the new ones."""
         kept: list[dict[str, Any]] = []
         stale: list[Edit] = []
@@ -64,10 +66,12 @@ class Plan:
                 first.setdefault(peer, binding)
                 if route and route.agent == SILENT_AGENT and binding.get("type") == "acp":
                     self.by_hand.append(f"OpenClaw has an acp binding for {route}, which Patchbay serves. Remove it.")
-            elif route and route.agent == binding["agentId"] and first.setdefault(peer, binding) is binding:
+            elif (
+                route.agent == binding["agentId"] and first.setdefault(peer, binding) is binding
+                if route
+                else stays(binding)
+            ):
                 kept.append(binding)
-            elif not route and unreadable.intersection(re.findall(r"\d{4,}", str(binding.get("comment")))):
-                kept.append(binding)  # a typo in the list must not unbind a chat
             else:
                 stale.insert(0, Edit("remove", ("bindings", index)))
                 if not route or peer in first:
@@ -181,5 +185,5 @@ def _new_agent(route: Route) -> dict[str, Any]:
     if route.agent == SILENT_AGENT:
         return {"name": "Silent in Patchbay's chats", "tools": _NO_TOOLS}
     # OpenClaw fills ${NAME} from its environment, in any string.
-    title = "".join(char if char.isprintable() and char != "$" else " " for char in route.project.title)
-    return {"name": " ".join([route.project.id, *title.split()])[:80]}
+    title = "".join(char if char.isprintable() and char != "$" else " " for char in route.title)
+    return {"name": " ".join(title.split())[:80]}

@@ -1,29 +1,29 @@
 """The difference between the list, `.builders/`, sessions and chats, as things that could be done about it."""
 
-import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from bindings.bindings import BindingStore
-from bindings.builders import Builder, BuilderStore, ChatAssignment, ChatAssignmentStore
+from bindings.builders import Builder, BuilderStore, ChatAssignment, ChatAssignmentStore, OpenClawChatStore
 from bindings.ids import derive_id
-from bindings.projects import ListError, Project, ProjectList
+from bindings.projects import Project, ProjectList
 from bindings.sessions import SessionStore
 from bindings.store import Transaction
 from gateway.contracts.commands import Call
-from gateway.contracts.settings import Settings
 from gateway.projects.builder_sessions import BuilderSessions
-from gateway.projects.chats import Chats, describe
+from gateway.projects.chats import Chats, describe, suits
 from gateway.projects.git import Git, Survey
 from gateway.projects.names import kebab, project_of
+from gateway.projects.openclaw import OpenClawBindings
 from gateway.projects.projects import Projects, label
 from gateway.sessions.agents import Agents
 from gateway.state.inbox import Deferred, Inbox, InboxEntry
 from gateway.toolkit.components import Component
-from gateway.toolkit.markdown import code, escape, plain
+from gateway.toolkit.markdown import code, escape, paragraphs, plain
 from gateway.toolkit.wording import first_few
 
+MAX_ITEMS = 30
 _OVER = ("integrated", "abandoned", "on-hold")
 Apply = Callable[[Transaction, Call], Awaitable[object]]
 
@@ -35,34 +35,53 @@ class Drift:
     """None for what only a person can mend."""
 
 
+def numbered(found: Sequence[Drift]) -> dict[int, Drift]:
+    return dict(enumerate([item for item in found if item.apply][:MAX_ITEMS], 1))
+
+
+def version_of(items: dict[int, Drift]) -> str:
+    return derive_id(*(f"{number} {item.text}" for number, item in items.items()))
+
+
+def question(items: dict[int, Drift], found: Sequence[Drift], *, is_part: bool = False) -> str:
+    lines = "\n".join(f"- **{number}** {item.text}" for number, item in items.items())
+    more = sum(1 for item in found if item.apply) - MAX_ITEMS
+    return paragraphs(
+        f"Apply this?\n{lines}",
+        f"{more:,} more follow in the next `!reconcile`." if more > 0 else "",
+        "For only some, use numbers: `!reconcile 1 2`." if len(items) > 1 and not is_part else "",
+    )
+
+
 class Reconciler(Component):
     """No item deletes a file."""
 
-    _settings: Settings
     _agents: Agents
     _inbox: Inbox
     _sessions: SessionStore
     _bindings: BindingStore
     _builders: BuilderStore
     _assignments: ChatAssignmentStore
+    _openclaws: OpenClawChatStore
     _git: Git
     _projects: Projects
     _chats: Chats
+    _openclaw: OpenClawBindings
     _builder_sessions: BuilderSessions
 
     async def items(self) -> list[Drift]:
         projects, survey = (await self._projects.load()).list, await self._git.survey()
         return [
             *[item async for item in self._of_builders(projects, survey)],
-            *await self.of_chats(projects),
+            *await self._of_chats(projects),
             *self._of_projects(projects, survey),
             *map(Drift, self._chats.mistakes_in(projects)),
             *map(_unfinished, survey.unfinished),
             *(Drift(f"Line {each.line}: {escape(each.text)}") for each in projects.problems if not each.archived),
-            *await asyncio.to_thread(self._of_openclaw, projects),
+            *await self._of_openclaw(projects),
         ]
 
-    async def of_chats(self, projects: ProjectList) -> list[Drift]:
+    async def _of_chats(self, projects: ProjectList) -> list[Drift]:
         new, left = await self._chats.differences(projects)
         items = []
         for each in new:
@@ -72,6 +91,13 @@ class Reconciler(Component):
         for each in left:
             text = f"Take the {describe(each)} from project {plain(each.project)}, as it has left the list"
             items.append(Drift(text, partial(self._unassign, each)))
+        changing = {each.conversation for each in new + left}
+        for each in await self._assignments.all():
+            is_free = each.conversation not in changing and not await self._chats.builder_in(each.conversation)
+            if is_free and (builder := await self._chats.waiting_for(each)):
+                items.append(
+                    Drift(f"Let {code(builder.name)} talk in the {describe(each)}", partial(self._assign, each))
+                )
         return items
 
     async def _of_builders(self, projects: ProjectList, survey: Survey) -> AsyncIterator[Drift]:
@@ -118,20 +144,22 @@ class Reconciler(Component):
             items.append(Drift(f"Implementing, with no builder: {first_few(undecided, 20)}. Use `!builder start ID`."))
         return items
 
-    def _of_openclaw(self, projects: ProjectList) -> list[Drift]:
-        if not (path := self._settings.openclaw.config):
-            return []
-        from bindings.openclaw import drift
-
-        try:
-            differences = drift(path.read_text(encoding="utf-8-sig"), projects)
-        except (OSError, UnicodeError, ListError) as error:
-            return [Drift(f"OpenClaw's configuration cannot be read: {plain(str(error))}. Check `[openclaw] config`.")]
-        return [Drift(f"{escape(difference)} Run `patchbay openclaw sync`.") for difference in differences]
+    async def _of_openclaw(self, projects: ProjectList) -> list[Drift]:
+        new, left = await self._openclaw.differences(projects)
+        items = []
+        for each in new:
+            text = f"Let OpenClaw answer in the {describe(each)}, for project {plain(each.project)}"
+            items.append(Drift(text, partial(self._give_to_openclaw, each)))
+        for each in left:
+            text = f"Take the {describe(each)} from OpenClaw, as the list no longer gives it that"
+            items.append(Drift(text, partial(self._take_from_openclaw, each)))
+        return items + [Drift(text) for text in await self._openclaw.troubles()]
 
     async def _lost_its_session(self, builder: Builder) -> bool:
         if not (session := await self._sessions.get(builder.session)):
             return True
+        if session.fresh_from:
+            return False
         listed = await self._agents.of(session).sessions(folder=session.folder) if session.remote_id else None
         return listed is not None and all(summary.remote_id != session.remote_id for summary in listed)
 
@@ -141,8 +169,7 @@ class Reconciler(Component):
         for binding in await self._bindings.of_session(before.session) if before else ():
             await self._chats.bind(tx, binding.conversation, builder.session, binding.trigger, binding.by)
         for assignment in await self._assignments.all():
-            suits = project and assignment.project == project.id and assignment.builder in ("", name)
-            if suits and not await self._chats.builder_in(assignment.conversation):
+            if suits(assignment, builder.project, name) and not await self._chats.builder_in(assignment.conversation):
                 await self._chats.bind(tx, assignment.conversation, builder.session, assignment.trigger, assignment.by)
 
     async def _forget(self, builder: Builder, tx: Transaction, call: Call) -> None:
@@ -155,6 +182,12 @@ class Reconciler(Component):
     async def _unassign(self, assignment: ChatAssignment, tx: Transaction, _: Call) -> None:
         self._assignments.remove(tx, assignment)
         await self._bindings.free(tx, assignment.conversation)
+
+    async def _give_to_openclaw(self, chat: ChatAssignment, tx: Transaction, call: Call) -> None:
+        self._openclaws.put(tx, chat.but(by=call.person.id))
+
+    async def _take_from_openclaw(self, chat: ChatAssignment, tx: Transaction, _: Call) -> None:
+        self._openclaws.remove(tx, chat)
 
     async def _defer(self, function: Deferred, tx: Transaction, call: Call) -> None:
         """It can take long and may have to ask, so it gets a reply of its own."""

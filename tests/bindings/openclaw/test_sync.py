@@ -6,8 +6,9 @@ from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bindings.openclaw import drift, sync
+from bindings.openclaw import keep_up, sync
 from bindings.openclaw.document import Edit, apply, apply_to_value
+from bindings.openclaw.routes import listed_chats
 from bindings.projects import ListError, parse
 from gateway.cli.main import main
 
@@ -38,6 +39,12 @@ CONFIG = """\
   channels: { $include: "./channels.json5" }, /* } */
 }
 """
+
+
+def drift(config, projects):
+    """What the gateway would put right, were all of the list in force."""
+    result = keep_up(config, listed_chats(projects), projects)
+    return [*result.differences, *result.by_hand]
 
 
 def routes(text):
@@ -132,7 +139,8 @@ def test_a_new_address_keeps_the_persons_token():
     ],
 )
 def test_what_cannot_be_synced_is_said(config, advice):
-    assert advice in drift(config, PROJECTS)[-1]
+    with pytest.raises(ListError, match=advice):
+        drift(config, PROJECTS)
     with pytest.raises(ListError, match=advice):
         sync(config, PROJECTS, URL)
 
