@@ -15,9 +15,11 @@ from gateway.projects.cleanup import BuilderCleaner
 from gateway.projects.git import Git, RepoState
 from gateway.projects.names import as_argument, matching, pick_repo, repo_name
 from gateway.projects.orchestrator import NAME, Orchestrator
-from gateway.projects.origins import leftovers, origin_notes, prepare_worktrees
+from gateway.projects.origins import leftovers, origin_notes
 from gateway.projects.pushing import Pusher
+from gateway.projects.setups import Setups
 from gateway.projects.start import BuilderStarter
+from gateway.projects.worktrees import Worktrees
 from gateway.sessions.notices import Notices
 from gateway.sessions.prompts import Prompts
 from gateway.sessions.queue import TurnQueue
@@ -40,6 +42,8 @@ class BuilderCommands(Component):
     _builder_sessions: BuilderSessions
     _builder_starter: BuilderStarter
     _builder_cleaner: BuilderCleaner
+    _worktrees: Worktrees
+    _setups: Setups
 
     def commands(self) -> list[Command]:
         start, clean = self._builder_starter.start, self._builder_cleaner.clean
@@ -88,15 +92,26 @@ class BuilderCommands(Component):
                 raise Refused(f"{code(builder.name)} is not a folder of repositories. Start another builder instead.")
             warning, version = await leftovers(self._git, survey, builder.name)
             if repo in survey.builders[builder.name]:
-                return Card(text=f"{code(builder.name)} has {code(repo)}. Tell it what to do there.")
+                text = f"{code(builder.name)} has {code(repo)}. Tell it what to do there."
+                is_agreed = bool(call.replies) or not call.by_agent
+                return await self._furnish(call, builder, text) if is_agreed else Card(text=text)
             question = f"Add a worktree of {code(repo)} to {code(builder.name)}?{warning}"
             call.confirm(question, implied=not warning, version=version)
             await self._notices.show_progress(call, f"Adding {code(repo)} to {code(builder.name)}")
-            prepared = await prepare_worktrees(self._git, call, [repo], survey.unfinished_in(builder.name))
+            prepared = await self._worktrees.prepare(call, [repo], survey.unfinished_in(builder.name))
             await self._git.add(builder.name, repo)
             origins, others = await self._git.origins(builder.name, builder.project)
-        notes = origin_notes(builder.name, prepared, [each for each in origins if each.repo == repo], others)
-        return Card(text=f"{code(builder.name)} now has {code(repo)}. Tell it what to do there.{notes}")
+            notes = origin_notes(builder.name, prepared, [each for each in origins if each.repo == repo], others)
+            text = f"{code(builder.name)} now has {code(repo)}. Tell it what to do there.{notes}"
+            return await self._furnish(call, builder, text)
+
+    async def _furnish(self, call: Call, builder: Builder, text: str) -> Card:
+        """Also where the worktree is there already, since an earlier attempt may have been cut off after making it."""
+        done = await self._worktrees.furnish(builder.name)
+        done.remember(call.tx)
+        if done.checkouts and (session := await self._sessions.get(builder.session)):
+            await self._setups.begin(call.tx, call.id, session, done.checkouts, [call.conversation])
+        return Card(text=text + done.notes, actions=done.actions)
 
     async def sync(self, call: Call) -> Card:
         builder = await self._builder_sessions.named(call, call.text)

@@ -15,6 +15,8 @@ from gateway.contracts.errors import Refused
 from gateway.projects.files import Files
 from gateway.projects.names import as_argument, pick_builder, rules_file
 from gateway.projects.orchestrator import Orchestrator
+from gateway.projects.repos import RepoStore
+from gateway.projects.setups import Setups
 from gateway.sessions.access import require_role
 from gateway.sessions.agents import Agents
 from gateway.sessions.finder import SessionFinder
@@ -42,6 +44,8 @@ class BuilderSessions(Component):
     _stops: Stops
     _orchestrator: Orchestrator
     _files: Files
+    _repos: RepoStore
+    _setups: Setups
 
     async def named(self, call: Call, typed: str) -> Builder:
         """The one that is named, or else this conversation's."""
@@ -136,6 +140,11 @@ class BuilderSessions(Component):
             "Do not edit the project list, the repositories under repos/, or other builders' folders.",
             "When the work is ready, commit it, push, and open a pull request for each repository that you changed. "
             "Leave merging to a person.",
+            *(
+                f"Pull requests for the repository {repo} go to {values.base}."
+                for repo, values in (await self._repos.all()).items()
+                if values.base
+            ),
         ]
         if rules.exists:
             lines.append(f"Other builders work on this project too. Keep to the rules in {root}/{rules_file(project)}:")
@@ -145,6 +154,7 @@ class BuilderSessions(Component):
     async def stop(self, tx: Transaction, call: Call, builder: Builder) -> None:
         """End its session and free its chats. The files stay."""
         by = call.person.name
+        self._setups.ask_to_stop(tx, builder.name, by)
         if session := await self._sessions.get(builder.session):
             await self._stops.stop_all(tx, session, await self._queue.turns(session), by)
             again = code(f"!builder start {builder.name}")
