@@ -11,10 +11,10 @@ from gateway.app.host import AdapterHost, AdapterName
 from gateway.app.parts import Given, Parts
 from gateway.commands.builders import BuilderCommands
 from gateway.commands.builtin import GROUPS
-from gateway.commands.chats import ChatCommands
 from gateway.commands.digest import Contributions
 from gateway.commands.functions import Function, Functions
 from gateway.commands.projects import ProjectCommands
+from gateway.commands.reconcile import ReconcileCommands
 from gateway.config.ids import check_ids
 from gateway.contracts.adapter import Job, Offer
 from gateway.contracts.agent import Agent
@@ -29,6 +29,7 @@ from gateway.delivery.unconfirmed import UnconfirmedSends
 from gateway.intake.router import Router
 from gateway.people.enrolment import Enrolment
 from gateway.projects.file_secrets import FileSecrets
+from gateway.projects.openclaw import OpenClawBindings
 from gateway.projects.pulls import Pulls
 from gateway.projects.setup_runner import SetupRunner
 from gateway.projects.start import BuilderStarter
@@ -103,6 +104,8 @@ class Assembly:
         self._lead_part("inbox", Router, {Functions: self._functions()})
         self._lead("schedules", parts[Scheduler].run)
         self._lead("project list", parts[ListWatcher].watch)
+        if settings.openclaw.config:
+            self._lead("openclaw", parts[OpenClawBindings].keep)
         self._lead("pull requests", parts[Pulls].follow)
         self._lead("setups", lambda lease: parts.within({Lease: lease})[SetupRunner].run())
 
@@ -114,7 +117,7 @@ class Assembly:
         return {
             "allow more": Function(parts[CapEnforcer].allow_more, "budget more {} {}", slow=False),
             "mark committed": Function(parts[ProjectCommands].mark_committed, "project {} status committed @{}"),
-            "offer chats": Function(partial(parts[ChatCommands].reconcile, wanted="chats"), "reconcile chats"),
+            "offer chats": Function(parts[ReconcileCommands].take_offer, "reconcile"),
             "accept list": Function(parts[ProjectCommands].accept, "project list accept"),
             "add repository": Function(parts[BuilderCommands].add_repository, 'builder add "{}" "{}"'),
             "start idle": Function(parts[BuilderStarter].start_idle, "builder start {} --idle"),
