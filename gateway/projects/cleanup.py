@@ -20,6 +20,7 @@ from gateway.projects.losses import list_losses, name_kept, name_rebuilt
 from gateway.projects.names import as_argument, is_regular, project_file
 from gateway.projects.orchestrator import Orchestrator
 from gateway.projects.projects import Projects
+from gateway.projects.setups import Setups
 from gateway.sessions.agents import Agents
 from gateway.sessions.cards import step_line
 from gateway.sessions.file_note import without_note
@@ -46,6 +47,7 @@ class BuilderCleaner(Component):
     _git: Git
     _projects: Projects
     _builder_sessions: BuilderSessions
+    _setups: Setups
 
     async def clean(self, call: Call) -> Card:
         key = f"cleaning:{call.id}"
@@ -84,7 +86,7 @@ class BuilderCleaner(Component):
 
     async def _check(self, builder: Builder, *, by_task: bool) -> Removal:
         session = await self._sessions.get(builder.session)
-        if session and await self._queue.turns(session):
+        if (session and await self._queue.turns(session)) or await self._setups.running(builder.name):
             stop = code(f"!builder stop {as_argument(builder.name)}")
             raise Refused(f"{code(builder.name)} is working. Wait for it, or use {stop} first.")
         foreseen = await self._git.foresee_removal(builder.name, by_task=by_task)

@@ -55,6 +55,14 @@ can_be_rebuilt() {
   grep -qs '^Signature: 8a477f597d28d172789f06886806bc55' "$1/CACHEDIR.TAG"
 }
 
+# As .worktreeinclude copied it: the repository's own folder has the same.
+is_a_copy() (
+  [ -f .git ] && [ "$(git rev-parse --git-dir)" != "$(git rev-parse --git-common-dir)" ] || exit
+  original=$(cd -P "$(git rev-parse --git-common-dir)/.." && pwd)/${1#./}
+  [ "$(readlink -f "$original")" = "$original" ] && [ -z "$(find "$1" "$original" ! -type f ! -type d | head -n 1)" ] &&
+    diff -rq "$1" "$original" >/dev/null
+) 2>/dev/null
+
 is_mixed() {
   [ -d "$1" ] && [ ! -L "$1" ] &&
     [ -n "$(find "$1" \( -path "$uploads" -o -name .git -o -name CACHEDIR.TAG -o -name pyvenv.cfg $(printf ' -o -name %s' $caches) \) | head -n 1)" ]
@@ -69,7 +77,7 @@ sort_out() {
     file_row rebuilt "$1" "${2#./}"
   elif is_mixed "$2"; then
     for inner in "$2"/* "$2"/.[!.]* "$2"/..?*; do sort_out "$1" "$inner" || return; done
-  else
+  elif ! is_a_copy "$2"; then
     file_row kept "$1" "${2#./}"
     [ -n "$copy_to" ] || return 0
     to=$copy_to/$1/$2
