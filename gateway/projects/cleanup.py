@@ -14,6 +14,7 @@ from gateway.contracts.commands import Call
 from gateway.contracts.errors import Gone, Refused
 from gateway.contracts.settings import Settings
 from gateway.projects.builder_sessions import BuilderSessions
+from gateway.projects.chats import Chats
 from gateway.projects.files import Files
 from gateway.projects.git import Git, Loss, Removal, kept_place
 from gateway.projects.losses import list_losses, name_kept, name_rebuilt
@@ -46,6 +47,7 @@ class BuilderCleaner(Component):
     _files: Files
     _git: Git
     _projects: Projects
+    _chats: Chats
     _builder_sessions: BuilderSessions
     _setups: Setups
 
@@ -72,6 +74,7 @@ class BuilderCleaner(Component):
             place = kept_place(builder.name, call.id)
             removal = await self._git.remove(builder.name, builder.project, repos, place, by_task=by_task)
             _refuse_if_any(builder, removal.losses)
+        await self._chats.release(call, builder)
         self._builders.forget(call.tx, builder)
         if session := await self._sessions.get(builder.session):
             closed = f"{code(builder.name)} was cleaned up. An owner can see the others with `!builders`."
@@ -97,8 +100,9 @@ class BuilderCleaner(Component):
         """The agent's own record is whole. Ours stands in if that is gone."""
         session = await self._sessions.get(builder.session)
         with suppress(Gone):
-            if session and session.remote_id:
-                return await self._agents.of(session).transcript(session)
+            if session and (ids := f"{session.earlier} {session.remote_id}".split()):
+                agent = self._agents.of(session)
+                return [said for id in ids for said in await agent.transcript(session.but(remote_id=id))]
         return [
             said
             for turn in await self._history.turns(builder.session)
