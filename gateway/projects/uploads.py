@@ -16,6 +16,7 @@ import structlog
 from bindings.ids import derive_id
 from bindings.sessions import KEEP_UNUSED, Session
 from bindings.store import DAY, Store, Transaction
+from gateway.contracts.agent import Snapshot
 from gateway.contracts.cards import File
 from gateway.contracts.errors import Refused, Unavailable
 from gateway.contracts.settings import Settings
@@ -101,6 +102,11 @@ class Uploads(Component):
 
     async def _run(self, session: Session, *arguments: str, input: bytes = b"") -> None:
         await self._orchestrator.output_beside(session, "upload", *arguments, input=input, seconds=READ_TIME)
+
+
+def without_uploads(snapshot: Snapshot) -> Snapshot:
+    """Git cannot see them, but an agent reports an edit to one."""
+    return snapshot.but(changes=tuple(each for each in snapshot.changes if f"/{FOLDER}/" not in f"/{each.path}"))
 
 
 def names_on_disk(names: Sequence[str]) -> list[str]:

@@ -164,9 +164,10 @@ async def test_secrets_are_masked_and_output_cannot_ping(gateway, dm, slack, ope
     assert opencode.password not in everything
 
 
-async def test_files_reach_the_model_and_one_that_would_break_the_session_is_refused(gateway, dm, slack, model):
-    refusal = await dm.ask("unpack this", files=[("src.zip", b"PK\x03\x04\0\0\xff", "application/zip")])
-    assert "cannot read `src.zip`" in refusal
+async def test_files_reach_the_model_and_one_that_would_break_the_session_goes_by_path(gateway, dm, slack, model):
+    await dm.say("unpack this", files=[("src.zip", b"PK\x03\x04\0\0\xff", "application/zip")])
+    await dm.shows("Echo: unpack this")
+    assert "/src.zip`" in model.prompts()[-1]
     await dm.say("look", files=[("shot.png", PNG, "image/png"), ("data.json", b'{"wanted": 1}', "application/json")])
     await dm.shows("Echo: look")
     sent = str(model.requests[-1]["body"]["messages"])
@@ -178,7 +179,7 @@ async def test_files_reach_the_model_and_one_that_would_break_the_session_is_ref
 
 
 async def test_a_corrupt_image_fails_the_turn_and_not_the_session(gateway, dm):
-    await dm.say("look", files=[("broken.png", PNG[:20], "image/png")])
+    await dm.say("look", files=[("broken.png", PNG[:20] + PNG[-12:], "image/png")])
     await dm.shows("OpenCode failed")
     await dm.say("next")
     await dm.shows("Echo: next")

@@ -51,6 +51,17 @@ def patchbay(tmp_path_factory, model, opencode, sample_repository):
         yield installation
 
 
+def test_a_file_goes_with_the_message(patchbay, tmp_path, sample_repository):
+    (path := tmp_path / "dump.bin").write_bytes(content := bytes(range(256)))
+    assert patchbay.chat("-m", "look", "--file", path).returncode == 0
+    [saved] = sample_repository.glob(".patchbay/uploads/*/dump.bin")
+    assert (saved.read_bytes(), str(saved) in patchbay.model.prompts()[-1]) == (content, True)
+
+    path.write_bytes(bytes(2**20 + 1))
+    refusal = patchbay.chat("-m", "look", "--file", path, PATCHBAY_LIMITS__ATTACHMENT_MB="1")
+    assert (refusal.returncode, "over the 1 MB limit" in refusal.stderr) == (1, True)
+
+
 def test_stdout_is_the_whole_of_a_long_answer_and_nothing_else(patchbay):
     words = [f"w{number}" * 50 for number in range(50)]
     result = patchbay.chat("-m", "-", stdin=script({"text": "**Start**\x1b[2J " + " ".join(words)}))
