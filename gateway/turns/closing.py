@@ -12,6 +12,7 @@ from gateway.contracts.agent import Snapshot
 from gateway.contracts.errors import Refused, Unavailable
 from gateway.contracts.settings import Budget
 from gateway.projects.footprints import Footprints
+from gateway.projects.uploads import without_uploads
 from gateway.sessions.history import Cost, PastTurn
 from gateway.sessions.progress import MAX_STEPS, Progress
 from gateway.sessions.turn import Ending, Turn
@@ -28,6 +29,7 @@ def cost_of(budget: Budget, progress: Progress, snapshot: Snapshot | None = None
 
 
 async def measured(footprints: Footprints, session: Session, turn: Turn, snapshot: Snapshot) -> Snapshot:
+    snapshot = without_uploads(snapshot)
     with optional(turn):
         return await footprints.measure(session, turn, snapshot)
     return snapshot

@@ -37,6 +37,7 @@ from gateway.toolkit.masking import Masker
 from gateway.toolkit.tasks import first_to_end
 from gateway.turns.closing import add_each, cost_of, measured, optional, past_turn
 from gateway.turns.edits import MessageEdits
+from gateway.turns.files import TurnFiles
 from gateway.turns.live import NOTHING, LiveTurn
 from gateway.turns.outside import OutsideTurns
 from gateway.turns.owed_stops import OwedStops
@@ -59,6 +60,7 @@ class TurnLife(Component):
     _holds: Holds
     _footprints: Footprints
     _linked_files: LinkedFiles
+    _files: TurnFiles
     _pulls: Pulls
     _drafters: Drafters
     _enforcer: CapEnforcer
@@ -133,18 +135,20 @@ class TurnLife(Component):
 
     async def _send(self, live: LiveTurn, tx: Transaction) -> None:
         """The last step before the prompt is a commit, which proves that the lease is still ours."""
-        files, again = await self._queue.files(live.turn), live.turn.state != "queued"
+        again = live.turn.state != "queued"
         if live.session.remote_id and live.session.kind != "assistant" and not again:
+            files = await self._files.hand_over(live.session, live.turn)
             await self._take_snapshot(live)
             await live.note_sending(tx)
         else:  # preparing leaves traces in the agent, so it must be stored first that the turn is being sent
             await live.note_sending(tx)
             await self._prepare(live, again=again)
+            files = await self._files.hand_over(live.session, live.turn)
             await self._take_snapshot(live)
             if await live.is_called_off():
                 return
             await live.check_lease()
-        await live.send(files)
+        await live.send(files.inline, files.text)
         log.info("prompted", turn=live.turn.id, session=live.turn.session)
 
     async def _take_snapshot(self, live: LiveTurn) -> None:
