@@ -47,6 +47,8 @@ class PastTurn(Record):
     """The part of the cost that is our estimate, for a model with no price."""
     context: int = 0
     caveat: Text = ""
+    files: tuple[Text, ...] = ()
+    """The paths of those that were sent with its answer."""
     undone: bool = False
     """Its changes have been taken back."""
 
