@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 
 from adapters.whatsapp.channel import WhatsAppChannel
@@ -13,6 +14,7 @@ from adapters.whatsapp.cloud.statuses import CallbackData, Statuses
 from adapters.whatsapp.cloud.window import KEEP, ServiceWindows, WindowOpening
 from adapters.whatsapp.identities import address_of, is_group
 from adapters.whatsapp.settings import CloudSettings
+from bindings.ids import Conversation
 from gateway.contracts.adapter import Host
 from gateway.contracts.cards import Card
 from gateway.contracts.channel import Abilities, Attachment, Outgoing
@@ -50,6 +52,9 @@ class CloudChannel(WhatsAppChannel):
 
     def place(self, written: str) -> str:
         return _reachable(super().place(written))
+
+    async def open_place(self, id: str, title: str, people: Sequence[str]) -> Conversation:
+        raise Refused("The Cloud API cannot make a group. Groups need a linked device.")
 
     async def post(self, message: Outgoing) -> str:
         address, card = _reachable(address_of(message.conversation)), message.card
