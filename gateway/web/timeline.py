@@ -77,7 +77,7 @@ class Timelines(Component):
             prompt=past.prompt,
             step_count=len(past.steps),
             steps=steps_command(session.key, past.id),
-            card=past_ending(past, longest=len(past.answer)),
+            card=past_ending(session.key, past, longest=len(past.answer)),
         )
 
     async def _unended(self, session: Session, turn: Turn, ahead: int) -> TimelineTurn:

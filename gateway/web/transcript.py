@@ -7,13 +7,14 @@ from bindings.ids import Conversation, derive_id
 from bindings.sessions import Session, SessionStore
 from gateway.contracts.agent import Prompt
 from gateway.contracts.api import Entry, MessageEvent
-from gateway.contracts.cards import Card
+from gateway.contracts.cards import Card, Document, Row
 from gateway.contracts.settings import Settings
 from gateway.sessions.cards import ending_card
 from gateway.sessions.history import History, PastTurn
 from gateway.sessions.queue import TurnQueue
 from gateway.sessions.turn import Turn
 from gateway.toolkit.components import Component
+from gateway.toolkit.markdown import code
 from gateway.toolkit.masking import Masker
 
 MAX_TURNS = 30
@@ -38,12 +39,13 @@ class Transcripts(Component):
         shown |= {event.id.partition("-")[0]: (math.inf, event) for event in live}
         unended = await self._queue.visible(session)
         ended = await self._history.turns(session.key, last=MAX_TURNS) if session else []
+        key = session.key if session else ""
         timed: list[tuple[float, Entry]] = []
 
         for past in ended:
             shown.pop(derive_id(past.id, "status", conversation.key), None)
             _, seen = shown.pop(derive_id(past.id, "ending", conversation.key), (0, None))
-            ending = seen.card if seen else past_ending(past, self._settings.limits.answer_chars)
+            ending = seen.card if seen else past_ending(key, past, self._settings.limits.answer_chars)
             timed.append((past.started_at or past.ended_at, _prompt(past.id, past.author, past.prompt)))
             timed.append((past.ended_at, Entry(id=f"{past.id}-ending", card=ending, cause=seen.cause if seen else "")))
         for turn in unended:
@@ -52,8 +54,8 @@ class Transcripts(Component):
                 timed.append((turn.started_at or math.inf, _prompt(turn.id, turn.author, words)))
                 if status := shown.pop(derive_id(turn.id, "status", conversation.key), None):
                     timed.append((math.inf, Entry(id=f"{turn.id}-status", card=_without_quote(status[1].card))))
-        others = {event.session for _, event in shown.values()} - {"", session and session.key}
-        names = {key: other.name for key in others if (other := await self._sessions.get(key))}
+        others = {event.session for _, event in shown.values()} - {"", key}
+        names = {each: other.name for each in others if (other := await self._sessions.get(each))}
         timed += [(at, _message(id, event, names.get(event.session, ""))) for id, (at, event) in shown.items()]
         return tuple(entry for _, entry in sorted(timed, key=lambda pair: pair[0]))
 
@@ -66,14 +68,18 @@ def _prompt(id: str, author: str, text: str) -> Entry:
     return Entry(id=id, author=author, card=Card(kind="prompt", text=text))
 
 
-def past_ending(past: PastTurn, longest: int) -> Card:
+def past_ending(session: str, past: PastTurn, longest: int) -> Card:
     """For a reader who did not see the turn."""
     turn = Turn(session="", prompt=Prompt(id=past.id, at=past.started_at), author=past.author)
     seconds = past.ended_at - (past.started_at or past.ended_at)
     is_bare_stop = past.ending.kind == "stopped" and not past.ending.detail  # who stopped it is not kept
     ending = past.ending.but(detail="Stopped.") if is_bare_stop else past.ending
     card = ending_card(turn, ending, past.shown, None, seconds=seconds, longest=longest, estimated=past.estimated > 0)
-    return card.but(actions=())
+    files = (
+        Row(text=code(path), document=Document(name=path, read=f"linked {session} {past.id} {number}"))
+        for number, path in enumerate(past.files)
+    )
+    return card.but(actions=(), rows=tuple(files))
 
 
 def _without_quote(status: Card) -> Card:

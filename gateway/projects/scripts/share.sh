@@ -7,11 +7,11 @@ now=$(date +%s) home=${root%/}
 if [ -d /proc/self ]; then facts() { stat -c '%s %Y %h' "$1"; }; else facts() { stat -f '%z %m %l' "$1"; }; fi
 in_git() { git -C "${real%/*}/" "$@" 2>/dev/null; }
 
-# Whether git ignores it, and `.worktreeinclude` names it in the checkout that worktrees are made from.
+# Whether `.worktreeinclude` names it, and the checkout that worktrees are made from has it.
 is_copied() {
   source=$(in_git worktree list --porcelain | sed -n '1s/^worktree //p') inner=$(in_git rev-parse --show-prefix)${real##*/}
-  [ -f "$source/.worktreeinclude" ] &&
-    [ -n "$(git -C "$source" ls-files --others --ignored --exclude-from=.worktreeinclude -- "$inner" 2>/dev/null)" ]
+  list=$source/.worktreeinclude && { [ -f "$list" ] || list=$(in_git rev-parse --show-toplevel)/.worktreeinclude; }
+  [ -f "$list" ] && [ -n "$(git -C "$source" ls-files --others --ignored --exclude-from="$list" -- "$inner" 2>/dev/null)" ]
 }
 
 # "old" if it was committed before this work began, else "new", or "unseen" if no snapshot has it.

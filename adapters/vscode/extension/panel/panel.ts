@@ -70,7 +70,12 @@ function article({ author, card }: Transcript["entries"][number]): HTMLElement {
     ...card.files.map((file) => button(isWholeAnswer(card, file) ? "Show all" : file.name, { kind: "file", file })),
     ...(card.shell ? [button("Put in Terminal", { kind: "shell", line: card.shell })] : []),
   ];
-  const parts = [rendered("div", card.text), ...list(card.rows), ...pictures(card.files), rendered("small", footerOf(card))];
+  const parts = [
+    rendered("div", card.text),
+    ...list(card.rows),
+    ...pictures(card.files),
+    rendered("small", footerOf(card)),
+  ];
   const nav = element("nav", "", ...buttons);
   if (card.kind === "request" && card.live) nav.dataset.answers = card.actions.map(({ command }) => command).join();
   return element("article", `${card.kind} ${card.live ? "live" : ""}`, ...parts, nav);
