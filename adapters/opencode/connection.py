@@ -10,8 +10,10 @@ from adapters.opencode.catalog import Catalog, NoSuchFolder, local_folder
 from adapters.opencode.client import Client
 from adapters.opencode.runtime import AttachedRuntime, Runtime, StartedRuntime
 from adapters.opencode.settings import OpenCodeSettings, Server
+from adapters.opencode.workspace import OpenCodeWorkspace
 from gateway.contracts.errors import Gone, Refused
 from gateway.contracts.settings import Settings
+from gateway.contracts.workspace import Workspace
 from gateway.toolkit.markdown import code
 from gateway.toolkit.sandbox import Sandbox
 
@@ -37,6 +39,16 @@ async def connect(server: Server, settings: Settings) -> AsyncIterator[Connectio
         client = Client(runtime)
         stack.push_async_callback(client.close)
         yield Connection(runtime, client, Catalog(client, runtime))
+
+
+@asynccontextmanager
+async def workspace(server: OpenCodeSettings, folder: str) -> AsyncIterator[tuple[Workspace, str]]:
+    async with connect(server, Settings()) as connection:
+        opened = OpenCodeWorkspace(connection.client, connection.runtime)
+        try:
+            yield opened, await connection.catalog.check_folder(folder)
+        finally:
+            await opened.close()
 
 
 async def read(server: OpenCodeSettings, folder: str, path: str) -> str:

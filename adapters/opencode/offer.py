@@ -57,4 +57,5 @@ adapter = Adapter(
     lazy("adapters.opencode.checks:checks"),
     lazy("adapters.opencode.connection:read"),
     lazy("adapters.opencode.guide:guide"),
+    lazy("adapters.opencode.connection:workspace"),
 )

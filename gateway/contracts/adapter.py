@@ -4,6 +4,7 @@ An `Adapter` is published under the entry point group `patchbay.adapters`, named
 """
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Generic, Literal, Protocol, TypeVar
 
@@ -19,6 +20,7 @@ from gateway.contracts.people import Person, Role
 from gateway.contracts.programs import Program
 from gateway.contracts.requests import Ask, Decision
 from gateway.contracts.settings import Section, Settings
+from gateway.contracts.workspace import Workspace
 
 if TYPE_CHECKING:  # every command loads this module, and only a gateway should wait for aiohttp
     from aiohttp.web import RouteDef
@@ -143,3 +145,5 @@ class Adapter(Generic[S]):
     """
     guide: Callable[[], Guide] | None = None
     """For `patchbay setup`. A function, so that other commands need not import it."""
+    workspace: Callable[[S, str], AbstractAsyncContextManager[tuple[Workspace, str]]] | None = None
+    """For `patchbay doctor`, and an agent on another disk: given a folder there, its workspace and its full path."""

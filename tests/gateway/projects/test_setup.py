@@ -1,0 +1,160 @@
+"""`!repo`, and a builder's setup from its start to each of its endings."""
+
+import pytest
+
+from bindings.store import Store
+from gateway.toolkit.masking import Masker
+from tests.support.gateway import eventually
+from tests.support.memory import Memory, MemoryAgent
+from tests.support.workspace import commit, git, write
+
+NAME, PASSWORD = "0013-market-maker", "tr0ub4dor-horse"
+GATED = "echo resolving; echo run >>../../../runs; until test -e ../../../go; do sleep 0.05; done"
+BROKEN = "seq 100; test -e ../../../go || { echo error: no registry for $(cat .env); exit 3; }"
+
+
+@pytest.fixture
+def launch(start, site, monkeypatch):
+    async def no_sessions(*_, **__):
+        return []
+
+    async def as_it_is(_, folder):
+        return folder
+
+    monkeypatch.setattr(MemoryAgent, "sessions", no_sessions)
+    monkeypatch.setattr(MemoryAgent, "check_folder", as_it_is)
+    commit(site.repos / "web", {".gitignore": ".env\n", ".worktreeinclude": ".env\n"})
+    git(site.repos / "web", "push")
+    write(site.repos / "web", {".env": f"PORT=3000\nNODE_ENV=development\nDB_PASSWORD={PASSWORD}\n"})
+
+    async def launch(setup="", **changes):
+        settings = {"workspace": str(site.root), "repos": {"web": {"setup": setup}}, "timing": {"status_every": 0.1}}
+        return await start(Memory(), **settings | changes)
+
+    return launch
+
+
+async def press(memory, post, label):
+    [action] = [each for each in post.card.actions if each.label == label]
+    await memory.say(f"!{action.command}", pressed=True)
+
+
+async def test_prompts_wait_for_the_setup_which_shows_its_progress_and_outlives_a_restart(launch, site):
+    memory = await launch(GATED)
+    await memory.say("!builder start 13")
+    status = await memory.channel.shows("`resolving`")
+    assert [action.label for action in status.card.actions] == ["Stop"]
+    await memory.channel.shows("Waiting for the builder's setup")
+    await memory.say("and then this")
+    await memory.say("!builder cleanup 13")
+    await memory.channel.shows("is working")
+    assert memory.agent.prompts == []
+
+    await memory.stop()
+    later = await launch(GATED)
+    later.channel.posts = memory.channel.posts
+    await eventually(lambda: (site.root / "runs").read_text() == "run\nrun\n")
+    (site.root / "go").touch()
+    await later.channel.shows("Echo: and then this")
+    assert [prompt[:8] for prompt in later.agent.prompts] == ["Read the", "and then"]
+    assert (await later.channel.shows("✅ Set up")).ref == status.ref
+    assert later.parts[Masker](f"{PASSWORD} 3000 development") == "[secret] 3000 development"
+
+    await later.say("!builder stop 13")
+    await later.channel.shows("Stopped")
+    await later.say("!builder start 13")
+    await later.channel.shows("Echo: Check what")
+    assert (site.root / "runs").read_text() == "run\nrun\n"
+
+
+async def test_a_failure_is_told_once_with_its_output_masked_and_can_be_retried(launch, site, tmp_path):
+    memory, replica = await launch(BROKEN), await launch(BROKEN, state_dir=tmp_path / "replica")
+    await memory.say("!builder start 13")
+    failure = await memory.channel.shows("The setup of `web`")
+    assert "failed with exit code 3" in failure.card.text
+    assert "no registry for PORT=3000 NODE_ENV=development DB_PASSWORD=[secret]" in failure.card.text
+    log = await eventually(lambda: [file for post in memory.channel.posts for file in post.card.files])
+    assert log[0].content.startswith(b"1\n2\n")
+    assert log[0].content.endswith(b"=[secret]")
+    await memory.channel.shows("setup did not finish")
+    await eventually(lambda: replica.parts[Masker](PASSWORD) == "[secret]")
+    assert PASSWORD not in str(await memory.parts[Store].redis.zrange("file-secrets", 0, -1))
+    assert memory.agent.prompts == []
+
+    (site.root / "go").touch()
+    await memory.say(f"!setup {NAME}")
+    await memory.channel.shows("Echo: Read the")
+    await memory.say("!setup skip")
+    await memory.channel.shows("has no failed setup")
+
+
+@pytest.mark.parametrize(
+    ("answer", "told"),
+    [("!setup skip", "Go on without it"), ("!setup fix", "error: no registry"), ("try it offline", "try it offline")],
+)
+async def test_after_a_failure_a_person_lets_the_builder_go_on(launch, answer, told):
+    memory = await launch(BROKEN)
+    await memory.say("!builder start 13")
+    await memory.channel.shows("setup did not finish")
+    await memory.say(answer)
+    await eventually(lambda: told in "".join(memory.agent.prompts))
+    assert memory.agent.prompts[0].startswith("Read the")
+    assert PASSWORD not in "".join(memory.agent.prompts)
+
+
+@pytest.mark.parametrize("how", ["button", "!stop", "!builder stop"])
+async def test_it_can_be_stopped(launch, how):
+    memory = await launch(GATED)
+    await memory.say("!builder start 13 --idle")
+    status = await memory.channel.shows("`resolving`")
+    await (press(memory, status, "Stop") if how == "button" else memory.say(how))
+    await memory.channel.shows("⏹ Setup stopped")
+    await memory.drained()
+    told = [text for text in memory.channel.texts() if "was stopped by sam" in text and "```\nresolving" in text]
+    assert len(told) == (how != "!builder stop")
+
+
+async def test_an_added_repository_is_set_up_too_within_the_time_limit(launch, site):
+    memory = await launch("sleep 60", projects={"setup_time_limit": 0.5})
+    await memory.say("!builder start 12 --idle")
+    await memory.channel.shows("started")
+    await memory.say("!builder add web")
+    await memory.channel.shows("was stopped at its time limit")
+    assert (site.builders / "0012-slack-gateway/web/.env").exists()
+
+
+async def test_a_suggestion_is_hinted_at_once_and_runs_only_when_an_owner_has_saved_it(launch, site):
+    commit(site.repos / "web", {"Makefile": "setup:\n\ttouch made\n"})
+    git(site.repos / "web", "push")
+    memory = await launch()
+    await memory.say("!builder start 13 --idle")
+    await press(memory, await memory.channel.shows("`web` has no setup yet"), "See suggestions")
+    shown = await memory.channel.shows("Suggested: `make setup`")
+    await memory.say("!builder start 12 +web --idle")
+    assert "no setup" not in (await memory.channel.shows("`0012-slack-gateway` started")).card.text
+    assert "owner" in await memory.ask("!repo web setup true", sender="mia")
+    assert not list(site.builders.rglob("made"))
+
+    await press(memory, shown, "Save setup")
+    await memory.channel.shows("The setup of `web` is now: `make setup`")
+    await memory.say("!setup 13")
+    await memory.channel.shows("✅ Set up")
+    assert list(site.builders.rglob("made")) == [site.builders / NAME / "web/made"]
+
+
+async def test_repo_overrules_the_settings_and_says_where_each_value_is_from(launch, site):
+    memory = await launch("npm ci", repos={"web": {"setup": "npm ci"}, "ai-dev": {"base": "gone"}})
+    assert "**setup**, from the settings: `npm ci`" in await memory.ask("!repo web")
+    assert '`npm test -- -t "a b"`' in await memory.ask("!Repo Web CHECK = `npm test — -t “a b”`")
+    assert "is now: none" in await memory.ask("!repo web setup none")
+    shown = await memory.ask("!repo web")
+    assert "**setup**: none · set by sam" in shown
+    assert "**check**, set by sam" in shown
+    assert "is now: `npm ci`" in await memory.ask("!repo web setup reset")
+    assert "Did you mean `!repo web base main`" in await memory.ask("!repo web base mian")
+    assert "Did you mean `check`" in await memory.ask("!repo web chek true")
+    assert "Did you mean `web`" in await memory.ask("!repo webb check true")
+    assert "The limit is 2,000" in await memory.ask(f"!repo web check {'x' * 2001}")
+    await memory.say("!builder start 12")
+    await memory.channel.shows("No builder was made. `ai-dev` has no branch `gone`")
+    assert site.built() == []
