@@ -212,7 +212,7 @@ class BuilderStarter(Component):
         project = plan.project
         tx = call.tx.sibling()
         for assignment in plan.assignments:
-            await self._chats.assign(tx, assignment, call.person.id)
+            await self._chats.assign(tx, assignment, call.person.id, starting=plan.name)
         await self._store.commit(tx)
 
         chat, tx = await self._chats.choose(call, project, plan.name), call.tx.sibling()

@@ -5,11 +5,11 @@ from collections.abc import AsyncIterator, Callable, Iterable
 from dataclasses import replace
 
 from gateway.cli.checks import people, programs, repositories, running, settings, storage, workspace
-from gateway.cli.local_files import explain
 from gateway.config.loading import Survey, secrets_in
 from gateway.contracts.checks import Finding
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import PatchbayError
+from gateway.toolkit.local_files import explain
 from gateway.toolkit.markdown import code, escape
 from gateway.toolkit.masking import Masker
 
