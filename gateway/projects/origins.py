@@ -1,11 +1,10 @@
-"""Getting ready for new worktrees, and saying what they start from if that is not the default branch as it is now."""
+"""Saying what new worktrees start from, if that is not the default branch as it is now."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from bindings.ids import derive_id
-from gateway.contracts.commands import Call
-from gateway.projects.git import Git, Origin, OtherWork, Survey, kept_place
+from gateway.projects.git import Git, Origin, OtherWork, Survey
 from gateway.projects.losses import list_losses
 from gateway.projects.names import repo_name
 from gateway.toolkit.markdown import code
@@ -60,10 +59,3 @@ async def leftovers(git: Git, survey: Survey, name: str) -> tuple[str, str]:
         return "", ""
     warning = f"⚠️ {code(f'.builders/{target}')} was left half-made. It is deleted first, with:\n{list_losses(lost)}"
     return f"\n\n{warning}", derive_id(lost)
-
-
-async def prepare_worktrees(git: Git, call: Call, repos: Sequence[str], unfinished: str) -> Prepared:
-    """Before they are made: keep what git ignores in an attempt that was cut off, and fetch."""
-    place = kept_place(unfinished, call.id)
-    is_kept = bool(unfinished) and await git.set_aside(unfinished, place)
-    return Prepared(kept_in=place if is_kept else "", not_fetched=await git.fetch(repos))

@@ -18,6 +18,7 @@ from gateway.projects.orchestrator import Place
 from gateway.projects.owner_commands import OwnerCommand, OwnerCommands
 from gateway.projects.repos import RepoStore
 from gateway.projects.setups import Failure, Setup, Setups
+from gateway.projects.worktrees import Worktrees
 from gateway.state.leases import Lease
 from gateway.state.outbox import Outbox
 from gateway.state.tasks import Lanes, cancellable
@@ -50,6 +51,7 @@ class SetupRunner(Component):
     _repos: RepoStore
     _setups: Setups
     _commands: OwnerCommands
+    _worktrees: Worktrees
     _lease: Lease
 
     def __post_init__(self) -> None:
@@ -103,7 +105,18 @@ class SetupRunner(Component):
         async with self._room:
             await self._count_try(session, setup, setup.tries + 1)
             outcome = await first_to_end(self._commands.run(command), self._show_progress(session, setup, command))
-        return None if outcome.ending == "passed" else Trouble(outcome.cause, outcome.output)
+        if outcome.ending != "passed":
+            return Trouble(outcome.cause, outcome.output)
+        await self._run_hook(session, setup)
+        return None
+
+    async def _run_hook(self, session: Session, setup: Setup) -> None:
+        """One that failed in the bare worktree may have lacked what the setup installs."""
+        if failure := await self._worktrees.run_hook(setup.builder, checkout := setup.left[0]):
+            card = Card(text=f"⚠️ {repo_name(checkout.folder, setup.builder)} is set up. {failure}")
+            envelope = setup.envelope(session, setup.places[0], checkout.folder, "hook")
+            self._outbox.show(tx := self._lease.transaction(), envelope, card)
+            await self._store.commit(tx)
 
     async def _until_stopped(self, builder: str) -> Trouble:
         woken = self._woken[builder]
@@ -184,7 +197,7 @@ def _failure_card(setup: Setup, command: str, trouble: Trouble) -> Card:
     return Card(
         kind="error",
         text=paragraphs(f"{what}, {code(command, 100)}, {trouble.cause}. The builder stays.", part and fence(part)),
-        files=(whole,) if part != trouble.output else (),
+        files=(whole,) if part.split() != trouble.output.split() else (),
         actions=(
             Action(label="Retry", command=setup.command(), style="primary"),
             Action(label="Hand to builder", command=setup.command("fix")),

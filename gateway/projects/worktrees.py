@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -140,14 +141,23 @@ class Worktrees(Component):
         return [f"Submodule {paths} is not checked out ({cause}). Mend that, then use {_again(builder)}."]
 
     async def _hook(self, builder: str, checkout: Checkout) -> list[str]:
-        arguments = (builder, checkout.folder, checkout.repo)
-        if not (printed := await self._orchestrator.output("hook", *arguments, lane=builder, seconds=HOOK_TIME)):
+        if not (failure := await self.run_hook(builder, checkout)):
             return []
-        ending, _, said = self._mask(clean(printed)).partition("\n")
-        cause = code(what_matters(said) or ending, 300)
+        has_setup = (await self._repos.get(checkout.repo)).setup
         return [
-            f"Its `post-checkout` hook failed: {cause}. The files are there. To run it again, use {_again(builder)}."
+            f"{failure} " + ("It runs again after the setup." if has_setup else f"{_again(builder)} runs it again.")
         ]
+
+    async def run_hook(self, builder: str, checkout: Checkout) -> str:
+        """Unless it has passed before. A sentence if it fails."""
+        arguments, lane = (builder, checkout.folder, checkout.repo), f"hook {builder}/{checkout.folder}"
+        try:
+            printed = await self._orchestrator.output("hook", *arguments, lane=lane, seconds=HOOK_TIME)
+        except Refused as error:
+            return f"Its `post-checkout` hook did not finish. {str(error).removesuffix(' Try again.')}"
+        ending, _, said = self._mask(clean(printed)).partition("\n")
+        cause = re.sub(r"^/\S*/(?=post-checkout)", "", what_matters(said)) or ending
+        return f"Its `post-checkout` hook failed: {code(cause, 300)}." if printed else ""
 
     async def _hint(self, repo: str, done: Furnished) -> str:
         """Once for a repository."""

@@ -22,7 +22,7 @@ class Fingerprints:
 
     def spans_in(self, text: str) -> Iterator[tuple[int, int]]:
         for start, lengths in self._lengths.items():
-            for at, _ in places(start, text):
+            for at, _ in places(start, text) if start in text else ():
                 yield from ((at, at + n) for n in lengths if fingerprint(text[at : at + n]) in self._prints)
 
 

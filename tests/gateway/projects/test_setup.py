@@ -2,15 +2,27 @@
 
 import pytest
 
-from bindings.store import Store
+from bindings.store import Store, Transaction
+from gateway.commands.repos import RepoCommands
+from gateway.contracts.channel import Inbound
+from gateway.contracts.commands import Call, Pause
+from gateway.sessions.access import Access
 from gateway.toolkit.masking import Masker
+from tests.gateway.projects.test_worktrees import hook
 from tests.support.gateway import eventually
-from tests.support.memory import Memory, MemoryAgent
+from tests.support.memory import HERE, Memory, MemoryAgent
 from tests.support.workspace import commit, git, write
 
 NAME, PASSWORD = "0013-market-maker", "tr0ub4dor-horse"
 GATED = "echo resolving; echo run >>../../../runs; until test -e ../../../go; do sleep 0.05; done"
 BROKEN = "seq 100; test -e ../../../go || { echo error: no registry for $(cat .env); exit 3; }"
+
+
+@pytest.fixture(autouse=True)
+def dotenv(site):
+    commit(site.repos / "web", {".gitignore": ".env\n", ".worktreeinclude": ".env\n"})
+    git(site.repos / "web", "push")
+    write(site.repos / "web", {".env": f"PORT=3000\nNODE_ENV=development\nDB_PASSWORD={PASSWORD}\n"})
 
 
 @pytest.fixture
@@ -23,9 +35,6 @@ def launch(start, site, monkeypatch):
 
     monkeypatch.setattr(MemoryAgent, "sessions", no_sessions)
     monkeypatch.setattr(MemoryAgent, "check_folder", as_it_is)
-    commit(site.repos / "web", {".gitignore": ".env\n", ".worktreeinclude": ".env\n"})
-    git(site.repos / "web", "push")
-    write(site.repos / "web", {".env": f"PORT=3000\nNODE_ENV=development\nDB_PASSWORD={PASSWORD}\n"})
 
     async def launch(setup="", **changes):
         settings = {"workspace": str(site.root), "repos": {"web": {"setup": setup}}, "timing": {"status_every": 0.1}}
@@ -158,3 +167,29 @@ async def test_repo_overrules_the_settings_and_says_where_each_value_is_from(lau
     await memory.say("!builder start 12")
     await memory.channel.shows("No builder was made. `ai-dev` has no branch `gone`")
     assert site.built() == []
+
+
+async def test_an_assistant_only_proposes_a_command_and_what_is_saved_is_audited(launch):
+    memory = await launch()
+    message, [sam, *_] = Inbound(id="1", conversation=HERE, sender="", text=""), memory.parts[Access].owners
+    call = Call("1", sam, message, "web check printf 'a  b' && true", Transaction(), by_agent=True)
+    with pytest.raises(Pause) as paused:
+        await memory.parts[RepoCommands].repo(call)
+    assert "```\nprintf 'a  b' && true\n```" in paused.value.ask.title
+    assert call.tx.steps == []
+
+    await memory.ask("!repo web check make test")
+    await memory.say("!audit")
+    await eventually(lambda: "!repo web check make test" in str(memory.channel.posts[-1].card))
+
+
+async def test_in_slack_with_an_attached_opencode_and_a_hook_that_needs_the_setup(gateway, thread, site):
+    hook(site.repos / "web", "sh installed && touch hooked")
+    await thread.ask("!repo web setup `cat .env && test -e ../../../go && echo true >installed`")
+    await thread.say("!builder start 13")
+    assert "It runs again after the setup" in (await thread.shows("`post-checkout` hook failed")).text
+    failure = await thread.shows("DB_PASSWORD=[secret]")
+    (site.root / "go").touch()
+    await thread.press(failure, "Retry")
+    await thread.shows("Echo: Read the")
+    assert (site.builders / NAME / "web/hooked").exists()

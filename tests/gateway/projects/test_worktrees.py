@@ -200,3 +200,14 @@ async def test_filters_find_their_keys_and_lfs_files_that_cannot_be_fetched_stay
     await make(ops, "web")
     assert (tree / "vault").read_text() == "opened"
     assert await needs(site) == [("web", "web", ["lfs"])]
+
+
+async def test_a_base_can_be_another_remotes_branch_or_a_tag(ops, site, web):
+    git(web, "remote", "add", "upstream", site.remotes / "ai-dev.git")
+    git(web, "tag", "v1")
+    for base, title in (("upstream/main", "# ai-dev\n"), ("v1", "# web\n"), ("", "# web\n")):
+        assert await ops.fetch(["web"], {"web": base}) == {}
+        await ops.choose_base("web", base)
+        await ops.make(name := f"0012-{len(base)}", "0012", ["web"], by_task=False)
+        assert (site.builders / name / "web/README.md").read_text() == title
+        assert (await ops.origins(name, "0012"))[0][0].base == (base or "origin/main")
