@@ -8,11 +8,7 @@ remark() { printf '%s\t\t%s\000' "$1" "$2"; }
 
 note_ending() {
   has_changed || { note same "$state" && return; }
-  ref=$start_ref tip=$end_head
-  [ "$ref" != - ] || ref=$end_ref
-  [ "$ref" = "$end_ref" ] || tip=$(git rev-parse --quiet --verify "$ref" || echo -)
-  [ "$ref" = "$end_ref" ] || [ "$ref" != HEAD ] || ref=- # leaving a detached HEAD moves no branch
-  note changed "$state $ref $start_head $tip $(printf '%s\n' "$store/$session.mark" | stat_each %z %Fc)"
+  note changed "$state $(moved_ref) $(printf '%s\000' "$store/$session.mark" | stat_each %z %Fc)"
 }
 
 compare() {

@@ -12,12 +12,12 @@ records() { tr '\001\n' '\n\000'; }
 ours() { GIT_INDEX_FILE=$cache/index git $our_settings "$@"; }
 big_files() { LC_ALL=C cut -d ' ' -f 3- "$cache/big"; }
 
-# GNU-FORMAT BSD-FORMAT: what stat says of the path on each line.
+# GNU-FORMAT BSD-FORMAT: what stat says of each path. They end in NULs.
 stat_each() {
   if [ -d /proc/self ]; then set -- -c "$1"; else set -- -f "$2"; fi
-  tr '\n' '\000' | TZ=UTC0 xargs -0 stat "$@" -- 2>/dev/null || :
+  TZ=UTC0 xargs -0 stat "$@" -- 2>/dev/null || :
 }
-sizes() { stat_each '%s %Y %n' '%z %m %N'; }
+sizes() { tr '\n' '\000' | stat_each '%s %Y %n' '%z %m %N'; }
 
 # Calls a function in each repository that a session in the folder works on, with its path from there.
 # "." is the folder's own repository, or in a builder all that lies beside the worktrees.
@@ -143,11 +143,11 @@ commit_files() {
     staged=$(staged_tree "$cache/staged") && own_what_is_borrowed
 }
 
-# SCRATCH-FILE: the tree of their index, without the files that are in conflict.
+# SCRATCH-FILE: the tree of their index, without the files that are in conflict. Those leave SCRATCH-FILE.conflicts.
 staged_tree() (
   export GIT_INDEX_FILE="$1" && { [ ! -f "$own/index" ] || cp -p "$own/index" "$1"; }
   git $our_settings write-tree 2>/dev/null ||
-    { conflicts | as_removals | git $our_settings update-index -z --index-info && git $our_settings write-tree; }
+    { : >"$1.conflicts" && conflicts | as_removals | git $our_settings update-index -z --index-info && git $our_settings write-tree; }
 )
 conflicts() { git ls-files -z --unmerged; }
 as_removals() { lines | LC_ALL=C sed 's/^[0-9]* \([0-9a-f]*\) ./0 \1/' | records; }

@@ -22,6 +22,7 @@ noted() {
 read_state() {
   take_snapshot
   halfway=- stashes=-
+  [ ! -e "$cache/staged.conflicts" ] || halfway=conflicts
   for name in $operations; do [ ! -e "$own/$name" ] || { halfway=$name && break; }; done
   [ -z "$has_stash" ] || { set -- $(exec git rev-list --walk-reflogs refs/stash --) && stashes=$(IFS=, && echo "${*:--}"); }
   state="$snapshot $extent $staged ${head:--} ${head_ref:--} $halfway $stashes"
@@ -54,6 +55,16 @@ has_changed() {
     [ -n "$(stashes_only_in "$start_stashes" "$end_stashes")" ] ||
     { [ "$start_files" != "$end_files" ] && ! git diff-tree --quiet "$start_files" "$end_files" -- 2>/dev/null; }
 }
+
+# "REF OLD NEW" for the branch that the turn began on, when it has just ended. Others are shared with other worktrees.
+moved_ref() {
+  case $start_ref in
+    - | "$end_ref") echo "$end_ref $start_head $end_head" ;;
+    HEAD) echo - - - ;;
+    *) echo "$start_ref $start_head $(tip_of "$start_ref")" ;;
+  esac
+}
+tip_of() { git rev-parse --quiet --verify "$1" || echo -; }
 
 # COMMAND...: while it runs, a file says so, which tells a slow folder from a workspace that was not answering.
 timed() { echo "$turn" >"$store/$session.taking" && "$@"; : >"$store/$session.taking"; }

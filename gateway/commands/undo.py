@@ -1,0 +1,220 @@
+"""`!undo` and `!redo`: taking a turn's work back, and putting it back again."""
+
+import re
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from bindings.sessions import Session
+from gateway.contracts.cards import Action, Card
+from gateway.contracts.commands import Call, Command
+from gateway.contracts.errors import Refused
+from gateway.projects.builder_sessions import BuilderSessions
+from gateway.projects.names import as_argument
+from gateway.projects.orchestrator import Orchestrator
+from gateway.projects.undo import Undo, Undos
+from gateway.projects.undo_plans import Plan, name_files
+from gateway.projects.undo_targets import Target, pushes_since, targets
+from gateway.sessions.finder import SessionFinder
+from gateway.sessions.history import History, PastTurn
+from gateway.sessions.queue import TurnQueue
+from gateway.toolkit.components import Component
+from gateway.toolkit.markdown import code, paragraphs, plain
+from gateway.toolkit.wording import straighten, unquote
+
+CODE_LENGTH = 6
+_WORDS = re.compile(r"(?P<who>.*?)(?:\s*\bturn\s+(?P<turn>[0-9a-f]{6}))?(?P<anyway>\s*\banyway)?\.?", re.I | re.S)
+_BEYOND_GIT = "What its commands did to files that git ignores, or outside this folder, stays"
+
+
+@dataclass(frozen=True)
+class _Wish:
+    call: Call
+    session: Session
+    who: str
+    """How a later command in this conversation names the session."""
+    turn: str
+    only_puts_back: bool
+    anyway: bool
+
+    def command(self, turn: str = "", *, puts_back: bool = False) -> str:
+        words = ["redo" if puts_back else "undo", self.who, turn and f"turn {turn[:CODE_LENGTH]}"]
+        return " ".join(filter(None, words))
+
+
+class UndoCommands(Component):
+    _queue: TurnQueue
+    _history: History
+    _finder: SessionFinder
+    _orchestrator: Orchestrator
+    _builder_sessions: BuilderSessions
+    _undos: Undos
+
+    def commands(self) -> list[Command]:
+        command = partial(Command, usage="[BUILDER] [turn CODE]", role="member", slow=True)
+        return [
+            command("undo", "Take back the last turn that changed anything", partial(self._run, only_puts_back=False)),
+            command("redo", "Put back what was undone", partial(self._run, only_puts_back=True)),
+        ]
+
+    async def _run(self, call: Call, *, only_puts_back: bool) -> Card:
+        wish = await self._wish(call, only_puts_back=only_puts_back)
+        session = wish.session
+        async with self._orchestrator.one_at_a_time(session.project or session.folder):
+            done = await self._undos.done(session)
+            if already := next((undo for undo in done if undo.id == call.id), None):
+                return _report(wish, already)
+            if undo := await self._undos.unfinished(session):
+                await self._require_rest(wish, but_for_queued=True)
+            elif isinstance(agreed := await self._agree(wish, done), Card):
+                return agreed
+            else:
+                await self._undos.begin(call.tx.sibling(), session, undo := agreed)
+            return _report(wish, await self._undos.finish(call.tx.sibling(), session, undo, f"!{wish.command()}"))
+
+    async def _wish(self, call: Call, *, only_puts_back: bool) -> _Wish:
+        words = _WORDS.fullmatch(straighten(call.text))
+        assert words
+        if not (who := unquote(words["who"])):
+            _, session = await self._finder.here(call, "member")
+            who = session.key if call.message.reply_to else ""
+        else:
+            session = await self._finder.by_key(call, who, "member") or await self._builder_sessions.session_named(
+                call, who
+            )
+        if session.kind == "assistant":
+            is_owner = call.person.role == "owner"
+            raise Refused("Add the builder's name: `!undo BUILDER`." if is_owner else "Send that in a builder's chat.")
+        if who and session.kind == "builder" and call.person.role == "owner":
+            who = as_argument(session.name)
+        return _Wish(call, session, who, (words["turn"] or "").lower(), only_puts_back, bool(words["anyway"]))
+
+    async def _require_rest(self, wish: _Wish, *, but_for_queued: bool = False) -> None:
+        session = wish.session
+        if any(turn.state != "queued" or not but_for_queued for turn in await self._queue.turns(session)):
+            stop = code(f"!stop {session.name if wish.who else ''}".strip())
+            raise Refused(f"The agent is working, or has a prompt waiting. Let it finish, or use {stop} first.")
+        for other in await self._queue.busy():
+            if other.key != session.key and _share_files(session, other) and not but_for_queued:
+                raise Refused("Another session is at work in this folder. Try again when it has finished.")
+
+    async def _agree(self, wish: _Wish, done: Sequence[Undo]) -> Undo | Card:
+        """A card says why there is nothing to agree to."""
+        call, session = wish.call, wish.session
+        await self._require_rest(wish)
+        turns = await self._history.turns(session.key)
+        found = list(targets(turns, done, await self._undos.logged(session))) if turns else []
+        for target in _wanted(wish, found):
+            turn, pushes = target.turn, pushes_since(turns, target.turn)
+            if call.person.role != "owner" and turn.author != call.person.name:
+                raise Refused(f"That turn was {plain(turn.author)}'s. Ask them, or an owner.")
+            if not target.is_logged:
+                return _refusal(wish, target, found, _why_unlogged(turn))
+            plan = await self._undos.plan(session, call.id, target.id, pushes)
+            if plan.obstacles:
+                return _refusal(wish, target, found, "\n".join(plan.obstacles))
+            if plan.effects:
+                break
+            if target.is_sure:
+                return _refusal(wish, target, found, paragraphs("There is nothing left to change.", _listed(plan.kept)))
+        else:
+            missing = "Nothing has been undone here" if wish.only_puts_back else "No turn here has changed any files"
+            raise Refused(f"{missing}. See what was done with {code(f'!history {session.name}'.strip())}.")
+        if plan.doubts and not wish.anyway:
+            return _in_doubt(wish, target, plan)
+        lines = _lines(target, plan)
+        subject = _subject(session, turn)
+        later = "" if target.puts_back or turn.id == turns[-1].id else " Later turns stay."
+        question = f"{'Put back' if target.puts_back else 'Undo'} {subject}?{later}"
+        call.confirm(paragraphs(question, _listed(lines), *plan.doubts), version=plan.version)
+        return Undo(
+            id=call.id,
+            at=time.time(),
+            turn=turn.id,
+            target=target.id,
+            puts_back=target.puts_back,
+            pushes=pushes,
+            version=plan.version,
+            subject=subject,
+            lines=tuple(lines),
+        )
+
+
+def _wanted(wish: _Wish, found: Sequence[Target]) -> list[Target]:
+    if not wish.turn:
+        return [target for target in found if target.puts_back or not wish.only_puts_back]
+    if not (named := [target for target in found if target.turn.id.startswith(wish.turn)]):
+        raise Refused(f"No turn {code(wish.turn)} has changed anything here. Try {code('!' + wish.command())}.")
+    if named[0].puts_back != wish.only_puts_back:
+        other = code("!" + wish.command(wish.turn, puts_back=named[0].puts_back))
+        raise Refused(
+            f"That turn is {'undone already' if named[0].puts_back else 'not undone'}. To change that: {other}."
+        )
+    return named
+
+
+def _share_files(one: Session, other: Session) -> bool:
+    """A session at the workspace's root does not work on the builders under it."""
+    outer, inner = sorted(f"{session.folder.rstrip('/')}/" for session in (one, other))
+    is_inside = inner.startswith(outer) and not inner.removeprefix(outer).startswith(".builders/")
+    return is_inside and other.kind != "assistant"
+
+
+def _subject(session: Session, turn: PastTurn) -> str:
+    """It has no time in it, since a question must read the same when it is answered."""
+    ending = "" if turn.ending.kind == "answered" else f"{turn.ending.kind} "
+    of = f" of {code(session.name)}" if session.name else ""
+    return f"the {ending}turn “{plain(turn.prompt, 100)}”{of}"
+
+
+def _lines(target: Target, plan: Plan) -> list[str]:
+    lines, turn = [*plan.effects, *plan.kept], target.turn
+    if target.id == turn.id:
+        lines += plan.out_of_sight(file.path for file in turn.changes)
+        lines += [_BEYOND_GIT] if any(step.kind == "command" for step in turn.steps) else []
+    return lines
+
+
+def _listed(lines: Sequence[str]) -> str:
+    return "\n".join(f"- {line}" for line in lines)
+
+
+def _why_unlogged(turn: PastTurn) -> str:
+    what = name_files([file.path for file in turn.changes]) or "what it did"
+    return f"No snapshot holds {what}. They last a week, and leave out what git ignores. Ask the agent to revert it."
+
+
+def _heading(wish: _Wish, target: Target) -> str:
+    return f"I did not {'put back' if target.puts_back else 'undo'} {_subject(wish.session, target.turn)}."
+
+
+def _refusal(wish: _Wish, target: Target, found: Sequence[Target], why: str) -> Card:
+    """With the way to the turn before, which that one would otherwise hide."""
+    card = Card(kind="error", text=paragraphs(_heading(wish, target), why))
+    earlier = [each for each in found[found.index(target) + 1 :] if each.is_logged and not each.puts_back]
+    if not earlier or target.puts_back:
+        return card
+    command = wish.command(earlier[0].turn.id)
+    footer = f"For the turn before, “{plain(earlier[0].turn.prompt, 60)}”: {code('!' + command)}"
+    return card.but(footer=footer, actions=(Action(label="Undo the one before", command=command),))
+
+
+def _in_doubt(wish: _Wish, target: Target, plan: Plan) -> Card:
+    command = f"{wish.command(target.turn.id, puts_back=target.puts_back)} anyway"
+    return Card(
+        kind="error",
+        text=paragraphs(_heading(wish, target), *plan.doubts),
+        footer=f"To see all that would go, and decide: {code('!' + command)}",
+        actions=(Action(label="Show it anyway", command=command),),
+    )
+
+
+def _report(wish: _Wish, undo: Undo) -> Card:
+    did, label = ("Put back", "Undo") if undo.puts_back else ("Undid", "Put it back")
+    again = partial(wish.command, puts_back=not undo.puts_back)
+    return Card(
+        text=paragraphs(f"↩️ {did} {undo.subject}. The agent is told with its next prompt.", _listed(undo.lines)),
+        footer=f"Changed your mind? Use {code('!' + again())}",
+        actions=(Action(label=label, command=again(undo.turn)),),
+    )

@@ -1,0 +1,146 @@
+# uses: turns merging
+# Moves one repository between the two sides of a plan in $work: "old" and "new". Each step looks at what is there,
+# so it can be repeated after a kill, or turned round, and whatever someone has changed meanwhile is left alone.
+#   paths, SIDE.prints   the files that differ, and each one's fingerprint on that side
+#   SIDE/                those files, as they are to be on the disk
+#   SIDE.git             "STAGED-TREE REF TIP HEAD", where HEAD is a ref, or a commit if it is detached
+#   SIDE.halfway/        git's files for a merge or rebase that is under way on that side, and its `conflicts`
+halfway_files='rebase-merge rebase-apply sequencer MERGE_HEAD MERGE_MSG MERGE_MODE MERGE_RR MERGE_AUTOSTASH SQUASH_MSG
+  CHERRY_PICK_HEAD REVERT_HEAD REBASE_HEAD AUTO_MERGE'
+stands_for_newline=$(printf '\001')
+
+say() { row "$1" "$part" "${2-}"; }
+say_each() { while IFS= read -r each; do say "$1" "$each"; done; }
+theirs() (unset GIT_OBJECT_DIRECTORY GIT_ALTERNATE_OBJECT_DIRECTORIES && git -c core.hooksPath=/dev/null "$@")
+
+# FOLDER LINE: sets $file to that path in the folder.
+locate() { file=$1/$2 && case $2 in *"$stands_for_newline"*) file=$(printf %s/. "$file" | tr '\001' '\n') && file=${file%/.} ;; esac; }
+
+# FOLDER, after locate: whether a file or link stands where one of its folders should. Sets $blocker.
+is_blocked() {
+  blocker=${file%/*}
+  while [ "$blocker" != "$1" ]; do
+    if [ -L "$blocker" ] || { [ -e "$blocker" ] && [ ! -d "$blocker" ]; }; then return 0; fi
+    blocker=${blocker%/*}
+  done
+  return 1
+}
+
+# FOLDER: for the path on each line, "PERMISSIONS:ID" of its bytes as they are, or "-" where there is no file.
+fingerprints() {
+  while IFS= read -r line; do
+    locate "$1" "$line"
+    if ! is_there "$file" || is_blocked "$1"; then echo -
+    elif [ -L "$file" ]; then echo "link:$(printf %s "$(readlink "$file")" | git hash-object --stdin)"
+    elif [ -f "$file" ]; then echo file && printf '%s\000' "$file" >&3
+    elif [ -d "$file" ]; then echo -
+    else echo special
+    fi
+  done >"$work/kinds" 3>"$work/regular"
+  xargs -0 git hash-object --no-filters -- <"$work/regular" >"$work/ids" || exit
+  stat_each %a %Lp <"$work/regular" | paste -d : - "$work/ids" |
+    awk 'of == "files" { found[++count] = $0; next } { print ($0 == "file" ? found[++used] : $0) }' of=files - of=all "$work/kinds"
+}
+
+# FROM TO
+put_files() {
+  fingerprints . <"$work/paths" >"$work/now.prints"
+  paste -d / "$work/now.prints" "$work/$1.prints" "$work/$2.prints" "$work/paths" >"$work/steps"
+  while IFS=/ read -r now from to path; do
+    locate . "$path"
+    ! is_there "${file%/*}/.patchbay-undo" || is_blocked . || printf '%s\000' "${file%/*}/.patchbay-undo"
+    [ "$to" != - ] || [ "$now" != "$from" ] || printf '%s\000' "$file"
+  done <"$work/steps" | xargs -0 rm -f
+  while IFS=/ read -r now from to path; do
+    case $now in "$to") ;; "$from" | -) [ "$to" = - ] || put_file "$2" "$path" ;; *) say left "$path" ;; esac
+  done <"$work/steps"
+  LC_ALL=C sed -n 's|^[^/]*/[^/]*/-/||p' "$work/steps" | remove_emptied_folders
+}
+
+# SIDE PATH: by way of a neighbour, so that it is never half written.
+put_file() {
+  locate . "$2"
+  ! is_blocked . || fail "${blocker#./} is in the way."
+  [ -d "${file%/*}" ] || mkdir -p "${file%/*}"
+  cp -pPR "$work/$1/$file" "${file%/*}/.patchbay-undo"
+  if [ -L "$file" ]; then rm -f "$file"; elif [ -d "$file" ]; then find "$file" -depth -type d -exec rmdir {} +; fi
+  mv -f "${file%/*}/.patchbay-undo" "$file"
+}
+
+remove_emptied_folders() {
+  LC_ALL=C awk '{ while (sub(/\/[^\/]*$/, "")) print }' | LC_ALL=C sort -ru | while IFS= read -r line; do
+    locate . "$line"
+    is_blocked . || [ "$PWD/$line" = "$session_folder" ] || printf '%s\000' "$file"
+  done | xargs -0 rmdir 2>/dev/null || :
+}
+
+# Copies to the repository's own objects those of a tree or commit that only the snapshots have.
+hand_over() {
+  git rev-list --objects --missing=allow-promisor "$1" --not --all -- >"$work/objects"
+  while read -r id _; do [ ! -e "$store/objects/${id%"${id#??}"}/${id#??}" ] || echo "$id"; done <"$work/objects" |
+    git pack-objects --quiet --stdout --window=0 >"$work/pack"
+  theirs unpack-objects -q <"$work/pack"
+}
+
+# FROM-TREE TO-TREE FROM TO
+put_index() {
+  [ "$1" != "$2" ] || [ -e "$work/$3.halfway" ] || [ -e "$work/$4.halfway" ] || return 0
+  rm -f "$work/staged" && current=$(staged_tree "$work/staged")
+  merge_trees "$1" "$current" "$2" || say_each left <"$work/overlaps"
+  hand_over "$merged"
+  {
+    [ ! -e "$work/$3.halfway" ] || as_removals <"$work/$3.halfway/conflicts"
+    records <"$work/entries"
+    [ ! -e "$work/$4.halfway" ] || { as_removals <"$work/$4.halfway/conflicts" && cat "$work/$4.halfway/conflicts"; }
+  } >"$work/updates"
+  [ ! -s "$work/updates" ] || theirs update-index -z --index-info <"$work/updates"
+  git ls-files -z -v | lines | LC_ALL=C awk 'of == "then" { flagged["H " $0]; next } $0 in flagged { print substr($0, 3) }' \
+    of=then "$work/flagged" of=now - | records >"$work/updates"
+  [ ! -s "$work/updates" ] || theirs update-index -z --skip-worktree --stdin <"$work/updates"
+}
+
+# REF FROM TO
+put_ref() {
+  [ "$2" != "$3" ] && [ "$(tip_of "$1")" != "$3" ] || return 0
+  if [ "$3" = - ]; then
+    theirs update-ref -d "$1" "$2"
+  else
+    hand_over "$3" && theirs update-ref --no-deref -m "undo: by Patchbay" "$1" "$3" "${2#-}"
+  fi
+}
+
+put_head() {
+  [ "$(git symbolic-ref --quiet HEAD || tip_of HEAD)" != "$1" ] || return 0
+  case $1 in
+    refs/*) theirs symbolic-ref -m "checkout: by Patchbay's undo" HEAD "$1" ;;
+    *) theirs update-ref --no-deref -m "checkout: by Patchbay's undo" HEAD "$1" ;;
+  esac
+}
+
+# FROM TO
+put_halfway() {
+  for name in $halfway_files; do
+    [ ! -e "$work/$1.halfway/$name" ] || rm -rf "${own:?}/$name"
+    [ ! -e "$work/$2.halfway/$name" ] || cp -pR "$work/$2.halfway/$name" "$own"
+  done
+}
+
+put_back_stashes() {
+  for stash in $(cat "$work/stashes"); do
+    git rev-list --walk-reflogs refs/stash -- 2>/dev/null | grep -qx "$stash" ||
+      theirs stash store --quiet --message "$(git log -1 --format=%s "$stash" --)" "$stash"
+  done
+}
+
+# FROM TO
+move() {
+  read -r from_staged ref from_tip from_head <"$work/$1.git"
+  read -r to_staged _ to_tip to_head <"$work/$2.git"
+  [ "$2" = old ] || put_back_stashes # before the files that came out of them go
+  put_files "$1" "$2"
+  put_index "$from_staged" "$to_staged" "$1" "$2"
+  put_ref "$ref" "$from_tip" "$to_tip"
+  [ "$from_head" = "$to_head" ] || put_head "$to_head"
+  put_halfway "$1" "$2"
+  [ ! -f "$own/index" ] || theirs update-index -q --refresh >/dev/null 2>&1 || :
+}

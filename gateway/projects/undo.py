@@ -1,0 +1,131 @@
+"""Carrying out an undo once, with the session's prompts held, whenever the gateway or the workspace dies."""
+
+import asyncio
+import time
+from collections import Counter, defaultdict
+
+from bindings.records import Record, Text
+from bindings.sessions import Session
+from bindings.store import DAY, Store, Transaction
+from gateway.contracts.errors import PatchbayError, Refused, Unavailable
+from gateway.contracts.settings import Settings
+from gateway.projects.marks import about
+from gateway.projects.orchestrator import READ_TIME, WAIT_FOR_THE_AGENT, Orchestrator, ScriptFailed
+from gateway.projects.undo_plans import Plan
+from gateway.sessions.history import History
+from gateway.sessions.holds import Hold, Holds
+from gateway.sessions.notes import Notes
+from gateway.sessions.queue import TurnQueue
+from gateway.toolkit.backoff import Backoff
+from gateway.toolkit.components import Component
+from gateway.toolkit.markdown import as_text, code
+
+MAX_KEPT, KEEP = 50, 30 * DAY
+HOLD_WHEN_CUT_OFF = 3600
+_HOLDER = "undo"
+
+
+class Undo(Record):
+    id: str
+    at: float
+    turn: str
+    target: str
+    """What it takes back: that turn, or an earlier undo."""
+    puts_back: bool
+    """The turn's work is there again afterwards."""
+    pushes: str
+    version: str
+    subject: Text
+    """Markdown: which turn it is."""
+    lines: tuple[Text, ...]
+    """Markdown: what it does, as was agreed."""
+
+
+class Undos(Component):
+    _settings: Settings
+    _store: Store
+    _orchestrator: Orchestrator
+    _queue: TurnQueue
+    _holds: Holds
+    _history: History
+    _notes: Notes
+
+    async def done(self, session: Session) -> list[Undo]:
+        """The oldest first."""
+        return await self._store.get_list(Undo, _done_key(session))
+
+    async def unfinished(self, session: Session) -> Undo | None:
+        return await self._store.get(Undo, _begun_key(session))
+
+    async def logged(self, session: Session) -> dict[str, Counter[str]]:
+        """For each turn or undo, in how many repositories it `began`, and ended the `same` or `changed`."""
+        try:
+            output = await self._orchestrator.output_beside(session, "changed", *about(session, "-"), seconds=READ_TIME)
+        except ScriptFailed as failure:
+            if failure.said[-1] != "no repository":
+                raise
+            advice = "Have the agent run `git init` there, and later turns can be."
+            raise Refused(f"This folder is not in a git repository, so nothing can be undone. {advice}") from None
+        logged: dict[str, Counter[str]] = defaultdict(Counter)
+        for id, _, kind in (line.partition("\t") for line in output.decode(errors="replace").splitlines()):
+            logged[id][kind] += 1
+        return logged
+
+    async def plan(self, session: Session, id: str, target: str, pushes: str, version: str = "") -> Plan:
+        """With the version that it last gave, it is carried out."""
+        arguments, seconds = (*about(session, id), target, pushes, version), self._settings.projects.time_limit
+        return Plan(await self._orchestrator.output_beside(session, "undo", *arguments, lane=_HOLDER, seconds=seconds))
+
+    async def begin(self, tx: Transaction, session: Session, undo: Undo) -> None:
+        """It commits `tx`, unless a prompt has come."""
+        self._queue.expect_at(tx, session, 0, None)
+        tx.put(_begun_key(session), undo, KEEP)
+        self._holds.hold(tx, session, _HOLDER, Hold(reason="An undo is under way."))
+        await self._store.commit(tx)
+
+    async def finish(self, tx: Transaction, session: Session, undo: Undo, command: str) -> Undo:
+        """It commits `tx`. `command` is how a person asks for it again."""
+        try:
+            outcome = await self._carry_out(session, undo)
+        except PatchbayError as error:
+            advice = f"The undo was cut off, and nothing is lost. Finish it with {code(command)}."
+            self._holds.hold(tx, session, _HOLDER, Hold(reason=advice, ends_at=time.time() + HOLD_WHEN_CUT_OFF))
+            await self._store.commit(tx)
+            raise Refused(f"{error}\n\n{advice}") from None
+        tx.do("DEL", _begun_key(session))
+        self._holds.release(tx, session, _HOLDER)
+        if outcome.is_done:
+            undo = undo.but(at=time.time(), lines=(*undo.lines, *outcome.kept))
+            tx.append(_done_key(session), undo, newest=MAX_KEPT, keep=KEEP)
+            await self._history.set_undone(tx, session.key, undo.turn, undone=not undo.puts_back)
+            self._notes.add(tx, session.key, undo.id, _news(undo))
+        await self._store.commit(tx)
+        if not outcome.is_done:
+            cause = "The files changed just now" if outcome.version else f"It failed with {code(outcome.failure, 300)}"
+            raise Refused(f"{cause}, so everything is as it was. Try again with {code(command)}.")
+        return undo
+
+    async def _carry_out(self, session: Session, undo: Undo) -> Plan:
+        backoff, give_up_at = Backoff(0.2, 5), time.monotonic() + WAIT_FOR_THE_AGENT
+        while True:
+            try:
+                return await self.plan(session, undo.id, undo.target, undo.pushes, undo.version)
+            except Unavailable:
+                if time.monotonic() >= give_up_at:
+                    raise
+                await asyncio.sleep(backoff.next())
+
+
+def _news(undo: Undo) -> str:
+    what = "put back the work of" if undo.puts_back else "undid"
+    advice = "Read files again before you rely on what you remember of them."
+    advice += "" if undo.puts_back else " Do not redo that work unless you are asked to."
+    return "\n".join([f"A person {what} {as_text(undo.subject)}. {advice}", *(f"- {line}" for line in undo.lines)])
+
+
+def _done_key(session: Session) -> str:
+    return f"undos:{session.key}"
+
+
+def _begun_key(session: Session) -> str:
+    return f"undo-begun:{session.key}"

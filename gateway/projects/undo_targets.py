@@ -1,0 +1,47 @@
+"""Which turn, or earlier undo, an undo is about."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from gateway.projects.footprints import only_looked
+from gateway.projects.undo import Undo
+from gateway.sessions.history import PastTurn
+
+_PUSH = re.compile(r"\bgit\b[^;&|\n]*\spush\b|\bgh\s+pr\s+create\b")
+_PUSH_TO_AN_ADDRESS = re.compile(r"""\bgit\b[^;&|\n]*(?<!stash)\spush\s+(?:-\S+\s+)*["']?(?:\S+://|\S+@\S+:|[./~$])""")
+
+
+@dataclass(frozen=True)
+class Target:
+    id: str
+    turn: PastTurn
+    puts_back: bool = False
+    """It is the undo of that turn."""
+    is_logged: bool = True
+    """Otherwise the turn changed something that no snapshot holds."""
+    is_sure: bool = True
+    """Otherwise the turn's end was not seen, and it may have changed nothing."""
+
+
+def targets(turns: Sequence[PastTurn], undos: Sequence[Undo], logged: Mapping[str, Counter[str]]) -> Iterator[Target]:
+    """One for each turn that changed anything, the one last changed first. Its latest undo stands for the turn."""
+    latest = {undo.turn: undo for undo in undos}
+    for turn in sorted(turns, key=lambda turn: latest[turn.id].at if turn.id in latest else turn.ended_at)[::-1]:
+        id = latest[turn.id].id if turn.id in latest else turn.id
+        seen = logged.get(id, Counter())
+        if seen["changed"]:
+            yield Target(id, turn, puts_back=turn.undone)
+        elif seen["began"] > seen["same"] and not only_looked(turn.steps):
+            yield Target(id, turn, is_sure=False)
+        elif turn.changes or (turn.caveat and not seen):
+            yield Target(id, turn, puts_back=turn.undone, is_logged=False)
+
+
+def pushes_since(turns: Sequence[PastTurn], first: PastTurn) -> str:
+    """What the commands of that turn and the later ones suggest, for where git cannot tell what was pushed."""
+    steps = [step for turn in turns if turn.ended_at >= first.ended_at for step in turn.steps if step.kind == "command"]
+    if any(_PUSH_TO_AN_ADDRESS.search(step.target) for step in steps):
+        return "elsewhere"
+    return "maybe" if any(_PUSH.search(step.target) for step in steps) else "no"
