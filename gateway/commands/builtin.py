@@ -26,6 +26,7 @@ from gateway.commands.sessions import SessionCommands
 from gateway.commands.setups import SetupCommands
 from gateway.commands.spending import SpendingCommands
 from gateway.commands.turns import TurnCommands
+from gateway.commands.undo import UndoCommands
 from gateway.contracts.commands import Command
 
 
@@ -35,7 +36,7 @@ class Group(Protocol):
 
 GROUPS: tuple[type[Group], ...] = (
     *(TurnCommands, QueuedCommands, RequestCommands, SessionCommands, HandoffCommands),
-    *(ChangeCommands, DiffCommands, FileCommands, ListCommands),
+    *(ChangeCommands, UndoCommands, DiffCommands, FileCommands, ListCommands),
     *(IdeaCommands, ProjectCommands, BuilderCommands, ReviewCommands, ChatCommands),
     *(DigestCommands, ScheduleCommands, SpendingCommands, FetchCommands),
     *(RepoCommands, SetupCommands),
