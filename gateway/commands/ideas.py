@@ -72,8 +72,8 @@ class IdeaCommands(Component):
 
     async def _read(self, call: Call, usage: str) -> tuple[Project, Drafting, str]:
         which, words = first_argument(call.text)
-        if not which:
-            raise Refused(f"{usage}. Find the ID with `!projects`.")
+        if not which.strip("#:,").isdecimal():  # words of a title could not be told from those for the agent
+            raise Refused(f"{usage}, with the project's number. Find that with `!projects`.")
         require_listed(project := (await self._projects.load()).find(which.rstrip(":,")))
         draftings = {"spec": drafting_of(project, "spec")}
         if project.status != "conceived":

@@ -162,8 +162,7 @@ def _meant(
     """A title can hold a word such as `rename`, so as many words as possible name the project."""
     (shortest, action), *longer = readings
     if not shortest.lstrip("#").isdecimal():
-        whole = [(unquote(text), None)] if action["title"] is not None or action["repos"] is not None else []
-        for query, other in (*whole, *reversed(longer)):
+        for query, other in ((unquote(text), None), *reversed(longer)):
             with suppress(Refused):
                 return loaded.find(query), other
     return loaded.find(shortest), action

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from bindings.ids import Conversation
 from bindings.projects import Project
 from gateway.contracts.cards import Action, Card, File
 from gateway.contracts.commands import Call
@@ -11,6 +12,7 @@ from gateway.projects.projects import GATES, label
 from gateway.projects.shown_versions import ShownVersions, subject_of, version_of
 from gateway.sessions.notices import reply_to
 from gateway.state.outbox import Outbox
+from gateway.state.whereabouts import API_CHANNEL
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, paragraphs, plain
 from gateway.toolkit.masking import Masker
@@ -93,7 +95,7 @@ class Documents(Component):
 
     async def show(self, call: Call, document: ProjectDocument, warning: str = "") -> Card:
         """As the command's reply. While the document awaits approval, a reply to that message amends it."""
-        card = self.card(document, warning)
+        card = self.card(document, warning, takes_replies=can_be_replied_to(call.conversation))
         if document.approves and not call.by_agent:
             await self._shown.note(call, document.subject, document.version)
         if document.approves in DRAFTED:
@@ -101,27 +103,38 @@ class Documents(Component):
             self._outbox.show(call.tx, reply_to(call).but(replies=amend), card)
         return card
 
-    def card(self, document: ProjectDocument, lead: str = "", longest: int = LONGEST_EXCERPT) -> Card:
-        project, text = document.project, self._mask(document.text)
+    def card(
+        self, document: ProjectDocument, lead: str, longest: int = LONGEST_EXCERPT, *, takes_replies: bool
+    ) -> Card:
+        text = self._mask(document.text)
         body = excerpt(text, "The whole file is attached.", longest)
-        card = self.choices(document)
-        return card.but(
-            text=paragraphs(lead, f"{label(project)} · {code(document.path)}", body, document.terms),
+        return choices(document, takes_replies=takes_replies).but(
+            text=paragraphs(lead, f"{label(document.project)} · {code(document.path)}", body, document.terms),
             files=(as_file(document.path, text),) if body != text else (),
         )
 
-    def choices(self, document: ProjectDocument) -> Card:
-        """The footer and buttons alone."""
-        project, kind = document.project, document.kind
-        others = [_to_show(project, other) for other in ("spec", "plan") if other != kind and other in project.files]
-        if not document.approves:
-            return Card(actions=tuple(dict.fromkeys(filter(None, [next_step(project), *others]))))
-        approve = f"project {project.id} approve {document.approves}"
-        amend = f"To change it, reply to this or use `!amend {project.id} TEXT`" if document.approves in DRAFTED else ""
-        return Card(
-            footer=dotted(f"Approve with `!{approve}`", amend),
-            actions=(Action(label="Approve", command=f"{approve} @{document.version}", style="primary"), *others),
-        )
+
+def choices(document: ProjectDocument, *, takes_replies: bool) -> Card:
+    """A document's footer and buttons."""
+    project, kind = document.project, document.kind
+    others = [_to_show(project, other) for other in ("spec", "plan") if other != kind and other in project.files]
+    if not document.approves:
+        return Card(actions=tuple(dict.fromkeys(filter(None, [next_step(project), *others]))))
+    approve = f"project {project.id} approve {document.approves}"
+    amend = f"To change it, {how_to_amend(project.id, takes_replies=takes_replies)}"
+    return Card(
+        footer=dotted(f"Approve with `!{approve}`", amend if document.approves in DRAFTED else ""),
+        actions=(Action(label="Approve", command=f"{approve} @{document.version}", style="primary"), *others),
+    )
+
+
+def how_to_amend(id: str, *, takes_replies: bool) -> str:
+    return f"{'reply to this or ' if takes_replies else ''}use `!amend {id} TEXT`"
+
+
+def can_be_replied_to(place: Conversation) -> bool:
+    """One message among others: a thread's go to its session, and a terminal cannot quote."""
+    return not place.thread and place.channel != API_CHANNEL
 
 
 def _to_show(project: Project, kind: str) -> Action:

@@ -29,7 +29,8 @@ The person is shown the file itself. So do not repeat it: answer in one sentence
 
 
 def brief(project: Project, kind: str, root: str, path: str) -> str:
-    sources = [f"The {other} is at {root}/{at}" for other, at in project.files.items() if other != kind]
+    sources = [f"The project's title: {project.title}"]
+    sources += [f"The {other} is at {root}/{at}" for other, at in project.files.items() if other != kind]
     sources += [f"The project works in: {', '.join(project.repos)}"] if project.repos else []
     if kind == "rules":
         sources.append(f"If {root}/{rules_file(project)} exists, its rules are agreed and stay. Write only new ones.")
@@ -54,8 +55,8 @@ def title_of(idea: str) -> str:
 def heading_of(spec: str) -> str:
     """If it would do as the project's title."""
     found = re.match(r"\W*?# +(.+)", spec)
-    label = r"(?i)^(?:(?:spec(?:ification)?|project|\d{4})\b\W*)+|\W+spec(?:ification)?\W*$"
-    title = re.sub(label, "", as_text(found[1])).strip() if found else ""
+    label = r"(?i)^(?:(?:spec(?:ification)?(?: for)?|(?:project )?0\d{3})\b\W*)+|\W+spec(?:ification)?\W*$"
+    title = re.sub(label, "", as_text(found[1][:200])).strip() if found else ""
     return title if len(title) <= LONGEST_TITLE else ""
 
 

@@ -3,6 +3,7 @@
 The agent only writes the file. Patchbay reads it when the turn ends, and shows it in place of a plain answer.
 """
 
+import posixpath
 from collections.abc import Callable, Collection
 from dataclasses import replace
 
@@ -18,7 +19,7 @@ from gateway.contracts.errors import PatchbayError, Refused
 from gateway.contracts.settings import Settings
 from gateway.projects import draft_words
 from gateway.projects.builder_sessions import BuilderSessions
-from gateway.projects.documents import Documents, ProjectDocument
+from gateway.projects.documents import Documents, ProjectDocument, can_be_replied_to, choices, how_to_amend
 from gateway.projects.files import Files
 from gateway.projects.names import project_file
 from gateway.projects.orchestrator import Orchestrator
@@ -86,15 +87,19 @@ class Drafters(Component):
             await self._enlist(call, project, drafting)
             return await self._documents.show(call, await self._record(document, call.person.name))
         if not document.text.strip() and not (has_wishes and await self.drafting(project, kind) == drafting):
-            await self.begin(call, project, drafting, paragraphs(drafting.occasion, words))
+            session = await self.begin(call, project, drafting, paragraphs(drafting.occasion, words))
+            if not has_wishes:  # of two taps at once, only one pays for a turn
+                self._queue.expect_at(call.tx, session, 0, None)
         else:
             await self._prompts.forward(call, words, to=await self._enlist(call, project, drafting))
         return None
 
-    async def begin(self, call: Call, project: Project, drafting: Drafting, words: str) -> None:
+    async def begin(self, call: Call, project: Project, drafting: Drafting, words: str) -> Session:
         """It writes only to the call's transaction, so the project need not be in the list yet."""
         prompt = draft_words.first_prompt(project, drafting.kind, await self._orchestrator.root(), drafting.path, words)
-        await self._prompts.forward(call, prompt, to=await self._enlist(call, project, drafting))
+        session = await self._enlist(call, project, drafting)
+        await self._prompts.forward(call, prompt, to=session)
+        return session
 
     async def drafting(self, project: Project, kind: str) -> Drafting | None:
         """If it has been asked for. Rules have none once they are agreed."""
@@ -102,7 +107,7 @@ class Drafters(Component):
 
     async def require_idle(self, project: Project, kind: str) -> None:
         session = await self._sessions.get(await self._session_key(project, kind))
-        if session and await self._queue.visible(session):
+        if session and await self._queue.turns(session):
             stop = code(f"!stop {session.name}")
             raise Refused(f"The agent is working on the {kind} of {label(project)}. Wait for it, or use {stop}.")
 
@@ -115,8 +120,6 @@ class Drafters(Component):
         if session := await self._sessions.get(await self._session_key(project, kind)):
             self._sessions.update(tx, session, closed=why)
             tx.do("DEL", _key(session.key))
-            for binding in await self._bindings.of_session(session.key):
-                self._bindings.unbind(tx, binding)
 
     async def ending(
         self, tx: Transaction, session: Session, turn: Turn, past: PastTurn, places: Collection[Conversation]
@@ -128,13 +131,13 @@ class Drafters(Component):
         kind, again = drafting.kind, f"draft {session.project} {drafting.kind}"
         if past.ending.kind != "answered":
             advice = f"The {kind} is not finished. Go on with `!continue {session.name}`."
-            return _followed_by(advice, continue_action(turn.handle))
+            return _followed_by("" if past.ending.kind == "interrupted" else advice, continue_action(turn.handle))
         try:
             with contained("drafting"):
                 document = await self.read((await self._projects.load()).find(session.project), drafting)
                 if not document.text.strip():
-                    reply = f"reply to this, or use `!amend {session.project} TEXT`"
-                    return _followed_by(f"There is no {kind} yet. To answer, {reply}.", _try_again(again))
+                    how = how_to_amend(session.project, takes_replies=await self._hears_replies(turn))
+                    return _followed_by(f"No {kind} file was written. To go on, {how}.", _try_again(again))
                 return await self._showing(tx, await self._record(document, turn.author), turn, past, places)
         except PatchbayError as error:
             return _followed_by(f"⚠️ The {kind} cannot be shown. {error} Then use `!{again}`.", _try_again(again))
@@ -142,22 +145,33 @@ class Drafters(Component):
     async def _showing(
         self, tx: Transaction, document: ProjectDocument, turn: Turn, past: PastTurn, places: Collection[Conversation]
     ) -> Reword:
-        is_known = document.approves and await self._shown.last(document.subject, turn.person) == document.version
+        is_known, takes_replies = False, await self._hears_replies(turn)
         if document.approves:
+            is_known = await self._shown.last(document.subject, turn.person) == document.version
             self._shown.note_with(tx, document.subject, document.version, turn.person, places)
 
         def reword(card: Card) -> Card:
-            answer = card.text if past.answer else ""
+            answer, longest = card.text if past.answer else "", self._settings.limits.answer_chars
             if is_known:
                 unchanged = f"The {document.kind} of {label(document.project)} is unchanged."
-                shown = self._documents.choices(document).but(text=paragraphs(answer, unchanged))
+                shown = choices(document, takes_replies=takes_replies).but(text=paragraphs(answer, unchanged))
             else:
-                shown = self._documents.card(document, answer, self._settings.limits.answer_chars)
-            footer, names = dotted(shown.footer, card.footer), {file.name for file in shown.files}
-            files = (*shown.files, *(file for file in card.files if file.name not in names))
+                late = "" if document.approves else f"The {document.kind} is past its approval. It now reads:"
+                shown = self._documents.card(document, paragraphs(answer, late), longest, takes_replies=takes_replies)
+            footer, name = dotted(shown.footer, card.footer), posixpath.basename(document.path)
+            files = (*shown.files, *(file for file in card.files if file.name != name))  # the answer may link to it
             return card.but(text=shown.text, footer=footer, actions=shown.actions, files=files)
 
         return reword
+
+    async def _hears_replies(self, turn: Turn) -> bool:
+        if turn.origin and turn.origin.thread:
+            return not await self._has_other_work(turn.origin)
+        return not turn.origin or can_be_replied_to(turn.origin)
+
+    async def _has_other_work(self, thread: Conversation) -> bool:
+        binding, holder = await self._bindings.find_with_session(thread)
+        return bool(binding and binding.conversation == thread and holder and holder.kind != "drafter")
 
     async def _record(self, document: ProjectDocument, by: str) -> ProjectDocument:
         """In the list's `files`. A title that was cut from a long idea gives way to its first spec's heading."""
@@ -184,10 +198,8 @@ class Drafters(Component):
         brief = draft_words.brief(project, kind, root, drafting.path)
         session = self._sessions.update(call.tx, session, brief=brief, closed="")
         call.tx.put(_key(key), drafting, KEEP_UNUSED)
-        binding, holder = await self._bindings.find_with_session(call.conversation)
-        is_taken = binding and binding.conversation == call.conversation and holder and holder.kind != "drafter"
-        if call.conversation.thread and not is_taken:
-            self._starter.bind(call, session, binding)
+        if call.conversation.thread and not await self._has_other_work(call.conversation):
+            self._starter.bind(call, session, await self._bindings.find(call.conversation))
         return session
 
     async def _session_key(self, project: Project, kind: str) -> str:

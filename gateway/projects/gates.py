@@ -13,7 +13,8 @@ from gateway.projects.draft_words import repos_in
 from gateway.projects.drafters import Drafters, drafting_of
 from gateway.projects.files import Files
 from gateway.projects.git import Git
-from gateway.projects.names import pick_repo, rules_file
+from gateway.projects.integration_rules import IntegrationRules
+from gateway.projects.names import pick_repo
 from gateway.projects.orchestrator import Orchestrator
 from gateway.projects.projects import GATES, Projects, label
 from gateway.projects.pulls import Pulls, version_of_pulls
@@ -42,6 +43,7 @@ class Gates(Component):
     _documents: Documents
     _summaries: ProjectSummaries
     _drafters: Drafters
+    _rules: IntegrationRules
     _builder_starter: BuilderStarter
 
     async def set_status(self, call: Call, project: Project, status: str, version: str | None) -> Card:
@@ -68,7 +70,7 @@ class Gates(Component):
             if instead := await self._unless_shown(call, document, version, is_due=status != project.status):
                 return instead
             self._confirm(call, document, _moving(project, status))
-            if kind == "plan" and not project.repos:
+            if kind == "plan" and status != project.status and not project.repos:
                 project = await self._take_repos(call, document)
             moved = await self._move(call, project, status)
         if kind == "spec" and await self._drafters.drafting(project, "spec"):
@@ -108,8 +110,7 @@ class Gates(Component):
                 loaded.find(project.id), list(start.repos), start.idle, start.name, is_quoted=True, rules=document.text
             ),
         )
-        agreed = f"Those rules are agreed. To change them, edit {code(rules_file(project))}."
-        await self._drafters.close(call.tx, project, "rules", agreed)
+        await self._rules.settle(call, project, start.name)  # a start that is resumed does not agree on them again
         return reply
 
     async def _unless_shown(

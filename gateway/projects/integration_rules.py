@@ -26,9 +26,19 @@ class IntegrationRules(Component):
     async def agree(self, call: Call, project: Project, name: str, siblings: list[str], agreed: str) -> str | None:
         """All the rules, to be saved. Empty if there are no new ones, and None if they are to be drafted."""
         [saved] = await self._files.read(rules_file(project))
-        if not (new := agreed or await self._ask(call, project, name, siblings, are_saved=saved.exists)):
+        new = agreed or await self._ask(call, project, name, siblings, are_saved=saved.exists)
+        if new is not None:
+            await self.settle(call, project, name)
+        if not new:
             return new
         return saved.text if new.strip() in saved.text else f"{saved.text}\n{new.strip()}\n".lstrip()
+
+    async def settle(self, call: Call, project: Project, name: str) -> None:
+        """That builder is starting, so any draft for it waits no longer."""
+        drafting = await self._drafters.drafting(project, "rules")
+        if drafting and drafting.start and drafting.start.name == name:
+            why = f"The rules for {code(name)} are agreed. To change them, edit {code(rules_file(project))}."
+            await self._drafters.close(call.tx, project, "rules", why)
 
     async def draft(self, call: Call, project: Project, start: WaitingStart, siblings: list[str]) -> Card | None:
         """In a file of their own, since builders are given whatever the saved one holds."""

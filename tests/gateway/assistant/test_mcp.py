@@ -18,6 +18,9 @@ from tests.support.gateway import eventually
 CHANGES = {
     "project": "15 status specified",
     "project_new": "Another",
+    "idea": "Yet another",
+    "draft": "15",
+    "amend": "15 shorter",
     "builder_start": "13",
     "builder_add": "web 12",
     "builder_sync": "12",
