@@ -99,7 +99,7 @@ class ListCommands(Component):
     async def _state(self, session: Session) -> State:
         if await self._requests.waiting(session.key):
             return "asking"
-        return "working" if await self._queue.turns(session) else "idle"
+        return "working" if await self._queue.going(session) else "idle"
 
     async def _log(self, call: Call) -> list[Row]:
         """The newest first."""

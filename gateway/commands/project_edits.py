@@ -51,7 +51,8 @@ class ProjectEdits(Component):
         """Nothing else goes by the title, so builders, branches, files and chats keep their names."""
         require_listed(project)
         renamed = project.but(title=_title(re.sub(r"^to\s+", "", typed), f"project {project.id} rename"))
-        call.confirm(f"Rename {label(project)} to **{plain(renamed.title)}**?", implied=True)
+        if renamed != project:
+            call.confirm(f"Rename {label(project)} to **{plain(renamed.title)}**?", implied=True)
         await self._projects.edit(lambda text: set_title(text, project.id, renamed.title), call.person.name)
         builders = await self._builders.all(project.id)
         for builder in builders:

@@ -62,7 +62,8 @@ class ProjectCommands(Component):
         loaded, words = await self._projects.load_or_recall(), unquote(call.text)
         everything = list(loaded.list.projects)
         if not everything and not loaded.list.problems:
-            return Card(text="There are no projects in `.ai/projectlist.md` yet. Add one with `!project new TITLE`.")
+            advice = "Add one with `!project new TITLE`, or have its spec drafted too with `!idea TEXT`."
+            return Card(text=f"There are no projects in `.ai/projectlist.md` yet. {advice}")
         shown, problems = _chosen(loaded.list, words), loaded.list.problems
         rows = [project_row(project) for project in shown[:MAX_LISTED]]
         if shown[MAX_LISTED:]:

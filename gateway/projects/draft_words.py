@@ -54,9 +54,9 @@ def title_of(idea: str) -> str:
 
 def heading_of(spec: str) -> str:
     """If it would do as the project's title."""
-    found = re.match(r"\W*?# +(.+)", spec)
+    found = re.match(r"[\s\ufeff]*+# (.+)", spec)
     label = r"(?i)^(?:(?:spec(?:ification)?(?: for)?|(?:project )?0\d{3})\b\W*)+|\W+spec(?:ification)?\W*$"
-    title = re.sub(label, "", as_text(found[1][:200])).strip() if found else ""
+    title = re.sub(label, "", as_text(found[1][:200]).strip()).strip() if found else ""
     return title if len(title) <= LONGEST_TITLE else ""
 
 

@@ -80,8 +80,7 @@ class Drafters(Component):
     async def work_on(self, call: Call, project: Project, drafting: Drafting, words: str = "") -> Card | None:
         """Have it drafted, or amended as the words say. With nothing to change, one that exists is shown."""
         kind, has_wishes = drafting.kind, bool(words or call.message.attachments)
-        if not has_wishes:
-            await self.require_idle(project, kind)
+        on_hold = [] if has_wishes else await self.require_idle(project, kind)
         document = await self.read(project, drafting)
         if document.text.strip() and not has_wishes:
             await self._enlist(call, project, drafting)
@@ -89,7 +88,7 @@ class Drafters(Component):
         if not document.text.strip() and not (has_wishes and await self.drafting(project, kind) == drafting):
             session = await self.begin(call, project, drafting, paragraphs(drafting.occasion, words))
             if not has_wishes:  # of two taps at once, only one pays for a turn
-                self._queue.expect_at(call.tx, session, 0, None)
+                self._queue.expect_at(call.tx, session, len(on_hold), None)
         else:
             await self._prompts.forward(call, words, to=await self._enlist(call, project, drafting))
         return None
@@ -105,11 +104,14 @@ class Drafters(Component):
         """If it has been asked for. Rules have none once they are agreed."""
         return await self._store.get(Drafting, _key(await self._session_key(project, kind)))
 
-    async def require_idle(self, project: Project, kind: str) -> None:
+    async def require_idle(self, project: Project, kind: str) -> list[Turn]:
+        """Returns the prompts that are on hold."""
         session = await self._sessions.get(await self._session_key(project, kind))
-        if session and await self._queue.turns(session):
+        turns = await self._queue.turns(session) if session else []
+        if session and not all(turn.parked_by for turn in turns):
             stop = code(f"!stop {session.name}")
             raise Refused(f"The agent is working on the {kind} of {label(project)}. Wait for it, or use {stop}.")
+        return turns
 
     async def read(self, project: Project, drafting: Drafting) -> ProjectDocument:
         """Its text is empty if there is no such file."""

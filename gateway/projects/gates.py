@@ -59,17 +59,21 @@ class Gates(Component):
         if kind == "rules" or (not kind and await self._drafters.drafting(project, "rules")):
             return await self._approve_rules(call, project, version)
         async with self._orchestrator.one_at_a_time(project.id):
-            project = (await self._projects.reload()).find(project.id)
-            if not (kind := kind or gate_of(project)[0]):
+            project, key = (await self._projects.reload()).find(project.id), f"approving:{call.id}"
+            # Kept, so that a gateway which dies after the edit does not go on to approve the next document.
+            begun = await self._store.redis.get(key)
+            if not (kind := begun or kind or gate_of(project)[0]):
                 raise Refused(f"{label(project)} is {plain(project.status)}, so nothing waits for approval.")
-            # It is there already after a second press, or if the gateway died after the edit.
+            # After a second tap it is there already.
             if (status := _GIVEN_BY[kind]) != project.status and not is_next_step(project.status, status):
                 has_become = "has become {} since" if version else "is {}"
                 raise Refused(f"{label(project)} {has_become.format(plain(project.status))}, so nothing was done.")
             document = await self._documents.read(project, kind if kind != "review" else kind_to_read(project) or kind)
             if instead := await self._unless_shown(call, document, version, is_due=status != project.status):
                 return instead
-            self._confirm(call, document, _moving(project, status))
+            if not begun:
+                self._confirm(call, document, _moving(project, status))
+                await self._store.write("SET", key, kind, "EX", 30 * DAY)
             if kind == "plan" and status != project.status and not project.repos:
                 project = await self._take_repos(call, document)
             moved = await self._move(call, project, status)
@@ -177,4 +181,6 @@ class Gates(Component):
 
 
 def _moving(project: Project, status: str) -> str:
+    if status == project.status:
+        return f"{label(project)} is {plain(status)} already. Go on from there?"
     return f"Move {label(project)} from {plain(project.status)} to {plain(status)}?"

@@ -35,6 +35,7 @@ async def test_in_slack_with_an_opencode_that_asks_before_each_command(make_gate
     assert "write" in tools and "bash" not in tools and "With totals" in json.dumps(body)
     assert len(dm.posts) == 2
 
+    await dm.ask("!projects")  # the draft before it is known to be sent
     gateway.kill()
     await gateway.start()
     await slack.connected()
