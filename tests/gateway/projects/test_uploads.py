@@ -160,16 +160,16 @@ async def test_the_oldest_make_room(save, site, monkeypatch):
     assert saved(site.root) == ["b", "c", "d"]
 
 
-async def test_they_are_in_no_diff_and_neither_stop_nor_litter_a_cleanup(save, ops, diffs, site):
+async def test_they_are_in_no_diff_and_neither_stop_nor_litter_a_cleanup(save, ops, marks, site):
     await make(ops, "web")
     folder = site.builders / NAME
     session = Session(key="s", agent="memory", folder=str(folder), kind="builder")
-    await diffs.mark(session, "turn")
+    await marks.mark(session, "turn")
     for place in (folder, folder / "web"):
         [path] = await save([("a.zip", ZIP)], place)
         git(path.parent, "init", "unpacked")
         commit(path.parent / "unpacked", {"a": "a"})
-    assert list((await diffs.since_mark(session, "turn", ())).files) == []
+    assert list((await marks.since_mark(session, "turn", ())).files) == []
 
     write(folder, {".patchbay/notes": "the agent's own"})
     assert (await ops.foresee_removal(NAME, by_task=False)).losses
