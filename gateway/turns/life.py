@@ -203,7 +203,10 @@ class TurnLife(Component):
         live.nudge()
         seen = live.progress.steps.values() or await self._history.steps_so_far(live.turn.id)
         steps = tuple(step.but(state="failed") if step.state == "running" else step for step in seen)
-        await self._end(live, ending, NOTHING.but(steps=steps), owes_a_stop=live.may_be_working)
+        snapshot = NOTHING.but(steps=steps)
+        if ending.kind == "failed":  # a stop does not wait for a workspace that may be as far out of reach as its agent
+            snapshot = await measured(self._footprints, live.session, live.turn, snapshot)
+        await self._end(live, ending, snapshot, owes_a_stop=live.may_be_working)
 
     async def _end(self, live: LiveTurn, ending: Ending, snapshot: Snapshot, *, owes_a_stop: bool = False) -> None:
         """All that follows from the ending is committed together with it."""
