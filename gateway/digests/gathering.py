@@ -12,6 +12,8 @@ from bindings.store import DAY
 from gateway.contracts.commands import Call
 from gateway.contracts.digest import DigestSection, Item
 from gateway.contracts.errors import PatchbayError
+from gateway.projects.checks.cards import typed
+from gateway.projects.checks.standing import Standing, Standings
 from gateway.projects.git import Git
 from gateway.projects.orchestrator import Orchestrator
 from gateway.projects.projects import GATES, Projects, label
@@ -52,6 +54,7 @@ class DigestGatherer(Component):
     _git: Git
     _projects: Projects
     _pulls: Pulls
+    _standings: Standings
     _call: Call
     _since: float
 
@@ -72,6 +75,7 @@ class DigestGatherer(Component):
             "Gates": self._gates(projects),
             "Finished": [item async for item in self._endings(latest, mine)],
             "Builders": [item async for item in self._idle_builders(projects, latest)],
+            "Checks": await self._checks(),
             "Changed": await self._changes(projects),
             "In progress": [*[item async for item in self._in_progress()], *await self._without_a_builder(projects)],
             "Pull requests": await self._open_pulls(),
@@ -176,6 +180,18 @@ class DigestGatherer(Component):
         standing = derive_id(builder.name, last.turn if last else "", dirty, is_stalled)
         return Item(text=f"{code(builder.name)} {' and '.join(facts)}", replies=tuple(replies), standing=standing)
 
+    async def _checks(self) -> list[Item]:
+        sessions = {each: await self._visible(each.session) for each in await self._builders.all() if not each.stopped}
+        standings = await self._standings.of_builders([builder for builder, session in sessions.items() if session])
+        if standings is None:
+            return [Item(text="Unknown, as the workspace cannot be read", standing="the checks cannot be read")]
+        return [
+            _check_item(session, each)
+            for builder, session in sessions.items()
+            for each in standings.get(builder.name, ())
+            if session and each.state != "not run"
+        ]
+
     async def _changes(self, projects: ProjectList | None) -> list[Item]:
         changes = await self._projects.changes() if projects else []
         moves = [change for change in changes if change.at > self._since and change.field == "status"]
@@ -227,6 +243,14 @@ class DigestGatherer(Component):
 
 def _name(session: Session) -> str:
     return code(session.name) if session.name else f"**{plain(session.title, 30)}**"
+
+
+def _check_item(session: Session, check: Standing) -> Item:
+    version = f" @{session.key}.{check.result.id}" if check.result else ""
+    show = ("show", typed(session))
+    replies = {"failed": (("fix", typed(session, "fix") + version), show), "unknown": (show,)}.get(check.state, ())
+    standing = derive_id(check.tree.folder, check.state, version)
+    return Item(text=f"{code(check.tree.repo)} of {_name(session)}: {check.label}", replies=replies, standing=standing)
 
 
 def _replies_to(request: Request) -> tuple[tuple[str, str], ...]:

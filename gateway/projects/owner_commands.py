@@ -9,7 +9,7 @@ from typing import Literal
 
 from gateway.contracts.errors import PatchbayError, Refused
 from gateway.projects.command_output import clean
-from gateway.projects.orchestrator import TURN_TIME, Orchestrator, Place
+from gateway.projects.orchestrator import TURN_TIME, Orchestrator, Place, ScriptFailed
 from gateway.toolkit.components import Component
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import duration
@@ -64,7 +64,9 @@ class OwnerCommands(Component):
         began = time.monotonic()
         try:
             printed = await self._call(command, "run", command.text, lane=command.name, seconds=command.seconds)
-        except Refused:
+        except Refused as error:
+            if isinstance(error, ScriptFailed) and error.said in (["exit code 137"], ["exit code 143"]):
+                return Outcome("killed", None, await self.output_of_ended(command), time.monotonic() - began)
             if time.monotonic() - began < command.seconds:
                 raise
             return Outcome("timed out", None, await self.output_of_ended(command), command.seconds)

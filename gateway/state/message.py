@@ -9,7 +9,7 @@ from bindings.records import Record, Text, Value
 from bindings.store import DAY, Store, Transaction
 from gateway.contracts.cards import Card
 from gateway.contracts.channel import Abilities, Outgoing
-from gateway.state.outbox import KEEP_UNFINISHED, Envelope, Latest, Outbox, latest_key, message_key, ref_key
+from gateway.state.outbox import KEEP_UNFINISHED, QUIET, Envelope, Latest, Outbox, latest_key, message_key, ref_key
 from gateway.toolkit.markdown import plain
 
 KEEP_SENT = 7 * DAY
@@ -61,6 +61,7 @@ class Message:
     edits_in_doubt: int
     """Edits that were begun and not seen through. Each may have landed, or may yet."""
     written_at: float
+    quiet: str = ""
     is_withheld: bool = False
     """Its reader has lost the right to it."""
 
@@ -79,7 +80,8 @@ class Message:
     @property
     def news(self) -> str:
         """Most statuses only say that work goes on, and the turn's ending is a message of its own."""
-        return "" if self.card.kind == "status" and not self.card.news else derive_id(self.stored_card)
+        digest = derive_id(self.stored_card)
+        return "" if digest == self.quiet or (self.card.kind == "status" and not self.card.news) else digest
 
     def outgoing(self, name: str, part: Card) -> Outgoing:
         envelope, copy = self.envelope, f"-{self.progress.copies}" if self.progress.copies else ""
@@ -167,8 +169,8 @@ async def load(store: Store, message_id: str) -> Message | None:
         else:
             parts[name] = part
     is_sent, in_doubt = fields.get("state") == "sent", int(fields.get(EDITS_IN_DOUBT, 0))
-    written_at = float(fields.get("at", 0))
-    return Message(envelope, fields["card"], progress.but(parts=parts), is_sent, bounces, in_doubt, written_at)
+    written_at, quiet = float(fields.get("at", 0)), fields.get(QUIET, "")
+    return Message(envelope, fields["card"], progress.but(parts=parts), is_sent, bounces, in_doubt, written_at, quiet)
 
 
 def bounce_key(conversation: Conversation, ref: str) -> str:

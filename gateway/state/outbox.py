@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress
 
-from bindings.ids import Conversation
+from bindings.ids import Conversation, derive_id
 from bindings.records import Guarded, Record, Text
 from bindings.store import DAY, Store, Transaction
 from gateway.contracts.cards import Card
@@ -15,12 +15,15 @@ from gateway.state.queues import Queue
 from gateway.state.wakeups import wake
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.tracing import current_trace
+from gateway.toolkit.wording import dotted
 
 KEEP_UNFINISHED = 30 * DAY
 MAX_SET_ASIDE = 1000
 WAIT_FOR_A_THREAD = 20
 RELEASE = "release"
 """In a lane of posts, in place of an id: someone has written there."""
+QUIET = "quiet"
+"""A message's field: the digest of a card whose change is no news."""
 
 
 class Envelope(Record):
@@ -99,6 +102,14 @@ class Outbox:
             tx.do("EXPIRE", envelope.key, KEEP_UNFINISHED)
             with envelope.when(tx, "sent"):
                 self.enqueue_edit(tx, envelope)
+
+    async def add_to_footer(self, tx: Transaction, envelope: Envelope, words: str) -> None:
+        """Once, and only by an edit: they are not worth a new message."""
+        stored = await self._store.redis.hget(envelope.key, "card")
+        if stored and words not in (card := Card.from_json(stored)).footer:
+            tx.expect("HGET", envelope.key, "card", equals=stored)
+            self.amend(tx, envelope, card := self._mask(card.but(footer=dotted(card.footer, words))))
+            tx.do("HSET", envelope.key, QUIET, derive_id(card.to_json()))
 
     def withdraw(self, tx: Transaction, envelope: Envelope) -> None:
         """Drop the message if it is still held."""

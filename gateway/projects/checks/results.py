@@ -1,0 +1,71 @@
+"""What each folder's last checks came to. It is kept in Redis, since an agent can write the disk."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from bindings.ids import derive_id
+from bindings.records import Record, Text
+from bindings.store import DAY, Store, Transaction
+from gateway.projects.checks.trees import Tree
+from gateway.toolkit.components import Component
+
+MAX_RESULTS = 20
+KEEP_RESULTS, KEEP_OUTPUT = 90 * DAY, 7 * DAY
+
+
+class Result(Record):
+    id: str
+    tree: str
+    """A `Tree.id`."""
+    verdict: Literal["passed", "failed", "unknown"]
+    cause: Text
+    """Markdown that follows the command in a sentence."""
+    advice: Text = ""
+    excerpt: Text = ""
+    lasts: bool = True
+    """False if the same tree may give another, as when a program was missing or the snapshot was not whole."""
+    seconds: float = 0
+    began_at: float
+    at: float
+
+
+class _Output(Record):
+    result: str
+    text: Text
+
+
+class Results(Component):
+    _store: Store
+
+    async def of(self, tree: Tree) -> list[Result]:
+        """Those of its folder, the latest last."""
+        return await self._store.get_list(Result, _key(tree))
+
+    async def output(self, tree: Tree, result: Result) -> str:
+        """Empty unless it is the folder's latest that did not pass."""
+        kept = await self._store.get(_Output, f"{_key(tree)}:output")
+        return kept.text if kept and kept.result == result.id else ""
+
+    def add(self, tx: Transaction, tree: Tree, result: Result, output: str) -> None:
+        tx.append(_key(tree), result, newest=MAX_RESULTS, keep=KEEP_RESULTS)
+        if result.verdict != "passed" and output:
+            tx.put(f"{_key(tree)}:output", _Output(result=result.id, text=output), KEEP_OUTPUT)
+
+    async def is_handed_over(self, result: Result) -> bool:
+        return bool(await self._store.redis.exists(_handed_key(result)))
+
+    def hand_over(self, tx: Transaction, result: Result) -> None:
+        tx.expect("EXISTS", _handed_key(result), equals=0)  # its button can be in several conversations
+        tx.put(_handed_key(result), "1", KEEP_RESULTS)
+
+
+def result_for(tree: Tree, results: Sequence[Result]) -> Result | None:
+    return next((result for result in reversed(results) if result.tree == tree.id), None)
+
+
+def _key(tree: Tree) -> str:
+    return f"checked:{derive_id(tree.folder)}"
+
+
+def _handed_key(result: Result) -> str:
+    return f"check-handed:{result.id}"

@@ -1,0 +1,130 @@
+"""Running the checks that are due: a few at a time, and never while their session has a turn.
+
+An agent that edits or runs its own tests would spoil the result, and would be blamed for what the check writes.
+"""
+
+import asyncio
+from contextlib import suppress
+
+from redis.exceptions import RedisError
+
+from bindings.sessions import Session, SessionStore
+from bindings.store import Conflict, Store, Transaction
+from gateway.contracts.errors import Refused
+from gateway.contracts.settings import Settings
+from gateway.projects.checks.attempts import Attempts
+from gateway.projects.checks.queue import CheckQueue, Job
+from gateway.projects.checks.reports import Finding, Reports
+from gateway.projects.checks.results import Result, Results, result_for
+from gateway.projects.checks.trees import Tree, Trees
+from gateway.projects.orchestrator import Orchestrator
+from gateway.sessions.queue import TurnQueue
+from gateway.state.leases import Lease
+from gateway.state.tasks import log_failure, together
+from gateway.state.wakeups import Wakeups
+from gateway.toolkit.components import Component
+from gateway.toolkit.tasks import first_to_end
+
+
+class CheckRunner(Component):
+    _settings: Settings
+    _store: Store
+    _wakeups: Wakeups
+    _sessions: SessionStore
+    _turns: TurnQueue
+    _orchestrator: Orchestrator
+    _trees: Trees
+    _results: Results
+    _checks: CheckQueue
+    _attempts: Attempts
+    _reports: Reports
+
+    async def run(self, lease: Lease) -> None:
+        self._lease = lease
+        self._slots = asyncio.Semaphore(self._settings.projects.checks_at_once)  # first come, first served
+        await self._checks.queue.serve(self._wakeups, self._serve)
+
+    async def _serve(self, key: str, _: str) -> None:
+        """Returns when the lane must be read again."""
+        jobs, session = await together(self._checks.jobs(key), self._sessions.get(key))
+        if not (jobs and session and self._checks.applies_to(session)):
+            await self._finish(key, jobs)
+            return
+        is_busy = bool(await self._turns.head(session))
+        work = [] if is_busy else [self._work_off(session, jobs)]
+        await first_to_end(self._until_outdated(session, jobs, was_busy=is_busy), *work)
+
+    async def _until_outdated(self, session: Session, jobs: list[Job], *, was_busy: bool) -> None:
+        """Until a turn comes or has ended, or the jobs are dropped."""
+        woken, known = asyncio.Event(), {job.id for job in jobs}
+
+        def on_news(key: str | None) -> None:
+            if key in (None, session.key):
+                woken.set()
+
+        with (
+            self._wakeups.listen(self._turns.of_agent(session.agent).name, on_news),
+            self._wakeups.listen(self._checks.queue.name, on_news),
+        ):
+            while await woken.wait():
+                woken.clear()
+                now, turn = await together(self._checks.jobs(session.key), self._turns.head(session))
+                has_turn_ended = any(job.id not in known and not job.asker for job in now)
+                if bool(turn) != was_busy or has_turn_ended or all(job.id != jobs[-1].id for job in now):
+                    return
+
+    async def _work_off(self, session: Session, jobs: list[Job]) -> None:
+        try:
+            trees = await self._trees.of(session.folder)
+            for tree in trees:
+                await self._settle(session, jobs, tree, is_alone=len(trees) == 1)
+        except Refused as error:
+            log_failure(error, f"check of {session.key}")
+            await self._reports.tell_unread(tx := self._transaction(session, jobs), session, jobs, error)
+            await self._store.commit(tx)
+        await self._finish(session.key, jobs)
+
+    async def _settle(self, session: Session, jobs: list[Job], answered: Tree, *, is_alone: bool) -> None:
+        results, tx = await self._results.of(answered), self._transaction(session, jobs)
+        tree, result = answered, result_for(answered, results)
+        if not (due := [job for job in jobs if job.concerns(session, tree, results)]):
+            # The answer may claim to have mended it.
+            if result and result.verdict == "failed" and session.kind == "builder":
+                await self._reports.annotate(tx, jobs[-1], Finding(tree, result, is_alone))
+                await self._store.commit(tx)
+            return
+        if not (result and all(job.is_met_by(result) for job in due)):
+            tree, result = await self._check(tx.sibling(), session, due, tree)
+        is_as_answered = tree.id == answered.id or (await self._trees.movement(answered, tree)).only_adds
+        earlier = [each for each in results if each.id != result.id][-1:]
+        is_repeat = result.verdict == "unknown" and any(each.cause == result.cause for each in earlier)
+        await self._reports.tell(tx, session, due, Finding(tree, result, is_alone, is_as_answered, is_repeat))
+        await self._store.commit(tx)
+
+    async def _check(self, tx: Transaction, session: Session, jobs: list[Job], tree: Tree) -> tuple[Tree, Result]:
+        async with self._orchestrator.one_at_a_time(f"check {tree.folder}"), self._slots:
+            tree = await self._attempts.reread(session, tree)  # it may have waited for long, or for another session's
+            if (result := result_for(tree, await self._results.of(tree))) and all(j.is_met_by(result) for j in jobs):
+                return tree, result
+            try:
+                self._checks.mark_running(begun := tx.sibling(), tree, 2 * self._settings.projects.check_time_limit)
+                await self._store.commit(begun)
+                attempt = await self._attempts.run(session, tree)
+                self._results.add(tx, attempt.tree, attempt.result, attempt.output)
+                await self._store.commit(tx)
+            finally:
+                self._checks.mark_ended(ended := self._lease.transaction(), tree)
+                with suppress(Conflict, RedisError):
+                    await self._store.commit(ended)
+        return attempt.tree, attempt.result
+
+    def _transaction(self, session: Session, jobs: list[Job]) -> Transaction:
+        self._checks.queue.expect_in(tx := self._lease.transaction(), session.key, jobs[-1].stored)
+        self._turns.expect_at(tx, session, 0, None)
+        return tx
+
+    async def _finish(self, lane: str, jobs: list[Job]) -> None:
+        tx = self._lease.transaction()
+        for job in jobs:
+            self._checks.queue.remove(tx, lane, job.stored)
+        await self._store.commit(tx)

@@ -1,0 +1,90 @@
+"""The repositories in a folder that have a check, and their files as they are now."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from bindings.ids import derive_id
+from gateway.contracts.errors import Refused
+from gateway.projects.orchestrator import Orchestrator
+from gateway.projects.repos import RepoStore
+from gateway.projects.snapshots import snapshot_of
+from gateway.toolkit.components import Component
+
+
+@dataclass(frozen=True)
+class Tree:
+    repo: str
+    part: str
+    """Its path from the session's folder."""
+    folder: str
+    command: str
+    others: tuple[str, ...]
+    """The parts beside and inside it."""
+    snapshot: str = ""
+    """The id of its snapshot's tree. Empty if git cannot read it."""
+    committed: str = ""
+    unseen: str = ""
+    """A digest of what no snapshot holds, such as the files of submodules."""
+    extent: str = ""
+
+    @property
+    def id(self) -> str:
+        """What a result belongs to."""
+        return derive_id(self.snapshot, self.unseen, self.command)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.extent == "whole"
+
+    def holds_any(self, paths: Iterable[str]) -> bool:
+        """A path is whole, or starts at the session's folder."""
+        for path in paths:
+            if path.startswith(f"{self.folder}/"):
+                path = f"{self.part}/{path.removeprefix(f'{self.folder}/')}".removeprefix("./")
+            if self.part == ".":
+                if not f"{path}/".startswith(("/", "../", *(f"{other}/" for other in self.others))):
+                    return True
+            elif f"{path}/".startswith(f"{self.part}/"):
+                return True
+        return False
+
+
+@dataclass(frozen=True)
+class Movement:
+    paths: tuple[str, ...] = ()
+    """The first few."""
+    only_adds: bool = False
+
+
+class Trees(Component):
+    _orchestrator: Orchestrator
+    _repos: RepoStore
+
+    async def commands(self) -> dict[str, str]:
+        return {name: repo.check for name, repo in (await self._repos.all()).items() if repo.check.strip()}
+
+    async def of(self, folder: str) -> list[Tree]:
+        return (await self.of_each([folder]))[0]
+
+    async def of_each(self, folders: Sequence[str]) -> list[list[Tree]]:
+        """The workspace is left alone while no repository has a check."""
+        commands = await self.commands() if folders else {}
+        names = "\n".join(commands)
+        rows = await self._orchestrator.rows("trees", *snapshot_of(""), names, *folders) if commands else []
+        return [_trees([row[1:] for row in rows if row[0] == str(n)], commands) for n in range(len(folders))]
+
+    async def movement(self, old: Tree, new: Tree) -> Movement:
+        with suppress(Refused):
+            rows = await self._orchestrator.rows("moved", *snapshot_of(old.folder), old.snapshot, new.snapshot)
+            only_adds = old.unseen == new.unseen and all(how == "A" for how, _ in rows)
+            return Movement(tuple(path for _, path in rows), only_adds)
+        return Movement()
+
+
+def _trees(rows: list[list[str]], commands: Mapping[str, str]) -> list[Tree]:
+    parts = [row[0] for row in rows]
+    return [
+        Tree(repo, part, folder, commands[repo], tuple(each for each in parts if each != part), *files)
+        for part, folder, repo, *files in (row for row in rows if row[2:])
+    ]
