@@ -206,7 +206,13 @@ class DigestGatherer(Component):
         for session in await self._queue.busy():
             is_listed = await self._visible(session.key) and session.kind != "assistant"
             is_working = is_listed and not await self._requests.waiting(session.key)
-            if is_working and (turn := await self._queue.head(session)):
+            turns = await self._queue.turns(session)
+            if turns and turns[0].parked_by and await self._visible(session.key):
+                handle = f"{session.key}.{turns[0].parked_by}"
+                text = f"{_name(session)} did not finish a turn, and has {count(len(turns), 'prompt')} on hold"
+                replies = (("continue", f"continue {handle}"), ("skip", f"skip {handle}"))
+                yield Item(text=text, replies=replies, standing=handle)
+            elif is_working and (turn := next(iter(turns), None)):
                 age = self._now - (turn.started_at or turn.prompt.at)
                 how_long = f"{'waiting ' if turn.state == 'queued' else ''}for {duration(age)}"
                 text = f"{_name(session)}, {how_long}: {plain(self._mask(turn.prompt.text), 60)}"

@@ -151,6 +151,7 @@ class Message:
         is_receipt, stands_for_an_edit = card == Card(), self.progress.copies and not (envelope.request and card.live)
         if not (envelope.only_for or is_receipt or stands_for_an_edit):
             latest = Latest(request=envelope.request if seen else "", at=time.time())
+            latest = latest.but(actions=card.actions if seen and not card.live else ())
             tx.put(latest_key(envelope.conversation), latest, KEEP_UNFINISHED)
 
     def _texts(self) -> list[Part]:

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, suppress
 from bindings.ids import Conversation, derive_id
 from bindings.records import Guarded, Record, Text
 from bindings.store import DAY, Store, Transaction
-from gateway.contracts.cards import Card
+from gateway.contracts.cards import Action, Card
 from gateway.contracts.channel import Inbound
 from gateway.state.queues import Queue
 from gateway.state.wakeups import wake
@@ -55,6 +55,8 @@ class Latest(Record):
 
     request: str
     at: float
+    actions: tuple[Action, ...] = ()
+    """Those that can be pressed by typing their label."""
 
 
 class SetAside(Guarded):
