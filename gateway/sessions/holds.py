@@ -63,8 +63,11 @@ class Holds(Component):
         for holder, text in stored.items():
             if not await self._is_over(session, hold := Hold.from_json(text)):
                 return Unavailable(hold.reason) if hold.ends_at else Held(hold.reason)
-            tx.expect("HGET", key, holder, equals=text)
-        tx.expect("HLEN", key, equals=len(stored))
+            ending = Transaction()
+            with ending.when("HGET", key, holder, equals=text):
+                ending.do("HDEL", key, holder)
+            await self._store.commit(ending)  # or it would go on holding scheduled prompts
+        tx.expect("EXISTS", key, equals=0)
         return None
 
     async def _is_over(self, session: Session, hold: Hold) -> bool:

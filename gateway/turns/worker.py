@@ -17,6 +17,7 @@ from gateway.state.tasks import Lanes, keep_alive, together
 from gateway.state.wakeups import Wakeups
 from gateway.toolkit.components import Component
 from gateway.toolkit.tracing import traced
+from gateway.turns.fresh_starts import FreshStarts
 from gateway.turns.life import TurnLife
 from gateway.turns.live import LiveTurn
 from gateway.turns.outside import OutsideTurns
@@ -29,6 +30,7 @@ class AgentWorker(Component):
     _sessions: SessionStore
     _queue: TurnQueue
     _notes: Notes
+    _fresh_starts: FreshStarts
     _owed: OwedStops
     _outside: OutsideTurns
     _life: TurnLife
@@ -78,6 +80,8 @@ class AgentWorker(Component):
             session, turns, notes = await together(
                 self._sessions.get(key), self._queue.at(self._agent.name, key), self._notes.waiting(key)
             )
+            if session and await self._fresh_starts.make_if_due(session, turns):
+                continue
             turn = next((each for each in turns if not each.parked_by), None)
             if not session or not turn:
                 break
