@@ -25,7 +25,7 @@ from gateway.sessions.health import HealthReport
 from gateway.sessions.notices import Notices
 from gateway.sessions.prompts import Prompts
 from gateway.sessions.requests.cards import headline, headline_is_whole, request_card
-from gateway.sessions.requests.replies import as_command
+from gateway.sessions.requests.replies import as_command, takes_yes_or_no
 from gateway.sessions.requests.request import request_id
 from gateway.sessions.requests.store import RequestStore
 from gateway.sessions.starter import SessionStarter
@@ -218,7 +218,7 @@ class AdapterHost(Component):
     async def _is_an_answer(self, reaction: Inbound) -> bool:
         target = await self._outbox.sent_as(reaction.conversation, reaction.reply_to)
         request = await self._requests.get(target.request) if target and target.request else None
-        if not request or request.outcome or request.ask.kind == "question":
+        if not request or request.outcome or not takes_yes_or_no(request):
             return False
         return as_command(request, reaction.text) is not None
 

@@ -8,7 +8,7 @@ from bindings.ids import Conversation, derive_id
 from bindings.sessions import Session, SessionStore
 from bindings.store import Store, Transaction
 from gateway.assistant.passing_on import PassingOn, with_files
-from gateway.contracts.cards import Card, row_lines
+from gateway.assistant.results import as_text
 from gateway.contracts.channel import Inbound
 from gateway.contracts.commands import Call, Command, Pause
 from gateway.contracts.errors import Refused
@@ -27,7 +27,6 @@ from gateway.toolkit.commands import CommandRegistry
 from gateway.toolkit.components import Component
 from gateway.toolkit.masking import Masker
 
-LONGEST_FILE = 20_000
 MAX_WAITING = 10
 FETCH = "fetch"
 """Its page goes to an assistant of ours, so it is no tool for other clients."""
@@ -90,10 +89,11 @@ class CommandTools(Component):
             # Its transaction is never committed.
             card = await resolved[0].run(Call(id, caller.person, message, resolved[1], Transaction(), by_agent=True))
         except Pause as pause:
-            entry = InboxEntry(id=id, message=message, run_as=RunAs(person=caller.person.id, by_agent=True))
+            run_as = RunAs(person=caller.person.id, by_agent=True, assistant=grant.session)
+            entry = InboxEntry(id=id, message=message, run_as=run_as)
             async with self._asking:
                 return await self._ask(caller, entry, Pause(with_files(pause.ask, message.attachments)))
-        return _as_text(self._mask(card)) if card else "There is nothing to show."
+        return as_text(self._mask(card)) if card else "There is nothing to show."
 
     async def _ask(self, caller: _Caller, entry: InboxEntry, pause: Pause) -> str:
         request = await self._open(caller, entry, pause)
@@ -146,8 +146,3 @@ def _is_same(request: Request, entry: InboxEntry, pause: Pause) -> bool:
         return False
     earlier, now = request.paused.message, entry.message
     return earlier.conversation == now.conversation and (pause.ask.kind == "confirmation" or earlier.text == now.text)
-
-
-def _as_text(card: Card) -> str:
-    files = [f"{file.name}:\n{file.content.decode(errors='replace')[:LONGEST_FILE]}" for file in card.files]
-    return "\n".join(filter(None, [card.text, *row_lines(card.rows), card.footer, *files]))

@@ -14,6 +14,7 @@ from gateway.contracts.commands import Call, Command
 from gateway.contracts.digest import Contribution, DigestSection, Item
 from gateway.contracts.errors import PatchbayError, Refused
 from gateway.digests import replies
+from gateway.digests.acting import SeveralReplies
 from gateway.digests.gathering import DigestGatherer
 from gateway.digests.page import Digest
 from gateway.toolkit.components import Component
@@ -36,20 +37,21 @@ class LastDigest(Record):
 class DigestCommands(Component):
     _store: Store
     _new_gatherer: Callable[[Call, float], DigestGatherer]
+    _several: SeveralReplies
     _contributions: Contributions
 
     def commands(self) -> list[Command]:
         summary = "Show what needs you, and what happened since the last digest"
         return [
             Command("digest", summary, self.digest, role="viewer", slow=True, tool=True),
+            Command(
+                replies.SEVERAL, "Act on several of its items", self._several.act, "1 deny, 2 show", "viewer", slow=True
+            ),
             Command(replies.UNCLEAR, "Turn down a numbered reply", self.unclear, role="viewer", hidden=True),
         ]
 
     async def unclear(self, _: Call) -> Card:
-        raise Refused(
-            "Nothing was done, as that may not be the item you mean. "
-            "Send `!digest` for fresh numbers, then one reply at a time, as it shows."
-        )
+        raise Refused(replies.NOT_CLEAR)
 
     async def digest(self, call: Call) -> Card | None:
         if not call.occasion and call.text.lower().strip(".! ") not in ("", "now", "please"):

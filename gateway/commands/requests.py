@@ -16,7 +16,7 @@ from gateway.sessions.finder import SessionFinder
 from gateway.sessions.queue import TurnQueue
 from gateway.sessions.requests.approvals import Approvals, Rule, covers, fingerprint, read_rule
 from gateway.sessions.requests.cards import headline, how_to_answer, quick_answers
-from gateway.sessions.requests.replies import answer_in_words, past_tense, press_option
+from gateway.sessions.requests.replies import answer_in_words, past_tense, press_option, takes_yes_or_no
 from gateway.sessions.requests.request import Outcome, Request
 from gateway.sessions.requests.store import RequestStore
 from gateway.sessions.starter import SessionStarter
@@ -63,6 +63,8 @@ class RequestCommands(Component):
         request, rest = await self._find(call, " ".join(w for w in words if w not in ("session", "once")), "allow")
         if rest:
             raise Refused("Use `!allow`, `!allow session` or `!allow always PATTERN`, with a code if several are open.")
+        if request.ask.kind == "question":
+            return self._decide(call, request, Decision(accepted=True, answers=answer_in_words(request, "yes").answers))
         session = await self._sessions.get(request.session) if for_session else None
         if not (session and request.ask.kind == "permission"):
             return self._decide(call, request, Decision(accepted=True))
@@ -203,7 +205,8 @@ class RequestCommands(Component):
         # A message that arrives late cannot mean a request that was raised after it was written.
         waiting = [request for request in await self._requests.waiting() if request.at <= call.message.at]
         here = [request for request in waiting if request.is_shown_in(call.conversation)]
-        candidates = [request for request in here if _suits(request, verb)] or here
+        suited = [request for request in here if _suits(request, verb)]
+        candidates = [each for each in suited if verb == "allow" and each.ask.kind != "question"] or suited or here
         if not candidates:
             raise Refused("Nothing here waits for an answer. See other conversations' requests with `!inbox`.")
         if len(candidates) > 1:
@@ -224,7 +227,9 @@ class RequestCommands(Component):
 
 
 def _suits(request: Request, verb: str) -> bool:
-    return verb != ("allow" if request.ask.kind == "question" else "answer")
+    if verb == "allow":
+        return takes_yes_or_no(request)
+    return verb != "answer" or request.ask.kind == "question"
 
 
 def _where(rule: Rule) -> str:

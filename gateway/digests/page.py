@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gateway.contracts.cards import Card
+from gateway.contracts.cards import Action, Card
 from gateway.contracts.digest import DigestSection, Item
 from gateway.toolkit.markdown import paragraphs
 
 MAX_NUMBERED = 7
 MAX_IN_A_SECTION = 4
+MAX_BUTTONS = 10
+"""The most that a list holds in WhatsApp."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,17 @@ class Digest:
                 lines += [f"- and {len(items) - MAX_IN_A_SECTION} more"] if len(items) > MAX_IN_A_SECTION else []
                 blocks.append("\n".join([f"**{section.title}**", *lines]))
         nothing = f"Nothing needs you, and nothing has changed {since}."
-        return Card(text=paragraphs(*blocks) or nothing, footer=self.cost)
+        return Card(text=paragraphs(*blocks) or nothing, footer=self.cost, actions=self._buttons() if numbers else ())
+
+    def _buttons(self) -> tuple[Action, ...]:
+        """Every item has its first, and the earliest have their second too."""
+        spare = MAX_BUTTONS - len(self.numbered)
+        paired = [n for n, item in enumerate(self.numbered, 1) if item.replies[1:]][:spare]
+        return tuple(
+            Action(label=f"{n} {word.capitalize()}", command=command)
+            for n, item in enumerate(self.numbered, 1)
+            for word, command in item.replies[: 2 if n in paired else 1]
+        )
 
 
 def _hint(number: int, item: Item) -> str:

@@ -1,6 +1,5 @@
-"""Acting on a digest by number: `2 allow`, `3 continue`, `4 show`."""
+"""Acting on a digest by number: `2 allow`, `3 continue`, or several at once."""
 
-import re
 import time
 
 from bindings.bindings import BindingStore
@@ -9,6 +8,7 @@ from bindings.records import Record
 from bindings.store import DAY, Store
 from gateway.contracts.channel import Inbound
 from gateway.contracts.commands import Call
+from gateway.digests.reading import Reply, number_first, word_first
 from gateway.sessions.access import Access
 from gateway.sessions.history import History
 from gateway.sessions.notices import reply_to
@@ -18,17 +18,17 @@ from gateway.toolkit.components import Component
 KEEP = 7 * DAY
 UNCLEAR = "digest unclear"
 """The command that says why nothing was done."""
-_REPLY = re.compile(r"#?([0-9]{1,2})[.:,)]?\s*([a-z]+)[.!:]?(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
+SEVERAL = "digest reply"
+NOT_CLEAR = (
+    "Nothing was done, as some of that may not be what you mean. "
+    "Send `!digest` for fresh numbers, then use the words that it shows, as in `1 deny, 2 approve`."
+)
 _SAME = {
-    "yes": ("allow", "approve"),
-    "no": ("deny",),
-    "confirm": ("allow",),
-    "approve": ("allow",),
-    "cancel": ("deny",),
+    **dict.fromkeys(("yes", "y", "ok", "confirm", "approve", "allow"), ("allow", "approve")),
+    **dict.fromkeys(("no", "n", "cancel", "reject"), ("deny",)),
 }
 _TAKE_WORDS = ("deny", "answer", "continue")
-_VERBS = ("allow", "approve", "show", "stop", *_TAKE_WORDS)
-_ANOTHER = re.compile(rf"(?:^|\s)[0-9]{{1,2}}[.:,)]?\s*(?:{'|'.join([*_VERBS, *_SAME])})\b", re.IGNORECASE)
+_VERBS = ("allow", "approve", "show", "stop", "skip", *_TAKE_WORDS)
 
 
 class _Numbered(Record):
@@ -56,27 +56,33 @@ class NumberedReplies(Component):
     _history: History
 
     async def command_for(self, message: Inbound, envelope: Envelope | None) -> str | None:
-        """The numbers are those of the digest that it quotes or is under, else of the latest in that conversation."""
-        if not (reply := _REPLY.fullmatch(message.text.strip())):
+        if (commands := await self.commands_for(message, envelope)) is None:
             return None
-        number, word, words = int(reply[1]), reply[2].lower(), (reply[3] or "").strip()
+        if len(commands) > 1:
+            return f"{SEVERAL} {message.text}"
+        return next(iter(commands.values()), UNCLEAR)
+
+    async def commands_for(self, message: Inbound, envelope: Envelope | None) -> dict[str, str] | None:
+        """By number and word. None if the message is not about a digest, and none at all if any of it is unclear.
+
+        The numbers are those of the digest that it quotes or is under, else of the latest in that conversation.
+        """
+        if not (word_first(message.text) or number_first(message.text, ())):
+            return None
         quoted = await self._store.get(_Numbered, f"numbered:{envelope.id}") if envelope else None
         if message.reply_to and not quoted:
             return None
         numbered = quoted or await self._store.get(_Numbered, _latest_key(message.conversation))
-        if not numbered or not numbered.replies or (word not in _VERBS and not _offers(numbered, word)):
+        if not numbered or not numbered.replies:
             return None
-        if word not in _VERBS and not quoted and await self._agent_spoke_since(message.conversation, numbered.at):
-            return None  # `1 yes` then answers the agent's own numbered questions
-        if _ANOTHER.search(words):
-            return UNCLEAR
-        commands = dict(numbered.replies[number - 1]) if 1 <= number <= len(numbered.replies) else {}
-        word = next((each for each in (word, *_SAME.get(word, ())) if each in commands), "")
-        if words and word not in _TAKE_WORDS and (word, words.lower()) != ("allow", "session"):
+        known = {*_VERBS, *_SAME, *(word for replies in numbered.replies for word, _ in replies)}
+        replies = (leading := number_first(message.text, known)) or word_first(message.text)
+        if not (_takes_its_words(replies[0]) or any(reply.word in known and not reply.words for reply in replies)):
             return None
-        if not word or not (quoted or await self._was_read(numbered, message)):
-            return UNCLEAR
-        return f"{commands[word]} {words}".strip()
+        are_sure = [bool(leading) and reply.word in _VERBS for reply in replies]
+        if not (all(are_sure) or quoted) and await self._agent_spoke_since(message.conversation, numbered.at):
+            return {} if any(are_sure) else None  # `1 yes` then answers the agent's own numbered questions
+        return _commands(replies, numbered) if quoted or await self._was_read(numbered, message) else {}
 
     async def _agent_spoke_since(self, conversation: Conversation, moment: float) -> bool:
         binding = await self._bindings.find(conversation)
@@ -91,8 +97,26 @@ class NumberedReplies(Component):
         return not numbered.scheduled or await self._outbox.is_sent(numbered.scheduled)
 
 
-def _offers(numbered: _Numbered, word: str) -> bool:
-    return word in _SAME or any(word in dict(replies) for replies in numbered.replies)
+def _takes_its_words(reply: Reply) -> bool:
+    verbs = {reply.word, *_SAME.get(reply.word, ())}
+    return bool(verbs & set(_TAKE_WORDS)) or ("allow" in verbs and reply.words.lower().strip(".!") == "session")
+
+
+def _commands(replies: list[Reply], numbered: _Numbered) -> dict[str, str]:
+    found, numbers = {}, [number for reply in replies for number in reply.numbers]
+    if len(set(numbers)) < len(numbers) or not all(1 <= number <= len(numbered.replies) for number in numbers):
+        return {}
+    for reply in replies:
+        if not reply.numbers or reply.is_run_on or (reply.words and not _takes_its_words(reply)):
+            return {}
+        for number in reply.numbers:
+            offered = dict(numbered.replies[number - 1])
+            if not (word := next((each for each in (reply.word, *_SAME.get(reply.word, ())) if each in offered), "")):
+                return {}
+            if reply.words and word not in (*_TAKE_WORDS, "allow"):
+                return {}
+            found[f"{number} {word}"] = f"{offered[word]} {reply.words}".strip()
+    return found
 
 
 def _latest_key(conversation: Conversation) -> str:

@@ -7,6 +7,7 @@ from dataclasses import replace
 import structlog
 
 from bindings.ids import derive_id
+from gateway.assistant.results import ToolResults
 from gateway.commands.functions import Functions
 from gateway.contracts.cards import Card
 from gateway.contracts.channel import Channels, Inbound
@@ -14,6 +15,7 @@ from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import PatchbayError, Refused
 from gateway.contracts.settings import Settings
 from gateway.intake.shorthand import Shorthand, Surroundings
+from gateway.intake.thanks import Thanks, is_thanks
 from gateway.sessions.access import require_role
 from gateway.sessions.agents import Agents
 from gateway.sessions.attachments import Attachments, with_unused
@@ -48,6 +50,8 @@ class Dispatcher(Component):
     _stops: Stops
     _prompts: Prompts
     _shorthand: Shorthand
+    _thanks: Thanks
+    _results: ToolResults
     _functions: Functions
 
     async def dispatch(self, entry: InboxEntry, call: Call, around: Surroundings) -> Card | None:
@@ -63,7 +67,14 @@ class Dispatcher(Component):
         if answer and message.attachments:
             raise Refused("A reply here can only be text, so nothing was sent. Send it again without the file.")
         parsed = parse_command(answer or message.text)
-        if not (answer or entry.run_as or entry.set_apart):
+        if not (entry.run_as or message.attachments) and is_thanks(message.text) and self._would_prompt(parsed):
+            if not answer:
+                await self._shorthand.refuse_stray_answer(call, around)
+            if reply := await self._thanks.reply_to(message, around.addressee):
+                return reply if reply.text else self.receipt(message)
+        if answer:  # by the time a slow command runs, a shorthand could stand for something else
+            entry = entry.but(message=message.but(text=answer))
+        elif not (entry.run_as or entry.set_apart):
             self._ask_if_stale(call)
         if parsed or not (message.attachments or message.text.strip()):
             return await self._run_command(entry, call, *parsed or ("help", ""))
@@ -71,6 +82,10 @@ class Dispatcher(Component):
             await self._shorthand.refuse_stray_answer(call, around)
         await self._prompt(call, around.addressee)
         return None
+
+    def _would_prompt(self, parsed: tuple[str, str] | None) -> bool:
+        resolved = parsed and self._commands.resolve(*parsed)
+        return not parsed or bool(resolved and resolved[0].prompts)
 
     async def _run_command(self, entry: InboxEntry, call: Call, name: str, text: str) -> Card | None:
         if not (resolved := self._commands.resolve(name, text)):
@@ -89,6 +104,7 @@ class Dispatcher(Component):
             return None
         log.info("command", command=command.name, person=call.person.name)
         reply = with_unused(await command.run(call), command, call.message)
+        self._results.confirmed(call.tx, entry, call.person, reply)
         return reply or (None if command.prompts or call.occasion else self.receipt(entry.message))
 
     def receipt(self, message: Inbound) -> Card | None:

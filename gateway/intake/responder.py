@@ -7,6 +7,7 @@ from redis.exceptions import RedisError
 
 from bindings.ids import derive_id
 from bindings.store import DAY, Conflict, Transaction
+from gateway.assistant.results import ToolResults
 from gateway.contracts.cards import Card
 from gateway.contracts.commands import Call, Pause
 from gateway.contracts.errors import PatchbayError, Refused
@@ -37,6 +38,7 @@ class Responder(Component):
     _paused: PausedCommands
     _shorthand: Shorthand
     _refusals: Refusals
+    _results: ToolResults
     _dispatcher: Dispatcher
     _lease: Lease
 
@@ -46,10 +48,11 @@ class Responder(Component):
         tx = self._begin(entry)
         call = Call(entry.id, person, message, message.text, tx, run_as.by_agent, run_as.replies, run_as.occasion)
         try:
-            declined = not all(decision.accepted for decision in run_as.replies.values())
-            reply = (
-                self._dispatcher.receipt(message) if declined else await self._dispatcher.dispatch(entry, call, around)
-            )
+            if all(decision.accepted for decision in run_as.replies.values()):
+                reply = await self._dispatcher.dispatch(entry, call, around)
+            else:
+                self._results.declined(tx, entry, person)
+                reply = self._dispatcher.receipt(message)
         except (RedisError, Conflict, NotYet):
             raise
         except Pause as pause:
@@ -78,6 +81,7 @@ class Responder(Component):
     async def _refuse(self, entry: InboxEntry, person: Person, error: PatchbayError) -> Transaction:
         message, tx = entry.message, self._begin(entry)
         card = Card(kind="error", text=str(error), footer=entry.run_as.occasion if entry.run_as else "")
+        self._results.confirmed(tx, entry, person, card)
         if isinstance(error, Dropped):
             card = with_draft(card, draft_of(message))
         elif self._is_whole_prompt(entry):

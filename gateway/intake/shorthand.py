@@ -10,9 +10,10 @@ from gateway.sessions.access import require_role
 from gateway.sessions.finder import Addressee, SessionFinder
 from gateway.sessions.history import History
 from gateway.sessions.requests.cards import headline, how_to_answer
-from gateway.sessions.requests.replies import as_command, is_numbers, is_yes_or_no
+from gateway.sessions.requests.replies import as_command, is_numbers, is_yes_or_no, takes_yes_or_no
 from gateway.sessions.requests.request import Request
 from gateway.sessions.requests.store import RequestStore
+from gateway.sessions.requests.yes_no import plain_words, yes_or_no
 from gateway.state.outbox import Envelope, Latest, Outbox
 from gateway.state.tasks import together
 from gateway.toolkit.commands import parse_command
@@ -55,10 +56,12 @@ class Shorthand(Component):
         Any words answer a question that they quote, unless they ask something back.
 
         A number with a word, such as `2 allow`, acts on that item of a digest, and any reply to a service's notice
-        goes to the command that the notice names.
+        goes to the command that the notice names. A button's label presses it.
         """
         quoted, binding = around.addressee.quoted, around.addressee.binding
         if quoted and quoted.replies and not parse_command(message.text):
+            if pressed := await self._as_press(message, around):
+                return pressed
             if message.reply_to:
                 return f"!{quoted.replies} {message.text}"
             # A notice's thread can come to hold a question of ours, or a session, and then those are meant.
@@ -68,7 +71,22 @@ class Shorthand(Component):
                 return answer or f"!{quoted.replies} {message.text}"
         if not message.attachments and (numbered := await self._numbered.command_for(message, quoted)):
             return f"!{numbered}"
-        return await self._as_answer(message, around, quoted if message.reply_to else None)
+        answer = await self._as_answer(message, around, quoted if message.reply_to else None)
+        return answer or await self._as_press(message, around)
+
+    async def _as_press(self, message: Inbound, around: Surroundings) -> str | None:
+        """On the message that it quotes, or else our latest. Only a quote makes a `yes` certain enough to approve."""
+        quoted, latest = around.addressee.quoted, around.latest
+        if message.attachments or len(message.text) > LONGEST_BARE_ANSWER:
+            return None
+        if message.reply_to:
+            card = await self._outbox.card_of(quoted) if quoted else None
+            actions = card.actions if card and not card.live else ()
+        else:
+            actions = latest.actions if latest and latest.at <= message.at else ()
+        typed = "approve" if message.reply_to and yes_or_no(message.text) else plain_words(message.text)
+        commands = {action.command for action in actions if plain_words(action.label) == typed and not action.asks}
+        return f"!{commands.pop()}" if len(commands) == 1 else None
 
     async def refuse_stray_answer(self, call: Call, around: Surroundings) -> None:
         """A request is soon not our latest message, or is settled as someone types. The answer must not be a prompt."""
@@ -84,7 +102,7 @@ class Shorthand(Component):
         last = await self._history.last(bound[1].key) if (bound := around.addressee.bound) else None
         spoke_at = last.ended_at if last else 0
         for request in reversed(await self._requests.waiting() if is_bare else []):
-            suits = (request.ask.kind == "question") == is_numbers(message.text)
+            suits = request.ask.kind == "question" if is_numbers(message.text) else takes_yes_or_no(request)
             if suits and request.is_shown_in(message.conversation) and spoke_at < request.at <= message.at:
                 raise Refused(
                     f"Is that for **{request.code}**? {headline(self._mask(request.ask))}\n\n"

@@ -37,6 +37,8 @@ class RunAs(Value):
     person: str = ""
     """Whose rights apply, as they are then. Empty until a proposal is confirmed: it runs as whoever does that."""
     by_agent: bool = False
+    assistant: str = ""
+    """The session that called it as a tool, and is told what came of it."""
     occasion: str = ""
     replies: dict[str, Decision] = {}  # noqa: RUF012 - pydantic copies it
     function: Deferred | None = None

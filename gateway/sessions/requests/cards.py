@@ -95,6 +95,8 @@ def _question_card(request: Request) -> Card:
     question = questions[current]
     numbers = "numbers such as `1,2`" if question.multiple else "a number"
     hint = f"Reply with {numbers}, or `!answer your words`" if question.options else "Reply `!answer your words`"
+    if len(question.options) == 1:
+        hint = "Reply `yes`, or `!answer your words`"
     return Card(
         kind="request",
         live=True,

@@ -6,12 +6,11 @@ from collections.abc import Collection
 from gateway.contracts.errors import Refused
 from gateway.contracts.requests import Ask, Question
 from gateway.sessions.requests.request import Request
+from gateway.sessions.requests.yes_no import ONLY_NODS, option_for, plain_words, yes_or_no
 from gateway.toolkit.markdown import code
 from gateway.toolkit.wording import count, straighten, unquote
 
-_YES = {"yes", "y", "👍"}
-_NO = {"no", "n", "👎"}
-_ACCEPTING_BUTTONS, _REFUSING_BUTTONS = {"allow", "confirm"}, {"deny", "cancel"}
+_ACCEPTING_BUTTONS, _REFUSING_BUTTONS = {"allow", "confirm", "approve"}, {"deny", "cancel"}
 _NUMBERS = re.compile(r"[0-9]{1,3}(?:(?:[\s,&+]|and)+[0-9]{1,3})*\.?", re.IGNORECASE)
 _NEXT_QUESTION = re.compile(r"(?<!\s)\s*[;\n]\s*|;\s*")
 _AND = re.compile(r",?\s(?:and|&|\+)\s|,", re.IGNORECASE)
@@ -20,15 +19,20 @@ _DECORATION = " .!\ufe0f🏻🏼🏽🏾🏿"
 
 def as_command(request: Request, text: str) -> str | None:
     """The command that a bare `yes`, `no` or option stands for; None if the text is an ordinary prompt."""
-    word = _bare(text)
+    word, is_yes = _bare(text), yes_or_no(text)
+    if request.ask.kind == "permission" and plain_words(text) in ONLY_NODS:
+        return None
     if request.ask.kind != "question":
-        if word in _YES | _ACCEPTING_BUTTONS:
+        if is_yes or word in _ACCEPTING_BUTTONS:
             return f"allow {request.id}"
-        return f"deny {request.id}" if word in _NO | _REFUSING_BUTTONS else None
+        return f"deny {request.id}" if is_yes is False or word in _REFUSING_BUTTONS else None
+    if is_yes is False and _turns_down_the_only_option(request, word):
+        return f"deny {request.id}"
     labels = {_bare(option.label) for question in request.ask.questions for option in question.options}
 
     def chooses(piece: str) -> bool:
-        return piece in _YES | _NO | labels or bool(_listed(piece, labels) or _NUMBERS.fullmatch(piece))
+        is_named = piece in labels or yes_or_no(piece) is not None
+        return is_named or bool(_listed(piece, labels) or _NUMBERS.fullmatch(piece))
 
     if word and all(map(chooses, _NEXT_QUESTION.split(word))):
         return f"answer {request.id} {text.strip().strip(_DECORATION)}"
@@ -36,7 +40,13 @@ def as_command(request: Request, text: str) -> str | None:
 
 
 def is_yes_or_no(text: str) -> bool:
-    return _bare(text) in _YES | _NO | _ACCEPTING_BUTTONS | _REFUSING_BUTTONS
+    return yes_or_no(text) is not None or _bare(text) in _ACCEPTING_BUTTONS | _REFUSING_BUTTONS
+
+
+def takes_yes_or_no(request: Request) -> bool:
+    if request.ask.kind != "question":
+        return True
+    return len(request.ask.questions) == 1 and option_for(request.ask.questions[0], True) is not None
 
 
 def is_numbers(text: str) -> bool:
@@ -54,6 +64,7 @@ def answer_in_words(request: Request, text: str, *, one: bool = False) -> Reques
         raise Refused("Add your answer: `!answer 1` or `!answer your words`.")
     if len(pieces) > len(open_questions):
         raise Refused(f"That is {count(len(pieces), 'answer')} for {len(open_questions)} questions. Give one each.")
+    pieces = [_for_yes_or_no(request, *each) for each in zip(open_questions, pieces, strict=False)]
     first, *others = map(_as_written if one else _read, open_questions, pieces)
     ticked = (_label(open_questions[0], number) for number in request.ticked)
     return request.but(answers=(*request.answers, tuple(dict.fromkeys((*ticked, *first))), *others), ticked=())
@@ -82,6 +93,28 @@ def past_tense(ask: Ask, accepted: bool) -> str:
 
 def _bare(text: str) -> str:
     return text.strip().rstrip(_DECORATION).lower()
+
+
+def _turns_down_the_only_option(request: Request, word: str) -> bool:
+    """An agent is given the word instead, since it reads that, and a dismissal would end its turn."""
+    questions = request.ask.questions
+    if request.session or len(questions) != 1 or len(questions[0].options) != 1:
+        return False
+    return not option_for(questions[0], False) and _bare(questions[0].options[0].label) != word
+
+
+def _for_yes_or_no(request: Request, question: Question, text: str) -> str:
+    """The option that it stands for, or else the text as it is."""
+    is_yes, labels = yes_or_no(text), [option.label for option in question.options]
+    if is_yes is None or not labels or _bare(text) in map(_bare, labels):
+        return text
+    if label := option_for(question, is_yes):
+        return label
+    if request.session:  # an agent can tell what is meant
+        return text
+    raise Refused(
+        f"That does not say which option. Use `!answer {request.code} NUMBER`, or `!deny {request.code}` for none."
+    )
 
 
 def _listed(text: str, labels: Collection[str]) -> list[str]:
