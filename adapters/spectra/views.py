@@ -95,8 +95,9 @@ class ReadCommands:
             inner = [_task_row(task) for task in group]
             shown = capped(inner, 5 if state in wire.ENDINGS and not call.text else cards.MAX_ROWS)
             rows.append(Row(text=f"**{plain(state)}** ({len(inner)})", rows=shown))
-        empty = "No task has that state, project or assignee." if call.text else "Spectra has no tasks."
-        return listing(rows, f"{empty} Add one with `!spectra task new`.", "`!spectra task ID`")
+        unmatched = "No task has that state, project or assignee. See them all with `!spectra tasks`."
+        empty = unmatched if call.text else "Spectra has no tasks. Add one with `!spectra task new`."
+        return listing(rows, empty, "`!spectra task ID`")
 
     async def task(self, call: Call) -> Card:
         return cards.fitted(await self.whole_task(call.text), "task.md")
@@ -111,7 +112,8 @@ class ReadCommands:
             Row(text=f"**{plain(project) or 'Overall'}**", rows=capped([*map(_decision_row, group)], LATEST))
             for project, group in groupby(decisions, key=lambda each: each.project)
         ]
-        return listing(rows, "No decisions are recorded there. Add one with `!spectra decide`.")
+        unmatched = f"No decision is for a project {code(call.text, 60)}. See them all with `!spectra decisions`."
+        return listing(rows, unmatched if call.text else "No decisions are recorded. Add one with `!spectra decide`.")
 
     async def schedules(self, _: Call) -> Card:
         return listing([*map(_schedule_row, await self._api.all(wire.SCHEDULES))], "Spectra has no schedules.")
@@ -132,7 +134,8 @@ class ReadCommands:
         rows = [_event_row(event) for event in sorted(events, key=lambda event: event.at, reverse=True)]
         whole = f"spectra log {LONGEST_LOG} {words}".strip()
         more = [Row(text=f"All {len(rows)}: {code(f'!{whole}')}", more=whole)] if len(rows) > wanted else []
-        return listing([*rows[:wanted], *more], "Spectra's log has no such events.", limit=LONGEST_LOG)
+        unmatched = f"None of the latest {LONGEST_LOG} events matches {code(words, 60)}. See them with `!spectra log`."
+        return listing([*rows[:wanted], *more], unmatched if words else "Spectra's log is empty.", limit=LONGEST_LOG)
 
 
 def _matches(typed: str, *values: str) -> bool:

@@ -18,6 +18,7 @@ from gateway.projects.orchestrator import Orchestrator
 from gateway.projects.projects import Projects, label
 from gateway.sessions.notices import Notices
 from gateway.state.whereabouts import API_CHANNEL
+from gateway.toolkit.commands import refuse_words
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code
 from gateway.toolkit.wording import arguments
@@ -37,9 +38,6 @@ class ChatCommands(Component):
     _chats: Chats
     _builder_sessions: BuilderSessions
     _reconciling: ReconcileCommands
-
-    async def reconcile(self, call: Call, wanted: str) -> Card:
-        return await self._reconciling.take_offer(call)
 
     def commands(self) -> list[Command]:
         return [
@@ -96,8 +94,7 @@ class ChatCommands(Component):
         )
 
     async def unbind(self, call: Call) -> Card:
-        if call.text:
-            raise Refused("`!unbind` takes back the chat that it is sent in. Send it there, with nothing after it.")
+        refuse_words("unbind", call.text)
         place = call.conversation.parent
         if not any([await self._leave(call, place), await self._bindings.free(call.tx, place)]):
             raise Refused("This chat is not bound. To leave a thread's session, use `!detach`.")

@@ -10,7 +10,7 @@ from gateway.sessions.finder import SessionFinder
 from gateway.toolkit.commands import CommandRegistry
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code
-from gateway.toolkit.wording import first_word
+from gateway.toolkit.wording import first_word, nearest
 
 EVERYDAY = ("status", "stop", "inbox", "new", "sessions", "diff", "projects", "builders", "to", "digest", "dashboard")
 MAX_OF_THE_AGENTS = 30
@@ -31,6 +31,10 @@ class HelpCommands(Component):
             return Card(rows=tuple(Row(text=_usage(command)) for command in chosen))
         may_prompt, footer = call.person.is_at_least("member"), "More with `!help COMMAND`"
         text = "Write anything to prompt the agent, or use a command:" if may_prompt else "As a viewer, you can use:"
+        if word and word != "all":
+            guess = nearest(word, names)
+            meant = f" Did you mean {code(f'!help {guess}')}?" if guess else ""
+            text = f"You have no command {code(f'!{word}', 40)}.{meant} {text}"
         if word:
             families = ([each for each in commands if each.name.split()[0] == name] for name in names)
             rows = tuple(Row(text=_family(family)) for family in families)

@@ -11,7 +11,7 @@ from gateway.projects.reconcile import MAX_ITEMS, Drift, Reconciler, numbered, q
 from gateway.projects.reconcile_offers import ReconcileOffers
 from gateway.sessions.notices import Notices
 from gateway.toolkit.components import Component
-from gateway.toolkit.markdown import paragraphs
+from gateway.toolkit.markdown import code, paragraphs
 from gateway.toolkit.wording import count
 
 _AGREE = "The list, the builders, their sessions and the chats all agree."
@@ -36,9 +36,11 @@ class ReconcileCommands(Component):
         rest = [f"- and {len(by_hand) - MAX_ITEMS:,} more"] if by_hand[MAX_ITEMS:] else []
         notes = "\n".join(by_hand[:MAX_ITEMS] + rest)
         notes = notes and f"For you to look at:\n{notes}"
+        is_part = wanted not in ("", "all")
         if not (items := numbered(found)):
-            return Card(text=notes or _AGREE)
-        if is_part := wanted not in ("", "all"):
+            none = f"There is no item {code(call.text, 40)} to apply." if is_part else ""
+            return Card(text=paragraphs(none, notes or _AGREE))
+        if is_part:
             items, notes = _chosen(items, wanted), ""
         await self._offers.note_asked(found)
         call.confirm(paragraphs(question(items, found, is_part=is_part), notes), version=version_of(items))

@@ -16,7 +16,7 @@ from gateway.schedules.store import Schedule, ScheduleStore
 from gateway.schedules.times import local_zone, show_time
 from gateway.sessions.access import Access
 from gateway.sessions.finder import SessionFinder
-from gateway.toolkit.commands import parse_command
+from gateway.toolkit.commands import parse_command, refuse_words
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, fence, plain
 from gateway.toolkit.wording import dotted, first_argument, first_word, unquote
@@ -77,6 +77,7 @@ class ScheduleCommands(Component):
         )
 
     async def show(self, call: Call) -> Card:
+        refuse_words("schedule list", call.text)
         rows = []
         for schedule in await self._own(call):
             skipped = schedule.skipped_at and show_time(schedule.skipped_at, schedule.when.zone)

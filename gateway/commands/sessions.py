@@ -22,6 +22,7 @@ from gateway.sessions.agents import Agents
 from gateway.sessions.finder import SessionFinder
 from gateway.sessions.queue import TurnQueue
 from gateway.sessions.starter import SessionStarter
+from gateway.toolkit.commands import refuse_words
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.masking import Masker
@@ -122,6 +123,7 @@ class SessionCommands(Component):
         return Card(text=f"{attached} Its answers and requests now come here.{left}")
 
     async def detach(self, call: Call) -> Card:
+        refuse_words("detach", call.text)
         binding, session = await self._finder.here(call, "member")
         if binding != await self._bindings.find(call.conversation):
             raise Refused("The session that you replied to is not bound here. Send `!detach` as a message of its own.")

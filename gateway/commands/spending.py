@@ -15,6 +15,7 @@ from gateway.sessions.finder import SessionFinder
 from gateway.sessions.history import History
 from gateway.spending.caps import Caps
 from gateway.spending.enforcer import CapEnforcer
+from gateway.toolkit.commands import refuse_words
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import plain
 from gateway.toolkit.wording import arguments, dotted, money
@@ -45,6 +46,7 @@ class SpendingCommands(Component):
         ]
 
     async def cost(self, call: Call) -> Card:
+        refuse_words("cost", call.text)
         history, rows = self._history, []
         bound = await self._finder.session(call)
         if call.person.role != "owner" or (bound and await self._access.shows(call, bound)):

@@ -6,15 +6,28 @@ from collections.abc import Iterable
 from gateway.contracts.commands import Command
 from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person
+from gateway.toolkit.markdown import code
 from gateway.toolkit.wording import first_word
 
 _COMMAND = re.compile(r"(`?)[!！] {0,3}([a-z][\w:/-]*)[.,:?!]?(?:\s++(.*))?\1", re.IGNORECASE | re.DOTALL)
+_FILLERS = {"all", "list", "show", "here", "now", "please"}
 
 
 def parse_command(text: str) -> tuple[str, str] | None:
     """The name in lower case and the rest as typed, if the text is a command. It may be copied with its backticks."""
     match = _COMMAND.fullmatch(text.strip())
     return (match[2].lower().rstrip(":"), (match[3] or "").strip()) if match else None
+
+
+def says_more(text: str) -> bool:
+    """Whether the words after a command could change what it means."""
+    return not set(re.findall(r"\w+", text.lower())) <= _FILLERS
+
+
+def refuse_words(name: str, text: str) -> None:
+    """For a command that takes none. Passed over, they would make a whole list look like a filtered one."""
+    if says_more(text):
+        raise Refused(f"{code(text, 60)} cannot be added to that command. Send {code(f'!{name}')} by itself.")
 
 
 class CommandRegistry:

@@ -2,13 +2,13 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 from gateway.contracts.adapter import Host
 from gateway.contracts.cards import Card
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.contracts.people import Role
+from gateway.toolkit.commands import refuse_words
 from gateway.toolkit.markdown import code
 from gateway.toolkit.wording import first_word, nearest
 
@@ -40,9 +40,19 @@ Plan = Callable[[Call], Awaitable[Card | Change]]
 def operation(
     host: Host, name: str, usage: str, summary: str, plan: Plan, role: Role = "owner", **more: object
 ) -> Command:
-    """`more` are further fields of the Command. A change is made at most once, and views are drawn again after it."""
+    """`more` are further fields of the Command. A change is made at most once, and views are drawn again after it.
+
+    With no `usage`, words after it are refused, unless `checks_words=True` says that the plan has better advice.
+    """
+    checks_words = more.pop("checks_words", False)
     fields = {"slow": True, "tool": not more.get("hidden")} | more
-    return Command(name, summary, partial(_run, host, name, plan), usage, role, **fields)  # type: ignore[arg-type]
+
+    async def run(call: Call) -> Card:
+        if not usage and not checks_words:
+            refuse_words(name, call.text)
+        return await _run(host, name, plan, call)
+
+    return Command(name, summary, run, usage, role, **fields)  # type: ignore[arg-type]
 
 
 def family(head: Command, members: Sequence[Command], otherwise: str = "") -> list[Command]:

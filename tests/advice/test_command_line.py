@@ -12,7 +12,7 @@ from gateway.contracts.errors import Refused
 from gateway.sessions.links import OwnAddress
 from tests.advice.reader import Reply, in_a_dm
 from tests.advice.shell import named_in
-from tests.support.gateway import Gateway
+from tests.support.gateway import Gateway, eventually
 from tests.support.nowhere import NOWHERE
 
 
@@ -103,9 +103,11 @@ async def test_openclaw(shell, start, site, tmp_path):
 
     theirs.write_text("{}")
     sam = in_a_dm(await start(openclaw={"config": theirs}), "sam")
-    await shell.follow((await sam.is_told("!reconcile", "openclaw sync")).text)
+    await sam.is_told("!reconcile", "Let OpenClaw answer")
+    await sam.do("!allow")
+    await eventually(lambda: "C012" in theirs.read_text())
 
-    assert "openclaw sync" not in (await sam.say("!reconcile")).text
+    assert "all agree" in (await sam.say("!reconcile")).text
 
 
 async def test_an_error_that_nobody_foresaw(shell, monkeypatch, capsys):
