@@ -171,7 +171,14 @@ class BuilderCommands(Component):
             return "", "stopped"
         if waiting := await self._requests.waiting(session.key):
             return "asking", f"waits for an answer: `!inbox {waiting[0].code}`"
-        return ("working", "working") if await self._queue.turns(session) else ("idle", "idle")
+        setup, turns = await self._setups.of(builder.name), await self._queue.turns(session)
+        if setup and setup.left:
+            return "working", "is being set up"
+        if setup and turns and turns[0].state == "queued":
+            return "failed", f"waits, as its setup did not finish: {code('!' + setup.command())}"
+        if turns and all(turn.parked_by for turn in turns):
+            return "idle", f"has prompts on hold: {code(f'!queue {as_argument(builder.name)}')}"
+        return ("working", "working") if turns else ("idle", "idle")
 
 
 def _menu(builder: Builder) -> tuple[Action, ...]:

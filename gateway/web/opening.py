@@ -14,6 +14,7 @@ from bindings.store import Store, Transaction
 from gateway.contracts.api import Opened, Opening
 from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person
+from gateway.projects.builder_sessions import BuilderSessions
 from gateway.projects.projects import Projects
 from gateway.sessions.access import Access, require_role
 from gateway.sessions.agents import Agents
@@ -37,6 +38,7 @@ class ConversationOpener(Component):
     _queue: TurnQueue
     _starter: SessionStarter
     _projects: Projects
+    _builder_sessions: BuilderSessions
 
     async def open(self, request: web.Request, person: Person) -> Opened:
         opening, tx = Opening.model_validate_json(await request.read()), Transaction()
@@ -75,6 +77,8 @@ class ConversationOpener(Component):
             return conversation, folder
         root = await self._agents.default.check_folder(self._agents.root)
         folder = await folders.locate(self._agents.default, root, parts)
+        if not binding and (builder := await self._builder_sessions.working_in(folder)):  # as through a link
+            return await self._join(tx, person, builder), folder
         tx.put(located, folder, KEEP_UNUSED)
         if not binding:
             session = await self._new_session(person, root, folder)

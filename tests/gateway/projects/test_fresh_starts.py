@@ -60,3 +60,12 @@ async def test_nothing_else_takes_its_channel_or_its_folder(slack, terminal):
     assert f"Join it with `!attach {NAME}`" in await terminal.say(f"!new .builders/{NAME}")
     await terminal.ask(f"!attach {NAME}")
     assert f"`{NAME}` works on: reach it with `!to {NAME} TEXT`" in await terminal.say("!new repos/web")
+
+
+async def test_an_editor_that_reaches_its_folder_through_a_link_joins_it(gateway, terminal, site, tmp_path):
+    site.builders.symlink_to(disk := tmp_path / "disk")
+    disk.mkdir()
+    await terminal.ask("!builder start 12 --idle")
+    opened = await gateway.call("POST", "/api/v1/conversations", json={"folder": str(disk / NAME / "ai-dev")})
+    editor = await gateway.terminal(opened.json()["conversation"])
+    assert f"`{NAME}` starts a fresh session" in await editor.say("!new")
