@@ -42,7 +42,8 @@ class ReconcileCommands(Component):
             return Card(text=paragraphs(none, notes or _AGREE))
         if is_part:
             items, notes = _chosen(items, wanted), ""
-        await self._offers.note_asked(found)
+        if not call.by_agent:  # which may only be looking
+            await self._offers.note_asked(found)
         call.confirm(paragraphs(question(items, found, is_part=is_part), notes), version=version_of(items))
         return await self._begin(call, list(items.values()))
 
