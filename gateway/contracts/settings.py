@@ -233,7 +233,9 @@ class Transcription(Section):
 
 class OpenClaw(Section):
     config: LocalPath | None = Field(
-        None, description="The file that `patchbay openclaw sync` edits. Without it, `~/.openclaw/openclaw.json`."
+        None,
+        description="OpenClaw's configuration, whose bindings the gateway then keeps right. Without it, only "
+        "`patchbay openclaw sync` edits `~/.openclaw/openclaw.json`.",
     )
 
 
