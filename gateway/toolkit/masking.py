@@ -41,6 +41,12 @@ _URL_PASSWORD = re.compile(r'(://[^\s/:@"]*+:)[^\s/"]+(?=@)')
 _WIDE_ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
+class _MaskedFile(bytes):
+    """On its way out a file is masked several times, and megabytes take seconds."""
+
+    by: "Masker"
+
+
 class Masker:
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         self._secrets: list[str] = []
@@ -61,7 +67,10 @@ class Masker:
         if isinstance(value, str):
             return _without_shapes(self._without_ours(value))
         if isinstance(value, bytes):
-            return self._mask_file(value)
+            if not (isinstance(value, _MaskedFile) and value.by is self):  # another may know fewer secrets
+                value = _MaskedFile(self._mask_file(value))
+                value.by = self
+            return value
         if isinstance(value, tuple):
             return tuple(map(self._mask, value))
         if isinstance(value, list):
