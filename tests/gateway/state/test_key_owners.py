@@ -14,7 +14,7 @@ READS = {
 }
 NO_KEYS = {"agent:", "project:", "outside:"}
 """They begin the names of leases, caps and topics."""
-SHARED_BEGINNINGS = {"projects:", "shown:"}
+SHARED_BEGINNINGS = {"shown:"}
 """Unrelated keys that released data spells alike."""
 KEY_ARGUMENT = {"do": 1, "expect": 1, "when": 1, "unless": 1, "write": 1, "put": 0, "append": 0, "rank": 0}
 KEY_ARGUMENT |= dict.fromkeys(READS, 0)
