@@ -17,6 +17,7 @@ from gateway.projects.names import rules_file
 from gateway.projects.projects import LoadedList, Projects, label, list_errors
 from gateway.projects.shown_versions import ShownVersions
 from gateway.projects.summary import ProjectSummaries, project_row
+from gateway.toolkit.commands import refuse_words
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, escape, paragraphs
 from gateway.toolkit.wording import count, first_word, straighten, unquote
@@ -75,6 +76,8 @@ class ProjectCommands(Component):
         if problems[MAX_PROBLEMS:]:
             rows.append(Row(text=f"⚠️ and {count(len(problems) - MAX_PROBLEMS, 'more problem')}"))
         heading = f"{len(shown):,} of {count(len(everything), 'project')}{'' if words else ' are open'}"
+        if words and not shown:
+            heading = f"No project matches {code(words, 60)}. See all {len(everything):,} with `!projects all`"
         return Card(
             text=paragraphs(loaded.caveat, heading + (":" if shown else ".")),
             rows=tuple(rows),
@@ -89,6 +92,8 @@ class ProjectCommands(Component):
         return Card(rows=tuple(rows)) if rows else Card(text="There are no more.")
 
     async def accept(self, call: Call) -> Card:
+        refuse_words("project list accept", call.text)
+
         def confirm(flaw: str, version: str) -> None:
             otherwise = "If it was cut off by mistake, cancel and use `!project list restore`."
             call.confirm(f"{flaw}. Is it meant to be so? {otherwise}", version=version)
@@ -97,6 +102,8 @@ class ProjectCommands(Component):
         return Card(text="The project list is taken as it is." if was_cut else "The project list is whole.")
 
     async def restore(self, call: Call) -> Card:
+        refuse_words("project list restore", call.text)
+
         def confirm(flaw: str, version: str) -> None:
             call.confirm(f"{flaw}. Put back the last whole copy that Patchbay read?", version=version)
 
