@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import math
+import re
 import secrets
 import shlex
 import time
@@ -15,6 +16,8 @@ from gateway.toolkit.shell_jobs import Job, functions, out_of_time, pack, shell_
 
 CHUNK = 45_000
 """A command of 100 KB still passes, and it is encoded once more on its way."""
+PIECE = 500_000
+"""A longer answer is fetched in pieces, since the time that OpenCode takes grows with the square of its length."""
 TITLE, OPERATION = "Patchbay operation", "patchbay-operation"
 NO_PARENT = "ses_patchbay_operations"
 """There is no such session, but lists leave out a session that names a parent."""
@@ -27,7 +30,11 @@ answer=$(mktemp) left={seconds}
 exec 3>&1 >"$answer" 4<"$answer" && rm "$answer"
 {job.start}supervisor=$!
 (trap '' PIPE; while [ $((left -= 1)) -ge 0 ] && sleep 1 3>&- && echo >&3; do :; done; {job.stop}) 2>/dev/null &
-wait "$supervisor"; kill $! 2>/dev/null; echo >&3; cat <&4 >&3
+wait "$supervisor"; kill $! 2>/dev/null; echo >&3
+cat <&4 >"$at.answer" && size=$(($(wc -c <"$at.answer")))
+if [ "$size" -le {piece} ]; then cat "$at.answer" >&3; rm "$at.answer"; exit; fi
+find "$files" -name '*.answer' -mmin +60 -exec rm -f {{}} +
+echo "{job.id} kept $size $at.answer" >&3
 """
 
 
@@ -38,7 +45,7 @@ class SessionShell:
 
     async def run(self, folder: str, script: Script) -> Ran:
         job = Job(name := secrets.token_hex(8), folder, script, await pack(script.input))
-        source = _ONE_JOB.format(functions=functions(name), job=job, seconds=math.ceil(script.seconds) + 1)
+        source = _ONE_JOB.format(functions=functions(name), job=job, piece=PIECE, seconds=math.ceil(script.seconds) + 1)
         await self._discard_leftovers(folder)
         body = {"title": TITLE, "parentID": NO_PARENT, "metadata": {OPERATION: {"until": time.time() + script.seconds}}}
         session, printed = (await self._client.call("POST", "/session", folder, body)).json()["id"], ""
@@ -47,6 +54,8 @@ class SessionShell:
             async with asyncio.timeout(script.seconds):
                 packed = await self._upload(session, source)
                 printed = await self._shell(session, f"{packed} | base64 -d | gzip -d | sh")
+                if kept := re.search(rf"^{job.id} kept (\d+) (.+)", printed, re.MULTILINE):
+                    printed = await self._download(session, shlex.quote(kept[2]), int(kept[1]))
         except TimeoutError:
             raise out_of_time(script) from None
         finally:
@@ -70,6 +79,14 @@ class SessionShell:
         for start in range(0, len(packed), CHUNK):
             await self._shell(session, f"printf %s {packed[start : start + CHUNK]} >>{file}")
         return f"{{ cat {file}; rm -f {file}; }}"
+
+    async def _download(self, session: str, file: str, size: int) -> str:
+        pieces = []
+        for start in range(1, size + 1, PIECE):
+            printed = await self._shell(session, f"printf '<'; tail -c +{start} {file} | head -c {PIECE}; printf '>'")
+            pieces.append(printed.rpartition("<")[2].partition(">")[0])  # a login profile can print around it
+        await self._shell(session, f"rm -f {file}")
+        return "".join(pieces)
 
     async def _shell(self, session: str, source: str) -> str:
         # OpenCode evaluates a command twice, so quoting cannot protect it. Base64 has nothing to evaluate.
