@@ -91,7 +91,7 @@ class _Chat:
         repeats_a_warning = event.card.kind == "notice" and event.card.text.endswith(self._warnings)
         if self._tracker.take(event) and not repeats_a_warning:
             self._hint = ""
-            self._show(event.card)
+            self._show(self._tracker.left_to_print(event))
             if event.card.draft:
                 self._put_back(harmless(event.card.draft.text), later=event.card.draft.later)
         self._editor.app.invalidate()

@@ -13,6 +13,7 @@ class ConversationTracker:
         self._live: dict[str, Card] = {}
         self._sent: set[str] = set()
         self._ended: set[str] = set()
+        self._printed: dict[str, int] = {}
 
     @property
     def statuses(self) -> list[Card]:
@@ -43,3 +44,9 @@ class ConversationTracker:
             # More than "Done" under a builder's name: the steps, or whose prompt it was.
             return not card.live and any(line.startswith(("- ", "> ")) for line in card.text.splitlines())
         return card not in (before, RECEIPT)
+
+    def left_to_print(self, event: MessageEvent) -> Card:
+        """A check's result is added to an answer's footer, which must not bring the answer and its files again."""
+        body, before = hash(event.card.but(footer="")), self._printed.get(event.id)
+        self._printed[event.id] = body
+        return Card(footer=event.card.footer) if body == before else event.card

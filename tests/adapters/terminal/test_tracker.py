@@ -1,6 +1,6 @@
 from adapters.terminal.tracker import ConversationTracker
 from gateway.contracts.api import MessageEvent
-from gateway.contracts.cards import Card
+from gateway.contracts.cards import Card, File
 
 
 def event(id, kind, text="", live=False, cause=""):
@@ -42,3 +42,10 @@ def test_a_prompt_with_no_status_is_busy_until_its_ending_whichever_is_heard_fir
     tracker.take(event("b", "error", cause="two"))
     tracker.expect_ending("two")
     assert not tracker.busy
+
+
+def test_of_an_answer_whose_footer_has_grown_only_the_footer_is_printed():
+    card = Card(kind="answer", text="Done.", footer="2s", files=(File(name="a.png", mime="image/png", content=b"1"),))
+    tracker, first = ConversationTracker(), MessageEvent(id="1", conversation="here", card=card)
+    assert tracker.left_to_print(first) == tracker.left_to_print(first.but(id="2")) == card
+    assert tracker.left_to_print(first.but(card=card.but(footer="2s · passed"))) == Card(footer="2s · passed")
