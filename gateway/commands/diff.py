@@ -1,6 +1,7 @@
 """`!diff`: all of a session's work, for reading on a phone and for `git apply`."""
 
 from collections.abc import Sequence
+from itertools import product
 
 from bindings.sessions import Session
 from gateway.commands.paths import SessionPaths
@@ -35,17 +36,17 @@ class DiffCommands(Component):
         return [Command("diff", summary, self.diff, "[BUILDER] [PATH]", "viewer", slow=True, tool=True)]
 
     async def diff(self, call: Call) -> Card:
-        session, path = await self._paths.named_in(call, "diff BUILDER", "viewer")
-        if path.startswith("/") or ".." in path.split("/"):
+        session, spellings = await self._paths.named_in(call, "diff BUILDER", "viewer")
+        if any(each.startswith("/") or ".." in each.split("/") for each in spellings):
             raise Refused(f"Give a path inside the session's folder: {diff_of_a_path(session.name)}.")
-        changes = await self._diffs.changes(session.folder, path)
-        if by_name := bool(path and not changes.files):
-            changes = await self._diffs.changes(session.folder, path, by_name=True)
-        if not (files := changes.files):
+        for path, by_name in product(spellings, (False, True)) if spellings else [("", False)]:
+            if files := (changes := await self._diffs.changes(session.folder, path, by_name=by_name)).files:
+                break
+        else:
             card = Card(text=f"Nothing differs from the merge base{f' in {code(path)}' if path else ''}.")
             # A screenshot is often ignored by git. Only who may use `!file` sees what is no part of the work.
             may_look = is_image(path) and call.person.is_at_least("member") and not call.by_agent
-            found = await self._paths.choose(call, session, path) if may_look else None
+            found = await self._paths.choose(call, session, spellings) if may_look else None
             return await self._with(card.but(footer=changes.caveat), session, [found] if found else [])
 
         patches = await self._diffs.patches(session.folder, path, by_name=by_name)
@@ -54,7 +55,7 @@ class DiffCommands(Component):
         folded = {} if path and len(folded) == len(files) else folded  # they are what was asked for
         read = [file for file in files if file.path not in folded]
         pictures = [file.path for file in files if is_image(file.path)]
-        shows_pictures = bool(path) and len(pictures) == len(files)
+        shows_pictures = bool(path) and not call.by_agent and len(pictures) == len(files)
         attached, notes = as_files(patches, session.name, self._mask, only=files[0].path if len(files) == 1 else "")
         if shows_pictures and not attached:
             notes = []

@@ -27,10 +27,11 @@ class FileCommands(Component):
         ]
 
     async def file(self, call: Call) -> Card:
-        session, path = await self._paths.named_in(call, "file BUILDER PATH", "member")
-        if not path:
+        session, spellings = await self._paths.named_in(call, "file BUILDER PATH", "member")
+        if not spellings:
             raise Refused(f"Add the file's name or path: {file_command(session, 'PATH')}.")
-        if not (found := await self._paths.choose(call, session, path)):
+        path = spellings[0]
+        if not (found := await self._paths.choose(call, session, spellings)):
             raise Refused(f"There is no {code(path)} in the session's folder. Check the name, or give its whole path.")
         card = _card(*await self._sharing.read(session, [found]))
         return card if found.path == path else card.but(text=dotted(code(found.path), card.text))

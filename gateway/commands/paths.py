@@ -1,5 +1,7 @@
 """The `[BUILDER] PATH` of a command, as people type it."""
 
+from collections.abc import Sequence
+
 from bindings.builders import BuilderStore
 from bindings.sessions import Session
 from gateway.contracts.commands import Call
@@ -26,8 +28,8 @@ class SessionPaths(Component):
     _builder_sessions: BuilderSessions
     _sharing: Sharing
 
-    async def named_in(self, call: Call, usage: str, role: Role) -> tuple[Session, str]:
-        """The session, with its folder's full path, and the path, which may be empty. `usage` names the builder."""
+    async def named_in(self, call: Call, usage: str, role: Role) -> tuple[Session, list[str]]:
+        """The session with its full folder, and the ways to read the path, if any. `usage` names the builder."""
         first, rest = first_argument(call.text)
         bound = await self._finder.session(call)
         has_own_work = bound is not None and bound.kind != "assistant"
@@ -43,22 +45,32 @@ class SessionPaths(Component):
             session = await self._builder_sessions.session_named(call, first)
         else:
             _, session = await self._finder.here(call, role)
-        if len(path := without_line(unquote(rest if named else call.text))) > LONGEST_PATH:
+        if len(typed := (rest if named else call.text).strip()) > LONGEST_PATH:
             raise Refused(f"A path can have {LONGEST_PATH:,} characters. Give only the file's name.")
         session = session.but(folder=await self._agents.of(session).check_folder(session.folder))
-        return session, path.removeprefix(f"{session.folder}/").removeprefix("./").rstrip("/")
+        # A name can really hold a dash, a curled quote or `:12`.
+        spellings = (unquote(typed), typed.strip("\"'`“”‘’"), without_line(unquote(typed)))
+        paths = [each.removeprefix(f"{session.folder}/").removeprefix("./").rstrip("/") for each in spellings]
+        return session, list(dict.fromkeys(filter(None, paths))) if paths[0] else []
 
-    async def choose(self, call: Call, session: Session, path: str) -> Found | None:
+    async def choose(self, call: Call, session: Session, spellings: Sequence[str]) -> Found | None:
         """The file of that path or name. The person is asked if there are several."""
-        found = await self._sharing.find(session, path)
+        for path in spellings:
+            if found := await self._sharing.find(session, path):
+                return await self._one_of(call, session, path, found)
+        return None
+
+    async def _one_of(self, call: Call, session: Session, path: str, found: Sequence[Found]) -> Found:
         choices = {each.path: each for each in found if not each.obstacle}
         if len(choices) < 2:
-            return next(iter(found), None)
+            return found[0]
         options = tuple(Option(label=each) for each in list(choices)[:MAX_CHOICES])
         newest = (
             f" These are the newest {MAX_CHOICES}. Type the path of any other." if len(options) < len(choices) else ""
         )
         [answer] = call.ask(Question(text=f"Which {path}?{newest}", options=options))
+        if answer in choices:
+            return choices[answer]
         if len(meant := await self._sharing.find(session, unquote(answer)[:LONGEST_PATH])) != 1:
             raise Refused(f"{code(answer)} is not one file. Send the command again, with the whole path.")
         return meant[0]

@@ -66,7 +66,9 @@ class LinkedFiles(Component):
     def _can_reach(self, session: Session) -> bool:
         """An agent with no workspace may work anywhere, except in a builder that we made."""
         agent = self._agents.of(session)
-        return session.kind == "builder" or (session.kind != "assistant" and agent.workspace is not None)
+        return session.kind == "builder" or (
+            session.kind not in ("assistant", "drafter") and agent.workspace is not None
+        )
 
     async def _read(
         self, session: Session, past: PastTurn, links: Sequence[FileLink], found: dict[FileLink, Found]

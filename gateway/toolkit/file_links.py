@@ -42,7 +42,7 @@ class FileLink:
     def spellings(self) -> tuple[str, ...]:
         """The likeliest first."""
         paths = (unquote(re.split("[#?]", self.written)[0]), unquote(self.written), self.written)
-        return tuple(dict.fromkeys(path for path in paths if path.isprintable()))
+        return tuple(dict.fromkeys(path for path in paths if "\0" not in path))
 
 
 def file_links(markdown: str) -> list[FileLink]:

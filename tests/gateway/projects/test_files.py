@@ -19,6 +19,7 @@ from gateway.toolkit.file_links import HOW_TO_SEND
 from gateway.toolkit.masking import Masker
 from tests.gateway.projects.conftest import Direct
 from tests.gateway.projects.test_scripts import NAME, make
+from tests.support.chat import Chat
 from tests.support.gateway import eventually
 from tests.support.model import bash, script
 from tests.support.pictures import PNG, WRITE_PNG
@@ -205,6 +206,8 @@ async def test_in_slack_the_picture_follows_the_answer(gateway, thread):
     _, answer, picture = thread.posts
     assert (answer.text.partition("\n")[0], picture.file) == ("Here: the page (`shot.png`)", ("shot.png", PNG))
 
+    assert "Only a member" in await thread.ask("!file shot.png", "UVIC")
+    assert "Only an owner" in await Chat(thread.slack, "DMIA").ask("!file 13 shot.png", "UMIA")
     await thread.say("!file SHOT.png", user="UMIA")
     await thread.slack.until(lambda: sum(bool(post.file) for post in thread.posts) == 2)
     thread.slack.fault("files.getUploadURLExternal", "error", error="missing_scope")
@@ -216,6 +219,9 @@ async def test_a_file_is_found_by_its_name(terminal, web):
     put(web, {"build/run 1/Shot.png": PNG, "a/notes.txt": b"a", "b/notes.txt": b"b", "node_modules/x/app.py": b"1"})
     for typed in ("shot.png", "“run 1/Shot.png”", "`./web/build/run 1/Shot.png`", f"{web}/build/run 1/Shot.png"):
         assert (await terminal.ask(f"!file market {typed}")).files[0].content == PNG
+    for odd in ("Sam’s – plan.txt", "log 12:30"):
+        put(web, {odd: b"1"})
+        assert names(await terminal.ask(f"!file 13 “{odd}”")) == [odd]
     assert (await terminal.ask("!file 13 app.py:12")).text == "`web/src/app.py`"
     await terminal.send("!file 13 notes.txt")
     assert "web/b/notes.txt" in str(await terminal.open_request())
@@ -227,6 +233,7 @@ async def test_a_file_is_found_by_its_name(terminal, web):
         "13": "Add the file's name",
         "13 *.png": "There is no `*.png`",
         "13 ../../.ai/projectlist.md": "is outside the session's folder",
+        "13 ../none": "There is no `../none`",
         "13 src": "is a folder. Name a file in it",
         "13 " + "x" * 1001: "1,000 characters",
         "shot.png": "Add the builder's name",
@@ -256,7 +263,7 @@ async def test_a_short_diff_shows_and_what_tools_wrote_is_folded(terminal, web, 
     assert "hunter" not in card.text
     assert len(card.rows) == 5
     assert card.rows[-1].text == "4 files +700 −0 · generated: `client.ts`, `bundle.js`, `package-lock.json` and 1 more"
-    for typed in ("rou té.ts", "ROU Té.ts", "[id]/rou té.ts", "[id]"):
+    for typed in ("rou té.ts:1", "ROU Té.ts", "[id]/rou té.ts", "[id]"):
         assert [row.text for row in (await terminal.ask(f"!diff 13 {typed}")).rows] == [
             "`web/app/[id]/rou té.ts` +2 −0"
         ]

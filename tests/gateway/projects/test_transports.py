@@ -14,6 +14,7 @@ from tests.support.opencode import offline_environment
 from tests.support.workspace import git, write
 
 NAME = "0012-slack-gateway"
+ANSWER = "Made [it](new)."
 
 
 class Worker(Memory):
@@ -28,8 +29,8 @@ class Worker(Memory):
         write(self._folder, {"ai-dev/new": "1\n2\n"})
         done = Snapshot(state="working", steps=(Step(id="1", kind="command", target="seq", state="done"),))
         self.agent.carry_on(session.remote_id, prompt.id, done)
-        self.agent.finish("Done.")
-        self.agent.carry_on(session.remote_id, prompt.id, done.but(state="answered", answer="Done."))
+        self.agent.finish(ANSWER)
+        self.agent.carry_on(session.remote_id, prompt.id, done.but(state="answered", answer=ANSWER))
 
 
 @pytest.fixture
@@ -53,9 +54,11 @@ async def gateway(request, make_gateway, with_another_agent, model, opencode, pr
 
 async def test_a_builder_is_started_measured_synced_and_cleaned_up(terminal, site):
     assert "started" in await terminal.say("!builder start 12 --idle")
-    await terminal.send(f"!to 12 {script({'tools': [bash('seq 2 >ai-dev/new')]}, {'text': 'Done.'})}")
+    await terminal.send(f"!to 12 {script({'tools': [bash('seq 2 >ai-dev/new')]}, {'text': ANSWER})}")
     [answer] = await eventually(lambda: terminal.cards("answer"))
     assert answer.footer.startswith("1 file +2 −0")
+    assert [(file.name, file.content) for file in answer.files] == [("new", b"1\n2\n")]
+    assert (await terminal.ask("!file 12 README.md")).files[0].content == b"# ai-dev\n"
     assert b"+++ b/new" in (await terminal.ask("!diff 12")).files[0].content
 
     git(site.builders / NAME / "ai-dev", "add", "new")
