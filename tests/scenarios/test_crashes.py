@@ -81,11 +81,16 @@ async def test_the_opencode_we_start_survives_our_crash_and_we_survive_its(make_
     doomed = script({"tools": [bash("echo doomed")]})
     await dm.say(doomed)
     await dm.shows(ASKING)
+    await dm.say("then ship it")
+    await dm.shows("Queued behind 1")
     opencode.kill()
     interrupted = await dm.shows("Use `!continue`")
     await dm.shows("No longer needed")
+    await dm.shows("1 queued prompt on hold")
     await dm.press(interrupted, "Continue")
-    await dm.shows("Echo: Your last turn did not finish")
+    await dm.shows("Echo: then ship it")
+    continued, shipped = dm.showing("Echo: ")[-2:]
+    assert "Your last turn did not finish" in continued.text and "then ship it" in shipped.text
     await dm.press(interrupted, "Continue")
     await dm.shows("picked up already")
     assert model.prompts().count(doomed) == 1
