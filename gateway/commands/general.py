@@ -5,7 +5,7 @@ import time
 from dataclasses import replace
 
 from bindings.sessions import Session
-from gateway.commands.session_names import SessionNames
+from gateway.commands.session_names import SessionNames, no_session_called
 from gateway.contracts.cards import Action, Card, Row, State
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
@@ -22,6 +22,7 @@ from gateway.sessions.requests.store import RequestStore
 from gateway.state.outbox import Outbox
 from gateway.state.tickets import Tickets
 from gateway.state.tokens import KEEP_LINKS, Tokens
+from gateway.toolkit.commands import refuse_words, says_more
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.masking import Masker
@@ -64,6 +65,8 @@ class GeneralCommands(Component):
 
     async def status(self, call: Call) -> Card:
         called = await self._names.called(call, call.text)
+        if not called and says_more(call.text):
+            raise no_session_called(call.text)
         found = (unstored_binding(call.conversation, called), called) if called else await self._finder.bound(call)
         if found and await self._access.shows(call, found[1]):
             binding, session = found
@@ -88,6 +91,7 @@ class GeneralCommands(Component):
         return Card(text=text, rows=tuple(Row(text=row) for row in rows), footer=footer)
 
     async def whoami(self, call: Call) -> Card:
+        refuse_words("whoami", call.text)
         return Card(
             text=f"{introduce(call.person)} {_RIGHTS[call.person.role]}",
             footer=f"{call.conversation.channel} id {code(call.message.sender)}",

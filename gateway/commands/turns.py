@@ -16,7 +16,7 @@ from gateway.sessions.queue import TurnQueue
 from gateway.sessions.stopping import NotYet, Stops
 from gateway.sessions.turn import HANDLE, Cause, Turn
 from gateway.state.inbox import Inbox, InboxEntry
-from gateway.toolkit.commands import parse_command
+from gateway.toolkit.commands import parse_command, refuse_words, says_more
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, paragraphs, plain
 from gateway.toolkit.masking import Masker
@@ -95,6 +95,8 @@ class TurnCommands(Component):
 
     async def queue(self, call: Call) -> Card:
         called = await self._called(call)
+        if not called and says_more(call.text):
+            raise no_session_called(call.text)
         if not called and (others := await self._names.only_others_work(call)):
             called = choose(call, others, "Whose queue?")
         session = called or (await self._finder.here(call, "viewer"))[1]
@@ -138,6 +140,7 @@ class TurnCommands(Component):
         await self._prompts.enqueue(session, text, call.person, Cause.of(call), resumes=True)
 
     async def compact(self, call: Call) -> None:
+        refuse_words("compact", call.text)
         _, session = await self._finder.here(call, "member")
         if call.message.attachments:
             raise Refused("`!compact` takes no files. Send it by itself, and the files with a prompt.")
