@@ -17,6 +17,7 @@ from gateway.contracts.errors import PatchbayError, Refused
 from gateway.contracts.events import Step
 from gateway.contracts.settings import Settings
 from gateway.projects.builder_sessions import BuilderSessions
+from gateway.projects.checks.standing import Standings
 from gateway.projects.git import Git, Tip
 from gateway.projects.projects import Projects, label
 from gateway.sessions.history import PastTurn
@@ -29,7 +30,7 @@ from gateway.state.tasks import log_failure
 from gateway.state.wakeups import Wakeups
 from gateway.toolkit import shell
 from gateway.toolkit.components import Component
-from gateway.toolkit.markdown import code, escape
+from gateway.toolkit.markdown import code, escape, paragraphs
 
 MAX_PULLS = 500
 _CREATES = {("gh", "pr", "create"), ("gh", "pr", "new"), ("glab", "mr", "create"), ("glab", "mr", "new")}
@@ -79,6 +80,7 @@ class Pulls(Component):
     _paused: PausedCommands
     _notices: Notices
     _git: Git
+    _standings: Standings
     _projects: Projects
     _builder_sessions: BuilderSessions
 
@@ -158,8 +160,9 @@ class Pulls(Component):
                 await self._projects.move(project, "implemented", by)
             # Found in the record, so that it is announced even if we died just after making it.
             if change := next((c for c in await self._projects.changes(project.id) if c.by == by), None):
+                news = f"📬 {code(author)} opened {pull.link}, so {label(project)} is now implemented."
                 card = Card(
-                    text=f"📬 {code(author)} opened {pull.link}, so {label(project)} is now implemented.",
+                    text=paragraphs(news, await self._standings.for_a_gate(project=project.id)),
                     footer=f"Not finished? Use `!project {project.id} undo`",
                     actions=(Action(label="Undo", command=f"project {project.id} undo {change.id}"),),
                 )
@@ -187,6 +190,7 @@ class Pulls(Component):
             id = derive_id("merged", *(pull.url for pull in pulls))
             title = f"{', '.join(pull.link for pull in pulls)}: merged. Mark {label(project)} as committed?"
             if places:
+                title = paragraphs(title, await self._standings.for_a_gate(project=project.id))
                 with tx.once(id, KEEP_UNUSED):
                     function = Deferred(name="mark committed", arguments=(project.id, version_of_pulls(pulls)))
                     await self._paused.propose(tx, id, title, function, places)
