@@ -28,6 +28,7 @@ from gateway.delivery.sender import Sender
 from gateway.delivery.unconfirmed import UnconfirmedSends
 from gateway.intake.router import Router
 from gateway.people.enrolment import Enrolment
+from gateway.projects.checks.runner import CheckRunner
 from gateway.projects.file_secrets import FileSecrets
 from gateway.projects.openclaw import OpenClawBindings
 from gateway.projects.pulls import Pulls
@@ -107,6 +108,7 @@ class Assembly:
         if settings.openclaw.config:
             self._lead("openclaw", parts[OpenClawBindings].keep)
         self._lead("pull requests", parts[Pulls].follow)
+        self._lead("checks", parts[CheckRunner].run)
         self._lead("setups", lambda lease: parts.within({Lease: lease})[SetupRunner].run())
 
     def host_for(self, name: str) -> AdapterHost:

@@ -6,6 +6,7 @@ from gateway.commands.audit import AuditCommands
 from gateway.commands.builders import BuilderCommands
 from gateway.commands.changes import ChangeCommands
 from gateway.commands.chats import ChatCommands
+from gateway.commands.checks import CheckCommands
 from gateway.commands.diff import DiffCommands
 from gateway.commands.digest import DigestCommands
 from gateway.commands.fetching import FetchCommands
@@ -37,7 +38,7 @@ class Group(Protocol):
 GROUPS: tuple[type[Group], ...] = (
     *(TurnCommands, QueuedCommands, RequestCommands, SessionCommands, HandoffCommands),
     *(ChangeCommands, UndoCommands, DiffCommands, FileCommands, ListCommands),
-    *(IdeaCommands, ProjectCommands, BuilderCommands, ReviewCommands, ChatCommands),
+    *(IdeaCommands, ProjectCommands, BuilderCommands, CheckCommands, ReviewCommands, ChatCommands),
     *(DigestCommands, ScheduleCommands, SpendingCommands, FetchCommands),
     *(RepoCommands, SetupCommands),
     *(PeopleCommands, HelpCommands, GeneralCommands, AuditCommands),

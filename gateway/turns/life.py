@@ -16,6 +16,7 @@ from gateway.contracts.agent import Agent, Snapshot
 from gateway.contracts.cards import Card
 from gateway.contracts.errors import Refused, Unavailable
 from gateway.contracts.settings import Settings
+from gateway.projects.checks.queue import CheckQueue
 from gateway.projects.drafters import Drafters
 from gateway.projects.footprints import Footprints
 from gateway.projects.linked_files import LinkedFiles
@@ -63,6 +64,7 @@ class TurnLife(Component):
     _files: TurnFiles
     _pulls: Pulls
     _drafters: Drafters
+    _checks: CheckQueue
     _enforcer: CapEnforcer
     _assistants: AssistantUpkeep
     _edits: MessageEdits
@@ -231,6 +233,7 @@ class TurnLife(Component):
             turn,
             lambda own: self._relay.expire(own, turn),
             lambda own: self._pulls.notice(own, session, past),
+            lambda own: self._checks.notice(own, session, turn, past, live.display.audience),
             lambda own: self._backlog.settle(own, session, turn, ending, stop, live.display.audience),
             lambda own: self._assistants.wind_up(own, session, turn, past),
             lambda own: self._enforcer.settle(own, session, turn, past),
