@@ -11,6 +11,7 @@ from gateway.contracts.cards import Action, Card, Row, State
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused, Unavailable
 from gateway.projects.builder_sessions import BuilderSessions
+from gateway.projects.checks.standing import Labels, Standings
 from gateway.projects.cleanup import BuilderCleaner
 from gateway.projects.git import Git, RepoState
 from gateway.projects.names import as_argument, matching, pick_repo, repo_name
@@ -25,7 +26,7 @@ from gateway.sessions.prompts import Prompts
 from gateway.sessions.queue import TurnQueue
 from gateway.sessions.requests.store import RequestStore
 from gateway.toolkit.components import Component
-from gateway.toolkit.markdown import code, fence
+from gateway.toolkit.markdown import code, fence, paragraphs
 from gateway.toolkit.wording import arguments, count, dotted, first_argument, unquote
 
 
@@ -38,6 +39,7 @@ class BuilderCommands(Component):
     _prompts: Prompts
     _orchestrator: Orchestrator
     _git: Git
+    _standings: Standings
     _pusher: Pusher
     _builder_sessions: BuilderSessions
     _builder_starter: BuilderStarter
@@ -75,7 +77,8 @@ class BuilderCommands(Component):
             states, caveat = [], f"⚠️ {error} The repositories cannot be shown."
         if not builders:
             return Card(text=f"{caveat} No builders. Start one with `!builder start ID`.".strip(), footer=footer)
-        rows = [await self._row(builder, states) for builder in builders]
+        checks = await self._standings.labels(builders if states else [])
+        rows = [await self._row(builder, states, checks) for builder in builders]
         return Card(text=caveat, rows=tuple(rows), footer=footer)
 
     async def add(self, call: Call) -> Card:
@@ -121,14 +124,15 @@ class BuilderCommands(Component):
             branches = "".join(f"\n- {_branch_line(state)}, {count(state.ahead, 'commit')}" for state in states)
             question = f"Push the commits of {code(builder.name)}?{branches}"
             version = derive_id(*(state.commit for state in states))
-        rewrites = await self._pusher.agree(call, builder.name, question, version)
+        checks = await self._standings.for_a_gate(builder=builder.name)
+        rewrites = await self._pusher.agree(call, builder.name, paragraphs(question, checks), version)
         await self._notices.show_progress(call, f"Pushing the branches of {code(builder.name)}")
         async with self._orchestrator.one_at_a_time(builder.project):
             rows = await self._pusher.push(builder.name, rewrites)
         if not rows:
             add = code(f"!builder add REPO {as_argument(builder.name)}")
             raise Refused(f"{code(builder.name)} has no repository. Give it one with {add}.")
-        return Card(text=f"{code(builder.name)}:", rows=rows)
+        return Card(text=paragraphs(checks, f"{code(builder.name)}:"), rows=rows)
 
     async def stop(self, call: Call) -> Card:
         builder = await self._builder_sessions.named(call, call.text)
@@ -155,15 +159,16 @@ class BuilderCommands(Component):
         call.confirm(f"Send this to the orchestrator?\n{fence(call.text)}", implied=True)
         await self._prompts.forward(call, call.text, to=await self._orchestrator.session_to_prompt())
 
-    async def _row(self, builder: Builder, repos: Iterable[RepoState]) -> Row:
+    async def _row(self, builder: Builder, repos: Iterable[RepoState], checks: Labels) -> Row:
         state, activity = await self._activity(builder)
+        own = [repo for repo in repos if repo.builder == builder.name]
         return Row(
             text=f"{code(builder.name)} {activity}",
             state=state,
             session=builder.session,
             more=f"files {builder.session}",
             menu=_menu(builder),
-            rows=tuple(Row(text=_repo_line(repo)) for repo in repos if repo.builder == builder.name),
+            rows=tuple(Row(text=dotted(_repo_line(repo), checks(builder.name, repo.repo))) for repo in own),
         )
 
     async def _activity(self, builder: Builder) -> tuple[State, str]:

@@ -12,6 +12,7 @@ from gateway.contracts.agent import Agent
 from gateway.contracts.cards import Card
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
+from gateway.projects.checks.queue import CheckQueue
 from gateway.projects.files import Files
 from gateway.projects.names import as_argument, pick_builder, rules_file
 from gateway.projects.orchestrator import Orchestrator
@@ -42,6 +43,7 @@ class BuilderSessions(Component):
     _finder: SessionFinder
     _starter: SessionStarter
     _stops: Stops
+    _checks: CheckQueue
     _orchestrator: Orchestrator
     _files: Files
     _repos: RepoStore
@@ -157,6 +159,7 @@ class BuilderSessions(Component):
         self._setups.ask_to_stop(tx, builder.name, by)
         if session := await self._sessions.get(builder.session):
             await self._stops.stop_all(tx, session, await self._queue.turns(session), by)
+            self._checks.drop(tx, session)
             again = code(f"!builder start {builder.name}")
             closed = f"{code(builder.name)} is stopped. An owner can start it again with {again}."
             self._sessions.update(tx, session, closed=closed)
