@@ -46,8 +46,7 @@ async def test_one_offer_stands_for_the_differences_as_they_are(gateway, termina
     site.edit("status: implementing", "status: on-hold")
     await offer_of(terminal, "**1** Stop `0012-slack-gateway`, as its project is on-hold\n- **2** Make an idle")
     await terminal.ask("!builder start 13 --idle")
-    await eventually(lambda: len(offers(terminal)) == 3)
-    assert [card.live for card in offers(terminal)] == [False, False, True]
+    await eventually(lambda: [card.live for card in offers(terminal)] == [False, False, True])
     assert "Replaced by a newer offer" in words(offers(terminal)[0])
 
     await terminal.ask("!deny")
