@@ -17,6 +17,7 @@ async def test_from_an_idea_to_a_builder(office, sam, site):
     await sam.gets_on("!projects", "See one with", ID="12")
     await sam.gets_on("!project 13 undo", "nothing to undo", VALUE="on-hold")
     await sam.gets_on("!project 15 show", "Approve with")
+    await office.idle()
     await sam.gets_on("!project 15", "Next:")
     added = await sam.gets_on("!project new", "Give a title")
     assert "started" in (await sam.follow(added)).text
@@ -178,7 +179,8 @@ async def test_changes_that_cannot_be_shown_whole(office, sam, site, monkeypatch
     write(site.builders / NAME / "ai-dev", {f"logs/{number}.log": "x" for number in range(40)})
     monkeypatch.setattr("gateway.commands.review.MAX_FILES", 5)
     assert "a.py" in (await sam.gets_on("!files 12", "Narrow them", PATH="ai-dev/src")).text
-    monkeypatch.setattr("gateway.projects.diffs.MAX_BYTES", 400)
+    for module in ("diffs", "snapshots"):
+        monkeypatch.setattr(f"gateway.projects.{module}.MAX_BYTES", 400)
     await sam.is_told("!diff 12", "Add a path to `!diff`")
     assert "a.py" in (await sam.do("!diff 12 ai-dev/src")).text
 
