@@ -11,6 +11,7 @@ from gateway.contracts.cards import Action, Card
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.projects.builder_sessions import BuilderSessions
+from gateway.projects.footprints import Footprints
 from gateway.projects.names import as_argument
 from gateway.projects.orchestrator import Orchestrator
 from gateway.projects.undo import Undo, Undos
@@ -49,6 +50,7 @@ class UndoCommands(Component):
     _finder: SessionFinder
     _orchestrator: Orchestrator
     _builder_sessions: BuilderSessions
+    _footprints: Footprints
     _undos: Undos
 
     def commands(self) -> list[Command]:
@@ -86,6 +88,8 @@ class UndoCommands(Component):
         if session.kind == "assistant":
             is_owner = call.person.role == "owner"
             raise Refused("Add the builder's name: `!undo BUILDER`." if is_owner else "Send that in a builder's chat.")
+        if not self._footprints.covers(session):
+            raise Refused("Patchbay cannot see this agent's files, so it has no snapshots. Ask the agent to revert.")
         if who and session.kind == "builder" and call.person.role == "owner":
             who = as_argument(session.name)
         return _Wish(call, session, who, (words["turn"] or "").lower(), only_puts_back, bool(words["anyway"]))

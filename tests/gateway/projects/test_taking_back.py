@@ -1,10 +1,16 @@
 """What an undo does to files and commits: all of the turn, and nothing of anyone else's."""
 
+import asyncio
+import os
 import random
 import shutil
+import signal
+import subprocess
 
 import pytest
 
+from gateway.contracts.workspace import Ran
+from gateway.projects.orchestrator import ScriptFailed
 from tests.gateway.projects.conftest import Direct
 from tests.gateway.projects.test_scripts import NAME, make
 from tests.support.undoing import Folder, files_of
@@ -231,3 +237,43 @@ async def test_a_builder_goes_back_as_a_whole_or_not_at_all(builder):
 async def test_a_worktree_that_lost_its_git_is_not_taken_for_new_files(builder):
     await builder.turn("rm web/.git")
     assert (await builder.plan()).obstacles == ["`web` is gone, and no snapshot can bring back a repository."]
+
+
+KILLER = """#!/bin/sh
+{real} "$@" || exit
+case "${{0##*/}} $*" in git*update-ref* | git*index-info* | [!g]*) ;; *) exit 0 ;; esac
+[ -e {journal}/begun ] && ! grep -qxF -- "$PWD $0 $*" {seen} || exit 0
+echo "$PWD $0 $*" >>{seen} && kill -KILL 0
+"""
+
+
+async def test_killed_after_every_step_it_still_finishes_and_spares_an_edit_made_meanwhile(builder, site, tmp_path):
+    await builder.sh("echo mine >plan; echo mine >web/draft")
+    before = await builder.state("ai-dev", "web")
+    await builder.turn(EVERYWHERE + "; rm web/draft; mkdir web/draft; echo >web/draft/x; echo 1 >web/late")
+    version, seen = (await builder.plan()).version, tmp_path / "seen"
+    journal = site.repos / "ai-dev/.git/worktrees/ai-dev/patchbay/killed.undo"
+    for name in ("git", "cp", "mv", "rm"):
+        (tmp_path / name).write_text(KILLER.format(real=shutil.which(name), journal=journal, seen=seen))
+        (tmp_path / name).chmod(0o755)
+
+    async def run(folder, script):
+        command, path = ["sh", "-c", script.source, "sh", *script.arguments], f"{tmp_path}:{os.environ['PATH']}"
+        options = {"cwd": folder, "env": {"PATH": path}, "capture_output": True, "start_new_session": True}
+        ran = await asyncio.to_thread(subprocess.run, command, **options)
+        assert ran.returncode in (0, -signal.SIGKILL), ran.stderr
+        return Ran(ran.returncode, ran.stdout, "")
+
+    kills, outcome = 0, None
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(site, "run", run)
+        while not outcome:
+            try:
+                outcome = await builder.undos.plan(builder.session, "killed", builder.last, "no", version)
+            except ScriptFailed:
+                if (kills := kills + 1) == 1:
+                    await builder.sh("echo edited >web/late")
+    assert outcome.is_done
+    assert kills > 10
+    assert await builder.sh("cat web/late; rm web/late") == "edited"
+    assert await builder.state("ai-dev", "web") == before

@@ -1,0 +1,202 @@
+"""`!undo` and `!redo` as people use them."""
+
+import pytest
+
+from gateway.contracts.agent import FileChange, Snapshot
+from gateway.contracts.errors import Refused, Unavailable
+from gateway.contracts.events import Step
+from gateway.contracts.workspace import Workspace
+from gateway.projects.marks import Marks
+from tests.support.gateway import PEOPLE, eventually, words
+from tests.support.memory import Memory
+from tests.support.model import bash, script
+from tests.support.undoing import files_of, sh
+from tests.support.workspace import git, write
+
+NAME = "0013-market-maker"
+
+
+class Disk(Workspace):
+    def __init__(self, site):
+        self._site = site
+
+    async def run(self, folder, script):
+        return await self._site.run(folder, script)
+
+    async def glance(self, folder, path):
+        return "the same"
+
+    async def close(self):
+        pass
+
+
+class Shell(Memory):
+    """Its agent runs each prompt's first line as a command. It then works on if that ends in `# wait`."""
+
+    def __init__(self, site):
+        super().__init__()
+        self.agent.send, self.agent.workspace, self.reported = self._work, Disk(site), ()
+
+    async def _work(self, session, prompt, files):
+        self.agent.prompts.append(prompt.text)
+        await sh(session.folder, line := prompt.text.partition("\n")[0])
+        step = Step(id="1", kind="command", target=line, state="done", exit_code=0)
+        done = Snapshot(state="working", steps=(step,), changes=self.reported)
+        self.agent.carry_on(session.remote_id, prompt.id, done)
+
+        async def finish(_, state="stopped"):
+            self.agent.finish("")
+            self.agent.carry_on(session.remote_id, prompt.id, done.but(state=state, answer="Done."))
+
+        self.agent.stop = finish
+        if not line.endswith("# wait"):
+            await finish(session, "answered")
+
+
+@pytest.fixture
+def shell(site):
+    return Shell(site)
+
+
+@pytest.fixture
+async def gateway(make_gateway, shell, slack):
+    gateway = make_gateway(opencode={"command": "false"}, people=PEOPLE)
+    await gateway.start_here(first={"memory": (shell.adapter, shell.adapter.settings())})
+    await slack.connected()
+    return gateway
+
+
+async def turn(terminal, text):
+    answers = len(terminal.cards("answer"))
+    await terminal.send(text)
+    await eventually(lambda: terminal.cards("answer")[answers:])
+
+
+async def test_it_shows_asks_undoes_tells_the_agent_and_can_be_put_back(terminal, shell, site):
+    await terminal.ask("!builder start 13 --idle")
+    assert "No turn here has changed any files" in await terminal.say("!undo 13")
+    write(folder := site.builders / NAME, {"web/draft": "mine\n"})
+    before = files_of(folder)
+    await turn(terminal, "!to 13 cd web; echo >new; rm README.md; git add .; git commit -m Bad")
+    after = files_of(folder)
+    await turn(terminal, "!to 13 true")
+
+    question, report = await terminal.confirm("!Undo  “13”")
+    for said in ("cd web; echo", "Later turns stay", "Deleted: `web/new`", "Brought back: `web/README.md`", "“Bad”"):
+        assert said in question
+    assert f"`!redo {NAME}`" in report
+    assert (files_of(folder), git(folder / "web", "status", "--short")) == (before, "?? draft")
+    assert "undone" in await terminal.say("!history 13")
+    [put_back] = next(card for card in terminal.cards() if "Undid" in card.text).actions
+
+    assert len(shell.agent.prompts) == 2
+    await turn(terminal, "!to 13 echo >later")
+    assert "A person undid the turn" in shell.agent.prompts[-1]
+    assert "Put back" in (await terminal.confirm(f"!{put_back.command}"))[0]
+    assert files_of(folder).keys() == {*after, "later"}
+    assert git(folder / "web", "log", "-1", "--format=%s") == "Bad"
+    assert "not undone" in await terminal.say(f"!{put_back.command}")
+    assert "undone" not in await terminal.say("!history 13")
+
+
+async def test_a_yes_is_for_what_was_shown(terminal, site):
+    await turn(terminal, "seq 9 >todo")
+    await turn(terminal, "sed -i s/1/one/ todo")
+    await terminal.send("!undo")
+    await terminal.open_request()
+    await sh(site.root, "echo 10 >>todo")
+    await terminal.ask("!allow")
+    again = await eventually(lambda: [card for card in terminal.cards("request") if "That changed" in card.text])
+    assert "Later edits are kept in `todo`" in again[0].text
+    assert (site.root / "todo").read_text().startswith("one")
+
+
+async def test_a_working_turn_is_not_undone_but_a_stopped_one_is(terminal, site):
+    await terminal.send("echo >repos/web/new # wait")
+    await eventually((site.repos / "web/new").exists)
+    assert "use `!stop` first" in await terminal.say("!undo")
+    await terminal.send("!stop")
+    await eventually(lambda: any("Stopped" in card.text for card in terminal.cards()))
+    assert "Undo the stopped turn" in (await terminal.confirm("!undo"))[0]
+    assert not (site.repos / "web/new").exists()
+
+
+async def test_a_turn_that_cannot_be_undone_does_not_hide_the_one_before(terminal, shell, site):
+    await turn(terminal, "echo >todo")
+    shell.reported = (FileChange(path="repos/web/build/x"),)
+    await turn(terminal, "mkdir repos/web/build; echo >repos/web/build/x")
+    refusal = await terminal.ask("!undo")
+    assert "No snapshot holds `repos/web/build/x`" in refusal.text
+    assert f"`!{refusal.actions[0].command}`" in refusal.footer
+    await terminal.confirm(f"!{refusal.actions[0].command}")
+    assert not (site.root / "todo").exists()
+
+
+async def test_a_turn_whose_end_was_not_seen_takes_a_second_look(terminal, site, monkeypatch):
+    async def away(*_):
+        raise Unavailable("Away.")
+
+    monkeypatch.setattr(Marks, "since_mark", away)
+    await turn(terminal, "echo >todo")
+    refusal = await terminal.ask("!undo")
+    assert "whoever did it" in refusal.text
+    await terminal.confirm(f"!{refusal.actions[0].command}")
+    assert not (site.root / "todo").exists()
+
+
+async def test_a_frozen_workspace_is_not_taken_for_a_slow_folder(terminal, monkeypatch):
+    async def frozen(*_):
+        raise Refused("That was stopped at its time limit.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("gateway.projects.footprints.TURN_TIME", 0)
+        patch.setattr(Marks, "mark", frozen)
+        await turn(terminal, "true")
+    await turn(terminal, "seq 2 >todo")
+    assert terminal.cards("answer")[-1].footer.startswith("1 file +2 −0")
+
+
+async def test_a_member_undoes_only_their_own_turns_and_not_under_another_session(gateway, terminal, thread, site):
+    await thread.say("echo >hers", "UMIA")
+    await thread.shows("Done.")
+    assert "someone else's" in await thread.ask("!undo", "UMAX")
+    await thread.say("!undo", "UMIA")
+    await thread.press(await thread.shows("Undo the turn"), "Confirm", "UMIA")
+    await thread.shows("Undid")
+    assert not (site.root / "hers").exists()
+
+    await thread.say("echo >his")
+    await thread.shows("Done.", 2)
+    assert "That turn was sam's" in await thread.ask("!undo", "UMIA")
+    await terminal.send("echo >busy # wait")
+    await eventually((site.root / "busy").exists)
+    assert "Another session is at work" in await thread.ask("!undo")
+
+
+async def test_killed_halfway_it_is_finished_before_the_next_prompt(make_gateway, site, tmp_path):
+    terminal = await (gateway := await make_gateway().start()).terminal()
+    await terminal.ask("!builder start 13 +ai-dev --idle")
+    before = files_of(folder := site.builders / NAME)
+    work = "for r in ai-dev web; do echo bad >$r/README.md; git -C $r commit -am Bad; done"
+    await turn(terminal, f"!to 13 {script({'tools': [bash(work)]}, {'text': 'Done.'})}")
+    # Git reads a file again once it is back, and this filter then stalls it between the two repositories.
+    begun, stalled = site.repos / "ai-dev/.git/worktrees/*/patchbay/*.undo/begun", tmp_path / "stalled"
+    for repo in ("ai-dev", "web"):
+        git(folder / repo, "config", "filter.f.clean", f"[ -e {begun} ] && mkdir {stalled} && sleep 600; cat")
+        write(site.repos / repo, {".git/info/attributes": "README.md filter=f\n"})
+
+    await terminal.send("!undo 13")
+    await terminal.open_request()
+    await terminal.send("!allow")
+    await eventually(stalled.exists)
+    await terminal.send(f"!to 13 {script({'tools': [bash('cat */README.md >seen')]}, {'text': 'Looked.'})}")
+    await eventually(lambda: any("An undo is under way" in card.text for card in terminal.cards()))
+    gateway.kill()
+    assert sorted((folder / repo / "README.md").read_text() == "bad\n" for repo in ("ai-dev", "web")) == [False, True]
+
+    terminal = await (await gateway.start()).terminal()
+    await eventually(lambda: any("Looked." in card.text for card in terminal.cards("answer")))
+    assert (folder / "seen").read_text() == "# ai-dev\n# web\n"
+    assert files_of(folder).keys() == {*before, "seen"}
+    assert [git(folder / repo, "log", "--format=%s") for repo in ("ai-dev", "web")] == ["Begin", "Begin"]
+    assert len([card for card in terminal.cards() if "Undid" in words(card)]) == 1
