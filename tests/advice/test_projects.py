@@ -146,10 +146,8 @@ async def test_a_builder_that_was_made_by_hand(office, sam, site):
 async def test_a_second_builder_and_one_whose_session_has_expired(office, sam):
     await sam.gets_on("!builder send hello", "No builder is running", ID="12 --idle")
     await sam.say("!builder start 12 second --idle")
-    await sam.say("!answer yes")
-    told = await sam.sees("Start it again")
-    await sam.say("!builder start 12 second --idle")
-    await sam.follow(told)
+    told = await sam.is_told("!answer yes", "does not say which option")
+    await sam.follow(told, "!answer", NUMBER="1")
     await sam.sees("0012-second")
 
     await office.parts[Store].redis.delete(f"session:{(await office.parts[BuilderStore].get(NAME)).session}")
