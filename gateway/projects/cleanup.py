@@ -15,6 +15,7 @@ from gateway.contracts.errors import Gone, Refused
 from gateway.contracts.settings import Settings
 from gateway.projects.builder_sessions import BuilderSessions
 from gateway.projects.chats import Chats
+from gateway.projects.checks.standing import Standings
 from gateway.projects.files import Files
 from gateway.projects.git import Git, Loss, Removal, kept_place
 from gateway.projects.losses import list_losses, name_kept, name_rebuilt
@@ -29,7 +30,7 @@ from gateway.sessions.history import History
 from gateway.sessions.notices import Notices
 from gateway.sessions.queue import TurnQueue
 from gateway.toolkit.components import Component
-from gateway.toolkit.markdown import code
+from gateway.toolkit.markdown import code, paragraphs
 from gateway.toolkit.masking import Masker
 
 
@@ -46,6 +47,7 @@ class BuilderCleaner(Component):
     _orchestrator: Orchestrator
     _files: Files
     _git: Git
+    _standings: Standings
     _projects: Projects
     _chats: Chats
     _builder_sessions: BuilderSessions
@@ -62,7 +64,9 @@ class BuilderCleaner(Component):
             path = project_file(loaded.list.get(builder.project), f"{builder.name}-history-{builder.session[:6]}.md")
             if not begun:
                 foreseen = await self._check(builder, by_task=by_task)
-                call.confirm(_proposal(builder, foreseen, path, by_task=by_task), version=derive_id(foreseen.rebuilt))
+                checks = await self._standings.for_a_gate(builder=builder.name)
+                question = paragraphs(_proposal(builder, foreseen, path, by_task=by_task), checks)
+                call.confirm(question, version=derive_id(foreseen.rebuilt))
                 await self._notices.show_progress(call, f"Cleaning up {code(builder.name)}")
                 history = _document(builder, await self._said(builder), self._settings.timezone)
                 await self._files.write(path, self._mask("\n\n".join(history)))
