@@ -12,6 +12,7 @@ from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.projects.documents import Documents, as_file, kind_to_read
 from gateway.projects.drafters import Drafters
+from gateway.projects.files import Files
 from gateway.projects.gates import Gates
 from gateway.projects.names import rules_file
 from gateway.projects.projects import LoadedList, Projects, label, list_errors
@@ -37,6 +38,7 @@ _ACTION = re.compile(
 
 
 class ProjectCommands(Component):
+    _files: Files
     _projects: Projects
     _shown: ShownVersions
     _documents: Documents
@@ -149,8 +151,10 @@ class ProjectCommands(Component):
         drafting = await self._drafters.drafting(project, "rules") if kind in ("", "rules") else None
         if drafting and (rules := await self._drafters.read(project, drafting)).text.strip():
             return await self._documents.show(call, rules)
-        if kind == "rules":
-            project = project.but(files={"rules": rules_file(project)} | project.files)
+        if kind == "rules" and kind not in project.files:
+            if not (await self._files.read(path := rules_file(project)))[0].exists:
+                raise Refused(f"{label(project)} has no rules. They are agreed when a second builder starts.")
+            project = project.but(files=project.files | {kind: path})
         if not (kind := kind or kind_to_read(project)):
             draft = f"Have one drafted with `!draft {project.id}`"
             raise Refused(f"{label(project)} names no spec or plan. {draft}, or add one under `files` in the list.")

@@ -7,6 +7,7 @@ from bindings.projects import Project
 from gateway.contracts.cards import Action, Card, File
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
+from gateway.projects.checks.standing import Standings
 from gateway.projects.files import Files
 from gateway.projects.projects import GATES, label
 from gateway.projects.shown_versions import ShownVersions, subject_of, version_of
@@ -81,13 +82,14 @@ class Documents(Component):
     _outbox: Outbox
     _files: Files
     _shown: ShownVersions
+    _standings: Standings
 
     async def read(self, project: Project, kind: str) -> ProjectDocument:
         """One that the list names."""
         if not (path := project.files.get(kind)):
-            draft = f"have it drafted with `!draft {project.id} {kind}`, or " if kind in DRAFTED else ""
-            advice = f"{draft}add it under `files` in the list."
-            raise Refused(f"{label(project)} names no {plain(kind, 20) or 'such file'}: {advice}")
+            draft = f", or use `!draft {project.id} {kind}`" if kind in DRAFTED else ""
+            missing = plain(kind, 20) or "such file"
+            raise Refused(f"{label(project)} names no {missing}. Add it under `files` in the list{draft}.")
         [file] = await self._files.read(path)
         if not file.exists:
             raise Refused(f"The workspace has no file {code(path)}. Write it, or correct `files` in the list.")
@@ -95,7 +97,8 @@ class Documents(Component):
 
     async def show(self, call: Call, document: ProjectDocument, warning: str = "") -> Card:
         """As the command's reply. While the document awaits approval, a reply to that message amends it."""
-        card = self.card(document, warning, takes_replies=can_be_replied_to(call.conversation))
+        checks = await self._standings.for_a_gate(project=document.project.id) if document.approves == "review" else ""
+        card = self.card(document, paragraphs(warning, checks), takes_replies=can_be_replied_to(call.conversation))
         if document.approves and not call.by_agent:
             await self._shown.note(call, document.subject, document.version)
         if document.approves in DRAFTED:

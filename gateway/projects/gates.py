@@ -8,6 +8,7 @@ from bindings.store import DAY, Store
 from gateway.contracts.cards import Card
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
+from gateway.projects.checks.standing import Standings
 from gateway.projects.documents import Documents, ProjectDocument, excerpt, gate_of, kind_to_read, next_step
 from gateway.projects.draft_words import repos_in
 from gateway.projects.drafters import Drafters, drafting_of
@@ -39,6 +40,7 @@ class Gates(Component):
     _git: Git
     _projects: Projects
     _pulls: Pulls
+    _standings: Standings
     _shown: ShownVersions
     _documents: Documents
     _summaries: ProjectSummaries
@@ -72,7 +74,7 @@ class Gates(Component):
             if instead := await self._unless_shown(call, document, version, is_due=status != project.status):
                 return instead
             if not begun:
-                self._confirm(call, document, _moving(project, status))
+                self._confirm(call, document, await self._moving(project, status))
                 await self._store.write("SET", key, kind, "EX", 30 * DAY)
             if kind == "plan" and status != project.status and not project.repos:
                 project = await self._take_repos(call, document)
@@ -93,7 +95,7 @@ class Gates(Component):
                     raise Refused(f"There is nothing to undo: {label(project)} is {now}. Use {advice}.")
                 status, tx = moves[-1].old, call.tx.sibling()
                 if status != project.status:
-                    call.confirm(_moving(project, status), implied=True)
+                    call.confirm(await self._moving(project, status), implied=True)
                 tx.put(key, status, 30 * DAY)
                 await store.commit(tx)
             return await self._move(call, project, status)
@@ -158,11 +160,10 @@ class Gates(Component):
                 if seen != document.version:
                     return await self._documents.show(call, document, _CHANGED)
             if call.by_agent and (file := (await self._files.read(project.files[kind]))[0]).exists:
-                self._confirm(
-                    call, ProjectDocument(project, kind, project.files[kind], file.text), _moving(project, status)
-                )
+                document = ProjectDocument(project, kind, project.files[kind], file.text)
+                self._confirm(call, document, await self._moving(project, status))
                 return None
-        call.confirm(_moving(project, status), implied=is_next_step(project.status, status))
+        call.confirm(await self._moving(project, status), implied=is_next_step(project.status, status))
         return None
 
     async def _move(self, call: Call, project: Project, status: str) -> Card:
@@ -177,10 +178,15 @@ class Gates(Component):
             advice = f" Start on it{where} with `!builder start {project.id}`."
         step = None if builders else next_step(project.but(status=status))
         now = "is" if status == project.status else "is now"
-        return Card(text=f"{label(project)} {now} {plain(status)}.{advice}", actions=(step,) if step else ())
+        text = paragraphs(f"{label(project)} {now} {plain(status)}.{advice}", await self._checks(project, status))
+        return Card(text=text, actions=(step,) if step else ())
 
+    async def _moving(self, project: Project, status: str) -> str:
+        if status == project.status:
+            return f"{label(project)} is {plain(status)} already. Go on from there?"
+        question = f"Move {label(project)} from {plain(project.status)} to {plain(status)}?"
+        return paragraphs(await self._checks(project, status), question)
 
-def _moving(project: Project, status: str) -> str:
-    if status == project.status:
-        return f"{label(project)} is {plain(status)} already. Go on from there?"
-    return f"Move {label(project)} from {plain(project.status)} to {plain(status)}?"
+    async def _checks(self, project: Project, status: str) -> str:
+        is_about_code = status in ("implemented", "committed", "integrated")
+        return await self._standings.for_a_gate(project=project.id) if is_about_code else ""

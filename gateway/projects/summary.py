@@ -3,6 +3,7 @@
 from bindings.builders import BuilderStore
 from bindings.projects import FINISHED, STATUSES, Project, is_next_step
 from gateway.contracts.cards import Action, Card, Document, Row
+from gateway.projects.checks.standing import Standings
 from gateway.projects.documents import kind_to_read, next_step
 from gateway.projects.projects import Change, Projects, label
 from gateway.projects.pulls import Pulls
@@ -15,6 +16,7 @@ class ProjectSummaries(Component):
     _builders: BuilderStore
     _projects: Projects
     _pulls: Pulls
+    _standings: Standings
 
     async def card(self, project: Project, caveat: str) -> Card:
         rows = [f"{plain(kind.capitalize())}: {code(path)}" for kind, path in project.files.items()]
@@ -22,6 +24,7 @@ class ProjectSummaries(Component):
         rows += [f"Chat: {plain(chat.platform)} {code(chat.channel_id)}" for chat in project.chats]
         for builder in await self._builders.all(project.id):
             rows.append(f"Builder: {code(builder.name)}{', stopped' if builder.stopped else ''}")
+        rows += await self._standings.lines(project=project.id)
         rows += [f"Pull request: {pull.link}, {pull.state}" for pull in await self._pulls.all(project.id)]
         rows += map(describe_change, (await self._projects.changes(project.id))[-4:])
         heading = dotted(label(project), plain(project.status), plain(project.priority), plain(project.category))
