@@ -94,7 +94,8 @@ class HandoffCommands(Component):
         blocks = [f"📲 **{plain(session.label, 60) or 'New session'}** goes on here."]
         if past := await self._history.last(session.key):
             blocks.append(f"> **{plain(past.author)}:** {plain(past.prompt, 200)}")
-            blocks.append(dotted(plain(as_text(past.answer), 400) or past.ending.kind, changes_line(past.changes)))
+            changes = "undone" if past.undone else changes_line(past.changes)
+            blocks.append(dotted(plain(as_text(past.answer), 400) or past.ending.kind, changes))
         for turn in self._mask(tuple(await self._queue.going(session)))[:1]:
             blocks.append(f"Now working on: {plain(turn.prompt.text, 200)}")
         return Card(text="\n\n".join(blocks), footer=how)
