@@ -65,6 +65,9 @@ async def test_a_builder_is_started_measured_synced_and_cleaned_up(terminal, sit
     git(site.builders / NAME / "ai-dev", "commit", "--message", "Work")
     await terminal.ask("!builder sync 12")
     assert git(site.remotes / "ai-dev.git", "show", f"builder/{NAME}:new") == "1\n2"
+    git(site.builders / NAME / "ai-dev", "commit", "--amend", "--message", "Reworded")
+    await terminal.confirm("!builder sync 12")
+    assert git(site.remotes / "ai-dev.git", "log", "-1", "--format=%s", f"builder/{NAME}") == "Reworded"
     await terminal.confirm("!builder cleanup 12")
     assert site.built() == []
 
