@@ -63,10 +63,8 @@ class IntegrationRules(Component):
         word = answer.strip(" .!").lower()
         if word in (_DRAFT.lower(), "draft"):
             return None
-        if word in (_NO_RULES.lower(), _SAVED_RULES.lower(), "no", "n"):
+        if word in (_NO_RULES.lower(), _SAVED_RULES.lower()):
             return ""
-        if word in ("yes", "y"):
-            raise Refused("Start it again, and answer with the rules themselves: `!answer the API stays as it is`.")
         if re.fullmatch(r"\S+\.[a-z]{1,8}", path := unquote(answer), re.IGNORECASE) and "://" not in path:
             [file] = await self._files.read(path.removeprefix(f"{await self._orchestrator.root()}/"))
             if not file.exists:
