@@ -11,6 +11,7 @@ from gateway.contracts.cards import Action, Card
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.projects.builder_sessions import BuilderSessions
+from gateway.projects.checks.standing import Standings
 from gateway.projects.footprints import Footprints
 from gateway.projects.names import as_argument
 from gateway.projects.orchestrator import Orchestrator
@@ -26,6 +27,7 @@ from gateway.toolkit.wording import straighten, unquote
 
 CODE_LENGTH = 6
 _WORDS = re.compile(r"(?P<who>.*?)(?:\s*\bturn\s+(?P<turn>[0-9a-f]{6}))?(?P<anyway>\s*\banyway)?\.?", re.I | re.S)
+_FURTHER = "Undo the one before"
 _BEYOND_GIT = "What its commands did to files that git ignores, or outside this folder, stays"
 
 
@@ -51,6 +53,7 @@ class UndoCommands(Component):
     _orchestrator: Orchestrator
     _builder_sessions: BuilderSessions
     _footprints: Footprints
+    _standings: Standings
     _undos: Undos
 
     def commands(self) -> list[Command]:
@@ -66,14 +69,29 @@ class UndoCommands(Component):
         async with self._orchestrator.one_at_a_time(session.project or session.folder):
             done = await self._undos.done(session)
             if already := next((undo for undo in done if undo.id == call.id), None):
-                return _report(wish, already)
+                return await self._report(wish, already)
             if undo := await self._undos.unfinished(session):
                 await self._require_rest(wish, but_for_queued=True)
             elif isinstance(agreed := await self._agree(wish, done), Card):
                 return agreed
             else:
                 await self._undos.begin(call.tx.sibling(), session, undo := agreed)
-            return _report(wish, await self._undos.finish(call.tx.sibling(), session, undo, f"!{wish.command()}"))
+            undo = await self._undos.finish(call.tx.sibling(), session, undo, f"!{wish.command()}")
+        return await self._report(wish, undo)
+
+    async def _report(self, wish: _Wish, undo: Undo) -> Card:
+        did, label = ("Put back", "Undo") if undo.puts_back else ("Undid", "Put it back")
+        again = partial(wish.command, puts_back=not undo.puts_back)
+        footer, actions = (
+            f"Changed your mind? Use {code('!' + again())}",
+            [Action(label=label, command=again(undo.turn))],
+        )
+        if undo.earlier:
+            footer += f". For the turn before: {code('!' + wish.command(undo.earlier))}"
+            actions.append(Action(label=_FURTHER, command=wish.command(undo.earlier)))
+        heading = f"↩️ {did} {undo.subject}. The agent is told with its next prompt."
+        checks = await self._standings.lines(builder=wish.session.name) if wish.session.kind == "builder" else []
+        return Card(text=paragraphs(heading, _listed([*undo.lines, *checks])), footer=footer, actions=tuple(actions))
 
     async def _wish(self, call: Call, *, only_puts_back: bool) -> _Wish:
         words = _WORDS.fullmatch(straighten(call.text))
@@ -142,6 +160,7 @@ class UndoCommands(Component):
             version=plan.version,
             subject=subject,
             lines=tuple(lines),
+            earlier=earlier.id if (earlier := _before(target, found)) else "",
         )
 
 
@@ -193,15 +212,20 @@ def _heading(wish: _Wish, target: Target) -> str:
     return f"I did not {'put back' if target.puts_back else 'undo'} {_subject(wish.session, target.turn)}."
 
 
+def _before(target: Target, found: Sequence[Target]) -> PastTurn | None:
+    standing = [each.turn for each in found if each.is_logged and each.is_sure and not each.puts_back]
+    earlier = [turn for turn in standing if turn.ended_at < target.turn.ended_at and not target.puts_back]
+    return max(earlier, key=lambda turn: turn.ended_at, default=None)
+
+
 def _refusal(wish: _Wish, target: Target, found: Sequence[Target], why: str) -> Card:
     """With the way to the turn before, which that one would otherwise hide."""
     card = Card(kind="error", text=paragraphs(_heading(wish, target), why))
-    earlier = [each for each in found[found.index(target) + 1 :] if each.is_logged and not each.puts_back]
-    if not earlier or target.puts_back:
+    if not (earlier := _before(target, found)):
         return card
-    command = wish.command(earlier[0].turn.id)
-    footer = f"For the turn before, “{plain(earlier[0].turn.prompt, 60)}”: {code('!' + command)}"
-    return card.but(footer=footer, actions=(Action(label="Undo the one before", command=command),))
+    command = wish.command(earlier.id)
+    footer = f"For the turn before, “{plain(earlier.prompt, 60)}”: {code('!' + command)}"
+    return card.but(footer=footer, actions=(Action(label=_FURTHER, command=command),))
 
 
 def _in_doubt(wish: _Wish, target: Target, plan: Plan) -> Card:
@@ -211,14 +235,4 @@ def _in_doubt(wish: _Wish, target: Target, plan: Plan) -> Card:
         text=paragraphs(_heading(wish, target), *plan.doubts),
         footer=f"To see all that would go, and decide: {code('!' + command)}",
         actions=(Action(label="Show it anyway", command=command),),
-    )
-
-
-def _report(wish: _Wish, undo: Undo) -> Card:
-    did, label = ("Put back", "Undo") if undo.puts_back else ("Undid", "Put it back")
-    again = partial(wish.command, puts_back=not undo.puts_back)
-    return Card(
-        text=paragraphs(f"↩️ {did} {undo.subject}. The agent is told with its next prompt.", _listed(undo.lines)),
-        footer=f"Changed your mind? Use {code('!' + again())}",
-        actions=(Action(label=label, command=again(undo.turn)),),
     )

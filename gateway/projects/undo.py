@@ -9,6 +9,7 @@ from bindings.sessions import Session
 from bindings.store import DAY, Store, Transaction
 from gateway.contracts.errors import PatchbayError, Refused, Unavailable
 from gateway.contracts.settings import Settings
+from gateway.projects.checks.queue import CheckQueue
 from gateway.projects.marks import about
 from gateway.projects.orchestrator import READ_TIME, WAIT_FOR_THE_AGENT, Orchestrator, ScriptFailed
 from gateway.projects.undo_plans import Plan
@@ -39,6 +40,8 @@ class Undo(Record):
     """Markdown: which turn it is."""
     lines: tuple[Text, ...]
     """Markdown: what it does, as was agreed."""
+    earlier: str = ""
+    """The turn before that could be undone next."""
 
 
 class Undos(Component):
@@ -49,6 +52,7 @@ class Undos(Component):
     _holds: Holds
     _history: History
     _notes: Notes
+    _checks: CheckQueue
 
     async def done(self, session: Session) -> list[Undo]:
         """The oldest first."""
@@ -79,6 +83,7 @@ class Undos(Component):
     async def begin(self, tx: Transaction, session: Session, undo: Undo) -> None:
         """It commits `tx`, unless a prompt has come."""
         self._queue.expect_at(tx, session, 0, None)
+        self._checks.drop(tx, session)
         tx.put(_begun_key(session), undo, KEEP)
         self._holds.hold(tx, session, _HOLDER, Hold(reason="An undo is under way."))
         await self._store.commit(tx)

@@ -29,7 +29,7 @@ _KEPT = {
     "replayed": "Kept, with new ids: {number} made since{where}",
     "pushed": "The commits{where} may have been pushed, so they stay. The files go back as uncommitted changes",
     "built on": "The commits{where} stay, as later ones depend on them. The files go back as uncommitted changes",
-    "branch stays": "The branch {name}{where} stays",
+    "branch stays": "The branch {name}{where} stays, with its commits",
     "stash stays": "Stashes made meanwhile{where} stay: {subjects}",
     "older": "Left as they are, since they may have been there before, out of git's sight: {files}",
     "ignored": "Left as they are, since git now ignores them: {files}",

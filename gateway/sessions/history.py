@@ -56,7 +56,7 @@ class PastTurn(Record):
     def shown(self) -> Snapshot:
         """What its last card is made of."""
         snapshot = Snapshot(state="answered", answer=self.answer, steps=self.steps, cost=self.cost)
-        return snapshot.but(changes=self.changes, caveat=self.caveat)
+        return snapshot.but(caveat="Undone") if self.undone else snapshot.but(changes=self.changes, caveat=self.caveat)
 
     @property
     def spent(self) -> Cost:

@@ -19,10 +19,18 @@ wanted() {
     $3 == "changed" { print $4 "\n" $6; if (($1, $2) in start) print start[$1, $2] }'
 }
 
+# No snapshot has these rules, and an undo must know what they hid from the turn's.
+keep_their_exclusions() {
+  exclusions=$own/info/exclude && { ! read -r common 2>/dev/null <"$own/commondir" || exclusions=$own/$common/info/exclude; }
+  [ -n "${GIT_DIR-}" ] || [ ! -f "$exclusions" ] || [ "$store/excluded" -nt "$exclusions" ] ||
+    { cat "$exclusions" && echo; } >>"$store/excluded"
+}
+
 mark() {
   read -r marked _ 2>/dev/null <"$store/$session.mark" || marked=
   [ "$marked" != "$turn" ] || return 0 # a prompt that is sent again keeps its first mark
   read_state
+  keep_their_exclusions
   note_beginning "$state"
   echo "$turn $snapshot $extent" >"$store/$session.mark"
   read -r expired 2>/dev/null <"$store/expired" || expired=

@@ -1,17 +1,18 @@
 # uses: snapshot
 # Comparing and merging trees without touching any file. Scratch files go in $work.
 # In its lists a path is last on its line, after fields that end in slashes, which `read` leaves whole.
+export LC_ALL=C # names need not be UTF-8
 plain_index='-c core.sparseCheckout=false -c index.sparse=false -c core.hooksPath=/dev/null'
 scratch_git() { GIT_INDEX_FILE=$work/index git $our_settings $plain_index "$@"; }
 tree_of() { if [ "$1" = - ]; then git hash-object -t tree /dev/null; else git rev-parse --verify "$1^{tree}"; fi; }
 
 # awk, with the path of a line that has four fields before it.
-with_paths() { program=$1 && shift && LC_ALL=C awk -F / "{ path = substr(\$0, length(\$1 \$2 \$3 \$4) + 5) } $program" "$@"; }
+with_paths() { program=$1 && shift && awk -F / "{ path = substr(\$0, length(\$1 \$2 \$3 \$4) + 5) } $program" "$@"; }
 
 # FROM TO: "MODE/ID/MODE/ID/PATH" for each path that differs. The mode of what is absent is 000000.
 differences() {
   git diff-tree -r -z --no-renames --ignore-submodules=none "$(tree_of "$1")" "$(tree_of "$2")" -- >"$work/raw" || exit
-  lines <"$work/raw" | LC_ALL=C awk 'NR % 2 { sides = substr($1, 2) "/" $3 "/" $2 "/" $4; next } { print sides "/" $0 }'
+  lines <"$work/raw" | awk 'NR % 2 { sides = substr($1, 2) "/" $3 "/" $2 "/" $4; next } { print sides "/" $0 }'
 }
 
 # Three "MODE ID" pairs, the base's first: prints the pair that has both changes, or fails.

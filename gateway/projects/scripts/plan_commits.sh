@@ -42,7 +42,7 @@ replay_later_commits() {
   [ -z "$(git rev-list --merges "$tip" "^$new_tip" --)" ] || return
   for commit in $(git rev-list --reverse "$tip" "^$new_tip" --); do
     git cat-file commit "$commit" >"$work/commit" || exit
-    ! LC_ALL=C sed '/^$/q' "$work/commit" | grep -aq '^gpgsig' && merge_trees "$new_tip" "$commit" "$old_tip" || return
+    ! sed '/^$/q' "$work/commit" | grep -aq '^gpgsig' && merge_trees "$new_tip" "$commit" "$old_tip" || return
     to_tip=$({ echo "tree $merged" && { [ "$to_tip" = - ] || echo "parent $to_tip"; } && tail -n +3 "$work/commit"; } |
       git hash-object -t commit -w --stdin) || exit
   done
@@ -90,6 +90,7 @@ plan_refs() {
 plan_index() {
   to_staged=$now_staged
   if [ -z "$keeps_commits" ]; then
+    [ "$end_staged" != "$start_staged" ] || return 0
     merge_trees "$end_staged" "$now_staged" "$start_staged" || { say_each overlap <"$work/overlaps" && return; }
   else
     merge_trees "$end_head" "$now_head" "$end_staged" && staged_after=$merged &&

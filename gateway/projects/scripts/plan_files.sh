@@ -4,24 +4,27 @@
 # The ids on the input that are stand-ins for big files.
 stand_ins() {
   git cat-file --batch-check | awk '$2 == "blob" && $3 < 32 { print $1 }' | git cat-file --batch | tr '\000' '\002' |
-    LC_ALL=C awk '/^\002[0-9]+ [0-9]+$/ && length == size { print id } { id = $1; size = $3 }'
+    awk '/^\002[0-9]+ [0-9]+$/ && length == size { print id } { id = $1; size = $3 }'
 }
 
 # Of the paths in $work/added, those that the rules of the start ignore. The turn only brought them into sight.
 ignored_at_the_start() {
   mkdir "$work/rules" && rm -f "$work/index" && scratch_git read-tree "$start_files" || exit
-  scratch_git ls-files -z | lines | LC_ALL=C sed -n '/^\.gitignore$/p; /\/\.gitignore$/p' | records |
+  scratch_git ls-files -z | lines | sed -n '/^\.gitignore$/p; /\/\.gitignore$/p' | records |
     scratch_git checkout-index -z --stdin --prefix="$work/rules/" || exit
+  cat "$store/excluded" "$work/rules/.gitignore" >"$work/root rules" 2>/dev/null || :
+  mv -f "$work/root rules" "$work/rules/.gitignore" || exit
   with_paths '{ print "./" path }' "$work/added" | records | GIT_LITERAL_PATHSPECS=0 \
     git -C "$work/rules" --git-dir="$own" --work-tree=. check-ignore --no-index -z --stdin >"$work/ignored" || [ $? = 1 ] || exit
   lines <"$work/ignored" | cut -c 3-
 }
 
 # Those that are older than the turn, and in no snapshot: it moved them from where git does not look, say.
+# Where stat knows no time of birth, the time of the last edit has to do.
 older_than_the_turn() {
-  with_paths '{ print path }' "$work/added" | tr '\n' '\000' | stat_each '%w/%y/%z//%n' '%FB/%Fm/%Fc//%N' |
+  with_paths '{ print path }' "$work/added" | tr '\n' '\000' | stat_each '%w/%y///%n' '%FB/%Fm///%N' |
     with_paths 'of == "all" { id[path] = $2; restored[$4]; if ($1 == "000000") deletions++; next }
-      ($1 ~ /^[0-9]/ ? $1 : $3) "" < began && ($2 "" < began || !deletions) && !(id[path] in restored) { print path }' \
+      ($1 ~ /^[0-9]/ ? $1 : $2) "" < began && ($2 "" < began || !deletions) && !(id[path] in restored) { print path }' \
       began="$beginning" of=all "$work/all" of=times -
 }
 
@@ -50,10 +53,10 @@ find_what_stays() {
     $1 == "000000" && !(path in seen) && !(tolower(path) in added)' \
     of=since "$work/since" of=added "$work/added" of=all "$work/all" >"$work/deleted"
   with_paths '{ print path }' "$work/deleted" | fingerprints . >"$work/now.prints"
-  cut -d / -f 3- "$work/deleted" | paste -d / "$work/now.prints" /dev/null - |
+  cut -d / -f 2- "$work/deleted" | paste -d / "$work/now.prints" - |
     with_paths '$1 != "-" { print ($1 ~ ":" $4 ? "quietly/" : "ignored/") path }' >>"$work/reasons"
 
-  LC_ALL=C awk '!seen[substr($0, index($0, "/"))]++' "$work/reasons" | while IFS=/ read -r reason path; do
+  awk '!seen[substr($0, index($0, "/"))]++' "$work/reasons" | while IFS=/ read -r reason path; do
     [ "$reason" = quietly ] || say "$reason" "$path"
     printf '%s\n' "$path" >&3
   done 3>"$work/staying"
@@ -62,7 +65,7 @@ find_what_stays() {
 # SIDE TREE [SETTING...]: checks out the paths on the input. Changed attributes must be those of that side.
 check_out() {
   side=$1 && rm -f "$work/index" && scratch_git read-tree "$2" && shift 2 && mkdir -p "$work/$side" || exit
-  if LC_ALL=C grep -qE '(^|/)\.gitattributes$' "$work/paths"; then
+  if grep -qE '(^|/)\.gitattributes$' "$work/paths"; then
     records | scratch_git -C "$work/$side" --git-dir="$own" --work-tree=. "$@" checkout-index -f -z --stdin
   else
     records | scratch_git "$@" checkout-index -f -z --stdin --prefix="$work/$side/"
@@ -117,6 +120,6 @@ plan_files() {
       *) say reverted "$path" ;;
     esac
   done <"$work/steps" 3>"$work/in the way"
-  LC_ALL=C awk 'of == "going" { going[$0]; next } !($0 in going)' of=going "$work/paths" of=found "$work/in the way" | say_each overlap
+  awk 'of == "going" { going[$0]; next } !($0 in going)' of=going "$work/paths" of=found "$work/in the way" | say_each overlap
   for side in old new; do fingerprints "$work/$side" <"$work/paths" >"$work/$side.prints"; done
 }

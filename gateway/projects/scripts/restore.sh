@@ -54,7 +54,7 @@ put_files() {
   while IFS=/ read -r now from to path; do
     case $now in "$to") ;; "$from" | -) [ "$to" = - ] || put_file "$2" "$path" ;; *) say left "$path" ;; esac
   done <"$work/steps"
-  LC_ALL=C sed -n 's|^[^/]*/[^/]*/-/||p' "$work/steps" | remove_emptied_folders
+  sed -n 's|^[^/]*/[^/]*/-/||p' "$work/steps" | remove_emptied_folders
 }
 
 # SIDE PATH: by way of a neighbour, so that it is never half written.
@@ -68,7 +68,7 @@ put_file() {
 }
 
 remove_emptied_folders() {
-  LC_ALL=C awk '{ while (sub(/\/[^\/]*$/, "")) print }' | LC_ALL=C sort -ru | while IFS= read -r line; do
+  awk '{ while (sub(/\/[^\/]*$/, "")) print }' | sort -ru | while IFS= read -r line; do
     locate . "$line"
     is_blocked . || [ "$PWD/$line" = "$session_folder" ] || printf '%s\000' "$file"
   done | xargs -0 rmdir 2>/dev/null || :
@@ -94,7 +94,7 @@ put_index() {
     [ ! -e "$work/$4.halfway" ] || { as_removals <"$work/$4.halfway/conflicts" && cat "$work/$4.halfway/conflicts"; }
   } >"$work/updates"
   [ ! -s "$work/updates" ] || theirs update-index -z --index-info <"$work/updates"
-  git ls-files -z -v | lines | LC_ALL=C awk 'of == "then" { flagged["H " $0]; next } $0 in flagged { print substr($0, 3) }' \
+  git ls-files -z -v | lines | awk 'of == "then" { flagged["H " $0]; next } $0 in flagged { print substr($0, 3) }' \
     of=then "$work/flagged" of=now - | records >"$work/updates"
   [ ! -s "$work/updates" ] || theirs update-index -z --skip-worktree --stdin <"$work/updates"
 }

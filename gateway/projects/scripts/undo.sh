@@ -58,7 +58,7 @@ END
 head_as_written() { if [ "$1" = HEAD ]; then echo "$2"; else echo "$1"; fi; }
 
 plan_changes() {
-  git ls-files -z -v | lines | LC_ALL=C sed -n 's/^[Ss] //p' >"$work/flagged"
+  git ls-files -z -v | lines | sed -n 's/^[Ss] //p' >"$work/flagged"
   to_files=$now_files && : >"$work/changes" && : >"$work/stashes"
   plan_refs
   plan_index
@@ -138,7 +138,7 @@ look_for_the_journal() {
 
 each_part : # sets $parts here too
 journal=$(each_part look_for_the_journal)
-journal=$(printf '%s\n' "$journal" | LC_ALL=C sort | sed 's/^.//; q')
+journal=$(printf '%s\n' "$journal" | sort | sed 's/^.//; q')
 [ "$journal" != noted ] || { row done "" "" && exit; }
 trap '[ -e "$journal/begun" ] || rm -rf "$journal"' EXIT
 if [ ! -e "$journal/begun" ]; then

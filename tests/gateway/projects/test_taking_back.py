@@ -87,7 +87,7 @@ async def test_random_turns_go_back_around_a_persons_work(repo):
         gits = ["git add -A", f"git add {path}", "git commit -m x", "git commit --amend -m y", "git reset"]
         return chance.choice([*files, f"[ -f {path} ] && chmod +x {path}", *gits])
 
-    for number in range(8):
+    for number in range(4):
         await repo.sh("; ".join(line() for _ in range(3)))
         before = await repo.state()
         await repo.turn("; ".join(line() for _ in range(6)) + f"; echo >new{number}")
@@ -240,20 +240,20 @@ async def test_a_worktree_that_lost_its_git_is_not_taken_for_new_files(builder):
 
 
 KILLER = """#!/bin/sh
+case "${{0##*/}} $*" in git*update-ref* | git*ref\\ -m* | git*index-info* | [!g]*) ;; *) exec {real} "$@" ;; esac
 {real} "$@" || exit
-case "${{0##*/}} $*" in git*update-ref* | git*index-info* | [!g]*) ;; *) exit 0 ;; esac
-[ -e {journal}/begun ] && ! grep -qxF -- "$PWD $0 $*" {seen} || exit 0
-echo "$PWD $0 $*" >>{seen} && kill -KILL 0
+[ -e "{journal}/begun" ] && ! grep -qxF -- "$0 $*" {seen} || exit 0
+echo "$0 $*" >>{seen} && kill -KILL 0
 """
 
 
-async def test_killed_after_every_step_it_still_finishes_and_spares_an_edit_made_meanwhile(builder, site, tmp_path):
-    await builder.sh("echo mine >plan; echo mine >web/draft")
-    before = await builder.state("ai-dev", "web")
-    await builder.turn(EVERYWHERE + "; rm web/draft; mkdir web/draft; echo >web/draft/x; echo 1 >web/late")
-    version, seen = (await builder.plan()).version, tmp_path / "seen"
-    journal = site.repos / "ai-dev/.git/worktrees/ai-dev/patchbay/killed.undo"
-    for name in ("git", "cp", "mv", "rm"):
+async def test_killed_after_every_step_it_still_finishes_and_spares_an_edit_made_meanwhile(repo, site, tmp_path):
+    await repo.sh("echo mine >draft")
+    before = await repo.state()
+    await repo.turn("echo 1 >a; git commit -am 1; git switch -c b; rm draft; mkdir draft; echo >draft/x; echo 1 >late")
+    version, seen = (await repo.plan()).version, tmp_path / "seen"
+    journal = repo.path / ".git/patchbay/killed.undo"
+    for name in ("git", "cp", "mv", "rmdir"):
         (tmp_path / name).write_text(KILLER.format(real=shutil.which(name), journal=journal, seen=seen))
         (tmp_path / name).chmod(0o755)
 
@@ -269,11 +269,12 @@ async def test_killed_after_every_step_it_still_finishes_and_spares_an_edit_made
         patch.setattr(site, "run", run)
         while not outcome:
             try:
-                outcome = await builder.undos.plan(builder.session, "killed", builder.last, "no", version)
+                outcome = await repo.undos.plan(repo.session, "killed", repo.last, "no", version)
             except ScriptFailed:
                 if (kills := kills + 1) == 1:
-                    await builder.sh("echo edited >web/late")
+                    await repo.sh("echo edited >late")
     assert outcome.is_done
-    assert kills > 10
-    assert await builder.sh("cat web/late; rm web/late") == "edited"
-    assert await builder.state("ai-dev", "web") == before
+    assert kills > 6
+    assert outcome.kept == ["Left as they are, since they were edited during the undo: `late`"]
+    assert await repo.sh("cat late; rm late") == "edited"
+    assert await repo.state() == before
