@@ -34,6 +34,8 @@ export function registerNotifications(gateway: Gateway, exchanges: Exchanges, ac
   /** For each open request that was seen: until when its toast is in sight. */
   const toasts = new Map<string, number>();
   let lastTold = "";
+  /** An answer comes again when a check's result joins its footer. */
+  const answered = new Set<string>();
 
   const ask = async ({ id, text, actions: answers }: OpenRequest) => {
     toasts.set(id, Date.now() + TOAST_LASTS);
@@ -60,7 +62,8 @@ export function registerNotifications(gateway: Gateway, exchanges: Exchanges, ac
     }),
     gateway.onMessage((message) => {
       const { card, cause, conversation } = message;
-      if (!isLast(card) || !card.text || card.draft) return;
+      if (!isLast(card) || !card.text || card.draft || answered.has(message.id)) return;
+      if (card.kind === "answer") answered.add(message.id);
       // An answer comes once for each conversation that follows its session.
       const isRepeat = card.kind === "answer" && lastTold === card.text + card.footer;
       lastTold = card.text + card.footer;
