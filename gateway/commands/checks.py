@@ -91,7 +91,8 @@ class CheckCommands(Component):
             now = ", ".join(f"{each.label} in {code(each.tree.repo)}" for each in standings)
             return Card(text=f"{why}. Now: {now}. See {cards.hint(session)}.")
         if not (fresh := [(tree, result) for tree, result in failed if not await self._results.is_handed_over(result)]):
-            return Card(text="That failure has been handed over already. See how it is going with `!status`.")
+            advice = f"If the agent has finished, tell it more, or use {cards.hint(session, 'again')}."
+            return Card(text=f"That failure has been handed over already. {advice}")
         request = cards.request_to_fix([tree for tree, _ in fresh])
         call.confirm(f"Send this to {code(session.label)}, with the output? {request}", implied=True)
         quoted = [cards.evidence(tree, result, await self._results.output(tree, result)) for tree, result in fresh]
@@ -116,7 +117,7 @@ class CheckCommands(Component):
         repos = tuple(each.tree.folder for each in due)
         job = Job(id=call.id, at=time.time(), asker=call.conversation, repos=repos)
         self._checks.add(call.tx, session, job.but(again=again and not is_under_way))
-        if await self._turns.head(session):
+        if await self._turns.going(session):
             return f"⏳ {what} will run when the turn has ended. The result follows here."
         if is_under_way:
             state = "running" if any(each.state == "running" for each in due) else "waiting to run"
@@ -127,6 +128,8 @@ class CheckCommands(Component):
     async def _standings_of(self, session: Session) -> list[Standing]:
         if standings := await self._standings.of_session(session):
             return standings
+        if session.closed:
+            raise Refused(session.closed)
         where = code(session.name) if session.kind == "builder" else "this session's folder"
         raise Refused(f"No repository in {where} has a check. An owner can set one with `!repo NAME check npm test`.")
 

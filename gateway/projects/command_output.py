@@ -4,16 +4,18 @@ import re
 from itertools import chain
 
 MOST_LINES, MOST_CHARACTERS, LONGEST_LINE = 24, 1500, 200
-LAST_LINES, LINES_AFTER = 4, 6
+LAST_LINES, LINES_BEFORE, LINES_AFTER = 4, 3, 6
 GAP = "…"
 _TO_LINE_START = re.compile(r"\x1b\[[01]?G")
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)?|[ -/]*+[0-~])")
 _CONTROLS = re.compile(r"[^\n\x08]\x08|[\x00-\x08\x0b-\x1f\x7f]")
 _RULE = re.compile(r"([-=_⎯─━])\1{5,}")
+_FAILED_TEST = re.compile(r"^_{3} .* _{3}$|^\s*(?:not ok |[✖✕✗×●] |(?:--- )?FAIL\b)| \.\.\. FAILED$")
 _FAILURE = re.compile(
-    r"^(?:E  |>   |_{3} .* _{3}$|Traceback )|^\s*(?:not ok |[✖✕✗×●] |\d+\) \S)|\bFAIL(?:ED|URE)?\b|\bpanic(?::|ked at)"
-    r"|(?i:(?<![\w/.-])(?:error|fatal)(?:\[\w+\]| [A-Z]+\d+)?:)|\w(?:Error|Exception)(?: \[\w+\])?:|^ERROR\b"
+    rf"{_FAILED_TEST.pattern}|^(?:E  |>   |Traceback |ERROR\b)|^\s*\d+\) \S|\bFAIL(?:ED|URE)\b|\bpanic(?::|ked at)"
+    r"|(?i:(?<![\w/.-])(?:error|fatal)(?:\[\w+\]| [A-Z]+\d+)?:)|\w(?:Error|Exception)(?: \[\w+\])?:"
     r"|^\S+\.\w+:\d+:(?:\d+:)? (?!warning|note)|^\s+\d+:\d+\s+error\s|: (?:command )?not found"
+    r"|^\s+\w+_test\.go:\d+: |^[#ℹ] fail [1-9]"
 )
 _STANDS_ALONE = re.compile(r"E  |>   |_{3} |\S+:\d+: \w+$|test .* FAILED$|\S+::.* FAILED|\s*[✕×] ")
 """What follows these is source code, or another test."""
@@ -22,7 +24,8 @@ _NOISE = re.compile(
     r"|\S+::.* PASSED"
     r"|# Subtest: |(?:[#ℹ] )?duration_ms|[#ℹ] (?:suites|cancelled|skipped|todo) |(?:type|failureType): '|1\.\.\d+$"
     r"|(?:at |❯ )?.*(?:\(|at |❯ )(?:node:|\S*node_modules/)\S+:\d+|(?:Compiling|Downloaded|Downloading) \S+ v\d"
-    r"|npm (?:notice|warn)|g?make\[\d+\]: (?:Entering|Leaving)|note: run with `RUST_BACKTRACE|Start at |Snapshots: +0 )"
+    r"|npm (?:notice|warn)|g?make\[\d+\]: (?:Entering|Leaving)|note: run with `RUST_BACKTRACE|Start at |Snapshots: +0 "
+    r"|(?:_ ){9}|at /rustc/|\d+: (?:__rust|core::|std::|<fn\(\))|note: Some details are omitted)"
 )
 
 
@@ -38,14 +41,16 @@ def what_matters(output: str) -> str:
     lines = [line[: LONGEST_LINE - 1] + GAP if line[LONGEST_LINE:] else line for line in output.split("\n")]
     lines = [_RULE.sub(r"\1\1\1", line) for line in lines if re.search(r"\w|\^", line) and not _NOISE.match(line)]
     last = range(len(lines) - 1, -1, -1)
+    # Tests that pass print errors too, so those before the first failed test come second.
+    start = next((max(0, n - LINES_BEFORE) for n, line in enumerate(lines) if _FAILED_TEST.search(line)), 0)
     failures = (
         near
-        for number, line in enumerate(lines)
-        if _FAILURE.search(line)
-        for near in range(number, min(len(lines), number + 1 + (0 if _STANDS_ALONE.match(line) else LINES_AFTER)))
+        for number in chain(range(start, len(lines)), range(start))
+        if _FAILURE.search(lines[number])
+        for near in range(number, len(lines))[: 1 if _STANDS_ALONE.match(lines[number]) else 1 + LINES_AFTER]
     )
     chosen: set[int] = set()
-    for number in chain(last[:LAST_LINES], failures, last):
+    for number in chain(last[:LAST_LINES], failures, last[: MOST_LINES // 2]):
         if len(more := chosen | {number}) > MOST_LINES or sum(len(lines[each]) for each in more) > MOST_CHARACTERS:
             break
         chosen = more

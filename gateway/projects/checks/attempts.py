@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from uuid import uuid4
 
 from bindings.sessions import Session
+from bindings.store import Conflict
 from gateway.contracts.errors import Refused, Uncertain
 from gateway.contracts.settings import Settings
 from gateway.projects.checks.results import Result
@@ -70,9 +71,10 @@ class Attempts(Component):
         return _unknown(tree, began_at, cause, advice, outcome.output if outcome.code else "")
 
     async def reread(self, session: Session, tree: Tree) -> Tree:
-        """With no files, if it is gone or has lost its check."""
-        same = (each for each in await self._trees.of(session.folder) if each.folder == tree.folder)
-        return next(same, Tree(tree.repo, tree.part, tree.folder, tree.command, tree.others))
+        for each in await self._trees.of(session.folder):
+            if each.folder == tree.folder:
+                return each
+        raise Conflict(f"{tree.repo} is gone, or has lost its check")
 
     @property
     def _limit(self) -> float:

@@ -69,7 +69,8 @@ class CheckQueue(Component):
     def applies_to(self, session: Session) -> bool:
         """An agent with no workspace may work anywhere, except in a builder that we made."""
         agent = self._agents.get(session.agent)
-        return session.kind != "assistant" and agent is not None and bool(agent.workspace or session.kind == "builder")
+        can_run = agent is not None and bool(agent.workspace or session.kind == "builder")
+        return can_run and session.kind not in ("assistant", "drafter")
 
     def add(self, tx: Transaction, session: Session, job: Job) -> None:
         self.queue.push(tx, session.key, job.to_json())

@@ -50,7 +50,7 @@ class CheckRunner(Component):
         if not (jobs and session and self._checks.applies_to(session)):
             await self._finish(key, jobs)
             return
-        is_busy = bool(await self._turns.head(session))
+        is_busy = bool(await self._turns.going(session))
         work = [] if is_busy else [self._work_off(session, jobs)]
         await first_to_end(self._until_outdated(session, jobs, was_busy=is_busy), *work)
 
@@ -68,9 +68,9 @@ class CheckRunner(Component):
         ):
             while await woken.wait():
                 woken.clear()
-                now, turn = await together(self._checks.jobs(session.key), self._turns.head(session))
+                now, turns = await together(self._checks.jobs(session.key), self._turns.going(session))
                 has_turn_ended = any(job.id not in known and not job.asker for job in now)
-                if bool(turn) != was_busy or has_turn_ended or all(job.id != jobs[-1].id for job in now):
+                if bool(turns) != was_busy or has_turn_ended or all(job.id != jobs[-1].id for job in now):
                     return
 
     async def _work_off(self, session: Session, jobs: list[Job]) -> None:
@@ -80,12 +80,12 @@ class CheckRunner(Component):
                 await self._settle(session, jobs, tree, is_alone=len(trees) == 1)
         except Refused as error:
             log_failure(error, f"check of {session.key}")
-            await self._reports.tell_unread(tx := self._transaction(session, jobs), session, jobs, error)
+            await self._reports.tell_unread(tx := self._while_wanted(session, jobs), session, jobs, error)
             await self._store.commit(tx)
         await self._finish(session.key, jobs)
 
     async def _settle(self, session: Session, jobs: list[Job], answered: Tree, *, is_alone: bool) -> None:
-        results, tx = await self._results.of(answered), self._transaction(session, jobs)
+        results, tx = await self._results.of(answered), self._while_wanted(session, jobs)
         tree, result = answered, result_for(answered, results)
         if not (due := [job for job in jobs if job.concerns(session, tree, results)]):
             # The answer may claim to have mended it.
@@ -110,6 +110,8 @@ class CheckRunner(Component):
                 self._checks.mark_running(begun := tx.sibling(), tree, 2 * self._settings.projects.check_time_limit)
                 await self._store.commit(begun)
                 attempt = await self._attempts.run(session, tree)
+                if await self._turns.going(session):  # its wake-up may have been lost
+                    raise Conflict("a turn has begun")
                 self._results.add(tx, attempt.tree, attempt.result, attempt.output)
                 await self._store.commit(tx)
             finally:
@@ -118,9 +120,8 @@ class CheckRunner(Component):
                     await self._store.commit(ended)
         return attempt.tree, attempt.result
 
-    def _transaction(self, session: Session, jobs: list[Job]) -> Transaction:
+    def _while_wanted(self, session: Session, jobs: list[Job]) -> Transaction:
         self._checks.queue.expect_in(tx := self._lease.transaction(), session.key, jobs[-1].stored)
-        self._turns.expect_at(tx, session, 0, None)
         return tx
 
     async def _finish(self, lane: str, jobs: list[Job]) -> None:
