@@ -28,23 +28,27 @@ take_lane() {
   while [ -e "$files/$earlier.in" ] && [ $((tries -= 1)) != 0 ]; do sleep 0.1; done
 }
 
+# The lane is left before the end is told. Afterwards, that could take it from the next script.
+leave_lane() { ! holds_lane || rm -f "$lane"; lane=; }
+end() { leave_lane && echo "$id end $1"; }
+
 supervise() {
-  trap '! holds_lane || rm -f "$lane"; rm -f "$at".*' EXIT
+  trap 'leave_lane; rm -f "$at".*' EXIT
   trap exit PIPE && trap '' TERM # it must outlast the shell, to end the script
-  if [ -n "$1" ]; then printf %s "$1" | base64 -d | gzip -d; fi >"$at.in" || { echo "$id end cut" && return; }
+  if [ -n "$1" ]; then printf %s "$1" | base64 -d | gzip -d; fi >"$at.in" || { end cut && return; }
   [ -z "$lane" ] || take_lane
-  is_wanted || { echo "$id end cut" && return; }
+  is_wanted || { end cut && return; }
   (trap - HUP TERM && detach sh "$at.sh") <"$at.in" >"$at.output" 2>"$at.errors" &
   script=$!
   (while is_wanted; do sleep 0.2; done; kill -TERM "-$script"; sleep 1; kill -KILL "-$script") >/dev/null &
   watchdog=$!
   wait "$script"
   code=$?
-  is_wanted || { wait "$watchdog"; echo "$id end cut" && return; }
+  is_wanted || { wait "$watchdog"; end cut && return; }
   kill -KILL "$watchdog"
   [ ! -s "$at.output" ] || send output <"$at.output"
   [ ! -s "$at.errors" ] || tail -c 4000 "$at.errors" | send errors
-  echo "$id end $code"
+  end "$code"
 }
 
 # ID LANE SOURCE PACKED-INPUT
