@@ -283,3 +283,9 @@ async def test_opencode_lists_no_session_for_a_script_and_keeps_nothing(rig, ope
     await rig.workspace.close()
     await asyncio.gather(running, return_exceptions=True)
     assert await everything() <= before
+
+
+async def test_a_script_is_not_cut_off_by_the_end_of_the_one_before_it_in_its_lane(make_rig):
+    rig = make_rig()
+    for _ in range(30):
+        assert await rig.run("echo done", lane="one") == Ran(0, b"done\n", "")
