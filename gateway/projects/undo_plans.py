@@ -10,6 +10,7 @@ from gateway.toolkit.wording import count, first_few
 MAX_NAMED = 8
 _OPERATIONS = {"MERGE_HEAD": "merge", "REVERT_HEAD": "revert", "BISECT_LOG": "bisect", "conflicts": "merge"}
 _OPERATIONS |= {"rebase-merge": "rebase", "rebase-apply": "rebase"}
+_FILES_ONLY = "The files go back as uncommitted changes"
 
 # In each, {files}, {subjects}, {name}, {operation} and {number} are ways to say the details of one kind of row.
 _EFFECTS = {
@@ -27,8 +28,9 @@ _EFFECTS = {
 _KEPT = {
     "merged": "Later edits are kept in {files}",
     "replayed": "Kept, with new ids: {number} made since{where}",
-    "pushed": "The commits{where} may have been pushed, so they stay. The files go back as uncommitted changes",
-    "built on": "The commits{where} stay, as later ones depend on them. The files go back as uncommitted changes",
+    "pushed": "The commits{where} were pushed, so they stay. " + _FILES_ONLY,
+    "maybe pushed": "The commits{where} may have been pushed, so they stay. " + _FILES_ONLY,
+    "built on": "The commits{where} stay, as later ones depend on them. " + _FILES_ONLY,
     "branch stays": "The branch {name}{where} stays, with its commits",
     "stash stays": "Stashes made meanwhile{where} stay: {subjects}",
     "older": "Left as they are, since they may have been there before, out of git's sight: {files}",

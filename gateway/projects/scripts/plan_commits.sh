@@ -18,14 +18,14 @@ ask_the_remotes() {
 }
 
 # TIP: whether going back from it to $old_tip drops a commit that was pushed. One that was only fetched may go.
+# It sets $verdict to "pushed" or "maybe pushed".
 drops_what_was_pushed() {
   [ "$1" != - ] || return 1
   set -- "$1" && { [ "$old_tip" = - ] || set -- "$1" "^$old_tip"; }
   git rev-list "$@" -- >"$work/dropped" || exit
   [ -s "$work/dropped" ] || return 1
-  [ "$pushes" != elsewhere ] || return 0
+  verdict="maybe pushed" && [ "$pushes" != elsewhere ] || return 0
   export GIT_NO_LAZY_FETCH=1 && ask_the_remotes >"$work/tips"
-  [ "$pushes" = no ] || ! grep -qxF '?' "$work/tips" || return 0
   sed '/?/d; s/^/^/' "$work/tips" | git rev-list --ignore-missing --stdin "$@" --not --remotes -- >"$work/unpushed" || exit
   git log --walk-reflogs --format='%H %gs' HEAD -- >"$work/reflog" 2>/dev/null || :
   git log --walk-reflogs --format='%H %gs' --remotes="*/${ref#refs/heads/}" -- >"$work/pushes" 2>/dev/null || :
@@ -33,7 +33,8 @@ drops_what_was_pushed() {
     of == "reflog" { has_reflog = 1; if ($2 ~ /^commit/ || !/Fast-forward|^[^ ]* (checkout|reset|clone|branch|$)|\((start|finish|abort)\)/) made_here[$1] }
     of == "pushes" && / update by push/ { made_here[$1] }
     of == "dropped" && !($1 in unpushed) && ($1 in made_here || !has_reflog) { found = 1 }
-    END { exit !found }' of=unpushed "$work/unpushed" of=reflog "$work/reflog" of=pushes "$work/pushes" of=dropped "$work/dropped"
+    END { exit !found }' of=unpushed "$work/unpushed" of=reflog "$work/reflog" of=pushes "$work/pushes" of=dropped "$work/dropped" &&
+    verdict=pushed || { [ "$pushes" != no ] && grep -qxF '?' "$work/tips"; }
 }
 
 # Sets $to_tip to the commits made since the turn, without the turn's under them. Merges and signatures cannot be carried over.
@@ -65,7 +66,7 @@ plan_refs() {
   if [ "$old_tip" != "$new_tip" ] && [ "$tip" != "$old_tip" ]; then
     to_tip=$old_tip
     if drops_what_was_pushed "$tip"; then
-      keeps_commits=pushed
+      keeps_commits=$verdict
     elif [ "$tip" != "$new_tip" ] && ! replay_later_commits; then
       keeps_commits="built on"
     fi
@@ -97,7 +98,7 @@ plan_index() {
       merge_trees "$start_head" "$now_head" "$start_staged" && merge_trees "$staged_after" "$now_staged" "$merged" || return 0
   fi
   to_staged=$merged
-  [ "$to_staged" = "$now_staged" ] || say staged
+  [ "$to_staged" = "$now_staged" ] || [ "$now_staged $to_staged" = "$(tree_of "$now_head") $(tree_of "$to_head")" ] || say staged
 }
 
 # A merge or rebase that the turn left half-way is set aside with the undo, so that it can be put back.

@@ -180,8 +180,15 @@ async def test_pushed_commits_stay_and_only_the_files_go_back(repo, push, pushes
     await repo.sh(REMOTE + "echo mine >draft")
     before = files_of(repo.path)
     await repo.turn(f"echo 1 >a; git add .; git commit -m Turn; {push}")
-    assert "may have been pushed, so they stay" in await repo.undo(pushes)
+    assert f"{'were' if pushes == 'no' else 'may have been'} pushed, so they stay" in await repo.undo(pushes)
     assert (files_of(repo.path), await repo.sh("git log -1 --format=%s; git status -s")) == (before, "Turn\n M a")
+
+
+async def test_commits_that_later_ones_depend_on_stay(repo):
+    await repo.turn("echo 1 >a; git commit -am Turn")
+    await repo.sh("git switch -c side; echo 2 >ten; git commit -am Side; git switch main; git merge --no-ff side")
+    assert "later ones depend on them" in await repo.undo()
+    assert await repo.sh("cat a ten; git rev-list --count @; git status -s") == "a\n2\n4\n M a"
 
 
 async def test_a_stash_that_it_popped_comes_back(repo):

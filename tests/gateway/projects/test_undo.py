@@ -73,6 +73,7 @@ async def turn(terminal, text):
 
 
 async def test_it_shows_asks_undoes_tells_the_agent_and_can_be_put_back(terminal, shell, site):
+    shell.agent.workspace = None  # so the scripts run in the local sandbox
     await terminal.ask("!builder start 13 --idle")
     assert "No turn here has changed any files" in await terminal.say("!undo 13")
     write(folder := site.builders / NAME, {"web/draft": "mine\n"})
