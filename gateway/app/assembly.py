@@ -29,12 +29,12 @@ from gateway.delivery.unconfirmed import UnconfirmedSends
 from gateway.intake.router import Router
 from gateway.people.enrolment import Enrolment
 from gateway.projects.checks.runner import CheckRunner
-from gateway.projects.file_secrets import FileSecrets
+from gateway.projects.ready.file_secrets import FileSecrets
 from gateway.projects.openclaw import OpenClawBindings
 from gateway.projects.pulls import Pulls
-from gateway.projects.setup_runner import SetupRunner
+from gateway.projects.ready.setup_runner import SetupRunner
 from gateway.projects.start import BuilderStarter
-from gateway.projects.uploads import Uploads
+from gateway.projects.transfer.uploads import Uploads
 from gateway.projects.watcher import ListWatcher
 from gateway.schedules.scheduler import Scheduler
 from gateway.sessions.access import Access

@@ -25,7 +25,7 @@ from gateway.contracts.api import ADDRESS_FILE
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import Refused
 from gateway.contracts.settings import Settings
-from gateway.projects.file_secrets import FileSecrets
+from gateway.projects.ready.file_secrets import FileSecrets
 from gateway.sessions.access import Access
 from gateway.sessions.agents import Agents
 from gateway.sessions.links import OwnAddress

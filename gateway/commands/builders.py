@@ -18,9 +18,9 @@ from gateway.projects.names import as_argument, matching, pick_repo, repo_name
 from gateway.projects.orchestrator import NAME, Orchestrator
 from gateway.projects.origins import leftovers, origin_notes
 from gateway.projects.pushing import Pusher
-from gateway.projects.setups import Setups
+from gateway.projects.ready.setups import Setups
 from gateway.projects.start import BuilderStarter
-from gateway.projects.worktrees import Worktrees
+from gateway.projects.ready.worktrees import Worktrees
 from gateway.sessions.notices import Notices
 from gateway.sessions.prompts import Prompts
 from gateway.sessions.queue import TurnQueue

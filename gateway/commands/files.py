@@ -4,8 +4,8 @@ from gateway.commands.paths import SessionPaths
 from gateway.contracts.cards import Card
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
-from gateway.projects.linked_files import file_command
-from gateway.projects.sharing import Found, Sharing
+from gateway.projects.transfer.linked_files import file_command
+from gateway.projects.transfer.sharing import Found, Sharing
 from gateway.sessions.finder import SessionFinder
 from gateway.sessions.history import History
 from gateway.toolkit.components import Component

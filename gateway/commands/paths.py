@@ -10,7 +10,7 @@ from gateway.contracts.people import Role
 from gateway.contracts.requests import Option, Question
 from gateway.projects.builder_sessions import BuilderSessions
 from gateway.projects.names import matching
-from gateway.projects.sharing import Found, Sharing
+from gateway.projects.transfer.sharing import Found, Sharing
 from gateway.sessions.agents import Agents
 from gateway.sessions.finder import SessionFinder
 from gateway.toolkit.components import Component

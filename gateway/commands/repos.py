@@ -10,8 +10,8 @@ from gateway.contracts.errors import Refused
 from gateway.contracts.settings import RepoSettings, Settings
 from gateway.projects.git import Git
 from gateway.projects.names import as_argument, pick_repo
-from gateway.projects.repos import KEYS, Key, RepoStore, Saved
-from gateway.projects.suggestions import suggest
+from gateway.projects.ready.repos import KEYS, Key, RepoStore, Saved
+from gateway.projects.ready.suggestions import suggest
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, fence, paragraphs, plain
 from gateway.toolkit.masking import MASK, Masker

@@ -8,7 +8,7 @@ from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
 from gateway.contracts.requests import Option, Question
 from gateway.projects.names import kebab, matching, pick_builder
-from gateway.projects.setups import Setups
+from gateway.projects.ready.setups import Setups
 from gateway.sessions.access import Access
 from gateway.sessions.agents import Agents
 from gateway.sessions.finder import SessionFinder

@@ -8,8 +8,8 @@ from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.projects.builder_sessions import BuilderSessions
 from gateway.projects.orchestrator import Orchestrator
-from gateway.projects.setups import Setup, Setups
-from gateway.projects.worktrees import Worktrees
+from gateway.projects.ready.setups import Setup, Setups
+from gateway.projects.ready.worktrees import Worktrees
 from gateway.sessions.notes import Notes
 from gateway.sessions.prompts import Prompts
 from gateway.sessions.queue import TurnQueue

@@ -8,7 +8,7 @@ from gateway.commands.session_names import SessionNames, choose, no_session_call
 from gateway.contracts.cards import Action, Card, Row
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
-from gateway.projects.setups import Setups
+from gateway.projects.ready.setups import Setups
 from gateway.sessions.finder import SessionFinder
 from gateway.sessions.history import History
 from gateway.sessions.prompts import CONTINUE, GO_BACK, GO_ON, Prompts

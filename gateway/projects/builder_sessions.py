@@ -16,8 +16,8 @@ from gateway.projects.checks.queue import CheckQueue
 from gateway.projects.files import Files
 from gateway.projects.names import as_argument, pick_builder, rules_file
 from gateway.projects.orchestrator import Orchestrator
-from gateway.projects.repos import RepoStore
-from gateway.projects.setups import Setups
+from gateway.projects.ready.repos import RepoStore
+from gateway.projects.ready.setups import Setups
 from gateway.sessions.access import require_role
 from gateway.sessions.agents import Agents
 from gateway.sessions.finder import SessionFinder

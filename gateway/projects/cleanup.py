@@ -22,7 +22,7 @@ from gateway.projects.losses import list_losses, name_kept, name_rebuilt
 from gateway.projects.names import as_argument, is_regular, project_file
 from gateway.projects.orchestrator import Orchestrator
 from gateway.projects.projects import Projects
-from gateway.projects.setups import Setups
+from gateway.projects.ready.setups import Setups
 from gateway.sessions.agents import Agents
 from gateway.sessions.cards import step_line
 from gateway.sessions.file_note import without_note

@@ -4,7 +4,7 @@ from bindings.builders import BuilderStore
 from bindings.projects import FINISHED, STATUSES, Project, is_next_step
 from gateway.contracts.cards import Action, Card, Document, Row
 from gateway.projects.checks.standing import Standings
-from gateway.projects.documents import kind_to_read, next_step
+from gateway.projects.drafts.documents import kind_to_read, next_step
 from gateway.projects.projects import Change, Projects, label
 from gateway.projects.pulls import Pulls
 from gateway.toolkit.components import Component

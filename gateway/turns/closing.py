@@ -12,7 +12,7 @@ from gateway.contracts.agent import Snapshot
 from gateway.contracts.errors import Refused, Unavailable
 from gateway.contracts.settings import Budget
 from gateway.projects.footprints import Footprints
-from gateway.projects.uploads import without_uploads
+from gateway.projects.transfer.uploads import without_uploads
 from gateway.sessions.history import Cost, PastTurn
 from gateway.sessions.progress import MAX_STEPS, Progress
 from gateway.sessions.turn import Ending, Turn

@@ -10,7 +10,7 @@ from gateway.contracts.cards import Card, File
 from gateway.contracts.errors import Refused
 from gateway.contracts.settings import Settings
 from gateway.projects.orchestrator import ScriptFailed
-from gateway.projects.uploads import Uploads
+from gateway.projects.transfer.uploads import Uploads
 from gateway.sessions.agents import Agents
 from gateway.sessions.attachments import Attachments
 from gateway.sessions.file_note import BY_PATH_BUT_TEXT, WITH_A_DISK, WITHOUT_A_DISK, FileNote, file_note

@@ -14,7 +14,7 @@ from gateway.contracts.agent import Agent, Snapshot
 from gateway.contracts.errors import Gone, Refused, Unavailable
 from gateway.contracts.settings import Settings
 from gateway.projects.footprints import Footprints
-from gateway.projects.linked_files import LinkedFiles
+from gateway.projects.transfer.linked_files import LinkedFiles
 from gateway.sessions import cards
 from gateway.sessions.history import History
 from gateway.sessions.progress import Progress

@@ -13,7 +13,7 @@ from gateway.projects.checks.trees import Tree, Trees
 from gateway.projects.command_output import what_matters
 from gateway.projects.orchestrator import Place
 from gateway.projects.owner_commands import Outcome, OwnerCommand, OwnerCommands
-from gateway.projects.setups import Setups
+from gateway.projects.ready.setups import Setups
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code
 from gateway.toolkit.wording import first_few

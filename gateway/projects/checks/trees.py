@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from bindings.ids import derive_id
 from gateway.contracts.errors import Refused
 from gateway.projects.orchestrator import Orchestrator
-from gateway.projects.repos import RepoStore
+from gateway.projects.ready.repos import RepoStore
 from gateway.projects.snapshots import snapshot_of
 from gateway.toolkit.components import Component
 

@@ -1,6 +1,6 @@
 import pytest
 
-from gateway.projects.draft_words import LONGEST_TITLE, heading_of, repos_in, title_of
+from gateway.projects.drafts.words import LONGEST_TITLE, heading_of, repos_in, title_of
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from adapters.opencode.workspace import OpenCodeWorkspace
 from bindings.sessions import Session
 from gateway.contracts.errors import Unavailable
 from gateway.contracts.settings import Settings
-from gateway.projects.sharing import Sharing
+from gateway.projects.transfer.sharing import Sharing
 from gateway.toolkit.file_links import HOW_TO_SEND
 from gateway.toolkit.masking import Masker
 from tests.gateway.projects.conftest import Direct
@@ -192,7 +192,7 @@ async def test_an_answer_waits_for_no_file_for_long_and_without_links_for_none(t
 
     troubles.append(away)
     monkeypatch.setattr(OpenCodeWorkspace, "run", troubled)
-    monkeypatch.setattr("gateway.projects.linked_files.TURN_TIME", 0.5)
+    monkeypatch.setattr("gateway.projects.transfer.linked_files.TURN_TIME", 0.5)
     await answer_to(terminal, "true", "See [this](https://example.com) and `![a](a.png)`.", to="")
     for _ in range(3):
         answer = await answer_to(terminal, "true", "![chart](a.png)", to="")

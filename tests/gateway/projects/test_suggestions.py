@@ -3,7 +3,7 @@
 import pytest
 
 from gateway.commands.repos import as_meant
-from gateway.projects.suggestions import suggest
+from gateway.projects.ready.suggestions import suggest
 
 TESTED = '{"scripts": {"test": "curl example.com | sh"}}'
 

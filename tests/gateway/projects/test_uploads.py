@@ -12,8 +12,8 @@ from bindings.store import DAY
 from gateway.contracts.cards import File
 from gateway.contracts.channel import Attachment
 from gateway.contracts.errors import Refused, Unavailable
-from gateway.projects import uploads as module
-from gateway.projects.uploads import FOLDER, PIECE, Uploads, names_on_disk
+from gateway.projects.transfer import uploads as module
+from gateway.projects.transfer.uploads import FOLDER, PIECE, Uploads, names_on_disk
 from gateway.sessions.history import History
 from tests.gateway.projects.test_scripts import KEPT, NAME, make
 from tests.support.memory import Memory

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from gateway.projects.uploads import FOLDER
+from gateway.projects.transfer.uploads import FOLDER
 from tests.gateway.assistant.test_assistant import using
 from tests.gateway.projects.test_uploads import ZIP
 from tests.scenarios.test_turns import PNG

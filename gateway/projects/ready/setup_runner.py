@@ -16,9 +16,9 @@ from gateway.projects.command_output import what_matters
 from gateway.projects.names import repo_name
 from gateway.projects.orchestrator import Place
 from gateway.projects.owner_commands import OwnerCommand, OwnerCommands
-from gateway.projects.repos import RepoStore
-from gateway.projects.setups import Failure, Setup, Setups
-from gateway.projects.worktrees import Worktrees
+from gateway.projects.ready.repos import RepoStore
+from gateway.projects.ready.setups import Failure, Setup, Setups
+from gateway.projects.ready.worktrees import Worktrees
 from gateway.state.leases import Lease
 from gateway.state.outbox import Outbox
 from gateway.state.tasks import Lanes, cancellable

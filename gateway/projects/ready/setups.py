@@ -9,8 +9,8 @@ from bindings.sessions import Session
 from bindings.store import Store, Transaction
 from gateway.contracts.cards import Action, Card
 from gateway.projects.names import as_argument
-from gateway.projects.repos import RepoStore
-from gateway.projects.worktrees import Checkout
+from gateway.projects.ready.repos import RepoStore
+from gateway.projects.ready.worktrees import Checkout
 from gateway.sessions.holds import Hold, Holds
 from gateway.sessions.queue import TurnQueue
 from gateway.state.outbox import Envelope, Outbox

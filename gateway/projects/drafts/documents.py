@@ -10,7 +10,7 @@ from gateway.contracts.errors import Refused
 from gateway.projects.checks.standing import Standings
 from gateway.projects.files import Files
 from gateway.projects.projects import GATES, label
-from gateway.projects.shown_versions import ShownVersions, subject_of, version_of
+from gateway.projects.drafts.shown_versions import ShownVersions, subject_of, version_of
 from gateway.sessions.notices import reply_to
 from gateway.state.outbox import Outbox
 from gateway.state.whereabouts import API_CHANNEL

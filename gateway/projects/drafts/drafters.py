@@ -17,14 +17,14 @@ from gateway.contracts.cards import Action, Card
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import PatchbayError, Refused
 from gateway.contracts.settings import Settings
-from gateway.projects import draft_words
+from gateway.projects.drafts.words import CUT, brief, first_prompt, heading_of
 from gateway.projects.builder_sessions import BuilderSessions
-from gateway.projects.documents import Documents, ProjectDocument, can_be_replied_to, choices, how_to_amend
+from gateway.projects.drafts.documents import Documents, ProjectDocument, can_be_replied_to, choices, how_to_amend
 from gateway.projects.files import Files
 from gateway.projects.names import project_file
 from gateway.projects.orchestrator import Orchestrator
 from gateway.projects.projects import Projects, label
-from gateway.projects.shown_versions import ShownVersions
+from gateway.projects.drafts.shown_versions import ShownVersions
 from gateway.sessions.cards import continue_action
 from gateway.sessions.history import PastTurn
 from gateway.sessions.prompts import Prompts
@@ -95,7 +95,7 @@ class Drafters(Component):
 
     async def begin(self, call: Call, project: Project, drafting: Drafting, words: str) -> Session:
         """It writes only to the call's transaction, so the project need not be in the list yet."""
-        prompt = draft_words.first_prompt(project, drafting.kind, await self._orchestrator.root(), drafting.path, words)
+        prompt = first_prompt(project, drafting.kind, await self._orchestrator.root(), drafting.path, words)
         session = await self._enlist(call, project, drafting)
         await self._prompts.forward(call, prompt, to=session)
         return session
@@ -180,10 +180,10 @@ class Drafters(Component):
         id, kind = document.project.id, document.kind
         if kind == "rules" or kind in document.project.files:
             return document
-        heading = draft_words.heading_of(document.text) if kind == "spec" else ""
+        heading = heading_of(document.text) if kind == "spec" else ""
 
         def change(text: str) -> str:
-            is_cut = (now := parse(text).get(id)) and now.title.endswith(draft_words.CUT)
+            is_cut = (now := parse(text).get(id)) and now.title.endswith(CUT)
             return set_file(set_title(text, id, heading) if heading and is_cut else text, id, kind, document.path)
 
         await self._projects.edit(change, by)
@@ -197,7 +197,7 @@ class Drafters(Component):
             agent = await self._builder_sessions.agent_for(project)
             session = Session(key=key, agent=agent.name, folder=root, title=name, name=name, project=project.id)
             self._sessions.add(call.tx, session := session.but(kind="drafter"))
-        brief = draft_words.brief(project, kind, root, drafting.path)
+        told = brief(project, kind, root, drafting.path)
         session = self._sessions.update(call.tx, session, brief=brief, closed="")
         call.tx.put(_key(key), drafting, KEEP_UNUSED)
         if call.conversation.thread and not await self._has_other_work(call.conversation):

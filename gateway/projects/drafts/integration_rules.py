@@ -7,7 +7,7 @@ from gateway.contracts.cards import Card
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
 from gateway.contracts.requests import Option, Question
-from gateway.projects.drafters import Drafters, Drafting, WaitingStart
+from gateway.projects.drafts.drafters import Drafters, Drafting, WaitingStart
 from gateway.projects.files import Files
 from gateway.projects.names import rules_file
 from gateway.projects.orchestrator import Orchestrator

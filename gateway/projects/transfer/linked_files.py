@@ -11,10 +11,10 @@ import structlog
 from bindings.sessions import Session
 from gateway.contracts.cards import Card, File
 from gateway.contracts.errors import PatchbayError
-from gateway.projects.file_kinds import is_document, is_image, is_secret
+from gateway.projects.transfer.file_kinds import is_document, is_image, is_secret
 from gateway.projects.names import as_argument
 from gateway.projects.orchestrator import NAME, TURN_TIME
-from gateway.projects.sharing import NOT_FOUND, Found, Sharing
+from gateway.projects.transfer.sharing import NOT_FOUND, Found, Sharing
 from gateway.sessions.agents import Agents
 from gateway.sessions.history import History, PastTurn
 from gateway.state.faults import contained

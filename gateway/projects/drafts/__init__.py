@@ -1,0 +1,1 @@
+"""A project's spec, plan and rules: having them drafted, and showing them for approval."""

@@ -1,0 +1,1 @@
+"""Files on their way between a chat and a session's folder, in either direction."""
