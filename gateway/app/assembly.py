@@ -29,9 +29,9 @@ from gateway.delivery.unconfirmed import UnconfirmedSends
 from gateway.intake.router import Router
 from gateway.people.enrolment import Enrolment
 from gateway.projects.checks.runner import CheckRunner
-from gateway.projects.ready.file_secrets import FileSecrets
 from gateway.projects.openclaw import OpenClawBindings
 from gateway.projects.pulls import Pulls
+from gateway.projects.ready.file_secrets import FileSecrets
 from gateway.projects.ready.setup_runner import SetupRunner
 from gateway.projects.start import BuilderStarter
 from gateway.projects.transfer.uploads import Uploads

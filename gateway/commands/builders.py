@@ -19,8 +19,8 @@ from gateway.projects.orchestrator import NAME, Orchestrator
 from gateway.projects.origins import leftovers, origin_notes
 from gateway.projects.pushing import Pusher
 from gateway.projects.ready.setups import Setups
-from gateway.projects.start import BuilderStarter
 from gateway.projects.ready.worktrees import Worktrees
+from gateway.projects.start import BuilderStarter
 from gateway.sessions.notices import Notices
 from gateway.sessions.prompts import Prompts
 from gateway.sessions.queue import TurnQueue

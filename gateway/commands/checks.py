@@ -16,6 +16,7 @@ from gateway.projects.checks.results import Results
 from gateway.projects.checks.standing import Standing, Standings
 from gateway.projects.orchestrator import NAME, Orchestrator
 from gateway.sessions.access import require_role
+from gateway.sessions.agents import Agents
 from gateway.sessions.finder import SessionFinder
 from gateway.sessions.prompts import Prompts
 from gateway.sessions.queue import TurnQueue
@@ -28,6 +29,7 @@ _FROM_A_BUTTON = re.compile(r"(?:^|\s)@(\w+)\.(\w+)$")
 
 
 class CheckCommands(Component):
+    _agents: Agents
     _finder: SessionFinder
     _turns: TurnQueue
     _prompts: Prompts
@@ -149,6 +151,6 @@ class CheckCommands(Component):
             session = await self._orchestrator.session_to_prompt()
         else:
             session = await self._builder_sessions.session_named(call, typed)
-        if not self._checks.applies_to(session):
+        if not self._agents.can_reach_files_of(session):
             raise Refused("This session's agent works where Patchbay cannot run a check. Use a builder.")
         return session, ""

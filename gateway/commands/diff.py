@@ -10,11 +10,11 @@ from gateway.contracts.agent import FileChange
 from gateway.contracts.cards import Card, Row
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
-from gateway.projects.diffs import Diffs
+from gateway.projects.changes.diffs import Diffs
+from gateway.projects.changes.folding import generated, hunks_by_path, short_diff
+from gateway.projects.changes.patches import as_files, diff_of, diff_of_a_path
 from gateway.projects.transfer.file_kinds import is_image
-from gateway.projects.folding import generated, hunks_by_path, short_diff
 from gateway.projects.transfer.linked_files import enclosed
-from gateway.projects.patches import as_files, diff_of, diff_of_a_path
 from gateway.projects.transfer.sharing import Found, Sharing
 from gateway.sessions.cards import changes_line
 from gateway.toolkit.components import Component

@@ -9,8 +9,8 @@ from gateway.contracts.cards import Card
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.projects.drafts.documents import DRAFTED
-from gateway.projects.drafts.words import title_of
 from gateway.projects.drafts.drafters import Drafters, Drafting, drafting_of
+from gateway.projects.drafts.words import title_of
 from gateway.projects.files import Files
 from gateway.projects.names import builder_name, kebab, project_file
 from gateway.projects.projects import Projects, label, require_listed

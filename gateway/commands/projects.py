@@ -12,11 +12,11 @@ from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.projects.drafts.documents import Documents, as_file, kind_to_read
 from gateway.projects.drafts.drafters import Drafters
+from gateway.projects.drafts.shown_versions import ShownVersions
 from gateway.projects.files import Files
 from gateway.projects.gates import Gates
 from gateway.projects.names import rules_file
 from gateway.projects.projects import LoadedList, Projects, label, list_errors
-from gateway.projects.drafts.shown_versions import ShownVersions
 from gateway.projects.summary import ProjectSummaries, project_row
 from gateway.toolkit.commands import refuse_words
 from gateway.toolkit.components import Component

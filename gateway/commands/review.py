@@ -12,8 +12,8 @@ from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.contracts.requests import Option, Question
 from gateway.projects.builder_sessions import BuilderSessions
-from gateway.projects.diffs import Diffs
-from gateway.projects.patches import (
+from gateway.projects.changes.diffs import Diffs
+from gateway.projects.changes.patches import (
     as_files,
     diff_of,
     diff_of_a_path,

@@ -12,12 +12,12 @@ from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.projects.builder_sessions import BuilderSessions
 from gateway.projects.checks.standing import Standings
-from gateway.projects.footprints import Footprints
 from gateway.projects.names import as_argument
 from gateway.projects.orchestrator import Orchestrator
-from gateway.projects.undo import Undo, Undos
-from gateway.projects.undo_plans import Plan, name_files
-from gateway.projects.undo_targets import Target, pushes_since, targets
+from gateway.projects.undoing.plans import Plan, name_files
+from gateway.projects.undoing.targets import Target, pushes_since, targets
+from gateway.projects.undoing.undos import Undo, Undos
+from gateway.sessions.agents import Agents
 from gateway.sessions.finder import SessionFinder
 from gateway.sessions.history import History, PastTurn
 from gateway.sessions.queue import TurnQueue
@@ -47,12 +47,12 @@ class _Wish:
 
 
 class UndoCommands(Component):
+    _agents: Agents
     _queue: TurnQueue
     _history: History
     _finder: SessionFinder
     _orchestrator: Orchestrator
     _builder_sessions: BuilderSessions
-    _footprints: Footprints
     _standings: Standings
     _undos: Undos
 
@@ -106,7 +106,7 @@ class UndoCommands(Component):
         if session.kind == "assistant":
             is_owner = call.person.role == "owner"
             raise Refused("Add the builder's name: `!undo BUILDER`." if is_owner else "Send that in a builder's chat.")
-        if not self._footprints.covers(session):
+        if not self._agents.can_reach_files_of(session):
             raise Refused("Patchbay cannot see this agent's files, so it has no snapshots. Ask the agent to revert.")
         if who and session.kind == "builder" and call.person.role == "owner":
             who = as_argument(session.name)

@@ -10,16 +10,16 @@ from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
 from gateway.projects.checks.standing import Standings
 from gateway.projects.drafts.documents import Documents, ProjectDocument, excerpt, gate_of, kind_to_read, next_step
-from gateway.projects.drafts.words import repos_in
 from gateway.projects.drafts.drafters import Drafters, drafting_of
+from gateway.projects.drafts.integration_rules import IntegrationRules
+from gateway.projects.drafts.shown_versions import ShownVersions, subject_of
+from gateway.projects.drafts.words import repos_in
 from gateway.projects.files import Files
 from gateway.projects.git import Git
-from gateway.projects.drafts.integration_rules import IntegrationRules
 from gateway.projects.names import pick_repo
 from gateway.projects.orchestrator import Orchestrator
 from gateway.projects.projects import GATES, Projects, label
 from gateway.projects.pulls import Pulls, version_of_pulls
-from gateway.projects.drafts.shown_versions import ShownVersions, subject_of
 from gateway.projects.start import BuilderStarter
 from gateway.projects.start_request import StartRequest
 from gateway.projects.summary import ProjectSummaries

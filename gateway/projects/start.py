@@ -20,16 +20,16 @@ from gateway.contracts.requests import Option, Question
 from gateway.projects.builder_sessions import BuilderSessions
 from gateway.projects.chats import Chats, describe
 from gateway.projects.drafts.drafters import WaitingStart
+from gateway.projects.drafts.integration_rules import IntegrationRules
 from gateway.projects.files import Files
 from gateway.projects.git import Git, Survey
-from gateway.projects.drafts.integration_rules import IntegrationRules
 from gateway.projects.names import as_argument, is_called, pick_repo, project_of, rules_file
 from gateway.projects.orchestrator import Orchestrator
 from gateway.projects.origins import Prepared, leftovers, origin_notes
 from gateway.projects.projects import LoadedList, Projects, label
 from gateway.projects.ready.setups import Setups
-from gateway.projects.start_request import StartRequest, read_start_request
 from gateway.projects.ready.worktrees import Furnished, Worktrees
+from gateway.projects.start_request import StartRequest, read_start_request
 from gateway.sessions.notices import Notices
 from gateway.sessions.prompts import Prompts
 from gateway.sessions.queue import TurnQueue

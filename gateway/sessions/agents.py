@@ -39,6 +39,11 @@ class Agents(dict[str, Agent]):
             raise Refused(f"This session's agent, {session.agent}, is no longer set up. Start another with `!new`.")
         return self[session.agent]
 
+    def can_reach_files_of(self, session: Session) -> bool:
+        """An agent with no workspace may work anywhere, except in a builder that we made. An assistant has no files."""
+        agent = self.get(session.agent)
+        return agent is not None and session.kind != "assistant" and bool(agent.workspace or session.kind == "builder")
+
     async def folder_of(self, session: Session) -> str:
         """Where to ask the agent what it offers. An assistant's own folder is made only by its first prompt."""
         return await self.of(session).check_folder(self.root if session.kind == "assistant" else session.folder)

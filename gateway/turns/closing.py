@@ -11,7 +11,7 @@ from bindings.store import Transaction
 from gateway.contracts.agent import Snapshot
 from gateway.contracts.errors import Refused, Unavailable
 from gateway.contracts.settings import Budget
-from gateway.projects.footprints import Footprints
+from gateway.projects.changes.footprints import Footprints
 from gateway.projects.transfer.uploads import without_uploads
 from gateway.sessions.history import Cost, PastTurn
 from gateway.sessions.progress import MAX_STEPS, Progress

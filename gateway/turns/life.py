@@ -16,11 +16,11 @@ from gateway.contracts.agent import Agent, Snapshot
 from gateway.contracts.cards import Card
 from gateway.contracts.errors import Refused, Unavailable
 from gateway.contracts.settings import Settings
+from gateway.projects.changes.footprints import Footprints
 from gateway.projects.checks.queue import CheckQueue
 from gateway.projects.drafts.drafters import Drafters
-from gateway.projects.footprints import Footprints
-from gateway.projects.transfer.linked_files import LinkedFiles
 from gateway.projects.pulls import Pulls
+from gateway.projects.transfer.linked_files import LinkedFiles
 from gateway.sessions.access import Access
 from gateway.sessions.agents import Agents
 from gateway.sessions.backlog import Backlog

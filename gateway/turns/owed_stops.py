@@ -13,7 +13,7 @@ from bindings.store import Store
 from gateway.contracts.agent import Agent, Snapshot
 from gateway.contracts.errors import Gone, Refused, Unavailable
 from gateway.contracts.settings import Settings
-from gateway.projects.footprints import Footprints
+from gateway.projects.changes.footprints import Footprints
 from gateway.projects.transfer.linked_files import LinkedFiles
 from gateway.sessions import cards
 from gateway.sessions.history import History

@@ -15,7 +15,7 @@ from gateway.contracts.channel import Inbound
 from gateway.contracts.commands import Call, Pause
 from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person
-from gateway.projects.patches import what_is_hard_to_see
+from gateway.projects.changes.patches import what_is_hard_to_see
 from gateway.sessions.access import require_role
 from gateway.state.whereabouts import conversation_of
 from gateway.toolkit.commands import CommandRegistry, parse_command

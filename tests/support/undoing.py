@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bindings.sessions import Session
 from gateway.contracts.settings import Settings
-from gateway.projects.undo import Undos
+from gateway.projects.undoing.undos import Undos
 
 _IDS = count()
 _IDENTITY = {f"GIT_{who}_{what}": "sample" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}

@@ -7,9 +7,9 @@ from bindings.ids import Conversation, derive_id
 from bindings.records import Guarded, Text
 from bindings.sessions import Session
 from bindings.store import Store, Transaction
+from gateway.projects.changes.footprints import only_looked
 from gateway.projects.checks.results import Result, result_for
 from gateway.projects.checks.trees import Tree, Trees
-from gateway.projects.footprints import only_looked
 from gateway.sessions.agents import Agents
 from gateway.sessions.history import PastTurn
 from gateway.sessions.turn import Turn
@@ -61,16 +61,10 @@ class CheckQueue(Component):
     ) -> None:
         """Of a turn that ends in `tx`."""
         may_have_written = past.changes or not only_looked(past.steps)
-        if may_have_written and self.applies_to(session) and await self._trees.commands():
+        if may_have_written and self._agents.can_reach_files_of(session) and await self._trees.commands():
             answers = tuple(turn.envelope("ending", place) for place in audience)
             paths = tuple(dict.fromkeys(_start_of(file.path) for file in past.changes))[:MAX_PATHS]
             self.add(tx, session, Job(id=turn.id, at=time.time(), answers=answers, paths=paths))
-
-    def applies_to(self, session: Session) -> bool:
-        """An agent with no workspace may work anywhere, except in a builder that we made."""
-        agent = self._agents.get(session.agent)
-        can_run = agent is not None and bool(agent.workspace or session.kind == "builder")
-        return can_run and session.kind not in ("assistant", "drafter")
 
     def add(self, tx: Transaction, session: Session, job: Job) -> None:
         self.queue.push(tx, session.key, job.to_json())

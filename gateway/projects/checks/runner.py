@@ -18,6 +18,7 @@ from gateway.projects.checks.reports import Finding, Reports
 from gateway.projects.checks.results import Result, Results, result_for
 from gateway.projects.checks.trees import Tree, Trees
 from gateway.projects.orchestrator import Orchestrator
+from gateway.sessions.agents import Agents
 from gateway.sessions.queue import TurnQueue
 from gateway.state.leases import Lease
 from gateway.state.tasks import log_failure, together
@@ -30,6 +31,7 @@ class CheckRunner(Component):
     _settings: Settings
     _store: Store
     _wakeups: Wakeups
+    _agents: Agents
     _sessions: SessionStore
     _turns: TurnQueue
     _orchestrator: Orchestrator
@@ -47,7 +49,7 @@ class CheckRunner(Component):
     async def _serve(self, key: str, _: str) -> None:
         """Returns when the lane must be read again."""
         jobs, session = await together(self._checks.jobs(key), self._sessions.get(key))
-        if not (jobs and session and self._checks.applies_to(session)):
+        if not (jobs and session and self._agents.can_reach_files_of(session)):
             await self._finish(key, jobs)
             return
         is_busy = bool(await self._turns.going(session))

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from bindings.ids import derive_id
 from gateway.contracts.errors import Refused
+from gateway.projects.changes.snapshots import snapshot_of
 from gateway.projects.orchestrator import Orchestrator
 from gateway.projects.ready.repos import RepoStore
-from gateway.projects.snapshots import snapshot_of
 from gateway.toolkit.components import Component
 
 

@@ -8,9 +8,9 @@ from gateway.contracts.cards import Action, Card, File
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
 from gateway.projects.checks.standing import Standings
+from gateway.projects.drafts.shown_versions import ShownVersions, subject_of, version_of
 from gateway.projects.files import Files
 from gateway.projects.projects import GATES, label
-from gateway.projects.drafts.shown_versions import ShownVersions, subject_of, version_of
 from gateway.sessions.notices import reply_to
 from gateway.state.outbox import Outbox
 from gateway.state.whereabouts import API_CHANNEL

@@ -17,14 +17,14 @@ from gateway.contracts.cards import Action, Card
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import PatchbayError, Refused
 from gateway.contracts.settings import Settings
-from gateway.projects.drafts.words import CUT, brief, first_prompt, heading_of
 from gateway.projects.builder_sessions import BuilderSessions
 from gateway.projects.drafts.documents import Documents, ProjectDocument, can_be_replied_to, choices, how_to_amend
+from gateway.projects.drafts.shown_versions import ShownVersions
+from gateway.projects.drafts.words import CUT, brief, first_prompt, heading_of
 from gateway.projects.files import Files
 from gateway.projects.names import project_file
 from gateway.projects.orchestrator import Orchestrator
 from gateway.projects.projects import Projects, label
-from gateway.projects.drafts.shown_versions import ShownVersions
 from gateway.sessions.cards import continue_action
 from gateway.sessions.history import PastTurn
 from gateway.sessions.prompts import Prompts
@@ -198,7 +198,7 @@ class Drafters(Component):
             session = Session(key=key, agent=agent.name, folder=root, title=name, name=name, project=project.id)
             self._sessions.add(call.tx, session := session.but(kind="drafter"))
         told = brief(project, kind, root, drafting.path)
-        session = self._sessions.update(call.tx, session, brief=brief, closed="")
+        session = self._sessions.update(call.tx, session, brief=told, closed="")
         call.tx.put(_key(key), drafting, KEEP_UNUSED)
         if call.conversation.thread and not await self._has_other_work(call.conversation):
             self._starter.bind(call, session, await self._bindings.find(call.conversation))

@@ -14,11 +14,11 @@ from gateway.contracts.cards import Action
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
 from gateway.projects.command_output import clean, what_matters
-from gateway.projects.ready.file_secrets import FileSecrets
 from gateway.projects.git import Git, kept_place
 from gateway.projects.names import as_argument, repo_name
 from gateway.projects.orchestrator import Orchestrator
 from gateway.projects.origins import Prepared
+from gateway.projects.ready.file_secrets import FileSecrets
 from gateway.projects.ready.repos import RepoStore
 from gateway.projects.ready.suggestions import suggest
 from gateway.toolkit.components import Component

@@ -11,9 +11,9 @@ import structlog
 from bindings.sessions import Session
 from gateway.contracts.cards import Card, File
 from gateway.contracts.errors import PatchbayError
-from gateway.projects.transfer.file_kinds import is_document, is_image, is_secret
 from gateway.projects.names import as_argument
 from gateway.projects.orchestrator import NAME, TURN_TIME
+from gateway.projects.transfer.file_kinds import is_document, is_image, is_secret
 from gateway.projects.transfer.sharing import NOT_FOUND, Found, Sharing
 from gateway.sessions.agents import Agents
 from gateway.sessions.history import History, PastTurn
@@ -64,11 +64,7 @@ class LinkedFiles(Component):
         return past.but(answer=as_words(past.answer, paths), files=sent), enclosures
 
     def _can_reach(self, session: Session) -> bool:
-        """An agent with no workspace may work anywhere, except in a builder that we made."""
-        agent = self._agents.of(session)
-        return session.kind == "builder" or (
-            session.kind not in ("assistant", "drafter") and agent.workspace is not None
-        )
+        return session.kind != "drafter" and self._agents.can_reach_files_of(session)
 
     async def _read(
         self, session: Session, past: PastTurn, links: Sequence[FileLink], found: dict[FileLink, Found]

@@ -8,8 +8,8 @@ from posixpath import basename
 from bindings.sessions import Session
 from gateway.contracts.cards import File
 from gateway.contracts.settings import Settings
-from gateway.projects.transfer.file_kinds import holds_a_secret, is_secret, is_text, mime_of
 from gateway.projects.orchestrator import Orchestrator, Place
+from gateway.projects.transfer.file_kinds import holds_a_secret, is_secret, is_text, mime_of
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code
 from gateway.toolkit.masking import Masker

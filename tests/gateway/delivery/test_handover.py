@@ -8,7 +8,7 @@ import pytest
 from gateway.contracts.channel import Abilities
 from gateway.contracts.errors import Unavailable, Uncertain
 from gateway.delivery import sender, unconfirmed
-from gateway.projects.footprints import Footprints
+from gateway.projects.changes.footprints import Footprints
 from tests.gateway.delivery.test_outbox import show
 from tests.support.gateway import eventually
 from tests.support.memory import Memory

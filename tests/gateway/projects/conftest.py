@@ -4,9 +4,9 @@ import pytest
 
 from adapters.opencode.workspace import OpenCodeWorkspace
 from gateway.contracts.settings import Settings
-from gateway.projects.diffs import Diffs
+from gateway.projects.changes.diffs import Diffs
+from gateway.projects.changes.marks import Marks
 from gateway.projects.git import Git
-from gateway.projects.marks import Marks
 from gateway.projects.orchestrator import Orchestrator
 from tests.support.workspace import go_task
 

@@ -112,7 +112,7 @@ async def test_a_mark_belongs_to_one_turn_and_only_unseen_files_are_the_agents_w
 
 
 async def test_a_repository_with_very_many_untracked_files_is_not_copied(marks, site, monkeypatch):
-    monkeypatch.setattr("gateway.projects.snapshots.MAX_UNTRACKED_FILES", 2000)
+    monkeypatch.setattr("gateway.projects.changes.snapshots.MAX_UNTRACKED_FILES", 2000)
     session = Session(key="s", agent="", folder=str(site.root))
     write(site.repos / "web", {f"cache/{number}": str(number) for number in range(2001)})
     await marks.mark(session, "first")
@@ -162,7 +162,7 @@ async def test_what_is_too_big_to_snapshot_is_said_where_it_matters(terminal, si
     assert "`ai-dev/data` is untracked and over 8 MB" in (await terminal.ask("!diff 12")).footer
     assert (await terminal.ask("!diff 12 ai-dev/a")).footer == ""
 
-    monkeypatch.setattr("gateway.projects.snapshots.MAX_UNTRACKED_FILES", 2)
+    monkeypatch.setattr("gateway.projects.changes.snapshots.MAX_UNTRACKED_FILES", 2)
     said = "`ai-dev` is too big to snapshot, so changes there are as the agent reports"
     assert (await answer_to(terminal, "!to 12 ", "seq 2 >ai-dev/b")).footer.endswith(said)
     assert said in await terminal.say("!changes 12")

@@ -5,7 +5,7 @@ from dataclasses import replace
 import psutil
 import pytest
 
-from gateway.projects import snapshots
+from gateway.projects.changes import snapshots
 from tests.gateway.projects.checking import NAME, Checked
 from tests.support.gateway import eventually
 from tests.support.memory import HERE, THERE

@@ -191,7 +191,7 @@ async def test_a_big_untracked_file_is_not_copied_unless_it_shrinks_or_is_added(
 
 @pytest.mark.parametrize(("limit", "value"), [("MAX_UNTRACKED_FILES", 2), ("MAX_UNTRACKED_MEGABYTES", 1)])
 async def test_past_a_limit_it_holds_only_what_is_tracked(repo, monkeypatch, limit, value):
-    monkeypatch.setattr(f"gateway.projects.snapshots.{limit}", value)
+    monkeypatch.setattr(f"gateway.projects.changes.snapshots.{limit}", value)
     tracked = await repo.files()
     write(repo.folder, {"1": "1" * 500_000, "2": "2" * 500_000})
     assert len(await repo.files()) == len(tracked) + 2

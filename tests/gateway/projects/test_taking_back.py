@@ -160,7 +160,7 @@ async def test_what_no_snapshot_held_is_never_deleted(repo, turn, path):
 
 
 async def test_untracked_files_stay_if_the_start_was_too_big_to_hold_them(repo, monkeypatch):
-    monkeypatch.setattr("gateway.projects.snapshots.MAX_UNTRACKED_FILES", 1)
+    monkeypatch.setattr("gateway.projects.changes.snapshots.MAX_UNTRACKED_FILES", 1)
     await repo.sh("echo >1; echo >2")
     before = await repo.state()
     await repo.turn("echo 2 >a; git add .; git commit -m All")

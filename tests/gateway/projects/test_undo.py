@@ -6,7 +6,7 @@ from gateway.contracts.agent import FileChange, Snapshot
 from gateway.contracts.errors import Refused, Unavailable
 from gateway.contracts.events import Step
 from gateway.contracts.workspace import Workspace
-from gateway.projects.marks import Marks
+from gateway.projects.changes.marks import Marks
 from tests.support.gateway import PEOPLE, eventually, words
 from tests.support.memory import Memory
 from tests.support.model import bash, script
@@ -150,7 +150,7 @@ async def test_a_frozen_workspace_is_not_taken_for_a_slow_folder(terminal, monke
         raise Refused("That was stopped at its time limit.")
 
     with monkeypatch.context() as patch:
-        patch.setattr("gateway.projects.footprints.TURN_TIME", 0)
+        patch.setattr("gateway.projects.changes.footprints.TURN_TIME", 0)
         patch.setattr(Marks, "mark", frozen)
         await turn(terminal, "true")
     await turn(terminal, "seq 2 >todo")

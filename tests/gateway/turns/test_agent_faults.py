@@ -11,7 +11,7 @@ from gateway.contracts.agent import Snapshot
 from gateway.contracts.errors import Refused, Unavailable
 from gateway.contracts.events import Idle, Spent
 from gateway.contracts.requests import Ask
-from gateway.projects.footprints import Footprints
+from gateway.projects.changes.footprints import Footprints
 from gateway.projects.pulls import Pulls
 from gateway.sessions.access import Access
 from gateway.sessions.history import History

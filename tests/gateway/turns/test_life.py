@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from gateway.projects.footprints import Footprints
+from gateway.projects.changes.footprints import Footprints
 from tests.gateway.people.test_people import join, tell
 from tests.support.gateway import eventually
 

@@ -9,10 +9,10 @@ from bindings.sessions import Session
 from bindings.store import DAY, Store, Transaction
 from gateway.contracts.errors import PatchbayError, Refused, Unavailable
 from gateway.contracts.settings import Settings
+from gateway.projects.changes.marks import about
 from gateway.projects.checks.queue import CheckQueue
-from gateway.projects.marks import about
 from gateway.projects.orchestrator import READ_TIME, WAIT_FOR_THE_AGENT, Orchestrator, ScriptFailed
-from gateway.projects.undo_plans import Plan
+from gateway.projects.undoing.plans import Plan
 from gateway.sessions.history import History
 from gateway.sessions.holds import Hold, Holds
 from gateway.sessions.notes import Notes

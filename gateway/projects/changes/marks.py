@@ -8,9 +8,9 @@ from bindings.sessions import Session
 from bindings.store import DAY
 from gateway.contracts.agent import FileChange
 from gateway.contracts.errors import PatchbayError
-from gateway.projects.diffs import Changes
+from gateway.projects.changes.diffs import Changes
+from gateway.projects.changes.snapshots import MAX_BYTES, files_in, named, paths_in, read_records, snapshot_of
 from gateway.projects.orchestrator import Orchestrator
-from gateway.projects.snapshots import MAX_BYTES, files_in, named, paths_in, read_records, snapshot_of
 from gateway.toolkit.components import Component
 
 MAX_REPORTED = 200

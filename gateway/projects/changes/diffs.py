@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 
 from gateway.contracts.agent import FileChange
 from gateway.contracts.errors import Refused
-from gateway.projects.orchestrator import Orchestrator, ScriptFailed
-from gateway.projects.snapshots import (
+from gateway.projects.changes.snapshots import (
     MAX_BYTES,
     MAX_FILE_MEGABYTES,
     MAX_MEGABYTES,
@@ -17,6 +16,7 @@ from gateway.projects.snapshots import (
     snapshot_of,
     untracked_limit,
 )
+from gateway.projects.orchestrator import Orchestrator, ScriptFailed
 from gateway.toolkit.markdown import code
 
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 
 from gateway.contracts.agent import FileChange
-from gateway.projects.diffs import Changes, Patches
+from gateway.projects.changes.diffs import Changes, Patches
+from gateway.projects.changes.patches import mask_any_encoding
 from gateway.projects.transfer.file_kinds import is_generated, is_secret
-from gateway.projects.patches import mask_any_encoding
 from gateway.toolkit.markdown import fence
 from gateway.toolkit.masking import Masker
 

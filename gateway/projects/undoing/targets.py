@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from gateway.projects.footprints import only_looked
-from gateway.projects.undo import Undo
+from gateway.projects.changes.footprints import only_looked
+from gateway.projects.undoing.undos import Undo
 from gateway.sessions.history import PastTurn
 
 _PUSH = re.compile(r"\bgit\b[^;&|\n]*\spush\b|\bgh\s+pr\s+create\b")

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from gateway.projects.snapshots import MAX_FILE_MEGABYTES, untracked_limit
+from gateway.projects.changes.snapshots import MAX_FILE_MEGABYTES, untracked_limit
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.wording import count, first_few
 

@@ -8,7 +8,7 @@ from bindings.sessions import Session
 from gateway.contracts.agent import Snapshot
 from gateway.contracts.errors import PatchbayError
 from gateway.contracts.events import Step
-from gateway.projects.marks import AS_REPORTED, Marks
+from gateway.projects.changes.marks import AS_REPORTED, Marks
 from gateway.projects.orchestrator import TURN_TIME
 from gateway.sessions.agents import Agents
 from gateway.sessions.turn import Turn
@@ -45,14 +45,8 @@ class Footprints(Component):
         too_slow = f"This folder is too slow to snapshot, {AS_REPORTED}"
         return snapshot.but(caveat=too_slow) if self._is_spared(session) else snapshot
 
-    def covers(self, session: Session) -> bool:
-        """An agent with no workspace may work anywhere, except in a builder that we made."""
-        agent = self._agents.get(session.agent)
-        can_run = agent is not None and (agent.workspace is not None or session.kind == "builder")
-        return can_run and session.kind != "assistant"
-
     def _applies(self, session: Session, turn: Turn) -> bool:
-        return self.covers(session) and turn.prompt.kind not in ("compact", "outside")
+        return self._agents.can_reach_files_of(session) and turn.prompt.kind not in ("compact", "outside")
 
     def _is_spared(self, session: Session) -> bool:
         return self._spared_until.get(session.folder, 0) > time.monotonic()

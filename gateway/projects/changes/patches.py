@@ -3,10 +3,10 @@
 import re
 
 from gateway.contracts.cards import File
-from gateway.projects.diffs import Patches
+from gateway.projects.changes.diffs import Patches
+from gateway.projects.changes.snapshots import MAX_MEGABYTES
 from gateway.projects.names import as_argument, kebab
 from gateway.projects.orchestrator import NAME
-from gateway.projects.snapshots import MAX_MEGABYTES
 from gateway.toolkit.markdown import code
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import count

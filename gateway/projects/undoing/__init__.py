@@ -1,0 +1,1 @@
+"""Taking a turn back, and putting it back again."""
