@@ -25,14 +25,10 @@ class Attachments(Component):
     _channels: Channels
     _agents: Agents
 
-    def are_saved_for(self, session: Session) -> bool:
-        """An agent with no workspace may work anywhere, except in a builder that we made."""
-        return self._agents.of(session).workspace is not None or session.kind == "builder"
-
     async def for_prompt(self, session: Session, message: Inbound | None) -> list[File]:
         """Raises Refused for a file that could never reach the session."""
         files = await self.fetch(message) if message else []
-        if not files or session.kind == "assistant" or self.are_saved_for(session):
+        if not files or session.kind == "assistant" or self._agents.can_reach_files_of(session):
             return files
         return [self._agents.of(session).accept(file) for file in files]
 

@@ -12,7 +12,6 @@ from gateway.contracts.settings import Settings
 from gateway.projects.orchestrator import ScriptFailed
 from gateway.projects.transfer.uploads import Uploads
 from gateway.sessions.agents import Agents
-from gateway.sessions.attachments import Attachments
 from gateway.sessions.file_note import BY_PATH_BUT_TEXT, WITH_A_DISK, WITHOUT_A_DISK, FileNote, file_note
 from gateway.sessions.queue import TurnQueue
 from gateway.sessions.turn import Turn
@@ -39,7 +38,6 @@ class TurnFiles(Component):
     _agents: Agents
     _outbox: Outbox
     _queue: TurnQueue
-    _attachments: Attachments
     _uploads: Uploads
     _passing_on: PassingOn
 
@@ -49,7 +47,7 @@ class TurnFiles(Component):
             return FileNote()
         if session.kind == "assistant":
             note = await self._for_an_assistant(session, turn, files, steering=steering)
-        elif self._attachments.are_saved_for(session):
+        elif self._agents.can_reach_files_of(session):
             note = await self._saved(session, turn, files, steering=steering)
         elif steering:
             raise Refused(_NO_STEERING)
