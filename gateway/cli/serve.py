@@ -14,8 +14,8 @@ from gateway.toolkit.lazy_imports import import_without
 def serve(config: Config) -> None:
     """Run the gateway until it is stopped."""
     gc.disable()  # starting makes many objects and little garbage; `run` turns it on again
-    # Given the chance, both load what draws in colour. It is large and slow, and a gateway never uses it.
-    import_without(("rich", "pygments"), "structlog", "httpx")
+    # Given the chance, these load what draws in colour or traces. It is large and slow, and a gateway never uses it.
+    import_without(("rich", "pygments", "greenlet", "opentelemetry"), "structlog", "httpx", "redis")
     from gateway.app.server import run
 
     asyncio.run(run(config))
