@@ -69,8 +69,9 @@ class Message:
     def card(self) -> Card:
         if self.is_withheld:
             return WITHHELD
-        card, speaker = Card.from_json(self.stored_card), self.progress.speaker
-        return card.but(text=f"**{plain(speaker)}**\n\n{card.text}") if speaker else card
+        card, name = Card.from_json(self.stored_card), f"**{plain(self.progress.speaker)}**"
+        is_unnamed = self.progress.speaker and not card.text.startswith(name)
+        return card.but(text=f"{name}\n\n{card.text}") if is_unnamed else card
 
     @property
     def is_running(self) -> bool:
@@ -150,7 +151,7 @@ class Message:
         envelope, card = self.envelope, self.card
         is_receipt, stands_for_an_edit = card == Card(), self.progress.copies and not (envelope.request and card.live)
         if not (envelope.only_for or is_receipt or stands_for_an_edit):
-            latest = Latest(request=envelope.request if seen else "", at=time.time())
+            latest = Latest(request=envelope.request if seen else "", at=time.time(), session=envelope.session)
             latest = latest.but(actions=card.actions if seen and not card.live else ())
             tx.put(latest_key(envelope.conversation), latest, KEEP_UNFINISHED)
 

@@ -57,6 +57,8 @@ class Latest(Record):
     at: float
     actions: tuple[Action, ...] = ()
     """Those that can be pressed by typing their label."""
+    session: str = ""
+    """The one that speaks in it."""
 
 
 class SetAside(Guarded):
