@@ -3,8 +3,11 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import compress, count
 
 KNOWN_START = 3
+SOUGHT_ONE_BY_ONE = 150
+"""For more, one slow pass over the text costs less."""
 
 
 def fingerprint(secret: str) -> str:
@@ -21,9 +24,15 @@ class Fingerprints:
             self._lengths[start].add(int(length))
 
     def spans_in(self, text: str) -> Iterator[tuple[int, int]]:
-        for start, lengths in self._lengths.items():
-            for at, _ in places(start, text) if start in text else ():
-                yield from ((at, at + n) for n in lengths if fingerprint(text[at : at + n]) in self._prints)
+        for at in self._possible_starts(text):
+            lengths = self._lengths[text[at : at + KNOWN_START]]
+            yield from ((at, at + n) for n in lengths if fingerprint(text[at : at + n]) in self._prints)
+
+    def _possible_starts(self, text: str) -> Iterator[int]:
+        if len(self._lengths) <= SOUGHT_ONE_BY_ONE:
+            return (at for start in self._lengths if start in text for at, _ in places(start, text))
+        runs = map("".join, zip(*(text[n:] for n in range(KNOWN_START)), strict=False))
+        return compress(count(), map(self._lengths.__contains__, runs))
 
 
 def places(part: str, text: str) -> Iterator[tuple[int, int]]:

@@ -20,18 +20,31 @@ MASK = "[secret]"
 SHORTEST_SECRET = 6  # a shorter one would blank out ordinary words
 _START = r"(?:(?<![^\W_])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=[0-9\[]m))"
 """Where a word starts, also after an escape in JSON, in an address or for a colour."""
+
+
+def _shape(start: str, rest: str) -> re.Pattern[str]:
+    """With a fixed text first, a search is many times faster."""
+    return re.compile(f"{start}(?<={_START}{start}){rest}")
+
+
 _TOKENS = [
-    r"(?:xox[a-z](?:\.xox[a-z])?|xapp)-[A-Za-z0-9-]{10,}",  # Slack
-    r"gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}",  # GitHub, GitLab
-    r"[sr]k_(?:live|test)_\w{16,}",  # Stripe
-    r"A[KS]IA[A-Z0-9]{16}(?![^\W_])|AIza[\w-]{35}|EAA[A-Za-z0-9]{60,}",  # AWS, Google, Meta
-    r"npm_[A-Za-z0-9]{36}|pypi-Ag[\w-]{40,}|hf_[A-Za-z0-9]{30,}|pbt_[\w-]{40,}",  # registries, ours
+    _shape("xox", r"[a-z](?:\.xox[a-z])?-[A-Za-z0-9-]{10,}"),  # Slack
+    _shape("xapp-", r"[A-Za-z0-9-]{10,}"),
+    _shape("gh", r"[pousr]_[A-Za-z0-9]{20,}"),  # GitHub
+    _shape("github_pat_", r"\w{20,}"),
+    _shape("glpat-", r"[\w-]{20,}"),  # GitLab
+    *(_shape(start, r"(?:live|test)_\w{16,}") for start in ("sk_", "rk_")),  # Stripe
+    _shape("A", r"(?:[KS]IA[A-Z0-9]{16}(?![^\W_])|Iza[\w-]{35})"),  # AWS, Google
+    _shape("EAA", r"[A-Za-z0-9]{60,}"),  # Meta
+    _shape("npm_", r"[A-Za-z0-9]{36}"),
+    _shape("pypi-Ag", r"[\w-]{40,}"),
+    _shape("hf_", r"[A-Za-z0-9]{30,}"),
+    _shape("pbt_", r"[\w-]{40,}"),  # ours
 ]
-_TOKEN = re.compile(f"{_START}(?:{'|'.join(_TOKENS)})")
 # These take a whole run of characters and are judged afterwards. A pattern that failed at the run's end would be
 # tried again from each start inside it.
-_MODEL_KEY = re.compile(rf"(?=sk-){_START}sk-[\w-]{{20,}}")  # OpenAI, Anthropic
-_WEB_TOKEN = re.compile(rf"(?=eyJ){_START}eyJ[\w-]{{8,}}+(\.eyJ[\w-]{{8,}}+\.[\w-]{{8,}})?")
+_MODEL_KEY = _shape("sk-", r"[\w-]{20,}")  # OpenAI, Anthropic
+_WEB_TOKEN = _shape("eyJ", r"[\w-]{8,}+(\.eyJ[\w-]{8,}+\.[\w-]{8,})?")
 _KEY_LABEL = r"[A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
 _PRIVATE_KEY = re.compile(
     rf"-----BEGIN {_KEY_LABEL}(?:(?:(?!-----(?:BEGIN|END) )[\w\s+/=:,.\\>-])*+-----END {_KEY_LABEL}"
@@ -114,7 +127,9 @@ def _without_shapes(text: str) -> str:
     text = _PRIVATE_KEY.sub(MASK, text)
     text = _WEB_TOKEN.sub(lambda run: MASK if run[1] else run[0], text)
     text = _MODEL_KEY.sub(lambda run: MASK if re.search(r"\d", run[0]) else run[0], text)
-    return _URL_PASSWORD.sub(rf"\1{MASK}", _TOKEN.sub(MASK, text))
+    for token in _TOKENS:
+        text = token.sub(MASK, text)
+    return _URL_PASSWORD.sub(rf"\1{MASK}", text)
 
 
 @cache
