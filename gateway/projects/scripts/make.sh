@@ -2,7 +2,7 @@
 # HOW is "git" with repositories, "task" with the task's arguments, or "undo".
 # Until the target is whole, a marker names it and the branches from before, so that any attempt can be undone.
 builder=$1 target=$2 how=$3 && shift 3
-folder=$builders/$builder marker=$builders/.$builder.unfinished
+folder=$builders/$builder marker=$builders/.$builder.unfinished lenient=$builders/.$builder.git-for-task
 new_branch=builder/$builder
 git check-ref-format "$new_branch" || new_branch=builder/$(printf %s "$builder" | tr -c 'A-Za-z0-9_' -)
 
@@ -24,7 +24,7 @@ undo() {
       grep -qxF "$name $each" "$marker" || git branch --quiet -D "$each" 2>/dev/null || :
     done
   done
-  rm -rf "$made" && rm -f "$marker"
+  rm -rf "$made" "$lenient" && rm -f "$marker"
 }
 
 # BRANCH BASE [OLD-TIP]: the commit that a builder's branch should be at. Work that it or the remote's copy holds is taken up.
@@ -81,29 +81,35 @@ if is_there "$builders/$target"; then
   exit 0
 fi
 
-begin() {
-  {
-    printf '%s\n' "$target"
-    sources | while read -r name; do
-      git -C "$(source_of "$name")" for-each-ref --format='%(refname:lstrip=2)' refs/heads |
-        while read -r each; do printf '%s %s\n' "$name" "$each"; done
-    done
-  } >"$marker.new" && mv "$marker.new" "$marker"
-}
-
-hook_of_source() { name=$(source_name) && { [ -z "$name" ] || within "$(source_of "$name")" checkout_hook; }; }
+# Git runs the post-checkout hook last, and ends as that does. A task gets a git that notes such a failure and goes on.
+run_init() (
+  mkdir "$lenient" && cat >"$lenient/git" <<'END' && chmod +x "$lenient/git"
+#!/bin/sh
+case " $* " in *" worktree "* | *" clone "* | *" checkout "* | *" switch "*) ;; *) exec "$REAL_GIT" "$@" ;; esac
+trace=${0%/*}/trace.$$
+GIT_TRACE2=$trace GIT_TRACE2_BRIEF=1 "$REAL_GIT" "$@" && exit
+code=$?
+grep -qs '^child_start.*/post-checkout' "$trace" || exit $code
+grep '^worktree ' "$trace" >>"${0%/*}/failed"
+exit 0
+END
+  REAL_GIT=$(unset -f git && command -v git) && export REAL_GIT PATH="$lenient:$PATH"
+  run_task builder:init "$@" >&2
+)
+note_failed_hook() { ! grep -qsxF "worktree $PWD" "$lenient/failed" || owe_the_hook; }
 
 ignore_folder .builders
-begin
+{
+  printf '%s\n' "$target"
+  sources | while read -r name; do
+    git -C "$(source_of "$name")" for-each-ref --format='%(refname:lstrip=2)' refs/heads |
+      while read -r each; do printf '%s %s\n' "$name" "$each"; done
+  done
+} >"$marker.new" && mv "$marker.new" "$marker"
 if [ "$how" = task ]; then
-  if ! run_task builder:init "$@" >&2; then
-    # A hook that fails takes `git worktree add` with it, and so the task.
-    [ -n "$(each_repo "$folder" hook_of_source)" ] || exit 1
-    undo
-    begin
-    (export GIT_CONFIG_PARAMETERS="${GIT_CONFIG_PARAMETERS:+$GIT_CONFIG_PARAMETERS }'core.hooksPath=/dev/null'" && run_task builder:init "$@" >&2)
-    each_repo "$folder" owe_the_hook
-  fi
+  run_init "$@"
+  each_repo "$folder" note_failed_hook
+  rm -rf "$lenient"
   [ -n "$(each_repo "$folder" echo)" ] ||
     fail "builder:init made no repository in .builders/$builder. Check init_arguments in [projects]."
   each_repo "$folder" correct_start
