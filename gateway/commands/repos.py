@@ -7,7 +7,6 @@ import unicodedata
 from gateway.contracts.cards import Action, Card, Row
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
-from gateway.contracts.settings import RepoSettings, Settings
 from gateway.projects.git import Git
 from gateway.projects.names import as_argument, pick_repo
 from gateway.projects.ready.repos import KEYS, Key, RepoStore, Saved
@@ -28,7 +27,6 @@ _EFFECT = {
 
 
 class RepoCommands(Component):
-    _settings: Settings
     _mask: Masker
     _git: Git
     _repos: RepoStore
@@ -47,7 +45,8 @@ class RepoCommands(Component):
             raise Refused(f"Name the repository first: `!repo NAME {typed.lower()} VALUE`. See them with `!repo`.")
         word, value = re.fullmatch(r"(?i)(?:set\s+)?`?([^\s=:`]*)`?\s*[=:]?\s*(.*)", rest, re.DOTALL).groups()  # type: ignore[union-attr]
         # What was saved for one that has gone can still be removed.
-        name = typed if typed in await self._repos.all() and word else pick_repo(sources, typed.rstrip(":"))
+        has_saved = any(each.repo == typed for each in (await self._repos.read()).saved)
+        name = typed if has_saved and word else pick_repo(sources, typed.rstrip(":"))
         key = next((each for each in KEYS if each == word.lower()), None)
         if word and not key and word.lower() != "show":
             guess = nearest(word, KEYS)
@@ -56,9 +55,9 @@ class RepoCommands(Component):
         return await self._set(call, name, key, as_meant(value)) if key and value else await self._show(name)
 
     async def _list(self, sources: list[str]) -> Card:
-        repos, rows = self._mask(await self._repos.all()), []
-        for name in sorted({*sources, *repos}):
-            values = repos.get(name, RepoSettings()).model_dump()
+        repos, rows = await self._repos.read(), []
+        for name in repos.names(sources):
+            values = self._mask(repos.of(name)).model_dump()
             line = dotted(*(f"{key} {code(values[key], 60)}" for key in KEYS if values[key])) or "nothing set"
             missing = "" if name in sources else "⚠️ not in `repos/`"
             rows.append(Row(text=dotted(f"{code(name)}: {line}", missing)))
@@ -67,11 +66,8 @@ class RepoCommands(Component):
         return Card(rows=tuple(rows), footer="`!repo NAME` shows one, with suggestions")
 
     async def _show(self, name: str) -> Card:
-        values, suggested = (
-            (await self._repos.get(name)).model_dump(),
-            suggest(await self._git.clues(name)).model_dump(),
-        )
-        saved = {each.key: each for each in await self._repos.saved() if each.repo == name}
+        repos, suggested = await self._repos.read(), suggest(await self._git.clues(name)).model_dump()
+        values, saved = repos.of(name).model_dump(), {each.key: each for each in repos.saved if each.repo == name}
         blocks, actions, start = [code(name)], [], f"repo {as_argument(name)}"
         for key in KEYS:
             if key in saved:
@@ -89,7 +85,7 @@ class RepoCommands(Component):
         return Card(text=paragraphs(*blocks), actions=tuple(actions), footer=footer)
 
     async def _set(self, call: Call, name: str, key: Key, value: str) -> Card:
-        configured: str = getattr(self._settings.repos.get(name, RepoSettings()), key)
+        configured: str = getattr((await self._repos.read()).configured(name), key)
         word = value.lower().rstrip(".")
         value = configured if word in _RESET else "" if word in _NONE else _checked(key, value)
         shown = self._exactly(value) if value else f" {_WITHOUT[key]}"

@@ -17,6 +17,7 @@ from gateway.intake.dispatcher import Dispatcher
 from gateway.intake.refusals import Refusals
 from gateway.intake.shorthand import Shorthand, Surroundings
 from gateway.sessions.drafts import draft_of, with_draft
+from gateway.sessions.notices import Notices
 from gateway.sessions.requests.paused import PausedCommands
 from gateway.sessions.stopping import Dropped, NotYet
 from gateway.state.inbox import InboxEntry, RunAs
@@ -35,6 +36,7 @@ class Responder(Component):
     _settings: Settings
     _commands: CommandRegistry
     _outbox: Outbox
+    _notices: Notices
     _paused: PausedCommands
     _shorthand: Shorthand
     _refusals: Refusals
@@ -108,7 +110,9 @@ class Responder(Component):
 
     def _begin(self, entry: InboxEntry) -> Transaction:
         tx = self._lease.transaction()
-        if not entry.run_as and not entry.set_apart:
+        if entry.run_as or entry.set_apart:
+            self._notices.end_progress(tx, entry.id, entry.message)
+        else:
             self._outbox.release(tx, entry.message.conversation)
         return tx
 

@@ -143,9 +143,8 @@ class BuilderSessions(Component):
             "When the work is ready, commit it, push, and open a pull request for each repository that you changed. "
             "Leave merging to a person.",
             *(
-                f"Pull requests for the repository {repo} go to {values.base}."
-                for repo, values in (await self._repos.all()).items()
-                if values.base
+                f"Pull requests for the repository {repo} go to {base}."
+                for repo, base in (await self._repos.read()).having("base").items()
             ),
         ]
         if rules.exists:

@@ -130,7 +130,9 @@ class BuilderStarter(Component):
             builder, _ = await self._builder_sessions.enlist(tx, call, name, None)
             if chat.conversation:
                 await self._chats.bind(tx, chat.conversation, builder.session, chat.trigger, call.person.id)
-            return await self._finish(call, tx, f"🔨 Builder {code(name)} started again. Talk to it {chat.words}.")
+            reply = self._reply(call, tx, f"🔨 Builder {code(name)} started again. Talk to it {chat.words}.")
+            await self._store.commit(tx)
+            return reply
 
     async def _plan(self, call: Call, read: Callable[[LoadedList], StartRequest]) -> StartPlan | Card | None:
         loaded = await self._projects.reload()
@@ -223,27 +225,30 @@ class BuilderStarter(Component):
             await self._chats.bind(tx, place, builder.session, chat.trigger, call.person.id)
         if not place.thread and place != call.conversation.parent:
             self._outbox.show(tx, Envelope(id=derive_id(call.id, "hello"), conversation=place), Card(text=started))
+        text = f"{started} Talk to it {chat.words}.{notes}{furnished.notes}"
+        reply = self._reply(call, tx, text, *furnished.actions)
         furnished.remember(tx)
         places = [place, call.conversation]
-        await self._setups.begin(tx, call.id, session, furnished.checkouts, places, is_new=plan.is_new)
+        waits = await self._setups.begin(tx, call.id, session, furnished.checkouts, places, is_new=plan.is_new)
         if not plan.idle:
             cause = Cause(call.id, tx, place, call.occasion)
-            await self._prompts.enqueue(session, _first_prompt(plan, has_work=has_work), call.person, cause)
+            prompt = _first_prompt(plan, has_work=has_work)
+            await self._prompts.enqueue(session, prompt, call.person, cause, quietly=waits)
         if plan.rules:
             await self._tell_siblings(call, tx, plan)
-        text = f"{started} Talk to it {chat.words}.{notes}{furnished.notes}"
-        return await self._finish(call, tx, text, *furnished.actions)
-
-    async def _finish(self, call: Call, tx: Transaction, text: str, *actions: Action) -> Card:
-        tx.put(f"started:{call.id}", reply := Card(text=text, actions=actions), 30 * DAY)
         await self._store.commit(tx)
+        return reply
+
+    def _reply(self, call: Call, tx: Transaction, text: str, *actions: Action) -> Card:
+        tx.put(f"started:{call.id}", reply := Card(text=text, actions=actions), 30 * DAY)
+        self._notices.reply_early(tx, call, reply)
         return reply
 
     async def _tell_siblings(self, call: Call, tx: Transaction, plan: StartPlan) -> None:
         for sibling in await self._builders.all(plan.project.id):
             if sibling.name != plan.name and (session := await self._sessions.get(sibling.session)):
                 self._sessions.update(tx, session, brief=await self._builder_sessions.brief(sibling.name, plan.project))
-                if await self._queue.turns(session) and not sibling.stopped:  # else its next prompt carries them
+                if await self._queue.going(session) and not sibling.stopped:  # else its next prompt carries them
                     place = (await self._builder_sessions.places_of(sibling))[0]
                     cause = Cause(f"{call.id}{session.key}", tx, place, call.occasion)
                     text = f"{plan.name} now works on this project too. Keep to these rules:\n{plan.rules}"

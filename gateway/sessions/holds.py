@@ -57,6 +57,11 @@ class Holds(Component):
             raise
         await self._store.commit(after)
 
+    async def reason(self, session: Session) -> str:
+        """What a prompt that is written now will wait for, if anything."""
+        stored = await self._store.redis.hvals(_key(session)) if session.kind == "builder" else []
+        return next((it.reason for it in map(Hold.from_json, stored) if not (it.ends_at or it.yields_after)), "")
+
     async def obstacle(self, tx: Transaction, session: Session) -> Unavailable | None:
         """Why no turn may start. Otherwise `tx` is refused if a hold comes before it is committed."""
         stored = await self._store.redis.hgetall(key := _key(session))

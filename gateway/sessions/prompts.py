@@ -18,6 +18,7 @@ from gateway.sessions.attachments import Attachments
 from gateway.sessions.backlog import Backlog
 from gateway.sessions.context import context_of
 from gateway.sessions.finder import SessionFinder, unstored_binding
+from gateway.sessions.holds import Holds
 from gateway.sessions.progress import Progress
 from gateway.sessions.queue import TurnQueue
 from gateway.sessions.requests.cards import how_to_answer
@@ -49,6 +50,7 @@ class Prompts(Component):
     _bindings: BindingStore
     _queue: TurnQueue
     _backlog: Backlog
+    _holds: Holds
     _requests: RequestStore
     _attachments: Attachments
     _finder: SessionFinder
@@ -65,21 +67,24 @@ class Prompts(Component):
         kind: Kind = "text",
         steers: bool = False,
         resumes: bool = False,
+        quietly: bool = False,
         context: str = "",
         binding: Binding | None = None,
     ) -> None:
         """The caller has checked the author's rights. `context` is for the agent alone, such as a fetched page.
 
         `binding` is the conversation's, if that is what chose the session. One that `resumes` an unfinished turn
-        goes ahead of the prompts that were parked behind it, and frees them.
+        goes ahead of the prompts that were parked behind it, and frees them. One that is queued `quietly` has no
+        status until it starts.
         """
         tx, place, message = cause.tx, cause.conversation, cause.message
         at, is_named = message.at if message else time.time(), not binding or bool(message and message.reply_to)
-        _, queued, from_editor, overdue_for = await together(
+        _, queued, from_editor, overdue_for, held_for = await together(
             self._stops.refuse_if_stopped(cause, author, session, is_named=is_named),
             self.require_room(author, session, at),
             context_of(self._store, message if kind == "text" else None),
             self._backlog.overdue_for(session, cause),
+            self._holds.reason(session),
         )
         ahead = [turn for turn in queued if not turn.parked_by]
         tx.do("INCR", rate := _rate_key(author, at))
@@ -111,11 +116,13 @@ class Prompts(Component):
             self._sessions.update(tx, session, title=title)
         if turn.parked_by:
             self._outbox.show(tx, turn.envelope("status", place), cards.parked_card(turn, session.name).but(news=True))
-        elif binding.level != "quiet":
+        elif binding.level != "quiet" and not quietly:
             card = cards.working_card(turn, Progress(), seconds=0, asking=False, verbose=False)
             if ahead:
                 waiting = await self._requests.waiting(session.key)
                 card = cards.queued_card(turn, len(ahead), _advice(waiting[0], place) if waiting else "")
+            elif held_for:
+                card = cards.unreachable_card(turn, held_for)
             self._outbox.show(tx, turn.envelope("status", place), card)
 
     async def forward(

@@ -7,11 +7,13 @@ from bindings.bindings import BindingStore, Level
 from bindings.ids import Conversation
 from bindings.store import Transaction
 from gateway.contracts.cards import Card
+from gateway.contracts.errors import Unavailable
 from gateway.contracts.events import Step
 from gateway.contracts.settings import Settings
 from gateway.sessions import cards
 from gateway.sessions.drafts import with_draft
 from gateway.sessions.history import History, PastTurn
+from gateway.sessions.holds import Held
 from gateway.sessions.links import timeline_link
 from gateway.sessions.progress import Progress
 from gateway.sessions.queue import TurnQueue
@@ -58,11 +60,13 @@ class TurnDisplay(Component):
                 )
                 self._outbox.show(tx, turn.envelope("status", place), self._introduced(card, turn, place))
 
-    def show_unreachable(self, tx: Transaction, turn: Turn, cause: str) -> None:
-        self._record(tx, turn, cards.unreachable_card(turn, cause))
+    def show_unreachable(self, tx: Transaction, turn: Turn, cause: Unavailable) -> None:
+        self._record(tx, turn, card := cards.unreachable_card(turn, str(cause)))
         for place in self.audience:
-            card = self._introduced(cards.unreachable_card(turn, cause), turn, place)
-            self._outbox.show(tx, turn.envelope("status", place), card)
+            # Whatever holds a session shows itself, so only someone who wrote meanwhile needs another message.
+            is_told = isinstance(cause, Held) and not (turn.cause and place == turn.origin)
+            draw = self._outbox.amend if is_told else self._outbox.show
+            draw(tx, turn.envelope("status", place), self._introduced(card, turn, place))
 
     async def show_ending(
         self,

@@ -184,7 +184,7 @@ class LiveTurn(Component):
     async def show_unreachable(self, error: Unavailable) -> None:
         await self.display.find_audience(self.turn)
         turn = self._change(tx := self._lease.transaction())
-        self.display.show_unreachable(tx, turn, str(error))
+        self.display.show_unreachable(tx, turn, error)
         await self._commit(tx, turn)
 
     async def check_lease(self) -> None:

@@ -13,6 +13,7 @@ from gateway.contracts.cli import Config
 from gateway.contracts.errors import PatchbayError, Refused, Unavailable
 from gateway.contracts.workspace import Script, Workspace
 from gateway.projects.orchestrator import source_of
+from gateway.projects.ready.repos import loosely
 from gateway.toolkit.local_workspace import LocalWorkspace
 from gateway.toolkit.markdown import code
 from gateway.toolkit.masking import Masker
@@ -53,7 +54,7 @@ async def _ask(workspace: Workspace, folder: str, *arguments: str) -> Rows:
 
 def _of_names(rows: Rows, config: Config) -> Iterator[Finding]:
     known = {name for _, name, _ in rows}
-    for name in sorted(set(config.settings.repos) - known):
+    for name in sorted(set(map(loosely, config.settings.repos)) - set(map(loosely, known))):
         guess = nearest(name, known)
         advice = f"Did you mean {code(guess)}?" if guess else "Clone it there, or remove that section."
         yield Finding("Git", "warning", f"{code(f'[repos.{name}]')} names no repository in `repos/`. {advice}")

@@ -1,5 +1,7 @@
 """Each repository's `base`, `setup` and `check`. Only owners decide them: in the settings, or with `!repo`."""
 
+import re
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from bindings.records import Record, Text
@@ -23,26 +25,49 @@ class Saved(Record):
     at: float
 
 
+def loosely(name: str) -> str:
+    """The settings keep neither case nor dashes, and a variable's name can have no dot."""
+    return re.sub(r"[._]", "-", name.lower())
+
+
+class Repos:
+    """What is in force, by a folder's name in `repos/` or as `workspace-root`. What is not set is empty."""
+
+    def __init__(self, configured: Mapping[str, RepoSettings], saved: Sequence[Saved]) -> None:
+        self._configured, self.saved = configured, saved
+
+    def configured(self, name: str) -> RepoSettings:
+        tables = (table for key, table in self._configured.items() if loosely(key) == loosely(name))
+        return RepoSettings(**{key: value for table in tables for key, value in table if value})
+
+    def of(self, name: str) -> RepoSettings:
+        return self.configured(name).model_copy(update={it.key: it.value for it in self.saved if it.repo == name})
+
+    def names(self, known: Sequence[str] = ()) -> list[str]:
+        """The `known` ones, and each other that has anything set."""
+        exact = {*known, *(each.repo for each in self.saved)}
+        return sorted(exact | (set(map(loosely, self._configured)) - set(map(loosely, exact))))
+
+    def having(self, key: Key) -> dict[str, str]:
+        return {name: value for name in self.names() if (value := getattr(self.of(name), key)).strip()}
+
+
 class RepoStore(Component):
     _settings: Settings
     _store: Store
 
     async def get(self, name: str) -> RepoSettings:
-        """What is in force for `repos/NAME`, or for `workspace-root`. What is not set is empty."""
-        return (await self.all()).get(name) or RepoSettings()
+        return (await self.read()).of(name)
+
+    async def read(self) -> Repos:
+        return Repos(self._settings.repos, [Saved.from_json(each) for each in await self._store.redis.hvals("repos")])
 
     async def all(self) -> dict[str, RepoSettings]:
-        """By name, each that has anything set. It is one trip."""
-        repos = dict(self._settings.repos)
-        for each in await self.saved():
-            repos[each.repo] = repos.get(each.repo, RepoSettings()).model_copy(update={each.key: each.value})
-        return repos
-
-    async def saved(self) -> list[Saved]:
-        return [Saved.from_json(stored) for stored in await self._store.redis.hvals("repos")]
+        repos = await self.read()
+        return {name: repos.of(name) for name in repos.names()}
 
     async def save(self, tx: Transaction, saved: Saved) -> None:
-        others = [each for each in await self.saved() if (each.repo, each.key) != (saved.repo, saved.key)]
+        others = [each for each in (await self.read()).saved if (each.repo, each.key) != (saved.repo, saved.key)]
         if len(others) >= MAX_SAVED:
             raise Refused(f"The limit is {MAX_SAVED} saved values. Remove one with `!repo NAME setup reset`.")
         tx.do("HSET", "repos", f"{saved.key} {saved.repo}", saved.to_json())

@@ -16,6 +16,7 @@ from gateway.projects.command_output import what_matters
 from gateway.projects.names import repo_name
 from gateway.projects.orchestrator import Place
 from gateway.projects.owner_commands import OwnerCommand, OwnerCommands
+from gateway.projects.ready.file_secrets import FileSecrets
 from gateway.projects.ready.repos import RepoStore
 from gateway.projects.ready.setups import Failure, Setup, Setups
 from gateway.projects.ready.worktrees import Worktrees
@@ -52,6 +53,7 @@ class SetupRunner(Component):
     _setups: Setups
     _commands: OwnerCommands
     _worktrees: Worktrees
+    _secrets: FileSecrets
     _lease: Lease
 
     def __post_init__(self) -> None:
@@ -78,7 +80,8 @@ class SetupRunner(Component):
             place = Place(f"{session.folder}/{checkout.folder}".removesuffix("/."), session)
             command = OwnerCommand(place, "setup", (await self._repos.get(checkout.repo)).setup, seconds)
             trouble = await self._attempt(session, setup, command)
-            await self._note_end(setup, command, trouble)
+            output = await self._with_new_secrets_masked(session, trouble.output if trouble else "")
+            await self._note_end(setup, command, trouble and trouble._replace(output=output))
         self._woken.pop(builder, None)
 
     async def _attempt(self, session: Session, setup: Setup, command: OwnerCommand) -> Trouble | None:
@@ -101,7 +104,7 @@ class SetupRunner(Component):
 
     async def _run(self, session: Session, setup: Setup, command: OwnerCommand) -> Trouble | None:
         if self._room.locked():
-            await self._redraw(session, setup, f"The setup of {code(setup.builder)} waits for {AT_ONCE} others")
+            await self._redraw(session, setup, f"The setup of {code(setup.builder)} waits for others to finish")
         async with self._room:
             await self._count_try(session, setup, setup.tries + 1)
             outcome = await first_to_end(self._commands.run(command), self._show_progress(session, setup, command))
@@ -137,11 +140,18 @@ class SetupRunner(Component):
             with cancellable():
                 await self._redraw(session, setup, text)
             await asyncio.sleep(max(self._settings.timing.status_every, min(seconds / 4, SLOWEST_REDRAW)))
-            line = await self._commands.latest_line(command)
+            line = await self._with_new_secrets_masked(session, await self._commands.latest_line(command))
+
+    async def _with_new_secrets_masked(self, session: Session, printed: str) -> str:
+        """A setup may write one to `.env`, and print it."""
+        await self._secrets.look_again(session)
+        return await asyncio.to_thread(self._mask, printed)
 
     async def _redraw(self, session: Session, setup: Setup, text: str) -> None:
         self._setups.queue.expect_in(tx := self._lease.transaction(), setup.builder, setup.builder)
-        self._setups.show_running(tx, session, setup, text)
+        stop = Action(label="Stop", command=setup.command("stop"))
+        status = Card(kind="status", live=True, text=f"⏳ {text}", actions=(stop,))
+        self._outbox.show(tx, setup.envelope(session, setup.places[0]), status)
         await self._store.commit(tx)
 
     async def _count_try(self, session: Session, setup: Setup, tries: int) -> None:
@@ -161,11 +171,11 @@ class SetupRunner(Component):
             setup = before.but(left=before.left[len(ended) :], failed=(*before.failed, *failures), tries=0)
             await self._setups.change(tx, session, before, setup)
             if trouble and not session.closed:
+                card = _failure_card(before, self._mask(command.text), trouble)
                 for place in setup.places:
-                    envelope = setup.envelope(session, place, ended[0].folder, time.time())
-                    self._outbox.show(tx, envelope, _failure_card(before, self._mask(command.text), trouble))
+                    self._outbox.show(tx, setup.envelope(session, place, ended[0].folder, time.time()), card)
             if not setup.left:
-                self._setups.show(tx, session, setup, _last_status(setup, trouble))
+                self._outbox.amend(tx, setup.envelope(session, setup.places[0]), _last_status(setup, trouble))
             with suppress(Conflict):
                 await self._store.commit(tx)
                 return
@@ -194,9 +204,10 @@ def _failure_card(setup: Setup, command: str, trouble: Trouble) -> Card:
     what = f"{'⏹' if trouble.is_stop else '❌'} The setup of {repo_name(setup.left[0].folder, setup.builder)}"
     part = what_matters(trouble.output)
     whole = File(name="setup.log", mime="text/plain", content=trouble.output.encode())
+    stays = "The builder stays. Prompts wait until you choose, or send it another."
     return Card(
         kind="error",
-        text=paragraphs(f"{what}, {code(command, 100)}, {trouble.cause}. The builder stays.", part and fence(part)),
+        text=paragraphs(f"{what}, {code(command, 100)}, {trouble.cause}.", part and fence(part), stays),
         files=(whole,) if part.split() != trouble.output.split() else (),
         actions=(
             Action(label="Retry", command=setup.command(), style="primary"),

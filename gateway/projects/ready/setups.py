@@ -7,13 +7,12 @@ from bindings.ids import Conversation, derive_id
 from bindings.records import Guarded, Text, Value
 from bindings.sessions import Session
 from bindings.store import Store, Transaction
-from gateway.contracts.cards import Action, Card
 from gateway.projects.names import as_argument
 from gateway.projects.ready.repos import RepoStore
 from gateway.projects.ready.worktrees import Checkout
 from gateway.sessions.holds import Hold, Holds
 from gateway.sessions.queue import TurnQueue
-from gateway.state.outbox import Envelope, Outbox
+from gateway.state.outbox import Envelope
 from gateway.state.queues import KEEP_UNTOUCHED, Queue
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code
@@ -46,7 +45,6 @@ class Setup(Guarded):
 
 class Setups(Component):
     _store: Store
-    _outbox: Outbox
     _turns: TurnQueue
     _holds: Holds
     _repos: RepoStore
@@ -71,19 +69,17 @@ class Setups(Component):
         is_new: bool = False,
     ) -> bool:
         """For those that have a command, and any that failed before. False if that leaves nothing more to run."""
-        stored, repos = await self.of(session.name), await self._repos.all()
+        stored, repos = await self.of(session.name), await self._repos.read()
         before = None if is_new else stored  # a new builder inherits nothing from an old one with its name
         running = before.left if before else ()
         wanted = dict.fromkeys([*checkouts, *(failure.checkout for failure in (before.failed if before else ()))])
-        more = tuple(each for each in wanted if each not in running and each.repo in repos and repos[each.repo].setup)
+        more = tuple(each for each in wanted if each not in running and repos.of(each.repo).setup)
         if not (more or stored):
             return False
         setup = Setup(id=id, builder=session.name, places=tuple(dict.fromkeys(places)), began_at=time.time())
         setup = (before if before and running else setup).but(left=(*running, *more), failed=())
         tx.do("DEL", _stop_key(session.name))
         await self.change(tx, session, stored, setup)
-        if more and not running:
-            self.show_running(tx, session, setup, f"Setting up {code(session.name)}")
         return bool(more)
 
     async def change(self, tx: Transaction, session: Session, before: Setup | None, setup: Setup) -> None:
@@ -118,13 +114,6 @@ class Setups(Component):
 
     async def stopped_by(self, builder: str) -> str:
         return str(await self._store.redis.get(_stop_key(builder)) or "")
-
-    def show_running(self, tx: Transaction, session: Session, setup: Setup, text: str) -> None:
-        stop = Action(label="Stop", command=setup.command("stop"))
-        self.show(tx, session, setup, Card(kind="status", live=True, text=f"⏳ {text}", actions=(stop,)))
-
-    def show(self, tx: Transaction, session: Session, setup: Setup, status: Card) -> None:
-        self._outbox.show(tx, setup.envelope(session, setup.places[0]), status)
 
 
 def _key(builder: str) -> str:

@@ -1,7 +1,5 @@
 """What a new worktree needs before its setup: its base, its ignored files, its submodules and its hook."""
 
-import asyncio
-import base64
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
@@ -18,16 +16,15 @@ from gateway.projects.git import Git, kept_place
 from gateway.projects.names import as_argument, repo_name
 from gateway.projects.orchestrator import Orchestrator
 from gateway.projects.origins import Prepared
-from gateway.projects.ready.file_secrets import FileSecrets
+from gateway.projects.ready.file_secrets import MAX_SECRETS, FileSecrets
 from gateway.projects.ready.repos import RepoStore
 from gateway.projects.ready.suggestions import suggest
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code
 from gateway.toolkit.masking import Masker
-from gateway.toolkit.secret_values import secrets_in_file
 from gateway.toolkit.wording import first_few
 
-MAX_FILES, MAX_MEGABYTES, MAX_SECRETS = 1000, 100, 500
+MAX_FILES, MAX_MEGABYTES = 1000, 100
 HOOK_TIME = 120
 _LEFT_OUT = {
     "link": "since a link leads out of the repository or to no file. Put the file itself there",
@@ -67,14 +64,12 @@ class Worktrees(Component):
 
     async def prepare(self, call: Call, repos: Sequence[str], unfinished: str) -> Prepared:
         """Before they are made: keep what git ignores in an attempt that was cut off, fetch, and find each base."""
-        place, bases = (
-            kept_place(unfinished, call.id),
-            {name: it.base for name, it in (await self._repos.all()).items()},
-        )
+        place, in_force = kept_place(unfinished, call.id), await self._repos.read()
+        bases = {repo: in_force.of(repo).base for repo in repos}
         is_kept = bool(unfinished) and await self._git.set_aside(unfinished, place)
         not_fetched = await self._git.fetch(repos, bases)
         for repo in repos:
-            await self._git.choose_base(repo, bases.get(repo, ""), not_fetched.get(repo, ""))
+            await self._git.choose_base(repo, bases[repo], not_fetched.get(repo, ""))
         return Prepared(kept_in=place if is_kept else "", not_fetched=not_fetched)
 
     async def furnish(self, builder: str, *, again: bool = False) -> Furnished:
@@ -113,10 +108,9 @@ class Worktrees(Component):
     async def _include(self, builder: str, checkout: Checkout) -> list[str]:
         limits = (str(MAX_FILES), str(MAX_MEGABYTES * 1024))
         rows = await self._orchestrator.rows("include", builder, checkout.folder, checkout.repo, *limits, lane=builder)
-        secrets, kinds = await asyncio.to_thread(_secrets_of, rows), {row[0] for row in rows}
-        await self._secrets.learn(secrets[:MAX_SECRETS])
+        kinds = {kind for kind, _ in rows}
         notes = [
-            f"{first_few([code(path) for kind, path, _ in rows if kind == cause], 5)} was not copied, {words}, "
+            f"{first_few([code(path) for kind, path in rows if kind == cause], 5)} was not copied, {words}, "
             f"then use {_again(builder)}."
             for cause, words in _LEFT_OUT.items()
             if cause in kinds
@@ -128,7 +122,7 @@ class Worktrees(Component):
             )
         if "bare" in kinds:
             notes.append("A bare repository has no files for `.worktreeinclude` to copy. Have its setup make them.")
-        if secrets[MAX_SECRETS:]:
+        if not await self._secrets.learn_from_copies(builder, checkout.folder):
             notes.append(f"Only the first {MAX_SECRETS} secrets in the copied files are masked.")
         return notes
 
@@ -176,11 +170,3 @@ class Worktrees(Component):
 
 def _again(builder: str) -> str:
     return code(f"!setup {as_argument(builder)}")
-
-
-def _secrets_of(rows: list[list[str]]) -> list[str]:
-    """What a committed `.env.example` has too is no secret."""
-    texts = [(kind, base64.b64decode(packed).decode(errors="replace")) for kind, _, packed in rows]
-    public = {each for kind, text in texts if kind == "example" for each in secrets_in_file(text)}
-    found = (each for kind, text in sorted(texts, key=lambda it: len(it[1])) for each in secrets_in_file(text))
-    return [each for each in dict.fromkeys(found) if each not in public]

@@ -4,13 +4,16 @@ import pytest
 
 from bindings.store import Store, Transaction
 from gateway.commands.repos import RepoCommands
-from gateway.contracts.channel import Inbound
+from gateway.config.loading import load_config
+from gateway.contracts.channel import Abilities, Inbound
 from gateway.contracts.commands import Call, Pause
+from gateway.projects.ready import setup_runner
+from gateway.projects.ready.repos import Repos
 from gateway.sessions.access import Access
 from gateway.toolkit.masking import Masker
 from tests.gateway.projects.test_worktrees import hook
 from tests.support.gateway import eventually
-from tests.support.memory import HERE, Memory, MemoryAgent
+from tests.support.memory import HERE, THERE, Memory, MemoryAgent, MemoryChannel
 from tests.support.workspace import commit, git, write
 
 NAME, PASSWORD = "0013-market-maker", "tr0ub4dor-horse"
@@ -53,7 +56,6 @@ async def test_prompts_wait_for_the_setup_which_shows_its_progress_and_outlives_
     await memory.say("!builder start 13")
     status = await memory.channel.shows("`resolving`")
     assert [action.label for action in status.card.actions] == ["Stop"]
-    await memory.channel.shows("Waiting for the builder's setup")
     await memory.say("and then this")
     await memory.say("!builder cleanup 13")
     await memory.channel.shows("is working")
@@ -85,7 +87,7 @@ async def test_a_failure_is_told_once_with_its_output_masked_and_can_be_retried(
     log = await eventually(lambda: [file for post in memory.channel.posts for file in post.card.files])
     assert log[0].content.startswith(b"1\n2\n")
     assert log[0].content.endswith(b"=[secret]")
-    await memory.channel.shows("setup did not finish")
+    assert "Prompts wait until you choose" in failure.card.text
     await eventually(lambda: replica.parts[Masker](PASSWORD) == "[secret]")
     assert PASSWORD not in str(await memory.parts[Store].redis.zrange("file-secrets", 0, -1))
     assert memory.agent.prompts == []
@@ -104,7 +106,7 @@ async def test_a_failure_is_told_once_with_its_output_masked_and_can_be_retried(
 async def test_after_a_failure_a_person_lets_the_builder_go_on(launch, answer, told):
     memory = await launch(BROKEN)
     await memory.say("!builder start 13")
-    await memory.channel.shows("setup did not finish")
+    await memory.channel.shows("Prompts wait until you choose")
     await memory.say(answer)
     await eventually(lambda: told in "".join(memory.agent.prompts))
     assert memory.agent.prompts[0].startswith("Read the")
@@ -121,6 +123,92 @@ async def test_it_can_be_stopped(launch, how):
     await memory.drained()
     told = [text for text in memory.channel.texts() if "was stopped by sam" in text and "```\nresolving" in text]
     assert len(told) == (how != "!builder stop")
+
+
+async def test_where_nothing_can_be_edited_a_start_is_quiet_and_in_order(launch, site, monkeypatch):
+    monkeypatch.setattr(MemoryChannel, "abilities", Abilities(max_size=500, edits=False))
+    memory = await launch(GATED)
+    await memory.say("!builder start 13")
+    await memory.channel.shows("Setting up")
+    await memory.say("!builder start 12 +web --idle", THERE)
+    await memory.channel.shows("Setting up", THERE)
+    assert "Waiting for the builder's setup" in await memory.ask("meanwhile", THERE)
+    (site.root / "go").touch()
+    await memory.channel.shows("Echo: Read the")
+    await memory.channel.shows("Echo: meanwhile", THERE)
+    await memory.drained()
+    assert [text[:9] for text in memory.channel.texts()] == ["🔨 Builder", "⏳ Setting", "⏳ Working", "Echo: Rea"]
+    assert [text[:9] for text in memory.channel.texts(THERE)] == ["🔨 Builder", "⏳ Setting", "⏳ Waiting", "Echo: mea"]
+    assert not await memory.parts[Store].redis.exists("held:memory")
+
+
+async def test_a_builder_from_reconcile_gets_its_files_and_waits_for_room(launch, site, monkeypatch):
+    monkeypatch.setattr(setup_runner, "AT_ONCE", 1)
+    site.edit("status: planned\n    repos: [web]", "status: implementing\n    repos: [web]")
+    memory = await launch(GATED)
+    await memory.say("!builder start 12 +web --idle", THERE)
+    await memory.channel.shows("`resolving`", THERE)
+    await memory.say("!reconcile")
+    await press(memory, await memory.channel.shows("Make an idle builder"), "Confirm")
+    await memory.channel.shows(f"The setup of `{NAME}` waits")
+    assert (site.builders / NAME / "web/.env").exists()
+    assert (site.root / "runs").read_text() == "run\n"
+    (site.root / "go").touch()
+    await memory.channel.shows("✅ Set up")
+
+
+async def test_one_that_is_cut_off_again_and_again_fails(launch, site):
+    (runs := site.root / "runs").touch()
+    memory = await launch(GATED)
+    await memory.say("!builder start 13 --idle")
+    for times in (1, 2, 3):
+        await eventually(lambda: runs.read_text() == "run\n" * times)  # noqa: B023
+        await memory.stop()
+        memory = await launch(GATED)
+    await memory.channel.shows("was cut off 3 times")
+    assert runs.read_text() == "run\n" * 3
+
+
+async def test_an_older_builder_gets_its_files_and_secrets_added_to_its_copy_are_masked(launch, site):
+    git(web := site.repos / "web", "rm", ".worktreeinclude")
+    commit(web, {"compose.yaml": "database: shopfront"})
+    git(web, "push")
+    memory = await launch()
+    await memory.say("!builder start 13 --idle")
+    await memory.channel.shows("started")
+    write(web, {".worktreeinclude": ".env", ".env": "A_PASSWORD=market\nB_PASSWORD=shopfront\nC_PASSWORD=swordfish\n"})
+    await memory.ask("!repo web setup echo SESSION_SECRET=made-$((6*7)) >>.env; cut -d= -f2 .env | xargs; false")
+    await memory.say("!setup 13")
+    await memory.channel.shows("market shopfront [secret] [secret]")
+
+    write(site.builders / NAME, {"web/.env": "API_TOKEN=by-a-person"})
+    await memory.say("by-a-person")
+    await memory.channel.shows("Echo: [secret]")
+    await memory.keep_busy()
+    await eventually(lambda: memory.agent.prompts[1:])
+    write(site.builders / NAME, {"web/.env": "API_TOKEN=by-the-agent"})
+    memory.agent.finish("It is by-the-agent")
+    await memory.channel.shows("It is [secret]")
+
+
+async def test_the_settings_name_a_repository_in_any_spelling(site, tmp_path, monkeypatch):
+    tables = '[repos.AI-Dev]\nbase = "a"\n[repos."Next.js"]\nbase = "b"\ncheck = "c"\n[repos.example.com]\nbase = "d"'
+    write(tmp_path, {"patchbay.toml": tables})
+    monkeypatch.setenv("PATCHBAY_REPOS__NEXT_JS__CHECK", "e")
+    monkeypatch.setenv("PATCHBAY_REPOS__WORKSPACE_ROOT__BASE", "f")
+    repos = Repos(load_config(tmp_path / "patchbay.toml").settings.repos, [])
+    names = ["Next.JS", "ai-dev", "example.com", "workspace-root"]
+    assert [repos.of(name).base + repos.of(name).check for name in names] == ["be", "a", "d", "f"]
+    assert repos.names(names) == names
+
+
+async def test_a_repository_with_a_dash_in_its_name_is_set_up_and_checked(launch):
+    memory = await launch(repos={"ai_dev": {"setup": "touch made", "check": "test -e made"}})
+    await memory.say("!builder start 12 --idle")
+    await memory.channel.shows("✅ Set up")
+    await memory.say("!check 12")
+    await memory.channel.shows("passed")
+    assert "not in" not in str((await memory.ask("!repo"), memory.channel.posts[-1].card))
 
 
 async def test_an_added_repository_is_set_up_too_within_the_time_limit(launch, site):

@@ -1,10 +1,11 @@
 """What a new worktree gets before its setup, with real git."""
 
-import base64
+import json
 import os
 import shutil
 
 import pytest
+from aiohttp.web import Application
 
 from gateway.contracts.errors import Refused
 from gateway.contracts.settings import Projects
@@ -59,11 +60,10 @@ async def test_only_files_that_are_named_and_ignored_are_copied_as_they_are(ops,
     for name, mode in modes.items():
         (web / name).chmod(mode)
     await make(ops, "web")
-    rows = await run("include", "10", "10")
+    assert await run("include", "10", "10") == []
 
     assert files_in(tree) == {*wanted, ".gitignore", ".worktreeinclude"}
     assert {name: (tree / name).stat().st_mode & 0o777 for name in modes} == modes
-    assert ["copied", ".env", base64.b64encode(b"A=1\n").decode()] in rows
     assert git(tree, "status", "--short") == ""
 
     write(tree, {".env": "changed"})
@@ -85,7 +85,7 @@ async def test_no_link_reads_or_writes_outside_the_repository(ops, run, web, tre
     (web / "alias.env").symlink_to("real.env")
     await make(ops, "web")
 
-    left_out = {(kind, path) for kind, path, _ in await run("include", "10", "10") if kind != "copied"}
+    left_out = set(map(tuple, await run("include", "10", "10")))
     assert left_out == {("link", "stolen.env"), ("link", "linked"), ("link", "out/a.env"), ("unignored", "local")}
     assert files_in(tree) == {".gitignore", "real.env", "alias.env"}
     assert ((tree / "alias.env").is_symlink(), (tree / "alias.env").read_text()) == (False, "ours")
@@ -96,7 +96,7 @@ async def test_no_link_reads_or_writes_outside_the_repository(ops, run, web, tre
 async def test_past_a_limit_nothing_is_copied(ops, run, web, tree, limits):
     write(web, {".worktreeinclude": "build/", "build/a": "a" * 3000, "build/b": "b" * 3000})
     await make(ops, "web")
-    assert await run("include", *limits) == [["many", "", ""]]
+    assert await run("include", *limits) == [["many", "."]]
     assert not (tree / "build").exists()
 
 
@@ -141,14 +141,64 @@ async def test_a_hook_runs_as_git_would_run_it_and_its_failure_costs_no_builder(
     assert await needs(site) == [("web", "web", [])]
 
 
-async def test_a_taskfiles_builder_outlives_a_failing_hook_and_is_known_by_its_source(site, web, tmp_path, monkeypatch):
+@pytest.fixture
+def by_task(site, tmp_path, monkeypatch):
     (tmp_path / "task").symlink_to(go_task())
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
-    add = "git -C repos/web worktree add -b mine ../../.builders/{{.BUILDER}}/app"
-    write(site.root, {"Taskfile.yaml": f'version: "3"\ntasks:\n  builder:init:\n    cmds: ["{add}"]\n'})
+
+    async def by_task(*more):
+        add = "git -C repos/web worktree add -b mine ../../.builders/{{.BUILDER}}/app"
+        tasks = {"builder:init": {"cmds": ["echo run >>runs", add, *more]}}
+        write(site.root, {"Taskfile.yaml": json.dumps({"version": "3", "tasks": tasks})})
+        await Git(Direct(site), Projects()).make(NAME, "0012", ["web"], by_task=True)
+
+    return by_task
+
+
+async def test_a_task_runs_once_and_only_the_hook_that_failed_in_it_is_owed(by_task, site, web):
     hook(web, "exit 1")
-    await Git(Direct(site), Projects()).make(NAME, "0012", ["web"], by_task=True)
-    assert await needs(site) == [("app", "web", ["hook"])]
+    hook(site.repos / "ai-dev", "touch hooked")
+    await by_task("git -C repos/ai-dev worktree add -b mine ../../.builders/{{.BUILDER}}/ai-dev")
+    assert await needs(site) == [("ai-dev", "ai-dev", []), ("app", "web", ["hook"])]
+    assert (site.builders / NAME / "ai-dev/hooked").exists()
+    assert ((site.root / "runs").read_text(), site.built()) == ("run\n", [NAME])
+
+
+async def test_a_task_that_fails_for_another_cause_than_the_hook_is_not_repeated(by_task, site, web):
+    hook(web, "exit 1")
+    with pytest.raises(Refused, match="nowhere"):
+        await by_task("git -C repos/web checkout nowhere")
+    assert ((site.root / "runs").read_text(), site.built()) == ("run\n", [])
+
+
+async def test_a_tasks_builder_starts_from_the_base_and_has_landed_when_that_has_its_work(by_task, ops, site, web):
+    git(web, "switch", "--create", "develop")
+    commit(web, {"next.txt": ""})
+    git(web, "push", "origin", "develop")
+    git(web, "switch", "main")
+    await ops.choose_base("web", "develop")
+    await by_task()
+    app = site.builders / NAME / "app"
+    assert (app / "next.txt").exists()
+
+    commit(app, {"work.txt": ""})
+    tips = await ops.tips(NAME)
+    for target, state in (("main", "open"), ("develop", "merged")):
+        git(app, "push", "origin", f"HEAD:{target}")
+        assert await ops.pull_state("none", NAME, tips) == state
+
+
+async def test_a_submodule_is_fetched_from_its_remote(ops, run, site, web, tree, aiohttp_server):
+    git(site.remotes / "ai-dev.git", "update-server-info")
+    (files := Application()).router.add_static("/", site.remotes)
+    url = (await aiohttp_server(files)).make_url("/ai-dev.git")
+    write(web, {".gitmodules": f'[submodule "lib"]\npath = lib\nurl = {url}\n', "lib/.keep": ""})
+    git(web, "update-index", "--add", "--cacheinfo", "160000", git(site.repos / "ai-dev", "rev-parse", "HEAD"), "lib")
+    publish(web, {})
+    await make(ops, "web")
+    assert await run("submodules") == []
+    assert ((tree / "lib/README.md").read_text(), git(tree, "status", "--short")) == ("# ai-dev\n", "")
+    assert (await ops.foresee_removal(NAME, by_task=False)).losses == []
 
 
 async def test_the_base_is_where_work_starts_and_what_it_is_measured_against(ops, diffs, site, web, tree, tmp_path):
