@@ -177,6 +177,19 @@ class RepoSettings(Section):
     )
 
 
+def _with_dotted_names(tables: object, start: str = "") -> object:
+    """TOML reads `[repos.next.js]` as a table inside another."""
+    if not isinstance(tables, dict):
+        return tables
+    flat: dict[str, object] = {}
+    for name, table in tables.items():
+        inner = {key: it for key, it in table.items() if isinstance(it, dict)} if isinstance(table, dict) else {}
+        if not inner or len(inner) < len(table):
+            flat[start + name] = {key: it for key, it in table.items() if key not in inner} if inner else table
+        flat |= _with_dotted_names(inner, f"{start}{name}.")  # type: ignore[arg-type]
+    return flat
+
+
 class Assistant(Section):
     enabled: bool = Field(
         True, description="With `false`, a direct message gets a coding session at the workspace root."
@@ -281,7 +294,7 @@ class Settings(Section):
     )
     timing: Timing = Field(Timing(), description="How long Patchbay waits before it reminds, looks again or gives up.")
     projects: Projects = Field(Projects(), description="The orchestrator and builders.")
-    repos: dict[str, RepoSettings] = Field(
+    repos: Annotated[dict[str, RepoSettings], BeforeValidator(_with_dotted_names)] = Field(
         default_factory=dict, description="For `repos/NAME` in the workspace. What is set with `!repo` overrules it."
     )
     assistant: Assistant = Field(Assistant(), description="The session that answers direct messages.")

@@ -20,6 +20,7 @@ from gateway.projects.changes.footprints import Footprints
 from gateway.projects.checks.queue import CheckQueue
 from gateway.projects.drafts.drafters import Drafters
 from gateway.projects.pulls import Pulls
+from gateway.projects.ready.file_secrets import FileSecrets
 from gateway.projects.transfer.linked_files import LinkedFiles
 from gateway.sessions.access import Access
 from gateway.sessions.agents import Agents
@@ -60,6 +61,7 @@ class TurnLife(Component):
     _history: History
     _holds: Holds
     _footprints: Footprints
+    _secrets: FileSecrets
     _linked_files: LinkedFiles
     _files: TurnFiles
     _pulls: Pulls
@@ -87,7 +89,7 @@ class TurnLife(Component):
                 elif not await self._admit(live, tx):
                     return
                 ending, snapshot = await first_to_end(self._follow(live, tx), live.lose_patience_with_a_stop())
-                await self._end(live, ending, await measured(self._footprints, live.session, live.turn, snapshot))
+                await self._end(live, ending, await self._measured(live, snapshot))
         except Refused as error:
             await self._end_unheard(live, Ending(kind="failed", detail=str(error)))
         except Unavailable as error:
@@ -155,7 +157,11 @@ class TurnLife(Component):
 
     async def _take_snapshot(self, live: LiveTurn) -> None:
         with optional(live.turn):
-            await self._footprints.mark(live.session, live.turn)
+            await together(self._footprints.mark(live.session, live.turn), self._secrets.look_again(live.session))
+
+    async def _measured(self, live: LiveTurn, snapshot: Snapshot) -> Snapshot:
+        measuring = measured(self._footprints, live.session, live.turn, snapshot)
+        return (await together(measuring, self._secrets.look_again(live.session)))[0]
 
     async def _prepare(self, live: LiveTurn, *, again: bool) -> None:
         if live.session.kind == "assistant":
@@ -207,7 +213,7 @@ class TurnLife(Component):
         steps = tuple(step.but(state="failed") if step.state == "running" else step for step in seen)
         snapshot = NOTHING.but(steps=steps)
         if ending.kind == "failed":  # a stop does not wait for a workspace that may be as far out of reach as its agent
-            snapshot = await measured(self._footprints, live.session, live.turn, snapshot)
+            snapshot = await self._measured(live, snapshot)
         await self._end(live, ending, snapshot, owes_a_stop=live.may_be_working)
 
     async def _end(self, live: LiveTurn, ending: Ending, snapshot: Snapshot, *, owes_a_stop: bool = False) -> None:
