@@ -60,6 +60,7 @@ async def test_steering_does_not_slip_into_the_turn_after_its_authors(group):
     await group.ask("!steer as the owner", sender="mia")
     all_queued.set()
     await eventually(lambda: group.agent.prompts)
+    await group.ask("!skip", sender="mia")
     await group.ask("!steer his")
     group.agent.finish("Over")
     await group.drained()
