@@ -33,13 +33,17 @@ class PassingOn(Component):
             await self._store.commit(tx)
 
     async def named_in(self, text: str, session: Session, turn: Turn) -> tuple[Attachment, ...]:
-        """Of those that the turn's author sent. Phones reuse names, so a name means the latest message that had it."""
+        """Of those that the turn's author sent, or else the turn's own: a model often forgets to name them.
+
+        Phones reuse names, so a name means the latest message that had it.
+        """
         if not turn.origin:
             return ()
         stored = await self._store.redis.zrange(_key(session, turn.person, turn.origin), 0, -1, withscores=True)
         sent = [(Attachment.from_json(each), at) for each, at in stored]
         latest = {file.name: at for file, at in sent}
-        return tuple(file for file, at in sent if at == latest[file.name] and _names(text, file.name))
+        named = tuple(file for file, at in sent if at == latest[file.name] and _names(text, file.name))
+        return named or tuple(file for file, at in sent if at == turn.prompt.at)
 
 
 def with_files(ask: Ask, files: Sequence[Attachment]) -> Ask:

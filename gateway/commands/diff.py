@@ -1,5 +1,6 @@
 """`!diff`: all of a session's work, for reading on a phone and for `git apply`."""
 
+import asyncio
 from collections.abc import Sequence
 from itertools import product
 
@@ -11,7 +12,7 @@ from gateway.contracts.cards import Card, Row
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.projects.changes.diffs import Diffs
-from gateway.projects.changes.folding import generated, hunks_by_path, short_diff
+from gateway.projects.changes.folding import generated, short_diff
 from gateway.projects.changes.patches import as_files, diff_of, diff_of_a_path
 from gateway.projects.transfer.file_kinds import is_image
 from gateway.projects.transfer.linked_files import enclosed
@@ -50,13 +51,13 @@ class DiffCommands(Component):
             return await self._with(card.but(footer=changes.caveat), session, [found] if found else [])
 
         patches = await self._diffs.patches(session.folder, path, by_name=by_name)
-        hunks = hunks_by_path(patches)
-        folded = generated(changes, hunks)
+        folded = generated(changes, patches.hunks)
         folded = {} if path and len(folded) == len(files) else folded  # they are what was asked for
         read = [file for file in files if file.path not in folded]
         pictures = [file.path for file in files if is_image(file.path)]
         shows_pictures = bool(path) and not call.by_agent and len(pictures) == len(files)
-        attached, notes = as_files(patches, session.name, self._mask, only=files[0].path if len(files) == 1 else "")
+        only = files[0].path if len(files) == 1 else ""
+        attached, notes = await asyncio.to_thread(as_files, patches, session.name, self._mask, only=only)
         if shows_pictures and not attached:
             notes = []
         elif pictures and not shows_pictures:
@@ -64,7 +65,7 @@ class DiffCommands(Component):
         card = Card(
             text=paragraphs(
                 about(session, f"{changes_line(files)} since the merge base"),
-                short_diff(read, hunks, self._mask, titled=len(files) > 1),
+                short_diff(read, patches, self._mask, titled=len(files) > 1),
             ),
             rows=(*first_file_rows(session, read), *_folded_rows(session, list(folded.values()))),
             files=attached,

@@ -1,5 +1,6 @@
 """A session's changes as documents, and what an editor sends back: comments on lines, and selections."""
 
+import asyncio
 from collections.abc import Sequence
 from functools import partial
 from urllib.parse import quote, unquote
@@ -12,15 +13,16 @@ from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.contracts.requests import Option, Question
 from gateway.projects.builder_sessions import BuilderSessions
-from gateway.projects.changes.diffs import Diffs
+from gateway.projects.changes.diffs import Diffs, withheld
 from gateway.projects.changes.patches import (
     as_files,
     diff_of,
     diff_of_a_path,
-    mask_any_encoding,
     too_long_a_patch,
     what_is_hard_to_see,
 )
+from gateway.projects.transfer.file_kinds import is_secret, without_secrets
+from gateway.projects.transfer.sharing import CANNOT_BE_MASKED
 from gateway.sessions.agents import Agents
 from gateway.sessions.finder import SessionFinder
 from gateway.sessions.prompts import Prompts
@@ -40,7 +42,8 @@ def file_rows(session: Session, files: Sequence[FileChange]) -> tuple[Row, ...]:
         before, after, patch = (f"side {session.key} {side} {_spelled(path)}" for side in _SIDES)
         review = f"feedback {session.key}"
         document = Document(name=path, read=after, before=before, patch=patch, review=review, session=session.key)
-        return Row(text=f"{code(file.path)} +{file.added} −{file.removed}", document=document)
+        text = f"{code(file.path)} +{file.added} −{file.removed}"
+        return Row(text=dotted(text, "not shown")) if is_secret(path) else Row(text=text, document=document)
 
     return tuple(map(row, files))
 
@@ -101,13 +104,17 @@ class ReviewCommands(Component):
         folder, name = await self._agents.folder_of(session), path.rpartition("/")[2]
         if side == "patch":
             return await self._patch(folder, path, name)
-        content = mask_any_encoding(self._mask, await self._diffs.side(folder, path, side))
+        content = await asyncio.to_thread(without_secrets, self._mask, await self._diffs.side(folder, path, side))
+        if content is None:
+            raise withheld(path, CANNOT_BE_MASKED)
         return Card(files=(File(name=name, mime="text/plain", content=content),))
 
     async def _patch(self, folder: str, path: str, name: str) -> Card:
         patches = await self._diffs.patches(folder, path, exactly=True)
         if patches.is_cut:
             raise Refused(too_long_a_patch(path))
+        if patches.private and not patches.by_repo:
+            raise withheld(path)
         if not patches.by_repo:
             unchanged = "Git ignores it, or it does not differ from the merge base."
             return Card(text="It changed, but is not text." if patches.binaries else unchanged)

@@ -3,7 +3,6 @@
 Whatever goes inline is sent to the model again with every later request, so each prompt has an allowance.
 """
 
-import codecs
 import json
 import re
 from collections.abc import Callable, Sequence
@@ -28,7 +27,7 @@ _MEDIA = {
     "image/webp": rb"RIFF....WEBPVP8",
     PDF: rb"%PDF-.*%%EOF",
 }
-_NOT_TEXT = re.compile(r"[\x00-\x06\x0e-\x19\x1c-\x1f]")
+_NOT_TEXT = re.compile(rb"[\x00-\x06\x0e-\x19\x1c-\x1f]")
 
 
 @dataclass(frozen=True)
@@ -61,8 +60,8 @@ def file_note(
     characters, media_bytes = allowance.characters, allowance.media_bytes
     for file, path in zip(files, paths or [""] * len(files), strict=True):
         mime = next((mime for mime, shape in _MEDIA.items() if re.match(shape, file.content, re.DOTALL)), "")
-        text, encoding = (None, "") if mime else _decoded(file.content)
-        line = f"- {_named(file, path)}: {len(file.content):,} bytes, {mime or encoding or 'not text'}"
+        text = None if mime or _NOT_TEXT.search(file.content) else file.content.decode("utf-8-sig", errors="replace")
+        line = f"- {_named(file, path)}: {len(file.content):,} bytes, {mime or _kind_of(text)}"
         may_attach = mime and len(file.content) <= media_bytes and (mime != PDF or allowance.is_all_it_gets)
         if text is not None and len(text) <= characters:
             characters -= len(text)
@@ -87,15 +86,8 @@ def without_note(prompt: str) -> str:
     return re.sub(rf"(?s)(?:^|\n\n){re.escape(_START)}\n.*\n{re.escape(_END)}$", "", prompt)
 
 
-def _decoded(content: bytes) -> tuple[str | None, str]:
-    """Its text and what to call that, if it is text."""
-    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    tries = {"utf-16": "UTF-16 text"} if is_wide else {"utf-8-sig": "UTF-8 text", "cp1252": "text, perhaps Latin-1"}
-    for codec, name in tries.items():
-        with suppress(UnicodeDecodeError):
-            if not _NOT_TEXT.search(text := content.decode(codec)):
-                return text, name
-    return None, ""
+def _kind_of(text: str | None) -> str:
+    return "binary" if text is None else "text, with \ufffd for what is not UTF-8" if "\ufffd" in text else "text"
 
 
 def _named(file: File, path: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from html import unescape
+from itertools import pairwise
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
@@ -20,7 +21,14 @@ HOW_TO_SEND = (
 """For an agent's brief."""
 LONGEST_PATH = 1000
 
-_BRACKETS = re.compile(r"\\.|(?P<opens>!?\[)|\](?:\((?P<target>(?:\\.|[^\\()\n]|\([^()\n]{0,200}+\)){1,1000}+)\))?")
+_BRACKETS = re.compile(
+    r"""\\. | (?P<ticks>`++)(?:[^\n]{1,300}?(?<!`)(?P=ticks)(?!`))? | (?P<opens>!?\[)
+      | \](?:\((?P<target>(?:\\.|[^\\()\n]|\([^()\n]{0,200}+\)){1,1000}+)\))?""",
+    re.VERBOSE,
+)
+_DEFINITION = re.compile(r"^ {0,3}\[(?P<label>[^][\n^]{1,200})(?P<closing>\]:[ \t]*+(?P<target>.{1,1000}))$", re.M)
+_LABEL = re.compile(r"\[([^][\n]{1,200})\](?![:(])")
+_FILE_NAME = re.compile(r"\S*/\S*|.*\.\w+(?:[#?]\S*)?")
 _TITLE = re.compile(r"""\s("[^"]*"|'[^']*')$""")
 _ON_DISK = re.compile(r"(?:file|sandbox):(?://(?:localhost)?(?=/)|//)?", re.IGNORECASE)
 _ELSEWHERE = re.compile(r"[a-z][a-z0-9+.-]*:|//|[#?]|www\.|$", re.IGNORECASE)
@@ -34,9 +42,11 @@ class FileLink:
     """The path, with any `%20` or `#heading` still in it, since those can be part of a name."""
     lines: str
     """Such as `:12-14`."""
-    opening: slice
+    opening: slice | None
     closing: slice
-    """Where `![` and `](target)` are in the text."""
+    """Where `![` and `](target)` are in the text. A reference link has only the `]: target` of its definition."""
+    is_doubtful: bool
+    """It may be code or prose, such as `handlers[name](event.data)`, unless there is such a file."""
 
     @property
     def spellings(self) -> tuple[str, ...]:
@@ -47,7 +57,7 @@ class FileLink:
 
 def file_links(markdown: str) -> list[FileLink]:
     """The parser keeps no positions and takes no space in a target. So it is shown numbers in place of the targets."""
-    if not (candidates := list(_candidates(markdown))):
+    if not (candidates := [*_inline_links(markdown), *_reference_links(markdown)]):
         return []
     probes = [(link.closing, f"]({_PROBE}{number})") for number, link in enumerate(candidates)]
     spans = [span for block in _parser().blocks(_edited(markdown, probes)) for span in block.children or ()]
@@ -56,9 +66,11 @@ def file_links(markdown: str) -> list[FileLink]:
 
 
 def as_words(markdown: str, paths: dict[FileLink, str]) -> str:
-    """Each link as its label and the path that is given for it."""
+    """Each link as its label and the path that is given for it. A reference link shows its path already."""
     edits = []
     for link, path in paths.items():
+        if not link.opening:
+            continue
         label = as_text(markdown[link.opening.stop : link.closing.start]).strip().removeprefix("./")
         named = without_line(label)
         if not named or named in link.spellings or f"/{path}".endswith(f"/{named}"):
@@ -74,20 +86,36 @@ def without_line(path: str) -> str:
     return _LINE.sub("", path)
 
 
-def _candidates(markdown: str) -> Iterator[FileLink]:
+def _inline_links(markdown: str) -> Iterator[FileLink]:
     openings: list[slice] = []
     for mark in _BRACKETS.finditer(markdown) if "](" in markdown else ():
         if mark["opens"]:
             openings.append(slice(*mark.span()))
         elif mark[0][0] == "]" and openings:
-            opening, target = openings.pop(), _TITLE.sub("", (mark["target"] or "").strip()).strip()
-            target = unescape(re.sub(r"\\([^\w]|_)", r"\1", target.removeprefix("<").removesuffix(">")))
-            line = _LINE.search(target)
-            path = target[: line.start()] if line else target
-            is_a_call = mark.string[opening.start - 1 : opening.start].isidentifier() and not re.search(r"\.\w|/", path)
-            if (scheme := _ON_DISK.match(path)) or not (is_a_call or _ELSEWHERE.match(path) or target[:4] == "tel:"):
-                lines = ":" + "-".join(filter(None, line.groups())) if line else ""
-                yield FileLink(path[scheme.end() if scheme else 0 :], lines, opening, slice(*mark.span()))
+            opening = openings.pop()
+            before = markdown[max(0, opening.start - 1) : opening.start]
+            is_indexed = markdown[opening.start] == "[" and bool(re.match(r"[\w\])]", before))
+            yield from _link(mark["target"] or "", opening, slice(*mark.span()), is_indexed=is_indexed)
+
+
+def _reference_links(markdown: str) -> Iterator[FileLink]:
+    used = {label.casefold() for label in _LABEL.findall(markdown)} if "]:" in markdown else ()
+    for definition in _DEFINITION.finditer(markdown) if used else ():
+        if definition["label"].casefold() in used:
+            yield from _link(definition["target"], None, slice(*definition.span("closing")))
+
+
+def _link(target: str, opening: slice | None, closing: slice, *, is_indexed: bool = False) -> Iterator[FileLink]:
+    """If the target can be a file."""
+    target = _TITLE.sub("", target.strip()).strip().removeprefix("<").removesuffix(">")
+    target = unescape(re.sub(r"\\([^\w]|_)", r"\1", target))
+    line = _LINE.search(target)
+    path = target[: line.start()] if line else target
+    is_named_so = bool(_FILE_NAME.fullmatch(path))
+    is_no_file = _ELSEWHERE.match(path) or target[:4] == "tel:" or ((is_indexed or not opening) and not is_named_so)
+    if (scheme := _ON_DISK.match(path)) or not is_no_file:
+        lines = ":" + "-".join(filter(None, line.groups())) if line else ""
+        yield FileLink(path[scheme.end() if scheme else 0 :], lines, opening, closing, is_indexed or not is_named_so)
 
 
 def _edited(text: str, edits: list[tuple[slice, str]]) -> str:
@@ -96,7 +124,9 @@ def _edited(text: str, edits: list[tuple[slice, str]]) -> str:
         if place.start >= done:
             pieces += [text[done : place.start], replacement]
             done = place.stop
-    return "".join([*pieces, text[done:]])
+    pieces = list(filter(None, [*pieces, text[done:]]))
+    # Two spans of code that touch would be read as one.
+    return "".join(f" {each}" if last[-1:] == each[0] == "`" else each for last, each in pairwise(["", *pieces]))
 
 
 @cache

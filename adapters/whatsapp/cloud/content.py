@@ -18,6 +18,8 @@ MAX_COMMAND = 190
 _MEDIA = {"image/jpeg": ("image", 5), "image/png": ("image", 5), "video/mp4": ("video", 16)}
 _DOCUMENT = ("document", 100)
 """The kind of message, and its limit in megabytes."""
+_INSTEAD = {"image": "a PNG or JPEG", "video": "an MP4", "audio": "an MP4"}
+_ELSEWHERE = "or get it with `!file` in another channel."
 _DOCUMENTS = ("application/pdf", "application/msword", "application/vnd.ms-", "application/vnd.openxmlformats-")
 
 
@@ -41,10 +43,10 @@ def cannot_carry(file: File) -> str:
     kind, megabytes = _MEDIA.get(file.mime, _DOCUMENT)
     if len(file.content) > megabytes * 2**20:
         limit = f"WhatsApp's {megabytes} MB limit for {kind}s"
-        return f"{code(file.name)} is over {limit}. Ask for a smaller one, or get it in another channel."
-    is_utf16 = file.content.startswith((b"\xff\xfe", b"\xfe\xff"))
-    if not _has_its_own_type(file) and b"\0" in file.content and not is_utf16:
-        return f"WhatsApp does not take files such as {code(file.name)}. Get it in another channel."
+        return f"{code(file.name)} is over {limit}. Ask for a smaller one, {_ELSEWHERE}"
+    if not _has_its_own_type(file) and b"\0" in file.content:
+        instead = _INSTEAD.get(file.mime.partition("/")[0], "its content as text, a PDF or an Office file")
+        return f"WhatsApp does not take files such as {code(file.name)}. Ask for {instead}, {_ELSEWHERE}"
     return ""
 
 

@@ -1,5 +1,7 @@
 """What differs in a session's folder since the merge base."""
 
+import codecs
+import posixpath
 import re
 from dataclasses import dataclass, field
 
@@ -17,6 +19,7 @@ from gateway.projects.changes.snapshots import (
     untracked_limit,
 )
 from gateway.projects.orchestrator import Orchestrator, ScriptFailed
+from gateway.projects.transfer.file_kinds import is_secret
 from gateway.toolkit.markdown import code
 
 
@@ -33,6 +36,10 @@ class Changes:
 class Patches:
     by_repo: dict[str, bytes]
     """Each applies in that repository. `.` is the folder itself."""
+    hunks: dict[str, bytes]
+    """Each file's patch from its first `@@`, under the path that `Changes` has for it."""
+    private: list[str]
+    """The files that are left out since they may hold secrets."""
     binaries: int
     """How many files are left out for not being text."""
     is_cut: bool
@@ -58,20 +65,29 @@ class Diffs:
         """Of whole files only, so that they apply. Without `exactly`, the path is looked for in every repository."""
         output = await self._since_base(folder, "patch" if exactly else "patches", _by_name(path) if by_name else path)
         is_cut = len(output) >= MAX_BYTES
-        pieces = re.split(rb"(?m)^(?=diff --git |patchbay-part )", output)
+        pieces = re.split(rb"(?m)^(?=diff --git |patchbay-(?:part|copied) )", output)
         by_repo: dict[str, list[bytes]] = {}
-        repo, binaries = ".", 0
+        hunks: dict[str, bytes] = {}
+        repo, copied, private, binaries = ".", set(), [], 0
         for piece in filter(None, pieces[:-1] if is_cut else pieces):
-            if piece.startswith(b"patchbay-part "):
-                repo = piece.partition(b" ")[2].decode(errors="replace").removesuffix("\n")
+            kind, _, rest = piece.removesuffix(b"\n").partition(b" ")
+            if kind == b"patchbay-part":
+                repo = rest.decode(errors="replace")
+            elif kind == b"patchbay-copied":
+                copied.add(_path_in(repo, _unquoted(rest)))
+            elif is_secret(file := _path_in(repo, _name_in(piece))) or file in copied:
+                private.append(file)
             elif b"\nBinary files " in piece:
                 binaries += 1
             else:
                 by_repo.setdefault(repo, []).append(piece)
-        return Patches({repo: b"".join(files) for repo, files in by_repo.items()}, binaries, is_cut)
+                hunks[file] = hunks.get(file, b"") + b"".join(piece.partition(b"\n@@")[1:]).removeprefix(b"\n")
+        return Patches({repo: b"".join(files) for repo, files in by_repo.items()}, hunks, private, binaries, is_cut)
 
     async def side(self, folder: str, path: str, which: str) -> bytes:
         """A changed file, `old` or `new`. It is empty where the file does not exist, and for one that is unchanged."""
+        if is_secret(posixpath.normpath(path)):
+            raise withheld(path)
         content = await self._since_base(folder, which, path)
         if len(content) >= MAX_BYTES:
             raise _over_the_limit(path)
@@ -83,10 +99,30 @@ class Diffs:
         except ScriptFailed as failure:
             if failure.said[-1] == "too big":
                 raise _over_the_limit(path) from None
+            if failure.said[-1] == "copied":
+                raise withheld(path) from None
             if failure.said[-1] != "no repository":
                 raise
             advice = "Have the agent run `git init` there and commit, to see what changes from then on."
             raise Refused(f"{code(folder, 200)} is not in a git repository. {advice}") from None
+
+
+def withheld(path: str, why: str = "may hold secrets") -> Refused:
+    return Refused(f"{code(path)} {why}. Open it in the workspace.")
+
+
+def _name_in(patch: bytes) -> bytes:
+    """Its first line has the same one twice, since renames are not looked for."""
+    names = patch.partition(b"\n")[0].removeprefix(b"diff --git ")
+    return _unquoted(names[: len(names) // 2]).removeprefix(b"a/")
+
+
+def _unquoted(name: bytes) -> bytes:
+    return codecs.escape_decode(name[1:-1])[0] if name.startswith(b'"') else name
+
+
+def _path_in(repo: str, name: bytes) -> str:
+    return ("" if repo == "." else f"{repo}/") + name.decode(errors="replace")
 
 
 def _by_name(path: str) -> str:
@@ -95,4 +131,4 @@ def _by_name(path: str) -> str:
 
 
 def _over_the_limit(path: str) -> Refused:
-    return Refused(f"{code(path)} is over the {MAX_MEGABYTES} MB limit. Open it in the workspace.")
+    return withheld(path, f"is over the {MAX_MEGABYTES} MB limit")

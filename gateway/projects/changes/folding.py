@@ -1,13 +1,12 @@
 """What of a diff a person reads in the message itself."""
 
-import codecs
 import re
 from collections.abc import Sequence
 
 from gateway.contracts.agent import FileChange
 from gateway.projects.changes.diffs import Changes, Patches
-from gateway.projects.changes.patches import mask_any_encoding
-from gateway.projects.transfer.file_kinds import is_generated, is_secret
+from gateway.projects.changes.patches import mask_patch
+from gateway.projects.transfer.file_kinds import is_generated
 from gateway.toolkit.markdown import fence
 from gateway.toolkit.masking import Masker
 
@@ -15,19 +14,6 @@ MAX_LINES, MAX_CHARACTERS = 40, 2000
 _MARKED = re.compile(rb"@@ \S+ \+1\b.*\n(?:.*\n){0,4}?[+ ]\W.{0,80}(?:@generated|(?i:generated\b.{0,120}do not edit))")
 _MINIFIED = re.compile(r"\.([cm]?js|css)$")
 MINIFIED_LINE = 500
-
-
-def hunks_by_path(patches: Patches) -> dict[str, bytes]:
-    """Each file's patch from its first `@@`, under the path that `Changes` has for it."""
-    hunks: dict[str, bytes] = {}
-    for repo, patch in patches.by_repo.items():
-        for piece in re.split(rb"(?m)^diff --git ", patch)[1:]:
-            names = piece.partition(b"\n")[0]  # the same one twice, since renames are not looked for
-            name = names[: len(names) // 2]
-            name = codecs.escape_decode(name[1:-1])[0] if name.startswith(b'"') else name
-            path = ("" if repo == "." else f"{repo}/") + name[2:].decode(errors="replace")
-            hunks[path] = hunks.get(path, b"") + b"".join(piece.partition(b"\n@@")[1:]).removeprefix(b"\n")
-    return hunks
 
 
 def generated(changes: Changes, hunks: dict[str, bytes]) -> dict[str, FileChange]:
@@ -41,11 +27,12 @@ def generated(changes: Changes, hunks: dict[str, bytes]) -> dict[str, FileChange
     return {file.path: file for file in changes.files if changes.generated.get(file.path, looks_generated(file.path))}
 
 
-def short_diff(files: Sequence[FileChange], hunks: dict[str, bytes], mask: Masker, *, titled: bool) -> str:
-    """Of all of them or nothing, since a part would pass for the whole. A secret file's lines stay out of the chat."""
-    paths = [file.path for file in files if (file.added or file.removed) and not is_secret(file.path)]
+def short_diff(files: Sequence[FileChange], patches: Patches, mask: Masker, *, titled: bool) -> str:
+    """Of all of them or nothing, since a part would pass for the whole."""
+    hunks = patches.hunks
+    paths = [file.path for file in files if (file.added or file.removed) and file.path not in patches.private]
     if any(path not in hunks for path in paths) or sum(len(hunks[path]) for path in paths) > 4 * MAX_CHARACTERS:
         return ""
     patch = b"".join((f"=== {path}\n".encode() if titled else b"") + hunks[path] for path in paths)
-    text = mask_any_encoding(mask, patch).decode(errors="replace").replace("\r\n", "\n")
+    text = mask_patch(mask, patch).decode(errors="replace").replace("\r\n", "\n")
     return fence(text, "diff") if text and len(text) <= MAX_CHARACTERS and text.count("\n") <= MAX_LINES else ""

@@ -9,12 +9,13 @@ from gateway.projects.names import as_argument, kebab
 from gateway.projects.orchestrator import NAME
 from gateway.toolkit.markdown import code
 from gateway.toolkit.masking import Masker
-from gateway.toolkit.wording import count
+from gateway.toolkit.wording import count, first_few
 
 MASKED = "Secrets in it are masked, so it may not apply as it is."
 
 
-def mask_any_encoding(mask: Masker, content: bytes) -> bytes:
+def mask_patch(mask: Masker, content: bytes) -> bytes:
+    """It is text to git, whatever bytes it holds."""
     return mask(content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
 
 
@@ -36,7 +37,7 @@ def as_files(patches: Patches, name: str, mask: Masker, *, only: str = "") -> tu
     """One for each repository, and sentences on what they lack. `only` is the path, if they are of one file."""
     files, is_masked = [], False
     for repo, patch in patches.by_repo.items():
-        content = mask_any_encoding(mask, patch)
+        content = mask_patch(mask, patch)
         is_masked |= content != patch
         stem = "-".join(filter(None, [kebab(name), kebab(repo.removeprefix("repos/"))])) or "changes"
         files.append(File(name=f"{stem}.diff", mime="text/plain", content=content))
@@ -44,7 +45,9 @@ def as_files(patches: Patches, name: str, mask: Masker, *, only: str = "") -> tu
         cut = too_long_a_patch(only)
     else:
         cut = f"The patch stops short at {MAX_MEGABYTES} MB: narrow it with {diff_of_a_path(name)}."
+    private = first_few([code(path) for path in dict.fromkeys(patches.private)], 3)
     notes = [
+        f"Left out, for the secrets that may be there: {private}." if patches.private else "",
         f"The patch leaves out {count(patches.binaries, 'binary file')}." if patches.binaries else "",
         cut if patches.is_cut else "",
         MASKED if is_masked else "",

@@ -1,4 +1,4 @@
-# uses: snapshot
+# uses: snapshot copies
 # SHOW PATH LIMIT: compares all the work in a folder with the merge base.
 # SHOW is "files" or "patches", or else for one file "patch", "old" or "new".
 # A PATH with a slash in front is a pattern, for files or folders.
@@ -12,6 +12,8 @@ marked_as_generated() {
     NR % 3 == 1 { path = $0 }
     NR % 3 == 0 && $0 != "unspecified" { print ($0 == "unset" || $0 == "false" ? "written" : "generated") "\t\t" path }' | records
 }
+
+changed_copies() { if find_list; then git diff-tree --name-only -z "$@" | copies; fi; }
 
 # A path that starts with no part's name is looked for in each, unless one file is wanted.
 compare_part() {
@@ -58,9 +60,10 @@ compare() {
       git diff-tree --name-only -z "$@" | marked_as_generated
       git diff-tree --numstat -z "$@"
       ;;
-    patch*) printf 'patchbay-part %s\n' "$part" && git diff-tree --patch "$@" ;;
+    patch*) printf 'patchbay-part %s\n' "$part" && changed_copies "$@" | sed 's/^/patchbay-copied /' && git diff-tree --patch "$@" ;;
     old) git diff-tree --quiet "$@" || git cat-file blob "$old:$path" 2>/dev/null || : ;;
     new)
+      [ -z "$(changed_copies "$@")" ] || fail copied
       ! big_files | grep -qxF -- "$path" || fail "too big"
       git diff-tree --quiet "$@" || git cat-file blob "$snapshot:$path" 2>/dev/null || :
       ;;

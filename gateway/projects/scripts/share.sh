@@ -1,3 +1,4 @@
+# uses: copies
 # ACTION NUMBER PATH...: tells of files in a session's folder, in records of six fields that each end in a NUL:
 # the path as asked, the real one (from the folder, if inside), an obstacle, size, age in seconds, and its standing in git.
 # "look" tries a path in the folder and in its repositories, "find" also searches for its end. NUMBER is the session's age.
@@ -5,14 +6,7 @@
 action=$1 number=$2 && shift 2
 now=$(date +%s) home=${root%/}
 if [ -d /proc/self ]; then facts() { stat -c '%s %Y %h' "$1"; }; else facts() { stat -f '%z %m %l' "$1"; }; fi
-in_git() { git -C "${real%/*}/" "$@" 2>/dev/null; }
-
-# Whether `.worktreeinclude` names it, and the checkout that worktrees are made from has it.
-is_copied() {
-  source=$(in_git worktree list --porcelain | sed -n '1s/^worktree //p') inner=$(in_git rev-parse --show-prefix)${real##*/}
-  list=$source/.worktreeinclude && { [ -f "$list" ] || list=$(in_git rev-parse --show-toplevel)/.worktreeinclude; }
-  [ -f "$list" ] && [ -n "$(git -C "$source" ls-files --others --ignored --exclude-from="$list" -- "$inner" 2>/dev/null)" ]
-}
+is_copied() (cd "${real%/*}/" && find_list && [ -n "$(printf '%s\000' "$(git rev-parse --show-prefix)${real##*/}" | copies)" ])
 
 # "old" if it was committed before this work began, else "new", or "unseen" if no snapshot has it.
 standing() (
@@ -34,7 +28,7 @@ END
   elif [ ! -f "$real" ]; then obstacle=special
   elif [ "$names" != 1 ]; then obstacle=linked # its other name can be anywhere
   elif [ ! -r "$real" ]; then obstacle=unreadable
-  elif [ "$seen" = unseen ] && is_copied; then obstacle=copied
+  elif [ "$seen" != old ] && is_copied; then obstacle=copied
   fi
 }
 

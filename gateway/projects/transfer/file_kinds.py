@@ -5,19 +5,23 @@ import mimetypes
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import chain
 
 from gateway.toolkit.masking import Masker
 
 MAX_UNPACKED = 20 * 2**20
 MAX_MEMBERS = 10_000
+_PIECE, _OVERLAP = 2**17, 2**13
 
 _IMAGE = re.compile(r"\.(png|jpe?g|gif|webp|svg|bmp|avif|heic|tiff?)$", re.IGNORECASE)
 _DOCUMENT = re.compile(r"\.(pdf|[ct]sv|docx?|xlsx?|pptx?|od[tsp]|zip|t?gz|tar|mp[34]|webm|mov|wav)$", re.IGNORECASE)
 _SECRET = re.compile(
     r"""(?:^|/)(?:
-        \.env(?:\.(?!example$|sample$|template$)[^/]*)? | \.envrc | [._]netrc | \.pgpass | \.pypirc | \.git-credentials
-      | id_(?:rsa|dsa|ecdsa|ed25519)(?:[_-][^/.]*)? | ssh_host_\w+_key | kubeconfig | htpasswd | patchbay\.toml
+        \.env(?![^/]*[._-](?:example|sample|template|dist)$)(?:[._-][^/]*)? | \.envrc | \.flaskenv | \.dev\.vars[^/]*
+      | [._]netrc | \.npmrc | \.pgpass | \.pypirc | \.my\.cnf | \.s3cfg | \.dockercfg | \.docker/config\.json
+      | \.[^/]*[_-](?:token|pass|password) | \.kube/config | (?:[^/]*\.)?env\.(?:local|prod|production)
+      | id_(?:rsa|dsa|ecdsa|ed25519)(?:[_-][^/.]*)? | ssh_host_\w+_key | kubeconfig | \.?htpasswd | patchbay\.toml
       | [^/]*\.(?:env|pem|key|p8|p12|pfx|ppk|jks|keystore|keytab|kdbx|ovpn|kubeconfig|tfvars(?:\.json)?|tfstate)
       | (?:[^/]*[._-])?(?:credentials?|secrets?)
         (?:(?:[._-][^/]*)?\.(?:json|ya?ml|toml|ini|cfg|conf|txt|csv|xml|properties))?
@@ -35,12 +39,6 @@ _GENERATED = re.compile(
     )$""",
     re.VERBOSE,
 )
-_PICTURES = {
-    rb"\x89PNG\r\n": "image/png",
-    rb"\xff\xd8\xff": "image/jpeg",
-    rb"GIF8[79]a": "image/gif",
-    rb"RIFF....WEBP": "image/webp",
-}
 _OFFICE = {"docx": "wordprocessingml.document", "xlsx": "spreadsheetml.sheet", "pptx": "presentationml.presentation"}
 
 
@@ -62,30 +60,43 @@ def is_generated(path: str) -> bool:
 
 
 def mime_of(name: str, content: bytes) -> str:
-    """A channel refuses a picture that is none, so the name is not believed there."""
-    if picture := next((mime for start, mime in _PICTURES.items() if re.match(start, content, re.DOTALL)), None):
-        return picture
-    if office := _OFFICE.get(name.rpartition(".")[2].lower()):
-        return f"application/vnd.openxmlformats-officedocument.{office}"
-    guess, packing = mimetypes.guess_type(f"/{name}")
-    if is_text(content):
-        return guess if guess in ("text/csv", "text/markdown", "text/html", "image/svg+xml") else "text/plain"
-    is_wrong = packing or not guess or guess.startswith("text/") or guess in _PICTURES.values()
-    return "application/octet-stream" if is_wrong else str(guess)
+    """By its ending. Text goes as plain text, since `.ts` is also the ending of a video."""
+    mime = _types().guess_type(f"/{name}")[0] or "application/octet-stream"
+    return "text/plain" if is_text(content) and mime not in ("text/csv", "image/svg+xml") else mime
 
 
 def is_text(content: bytes) -> bool:
-    return content.startswith((b"\xff\xfe", b"\xfe\xff")) or not (b"\0" in content or content.startswith(b"%PDF-"))
+    return not (b"\0" in content or content.startswith(b"%PDF-"))
 
 
-def holds_a_secret(mask: Masker, content: bytes) -> bool:
-    """For what masking would damage. An archive is looked into, one level deep."""
+def without_secrets(mask: Masker, content: bytes) -> bytes | None:
+    """Masking would damage what is not text, so that is None if it holds one. An archive is read one level deep."""
+    if is_text(content):
+        return mask(content)
     for name, inner in chain([("", content)], _members(content)):
-        # Without its NULs, UTF-16 reads as text. A line break keeps chance bytes from joining up into a secret's shape.
-        text = inner.replace(b"\0", b"").decode(errors="replace").replace("\ufffd", "\n")
-        if is_secret(name) or mask(text) != text:
-            return True
-    return False
+        if is_secret(name) or any(mask(text) != text for text in _as_texts(inner)):
+            return None
+    return content
+
+
+def _as_texts(content: bytes) -> Iterator[str]:
+    """In pieces that overlap, since no other thread runs while a pattern is matched."""
+    content = content.replace(b"\0", b"")
+    for start in range(0, len(content), _PIECE):
+        # A line break keeps chance bytes from joining up into a secret's shape.
+        yield content[start : start + _PIECE + _OVERLAP].decode(errors="replace").replace("\ufffd", "\n")
+
+
+@cache
+def _types() -> mimetypes.MimeTypes:
+    """The same on every machine, with the endings that Python 3.11 lacks."""
+    types = mimetypes.MimeTypes()
+    types.encodings_map.clear()  # `a.csv.gz` is no table
+    types.suffix_map.clear()
+    types.add_type("image/webp", ".webp")
+    for ending, kind in _OFFICE.items():
+        types.add_type(f"application/vnd.openxmlformats-officedocument.{kind}", f".{ending}")
+    return types
 
 
 def _members(content: bytes) -> Iterator[tuple[str, bytes]]:

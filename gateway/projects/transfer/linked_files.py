@@ -47,7 +47,7 @@ class LinkedFiles(Component):
 
     async def gather(self, session: Session, past: PastTurn) -> tuple[PastTurn, Enclosures]:
         """The turn with its links as words, and what goes with it. It never fails, and takes `TURN_TIME` at most."""
-        if "](" not in past.answer or not (links := await asyncio.to_thread(file_links, past.answer)):
+        if "]" not in past.answer or not (links := await asyncio.to_thread(file_links, past.answer)):
             return past, Enclosures()
         found: dict[FileLink, Found] = {}
         try:
@@ -59,7 +59,8 @@ class LinkedFiles(Component):
             log.warning("passed over linked files", turn=past.id, cause=str(error))
             note = f"⚠️ The linked files could not be read. Get one with {file_command(session, 'PATH')}."
             wanted, enclosures = [], Enclosures(note=note)
-        paths = {link: _shown(session, link, found.get(link)) for link in links}
+        real = {link for link, each in found.items() if each.obstacle != NOT_FOUND}
+        paths = {link: _shown(session, link, found.get(link)) for link in links if link in real or not link.is_doubtful}
         sent = tuple(each.path for each in wanted if each.file)
         return past.but(answer=as_words(past.answer, paths), files=sent), enclosures
 
@@ -80,6 +81,8 @@ class LinkedFiles(Component):
             matches = [each for path in link.spellings for each in there if each.asked == path]
             missing = Found(link.spellings[0], link.spellings[0], NOT_FOUND)
             found[link] = each = min(matches, key=lambda each: each.age, default=missing)
+            if link.is_doubtful and not matches:
+                continue
             # A link to a line cites the file, so it is sent only by the turn that made it.
             if is_image(each.path) or (matches and _is_made(session, each, [past] if link.lines else turns)):
                 wanted[each.path] = each
@@ -136,6 +139,8 @@ def _shown(session: Session, link: FileLink, found: Found | None) -> str:
 def _note(wanted: Sequence[Found]) -> str:
     withheld = [each.refusal for each in wanted if not each.file]
     more = [f"Nor are {len(withheld) - MAX_NOTES} more."] if withheld[MAX_NOTES:] else []
+    if any(each.is_misplaced and is_image(each.path) for each in wanted):  # where screenshot tools put them
+        more.append("Have the agent save its pictures in the session's folder, outside dot folders.")
     masked = [code(each.path) for each in wanted if each.is_masked]
     return paragraphs(
         " ".join(["⚠️ Not sent:", *withheld[:MAX_NOTES], *more]) if withheld else "",

@@ -9,7 +9,7 @@ from bindings.sessions import Session
 from gateway.contracts.cards import File
 from gateway.contracts.settings import Settings
 from gateway.projects.orchestrator import Orchestrator, Place
-from gateway.projects.transfer.file_kinds import holds_a_secret, is_secret, is_text, mime_of
+from gateway.projects.transfer.file_kinds import is_secret, mime_of, without_secrets
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code
 from gateway.toolkit.masking import Masker
@@ -23,7 +23,8 @@ _OBSTACLES = {
     "unreadable": "cannot be read",
     "copied": "is private: `.worktreeinclude` names it",
 }
-NOT_FOUND, _EMPTY = "was not found", "is empty"
+NOT_FOUND, _EMPTY, _HIDDEN = "was not found", "is empty", "is a dot file, or in a dot folder"
+CANNOT_BE_MASKED = "holds a secret, which cannot be masked in such a file"
 _ADVICE = {
     _OBSTACLES["folder"]: "Name a file in it, or have the agent zip it.",
     _OBSTACLES["linked"]: "Have the agent make a copy.",
@@ -51,6 +52,10 @@ class Found:
     @property
     def refusal(self) -> str:
         return f"{code(self.asked if self.path.startswith('/') else self.path)} {self.obstacle}."
+
+    @property
+    def is_misplaced(self) -> bool:
+        return self.obstacle in (_OBSTACLES["outside"], _HIDDEN)
 
     @property
     def advice(self) -> str:
@@ -120,7 +125,7 @@ class Sharing(Component):
         if any(map(is_secret, paths)):
             return "may hold secrets"
         if any(part.startswith(".") and part not in (".", "..") for path in paths for part in path.split("/")):
-            return "is a dot file, or in a dot folder"
+            return _HIDDEN
         if found.obstacle:
             return found.obstacle
         if found.size > self._most_bytes:
@@ -130,8 +135,7 @@ class Sharing(Component):
     def _masked(self, found: Found) -> Found:
         if found.obstacle or not (file := found.file):
             return replace(found, file=None)
-        content = self._mask(file.content) if is_text(file.content) else file.content
-        if (b"\0" in content or not is_text(content)) and holds_a_secret(self._mask, content):
-            return replace(found, file=None, obstacle="holds a secret, which cannot be masked in such a file")
+        if (content := without_secrets(self._mask, file.content)) is None:
+            return replace(found, file=None, obstacle=CANNOT_BE_MASKED)
         masked = file.but(mime=mime_of(file.name, content), content=content)
         return replace(found, file=masked, is_masked=content != file.content)

@@ -25,11 +25,13 @@ async def test_what_meta_would_refuse_is_named_in_the_text_and_holds_back_no_oth
     bay = await start(cloud)
     await bay.caught_up(cloud)
     huge, film = SHOT.but(name="huge.png", content=PNG + bytes(5 * 2**20)), ARCHIVE.but(name="a.mp4", mime="video/mp4")
-    await bay.post("Four", files=(ARCHIVE, huge, film, SHOT))
+    gif = ARCHIVE.but(name="a.gif", mime="image/gif")
+    await bay.post("Five", files=(ARCHIVE, gif, huge, film, SHOT))
     await bay.drained()
     assert files(cloud) == [(None, film.content), (None, PNG)]
-    [said] = cloud.showing("Four")
+    [said] = cloud.showing("Five")
     assert "does not take files such as `site.zip`" in said.text
+    assert "`a.gif`. Ask for a PNG or JPEG, or get it with `!file` in another channel." in said.text
     assert "`huge.png` is over WhatsApp's 5 MB limit for images" in said.text
 
 

@@ -68,7 +68,8 @@ def fetch(site, folder):
 
 async def test_nothing_leaves_that_is_outside_hidden_or_secret(fetch, folder, site, tmp_path):
     write(tmp_path, {"private": "1", "deep/private": "1"})
-    write(site.repos / "web", {".worktreeinclude": "build/local.*\n", "build/local.json": "1"})
+    write(site.repos / "web", {".worktreeinclude": "local.*\n", "build/local.json": "1", "local.ini": "1"})
+    write(folder / "web", {"local.ini": "1"})  # git does not ignore this one
     secrets = (
         "id_rsa",
         "tls/server.KEY",
@@ -89,7 +90,7 @@ async def test_nothing_leaves_that_is_outside_hidden_or_secret(fetch, folder, si
         "outside": ["web/out", "door/private", f"../{NAME}-2/neighbour", "web/door/../private", f"{tmp_path}/private"],
         "may hold secrets": [*secrets, "in"],
         "dot file": [".notes", ".cache/a.png", "dot", ".alias", f"{folder}/web/.alias", "web/.git"],
-        ".worktreeinclude": ["build/local.json"],
+        ".worktreeinclude": ["build/local.json", "local.ini"],
         "hard link": ["hard"],
         "not an ordinary file": ["pipe"],
         "is a folder": ["web", "."],
@@ -99,20 +100,21 @@ async def test_nothing_leaves_that_is_outside_hidden_or_secret(fetch, folder, si
 
 
 async def test_a_file_arrives_as_it_is_under_any_name(fetch, folder):
-    files = {"-n $(x) 'é'\t*.png": PNG, "build/secrets.py": b"\xe9\r\n", "fake.png": b"text"}
+    files = {"-n $(x) 'é'\t*.png": PNG, "build/secrets.py": b"\xe9\r\n", "a.ts": b"text"}
     put(folder / "web", files)
     (folder / "latest").symlink_to("web/build")
-    got = await fetch("-n $(x) 'é'\t*.png", "latest/secrets.py", f"{folder}/web/fake.png", "missing")
+    got = await fetch("-n $(x) 'é'\t*.png", "latest/secrets.py", f"{folder}/web/a.ts", "missing")
     assert [file.content for file in got.values()] == list(files.values())
     assert [file.mime for file in got.values()] == ["image/png", "text/plain", "text/plain"]
 
 
-async def test_text_is_masked_in_any_encoding_and_other_files_with_a_secret_stay(fetch, folder):
-    texts = {encoding: f"café {SECRET}".encode(encoding) for encoding in ("utf-8", "latin-1", "utf-16")}
+async def test_text_is_masked_and_other_files_with_a_secret_stay(fetch, folder):
+    texts = {encoding: f"café {SECRET}".encode(encoding) for encoding in ("utf-8", "latin-1")}
     binaries = {
         "a.sqlite": b"\0\xff" + SECRET.encode(),
         "a.pdf": b"%PDF-1.4 ghp_" + b"a" * 30,
-        "wide": SECRET.encode("utf-16-le"),
+        "wide": SECRET.encode("utf-16"),
+        "across.bin": b"\0" + b"\xff" * (2**17 - 9) + SECRET.encode(),
         "a.docx": zipped({"word/document.xml": SECRET * 9}),
         "a.zip": zipped({"app/.env": "A=1"}),
         "a.gz": gzip.compress(SECRET.encode() * 9),
@@ -156,11 +158,12 @@ async def web(terminal, site):
 
 
 async def test_an_answer_brings_images_and_what_the_agent_made(terminal, web, gateway, model):
-    put(web, {"logo.png": PNG, "mine.txt": b"1", "build/old.txt": b"1"})
+    put(web, {"logo.png": PNG, ".shots/a.png": PNG, "mine.txt": b"1", "build/old.txt": b"1"})
     os.utime(web / "build/old.txt", (time.time() - 600,) * 2)
     work = "cd web; echo 2 | tee -a src/app.py totals.csv 'new one.py' build/out.txt .env; git add n*; git commit -m a"
     links = f"![logo](logo.png) [app.py]({web}/src/app.py#L2) [a](file://{web}/new%20one.py:1) [b](./web/build/out.txt)"
     more = "[c](totals.csv) [d](data.csv) [e](mine.txt) [f](build/old.txt) [g](.env) ![h](gone.png) ![](web/logo.png)"
+    more += " ![i](.shots/a.png)"
     answer = await answer_to(terminal, work, f"{links} {more}")
     assert sorted(names(answer)) == ["logo.png", "new one.py", "out.txt", "totals.csv"]
     text, note = answer.text.split("\n\n")[-2:]
@@ -169,10 +172,12 @@ async def test_an_answer_brings_images_and_what_the_agent_made(terminal, web, ga
     assert "`web/data.csv` is not the agent's work: get it with `!file 0013-market-maker web/data.csv`." in note
     assert "`web/.env` may hold secrets." in note
     assert "`gone.png` was not found." in note
+    assert note.endswith("Have the agent save its pictures in the session's folder, outside dot folders.")
     assert HOW_TO_SEND in str(model.requests[-1])
 
-    later = await answer_to(terminal, "true", "[a](<new one.py#L1>) [b](build/out.txt) [app](src/app.py)")
-    assert names(later) == ["out.txt"]
+    prose = "Use on[name](event.csv) or [1, 2](both included), and [b][1].\n\n[1]: build/out.txt"
+    later = await answer_to(terminal, "true", f"[a](<new one.py#L1>) [app](src/app.py)\n\n{prose}")
+    assert (names(later), later.text.endswith(prose)) == (["out.txt"], True)
 
     session = next(event.session for event in terminal.messages.values() if event.card == answer)
     rows = (await gateway.call("GET", f"/api/v1/sessions/{session}")).json()["turns"][0]["card"]["rows"]
@@ -273,6 +278,26 @@ async def test_a_short_diff_shows_and_what_tools_wrote_is_folded(terminal, web, 
 
     write(web, {"src/app.py": "a long line of it\n" * 250_000})
     assert (await terminal.ask("!diff 13 app.py")).footer.startswith("The patch of `web/src/app.py` is over the 4 MB")
+
+
+@pytest.mark.usefixtures("plain_shell")
+async def test_a_diff_names_a_secret_file_and_has_none_of_its_content(terminal, web, site):
+    write(site.repos / "web", {".worktreeinclude": "local*.json\n", 'conf/local"é.json': "hunter"})
+    secrets = [".env", ".env-test", ".npmrc", 'conf/local"é.json', "tls/my\tsite.key"]
+    ordinary = [".env.local.example", ".github/ci.yml", "localised.json"]
+    write(web, dict.fromkeys(secrets, "hunter\n") | dict.fromkeys(ordinary, "plain\n"))
+    put(web, {"a.zip": zipped({".env": "hunter"})})
+    card = await terminal.ask("!diff 13")
+    assert "hunter" not in str(card)
+    assert card.text.count("+plain") == card.files[0].content.count(b"+plain") == len(ordinary)
+    assert "Left out, for the secrets that may be there: `web/.env`, `web/.env-test`, `web/.npmrc` and 2" in card.footer
+    assert (card.rows[0].text, card.rows[0].document) == ("`web/.env` +1 −0 · not shown", None)
+    by_name = await terminal.ask('!diff 13 local"é.json')
+    assert (by_name.files, "hunter" in by_name.text, "Left out" in by_name.footer) == ((), False, True)
+    for path in (".env", "./.env/.", 'conf/local"é.json'):
+        assert "may hold secrets" in await terminal.say(f"!side 13 new web/{path}")
+    assert "may hold secrets" in await terminal.say("!side 13 patch web/.env")
+    assert "holds a secret" in await terminal.say("!side 13 new web/a.zip")
 
 
 @pytest.mark.usefixtures("plain_shell")

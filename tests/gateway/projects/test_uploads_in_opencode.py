@@ -60,7 +60,7 @@ async def test_a_builder_reads_them_unasked_and_a_big_log_is_in_no_request(
         "0000009 all is well",
         "ERROR the needle",
         "100263 ",
-        "café",
+        "caf\ufffd",
         base64.b64encode(PNG).decode(),
     ):
         assert seen in requests[-1]
@@ -111,3 +111,8 @@ async def test_an_assistant_passes_on_the_file_that_it_names_once_that_is_confir
     await dm.press(asked, "Confirm")
     await dm.shows("Echo: unpack")
     assert [Path(path).read_bytes() for path in paths_in(model.prompts()[-1])] == [ZIP]
+
+    await dm.say(using("idea", "a page like this one"), files=[("mock.png", PNG)])
+    await dm.press(await dm.shows("With `mock.png`."), "Confirm")
+    await dm.shows("Echo: Write the spec")
+    assert [Path(path).read_bytes() for path in paths_in(model.prompts()[-1])] == [PNG]

@@ -26,13 +26,11 @@ def names(files):
     return [file.name for file in files]
 
 
-@pytest.mark.parametrize(
-    ("codec", "called"), [("utf-8", "UTF-8"), ("utf-8-sig", "UTF-8"), ("utf-16", "UTF-16"), ("latin-1", "Latin-1")]
-)
-def test_small_text_is_shown_in_any_common_encoding(codec, called):
+@pytest.mark.parametrize(("codec", "e"), [("utf-8", "é"), ("utf-8-sig", "é"), ("latin-1", "\ufffd")])
+def test_small_text_is_shown_and_the_agent_is_told_if_letters_are_missing(codec, e):
     note = note_of("\x1b[31mcafé ``` fermé\r\n".encode(codec))
-    assert "````\n\x1b[31mcafé ``` fermé\n````" in note.text
-    assert (called in note.text, note.inline, note.left_out) == (True, [], [])
+    assert f"````\n\x1b[31mcaf{e} ``` ferm{e}\n````" in note.text
+    assert ("not UTF-8" in note.text, note.inline, note.left_out) == (codec == "latin-1", [], [])
 
 
 def test_many_medium_files_share_one_allowance():

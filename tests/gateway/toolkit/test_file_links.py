@@ -26,6 +26,8 @@ def readable(markdown):
         ("> - see\r\n>   [two\r\n> lines](a.csv)", "> - see\r\n>   two\r\n> lines (`a.csv`)"),
         ("| a |\n|---|\n| ![x](x.png) |", "| a |\n|---|\n| x (`x.png`) |"),
         ("`![x](x.png)` is ![x](x.png)", "`![x](x.png)` is x (`x.png`)"),
+        ("![](a.png)![](b.png)`c`", "`a.png` `b.png` `c`"),
+        ("[see `a[` here](a.md), [or `]`](b.md)", "see `a[` here (`a.md`), or `]` (`b.md`)"),
     ],
 )
 def test_a_link_to_a_file_becomes_its_label_and_path(written, shown):
@@ -42,11 +44,19 @@ def test_a_link_to_a_file_becomes_its_label_and_path(written, shown):
         "\\[x](x.csv)",
         "[a](https://example.com/a.png) [b](mailto:a@b.c) [c](#top) [d](//host/a) [e]() [f](http://localhost:3000)",
         "![a](data:image/png;base64,AAAA) [b](www.example.com) [call](tel:5550100)",
-        "Call handlers[name](event, context) or rows[0](x).",
+        "Call handlers[name](event, context) or rows[0](x) or grid[0][1](x).",
+        "![a][1]\n```\n[1]: a.png\n```",
+        "[a][1] [b][2] [c][^3]\n\n[1]: https://example.com/a.png\n[2]: Smith and Jones\n[^3]: a.png\n[unused]: a.png",
     ],
 )
 def test_code_and_other_links_are_left_alone(text):
     assert file_links(text) == []
+
+
+@pytest.mark.parametrize("use", ["![the chart][Q3]", "[q3][]", "[q3]"])
+def test_a_reference_link_names_a_file_and_stays_as_it_is(use):
+    text = f'See {use}.\r\n\r\n[q3]: <out/my chart.png> "Sales"\r\n'
+    assert ([link.written for link in file_links(text)], readable(text)) == (["out/my chart.png"], text)
 
 
 def test_a_name_may_really_hold_what_looks_like_an_escape():
