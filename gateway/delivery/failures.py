@@ -43,6 +43,7 @@ def take_back(tx: Transaction, outbox: Outbox, message: Message) -> None:
     envelope = message.envelope
     with envelope.when(tx, "sent"):
         message.mark_latest(tx, seen=False)
+        outbox.shelve_files(tx, envelope, message.card, is_sent=False)
         if failed := next((bounce for bounce in message.bounces if bounce.then == "set aside"), None):
             set_aside(tx, outbox, message, failed.reason)
         elif any(bounce.then == "hold" for bounce in message.bounces):

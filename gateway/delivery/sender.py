@@ -12,16 +12,18 @@ from bindings.store import DAY, Store, Transaction
 from gateway.contracts.cards import Card
 from gateway.contracts.channel import Channel, Outgoing
 from gateway.contracts.errors import CannotTell, Gone, Hold, PatchbayError, Refused, Unavailable, Uncertain
+from gateway.delivery.attaching import Attaching
 from gateway.delivery.failures import set_aside, take_back
-from gateway.delivery.layout import REPEAT_LABEL, lay_out
+from gateway.delivery.layout import REPEAT_LABEL
 from gateway.delivery.quiet_hours import QuietHours
 from gateway.delivery.readers import Readers
 from gateway.delivery.speakers import Speakers
 from gateway.delivery.unconfirmed import UnconfirmedSends
 from gateway.state.faults import MAX_FAULTS, Fault, contained
+from gateway.state.kept_files import StoredCard
 from gateway.state.leases import Lease
 from gateway.state.message import Message, Part, doubt_an_edit, load
-from gateway.state.outbox import RELEASE, Outbox, timer_key
+from gateway.state.outbox import RELEASE, Outbox, end_doubt, timer_key
 from gateway.state.tasks import keep_alive, together
 from gateway.state.tickets import Tickets
 from gateway.state.wakeups import Wakeups
@@ -33,8 +35,6 @@ log = structlog.get_logger()
 
 GIVE_UP_AFTER = DAY
 MAX_UNCERTAIN_POSTS = 5
-LAID_OUT_AT_ONCE = 1000
-"""Characters. A longer text gets a thread, so that it holds up no other conversation."""
 LANDING_TIME = 1.5
 """How long an uncertain call gets to take effect, from when we learn of it: the call itself may have hung for long."""
 
@@ -43,6 +43,7 @@ class Sender(Component):
     _store: Store
     _wakeups: Wakeups
     _outbox: Outbox
+    _attaching: Attaching
     _quiet_hours: QuietHours
     _readers: Readers
     _speakers: Speakers
@@ -87,6 +88,7 @@ class Sender(Component):
                 await self._quiet_hours.wait_for_morning(Conversation.from_key(lane))
             if message := await self._load(message_id, Conversation.from_key(lane)):
                 await self._send(tx, message)
+                message.let_go_of_files(tx, self._outbox)
         await self._store.commit(tx)
         self._unconfirmed.posts.pop(message_id, None)
 
@@ -136,6 +138,7 @@ class Sender(Component):
             if message.edits_in_doubt:
                 message.forget_what_it_shows()
             await self._follow_up(tx, message)
+            message.let_go_of_files(tx, self._outbox)
             message.clear_doubts(tx)
             message.edit_again_if_changed(tx, self._outbox)
         elif message:  # it goes out as it is then, unless that has happened just now
@@ -157,6 +160,7 @@ class Sender(Component):
                 with contained(self._channel.name, Hold):
                     await self._bring_up_to_date(tx, message, editing=True)
             except (Refused, Hold) as error:
+                end_doubt(tx, envelope)
                 if not isinstance(error, Gone):
                     log.warning("edit refused", message=envelope.id, cause=str(error))
         elif message.is_running:
@@ -165,15 +169,13 @@ class Sender(Component):
 
     async def _bring_up_to_date(self, tx: Transaction, message: Message, *, editing: bool) -> None:
         """Post what is missing, edit what has changed or else queue that, and record the result in `tx`."""
-        envelope, card = message.envelope, message.card
-        laying_out = partial(lay_out, card, self._channel.abilities, self._channel.measure)
-        parts = await asyncio.to_thread(laying_out) if len(card.text) > LAID_OUT_AT_ONCE else laying_out()
+        envelope, parts = message.envelope, await self._attaching.parts_of(message)
         leftovers = {name: Card(text="…") for name in message.progress.parts if name not in parts and name[0] == "t"}
         for name, part in (parts | leftovers).items():
             outgoing = message.outgoing(name, part)
             if name not in message.progress.parts:
                 await self._post_once(message, name, outgoing)
-            sent, digest = message.progress.parts[name], derive_id(part.to_json())
+            sent, digest = message.progress.parts[name], _digest(name, part)
             if sent.digest == digest or name[0] != "t":
                 continue
             if not editing:  # a slow edit must not hold up the conversation
@@ -197,7 +199,7 @@ class Sender(Component):
         self._unconfirmed.edits[envelope.id] = envelope
 
     async def _post_once(self, message: Message, name: str, outgoing: Outgoing) -> None:
-        before, digest = message.progress, derive_id(outgoing.card.to_json())
+        before, digest = message.progress, _digest(name, outgoing.card)
         in_doubt = before.attempted == name
         if in_doubt:
             await asyncio.sleep(LANDING_TIME)
@@ -250,3 +252,8 @@ class Sender(Component):
                 changed.clear()
                 wait = await self._outbox.release_next(tx := self._lease.transaction(), self._channel.name)
                 await (self._store.commit(tx) if tx.steps else wait_for(changed, wait))
+
+
+def _digest(name: str, part: Card) -> str:
+    """Of what an edit can change."""
+    return derive_id(StoredCard(**dict(part)).to_json()) if name[0] == "t" else ""

@@ -8,7 +8,7 @@ import structlog
 from redis.exceptions import RedisError
 
 from bindings.records import Guarded
-from bindings.store import Store, Transaction
+from bindings.store import DAY, Store, Transaction
 from gateway.contracts.cards import Card
 from gateway.contracts.channel import Channel
 from gateway.contracts.errors import Unavailable
@@ -21,7 +21,7 @@ log = structlog.get_logger()
 
 LOOK_AFTER = (3, 30)
 """Seconds after which a late post is looked for: soon for the reader's sake, and again for one that hung."""
-GIVE_UP_AFTER = 3600
+GIVE_UP_AFTER = DAY
 
 
 class _Stray(Guarded):
@@ -88,6 +88,8 @@ class UnconfirmedSends:
             if message and (part := message.progress.parts.get(stray.part)):
                 card = lay_out(message.card, channel.abilities, channel.measure).get(stray.part, Card())
                 await channel.remove_copies(message.outgoing(stray.part, card), part.ref, stray.since)
+            elif message and (message.state == "queued" or (message.is_sent and message.progress.attempted)):
+                raise Unavailable("The message is still being sent, so it is not known which copy stays.")
         except Exception as error:
             if isinstance(error, Unavailable) and time.time() - stray.due < GIVE_UP_AFTER:
                 raise

@@ -9,7 +9,19 @@ from bindings.records import Record, Text, Value
 from bindings.store import DAY, Store, Transaction
 from gateway.contracts.cards import Card
 from gateway.contracts.channel import Abilities, Outgoing
-from gateway.state.outbox import KEEP_UNFINISHED, QUIET, Envelope, Latest, Outbox, latest_key, message_key, ref_key
+from gateway.state.kept_files import read_card
+from gateway.state.outbox import (
+    FOOTNOTE,
+    KEEP_UNFINISHED,
+    Envelope,
+    Latest,
+    Outbox,
+    begin_doubt,
+    end_doubt,
+    latest_key,
+    message_key,
+    ref_key,
+)
 from gateway.toolkit.markdown import plain
 
 KEEP_SENT = 7 * DAY
@@ -48,6 +60,8 @@ class SendProgress(Record):
     """How often it has gone on in a new message."""
     news: str = ""
     """The digest of the last card that was news and was shown."""
+    uncarried: dict[int, str] = {}  # noqa: RUF012
+    """Why the channel cannot take a file, by its place in the card. Judging that again would take its bytes."""
 
 
 @dataclass
@@ -55,21 +69,25 @@ class Message:
     envelope: Envelope
     stored_card: str
     progress: SendProgress
-    is_sent: bool
+    state: str
     bounces: list[Bounce]
     """Of parts that `progress` has forgotten for that reason."""
     edits_in_doubt: int
     """Edits that were begun and not seen through. Each may have landed, or may yet."""
     written_at: float
-    quiet: str = ""
+    footnote: str
     is_withheld: bool = False
     """Its reader has lost the right to it."""
+
+    @property
+    def is_sent(self) -> bool:
+        return self.state == "sent"
 
     @property
     def card(self) -> Card:
         if self.is_withheld:
             return WITHHELD
-        card, name = Card.from_json(self.stored_card), f"**{plain(self.progress.speaker)}**"
+        card, name = read_card(self.stored_card), f"**{plain(self.progress.speaker)}**"
         is_unnamed = self.progress.speaker and not card.text.startswith(name)
         return card.but(text=f"{name}\n\n{card.text}") if is_unnamed else card
 
@@ -81,8 +99,7 @@ class Message:
     @property
     def news(self) -> str:
         """Most statuses only say that work goes on, and the turn's ending is a message of its own."""
-        digest = derive_id(self.stored_card)
-        return "" if digest == self.quiet or (self.card.kind == "status" and not self.card.news) else digest
+        return "" if self.card.kind == "status" and not self.card.news else derive_id(self.stored_card)
 
     def outgoing(self, name: str, part: Card) -> Outgoing:
         envelope, copy = self.envelope, f"-{self.progress.copies}" if self.progress.copies else ""
@@ -125,11 +142,23 @@ class Message:
         tx.do("HSET", envelope.key, "progress", self.progress.to_json())
         for part in self.progress.parts.values():
             tx.put(ref_key(envelope.conversation, part.ref), envelope, KEEP_SENT)
+        if part_in_doubt := self.progress.attempted:
+            begin_doubt(tx, envelope, part_in_doubt)
+            # For a channel that never learns the reference, and knows a quote by other means.
+            tx.put(ref_key(envelope.conversation, self.outgoing(part_in_doubt, Card()).id), envelope, KEEP_SENT)
+        else:
+            end_doubt(tx, envelope)
 
     def mark_sent(self, tx: Transaction) -> None:
         tx.do("HSET", self.envelope.key, "state", "sent")
         self.save(tx, failing_since=0, at=time.time())
         tx.do("EXPIRE", self.envelope.key, KEEP_UNFINISHED if self.card.live else KEEP_SENT)
+
+    def let_go_of_files(self, tx: Transaction, outbox: Outbox) -> None:
+        """If it is sent by then, and has not been changed meanwhile."""
+        if (card := self.card).files:
+            with self.envelope.when(tx, "sent"), tx.when("HGET", self.envelope.key, "card", equals=self.stored_card):
+                outbox.shelve_files(tx, self.envelope, card, is_sent=True)
 
     def clear_doubts(self, tx: Transaction) -> None:
         """Unless one has been added since it was read."""
@@ -139,6 +168,8 @@ class Message:
     def edit_again_if_changed(self, tx: Transaction, outbox: Outbox) -> None:
         envelope = self.envelope
         with tx.unless("HGET", envelope.key, "card", equals=self.stored_card):
+            outbox.enqueue_edit(tx, envelope)
+        with tx.unless("HGET", envelope.key, FOOTNOTE, equals=self.footnote):
             outbox.enqueue_edit(tx, envelope)
         with tx.when("HEXISTS", envelope.key, EDITS_IN_DOUBT, equals=1):
             outbox.enqueue_edit(tx, envelope)
@@ -170,9 +201,9 @@ async def load(store: Store, message_id: str) -> Message | None:
             bounces.append(bounce)
         else:
             parts[name] = part
-    is_sent, in_doubt = fields.get("state") == "sent", int(fields.get(EDITS_IN_DOUBT, 0))
-    written_at, quiet = float(fields.get("at", 0)), fields.get(QUIET, "")
-    return Message(envelope, fields["card"], progress.but(parts=parts), is_sent, bounces, in_doubt, written_at, quiet)
+    state, in_doubt = fields.get("state", ""), int(fields.get(EDITS_IN_DOUBT, 0))
+    written_at, footnote = float(fields.get("at", 0)), fields.get(FOOTNOTE, "")
+    return Message(envelope, fields["card"], progress.but(parts=parts), state, bounces, in_doubt, written_at, footnote)
 
 
 def bounce_key(conversation: Conversation, ref: str) -> str:

@@ -6,11 +6,12 @@ import time
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress
 
-from bindings.ids import Conversation, derive_id
+from bindings.ids import Conversation
 from bindings.records import Guarded, Record, Text
 from bindings.store import DAY, Store, Transaction
 from gateway.contracts.cards import Action, Card
 from gateway.contracts.channel import Inbound
+from gateway.state.kept_files import SENT, UNSENT, KeptFiles, read_card
 from gateway.state.queues import Queue
 from gateway.state.wakeups import wake
 from gateway.toolkit.masking import Masker
@@ -22,8 +23,10 @@ MAX_SET_ASIDE = 1000
 WAIT_FOR_A_THREAD = 20
 RELEASE = "release"
 """In a lane of posts, in place of an id: someone has written there."""
-QUIET = "quiet"
-"""A message's field: the digest of a card whose change is no news."""
+FOOTNOTE = "footnote"
+"""A message's field: what was added to its footer. It is apart from the card, since it is never news."""
+POSTED = "posted"
+"""The topic that is woken when a post is no longer in doubt."""
 
 
 class Envelope(Record):
@@ -69,7 +72,7 @@ class SetAside(Guarded):
 
 class Outbox:
     def __init__(self, store: Store, mask: Masker) -> None:
-        self._store, self._mask = store, mask
+        self._store, self._mask, self._files = store, mask, KeptFiles(store)
 
     def posts(self, channel: str) -> Queue:
         """A lane per conversation, which keeps its messages in order."""
@@ -85,10 +88,12 @@ class Outbox:
 
     def show(self, tx: Transaction, envelope: Envelope, card: Card, *, not_before: float | None = None) -> None:
         """Post the card, or change the message with this id to it. Doing it twice is the same as once."""
-        self.amend(tx, envelope, card)
+        card = self._files.put(tx, self._mask(card))
+        self._change(tx, envelope, card)
         with tx.when("EXISTS", envelope.key, equals=0):
             envelope = envelope.but(trace=current_trace() or envelope.trace)
-            tx.do("HSET", envelope.key, "envelope", envelope.to_json(), "card", self._mask(card).to_json())
+            tx.do("HSET", envelope.key, "envelope", envelope.to_json(), "card", card.to_json())
+            self._files.hold(tx, UNSENT, envelope.id, card)
             tx.do("HSET", envelope.key, "at", time.time())
             if not_before is None:
                 self.enqueue(tx, envelope)
@@ -100,25 +105,31 @@ class Outbox:
 
     def amend(self, tx: Transaction, envelope: Envelope, card: Card) -> None:
         """Change the message if there is one. Changes that wait collapse to the newest."""
-        masked = self._mask(card).to_json()
+        self._change(tx, envelope, self._files.put(tx, self._mask(card)))
+
+    def _change(self, tx: Transaction, envelope: Envelope, card: Card) -> None:
+        masked = card.to_json()
         with tx.when("EXISTS", envelope.key, equals=1), tx.unless("HGET", envelope.key, "card", equals=masked):
             tx.do("HSET", envelope.key, "card", masked)
+            self._files.hold(tx, UNSENT, envelope.id, card)
             tx.do("EXPIRE", envelope.key, KEEP_UNFINISHED)
             with envelope.when(tx, "sent"):
                 self.enqueue_edit(tx, envelope)
 
     async def add_to_footer(self, tx: Transaction, envelope: Envelope, words: str) -> None:
         """Once, and only by an edit: they are not worth a new message."""
-        stored = await self._store.redis.hget(envelope.key, "card")
-        if stored and words not in (card := Card.from_json(stored)).footer:
-            tx.expect("HGET", envelope.key, "card", equals=stored)
-            self.amend(tx, envelope, card := self._mask(card.but(footer=dotted(card.footer, words))))
-            tx.do("HSET", envelope.key, QUIET, derive_id(card.to_json()))
+        footnote, words = await self._store.redis.hget(envelope.key, FOOTNOTE) or "", self._mask(words)
+        if words not in footnote:
+            tx.expect("HGET", envelope.key, FOOTNOTE, equals=footnote)
+            with tx.when("EXISTS", envelope.key, equals=1):
+                tx.do("HSET", envelope.key, FOOTNOTE, dotted(footnote, words))
+                with envelope.when(tx, "sent"):
+                    self.enqueue_edit(tx, envelope)
 
     def withdraw(self, tx: Transaction, envelope: Envelope) -> None:
         """Drop the message if it is still held."""
         with envelope.when(tx, "held"):
-            tx.do("DEL", envelope.key)
+            self._delete(tx, envelope)
             tx.do("ZREM", timer_key(envelope.conversation.channel), envelope.id)
 
     def withdraw_if_timed(self, tx: Transaction, envelope: Envelope) -> None:
@@ -128,7 +139,15 @@ class Outbox:
     def discard(self, tx: Transaction, envelope: Envelope) -> None:
         """One that is queued, and that the sender has not begun on."""
         self.posts(envelope.conversation.channel).remove(tx, envelope.conversation.key, envelope.id)
+        self._delete(tx, envelope)
+
+    def _delete(self, tx: Transaction, envelope: Envelope) -> None:
         tx.do("DEL", envelope.key)
+        self._files.release(tx, UNSENT, envelope.id)
+        end_doubt(tx, envelope)
+
+    def shelve_files(self, tx: Transaction, envelope: Envelope, card: Card, *, is_sent: bool) -> None:
+        self._files.move(tx, envelope.id, card, *((UNSENT, SENT) if is_sent else (SENT, UNSENT)))
 
     async def release_next(self, tx: Transaction, channel: str) -> float | None:
         """Queue the held message whose time has come. If none has, the seconds until the first's, if there is one."""
@@ -155,6 +174,7 @@ class Outbox:
         """Keep the message until someone writes in its conversation."""
         tx.do("HSET", envelope.key, "state", "held")
         tx.do("EXPIRE", envelope.key, KEEP_UNFINISHED)
+        end_doubt(tx, envelope)
         tx.append(f"parked:{envelope.conversation.key}", envelope, newest=MAX_SET_ASIDE, keep=KEEP_UNFINISHED)
 
     def release(self, tx: Transaction, conversation: Conversation) -> None:
@@ -174,6 +194,7 @@ class Outbox:
 
     def set_aside(self, tx: Transaction, envelope: Envelope, reason: str) -> None:
         tx.do("HSET", envelope.key, "state", "aside")
+        end_doubt(tx, envelope)
         tx.do("EXPIRE", envelope.key, KEEP_UNFINISHED)
         entry = SetAside(envelope=envelope, reason=self._mask(reason), at=time.time())
         tx.append("set-aside", entry, newest=MAX_SET_ASIDE, keep=KEEP_UNFINISHED)
@@ -187,13 +208,16 @@ class Outbox:
     def clear_set_aside(self, tx: Transaction, entries: Iterable[SetAside], *, retry: bool) -> None:
         for entry in entries:
             tx.do("LREM", "set-aside", 1, entry.stored)
-            if retry:
-                with entry.envelope.when(tx, "aside"):
+            with entry.envelope.when(tx, "aside"):
+                if retry:
                     self.enqueue(tx, entry.envelope)
+                else:
+                    self._files.release(tx, UNSENT, entry.envelope.id)
 
     async def card_of(self, envelope: Envelope) -> Card | None:
+        """Without the bytes of its files."""
         stored = await self._store.redis.hget(envelope.key, "card")
-        return Card.from_json(stored) if stored else None
+        return read_card(stored) if stored else None
 
     async def is_sent(self, envelope: Envelope) -> bool:
         return bool(await self._store.redis.hget(envelope.key, "state") == "sent")
@@ -219,6 +243,33 @@ class Outbox:
         """Ours that it replies to, or that began its thread."""
         ref = message.reply_to or message.conversation.thread
         return await self.sent_as(message.conversation, ref) if ref else None
+
+    async def look_up_quote(self, message: Inbound) -> tuple[Envelope | None, frozenset[str]]:
+        """What `quoted_by` gives, or else the posts that it may turn out to be. One trip."""
+        place = message.conversation
+        if not (ref := message.reply_to or place.thread):
+            return None, frozenset()
+        async with self._store.redis.pipeline(transaction=False) as pipeline:
+            pipeline.hvals(_doubts_key(place if message.reply_to else place.parent))  # first, as it may end meanwhile
+            in_doubt, stored = await pipeline.get(ref_key(place, ref)).execute()
+        return (Envelope.from_json(stored), frozenset()) if stored else (None, frozenset(in_doubt))
+
+
+def begin_doubt(tx: Transaction, envelope: Envelope, part: str) -> None:
+    """People may see that part before its reference is stored."""
+    end_doubt(tx, envelope)
+    tx.do("HSET", _doubts_key(envelope.conversation), envelope.id, f"{envelope.id} {part}")
+    tx.do("EXPIRE", _doubts_key(envelope.conversation), KEEP_UNFINISHED)
+
+
+def end_doubt(tx: Transaction, envelope: Envelope) -> None:
+    with tx.when("HEXISTS", key := _doubts_key(envelope.conversation), envelope.id, equals=1):
+        tx.do("HDEL", key, envelope.id)
+        wake(tx, POSTED)
+
+
+def _doubts_key(conversation: Conversation) -> str:
+    return f"posting:{conversation.key}"
 
 
 def message_key(id: str) -> str:

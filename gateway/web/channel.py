@@ -12,6 +12,7 @@ from gateway.contracts.channel import Abilities, Attachment, Channel, Outgoing
 from gateway.contracts.errors import Refused
 from gateway.contracts.health import Health
 from gateway.contracts.people import Person
+from gateway.state.kept_files import EVENTS, KeptFiles, StoredCard
 from gateway.state.tickets import Tickets
 from gateway.state.wakeups import wake
 from gateway.state.whereabouts import API_CHANNEL, conversation_of
@@ -33,12 +34,16 @@ def events_key(person: str) -> str:
     return f"events:{person}"
 
 
+class _StoredEvent(MessageEvent):
+    card: StoredCard
+
+
 class ApiChannel(Channel):
     name = API_CHANNEL
     abilities = Abilities(max_size=sys.maxsize, whole_cards=True, receipts=True, notifies=False)
 
     def __init__(self, store: Store) -> None:
-        self._store, self._tickets = store, Tickets(store)
+        self._store, self._tickets, self._files = store, Tickets(store), KeptFiles(store)
 
     def health(self) -> Health:
         return Health(state="up")
@@ -49,13 +54,14 @@ class ApiChannel(Channel):
 
     async def edit(self, ref: str, message: Outgoing) -> None:
         person, _, name = message.conversation.place.rpartition(":")
-        event = MessageEvent(
-            id=ref, conversation=name, card=message.card, cause=message.cause, session=message.session
+        card = self._files.put(tx := Transaction(), message.card)
+        event = _StoredEvent(
+            id=ref, conversation=name, card=card, cause=message.cause, session=message.session
         ).to_json()
         stream, live = events_key(person), f"live:{message.conversation.key}"
-        tx = Transaction()
         with tx.unless("GET", f"shown:{ref}", equals=derive_id(event)):
             tx.put(f"shown:{ref}", derive_id(event), KEEP_EVENTS)
+            self._files.hold(tx, EVENTS, ref, card)
             tx.do("XADD", stream, "MAXLEN", "~", MAX_EVENTS, "*", "conversation", name, "event", event)
             tx.do(*(("HSET", live, ref, event) if message.card.live else ("HDEL", live, ref)))
             tx.do("EXPIRE", stream, KEEP_EVENTS)
@@ -88,9 +94,16 @@ class ApiChannel(Channel):
         return str(last[0][0]) if last else START
 
     async def events(self, person: Person, after: str, until: str = "+") -> list[tuple[str, str, str]]:
-        """Each as its position, its conversation's name and its JSON."""
+        """Each as its position, its conversation's name and its JSON, which `as_sent` completes."""
         entries = await self._store.redis.xrange(events_key(person.id), f"({after}", until)
         return [(position, fields["conversation"], await self._shown(person, fields)) for position, fields in entries]
+
+    async def as_sent(self, stored: str) -> str:
+        """With the bytes of its files. Most events have none, and need not be parsed."""
+        return stored if '"files":[{' not in stored else (await self._whole(_StoredEvent.from_json(stored))).to_json()
+
+    async def _whole(self, event: _StoredEvent) -> MessageEvent:
+        return MessageEvent(**dict(event) | {"card": await self._files.fill(event.card)})
 
     async def _shown(self, person: Person, fields: dict[str, str]) -> str:
         """A code or a link gets its secret only here, since events are stored."""
@@ -98,18 +111,19 @@ class ApiChannel(Channel):
 
     async def recent(self, person: Person, name: str, count: int) -> list[tuple[float, MessageEvent]]:
         """A conversation's messages among the person's last events: when each was first shown, and as it is now."""
-        found: dict[str, tuple[float, MessageEvent]] = {}
+        found: dict[str, tuple[float, _StoredEvent]] = {}
         for position, fields in reversed(await self._store.redis.xrevrange(events_key(person.id), count=count)):
             if fields["conversation"] == name:
-                event = MessageEvent.from_json(await self._shown(person, fields))
+                event = _StoredEvent.from_json(await self._shown(person, fields))
                 found[event.id] = (found[event.id][0] if event.id in found else _time_of(position), event)
         unsent = await self._store.redis.zrange(_unsent_key(conversation_of(person, name)), 0, -1, withscores=True)
         for stored, at in unsent:
-            found.setdefault((event := MessageEvent.from_json(stored)).id, (at, event))
-        return list(found.values())
+            found.setdefault((event := _StoredEvent.from_json(stored)).id, (at, event))
+        return [(at, await self._whole(event)) for at, event in found.values()]
 
     async def live(self, conversation: Conversation) -> tuple[MessageEvent, ...]:
-        events = map(MessageEvent.from_json, await self._store.redis.hvals(f"live:{conversation.key}"))
+        stored = await self._store.redis.hvals(f"live:{conversation.key}")
+        events = [await self._whole(_StoredEvent.from_json(each)) for each in stored]
         return tuple(sorted(events, key=lambda event: event.card.kind == "request"))
 
     async def missed(self, person: Person, name: str, until: str) -> tuple[MessageEvent, ...]:
@@ -118,9 +132,10 @@ class ApiChannel(Channel):
         seen = await self._store.redis.get(f"seen:{conversation.key}") or START
         await self.mark_seen(conversation, until)
         stored = await self.events(person, seen, until) if seen != until else []
-        latest = {event.id: event for event in (MessageEvent.from_json(e) for _, where, e in stored if where == name)}
+        latest = {event.id: event for event in (_StoredEvent.from_json(e) for _, where, e in stored if where == name)}
         endings = [event for event in latest.values() if event.card.kind in ("answer", "error", "notice")]
-        return tuple(event for event in endings if event.card.text or event.card.rows)[-MAX_MISSED:]
+        shown = [event for event in endings if event.card.text or event.card.rows]
+        return tuple([await self._whole(event) for event in shown[-MAX_MISSED:]])
 
     async def mark_seen(self, conversation: Conversation, position: str) -> None:
         await self._store.write("SET", f"seen:{conversation.key}", position, "EX", KEEP_EVENTS)

@@ -53,11 +53,14 @@ class Streams(Component):
             while await self._auth.person(request) == person:  # a token can be revoked, or a role changed
                 more.clear()
                 events = await self._api.events(person, after)
-                lines = [_event("message", event, at) for at, where, event in events if name in (None, where)]
+                messages = [(at, event) for at, where, event in events if name in (None, where)]
+                for at, event in messages:  # one by one, since each can have megabytes of files
+                    await response.write(_event("message", await self._api.as_sent(event), at).encode())
                 after = events[-1][0] if events else after
-                lines += await changes.events(after) if changes else []
-                await response.write(("".join(lines) or ":\n\n").encode())
-                if lines and name:
+                lines = await changes.events(after) if changes else []
+                if lines or not messages:
+                    await response.write(("".join(lines) or ":\n\n").encode())
+                if messages and name:
                     await self._api.mark_seen(conversation_of(person, name), after)
                 await wait_for(more, KEEP_ALIVE)
         return response

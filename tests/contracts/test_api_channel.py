@@ -36,7 +36,8 @@ class ApiRig(Rig):
         ]
 
     async def seen(self):
-        events = [MessageEvent.from_json(event) for *_, event in await self.channel.events(self._person, START)]
+        stored = await self.channel.events(self._person, START)
+        events = [MessageEvent.from_json(await self.channel.as_sent(event)) for *_, event in stored]
         return [
             Seen(f"{card.text}\n{card.footer}".strip(), next(((file.name, file.content) for file in card.files), None))
             for card in {event.id: event.card for event in events}.values()

@@ -5,6 +5,7 @@ from pydantic import Field
 
 from adapters.whatsapp.channel import attachment, only_pairing, written_at
 from adapters.whatsapp.cloud.content import command_in
+from adapters.whatsapp.cloud.statuses import known_as_ours
 from adapters.whatsapp.cloud.window import KEEP, ServiceWindows
 from adapters.whatsapp.identities import NAME, AllowedPeople, conversation, identity_at, phone_address
 from bindings.records import Text, Value
@@ -91,6 +92,8 @@ class Intake:
             await self._host.remember(f"phone:{scoped}", phone, 4 * KEEP)
         if not inbound.change:
             await self._windows.open(address, message.id, message.timestamp)
+        if inbound.reply_to:
+            inbound = inbound.but(reply_to=await known_as_ours(self._host, inbound.reply_to))
         await self._host.submit(inbound)
 
 

@@ -37,6 +37,8 @@ class Statuses:
             return  # other software sends from this number too
         if note.id:
             await self._host.remember(f"ref:{note.id}", status.id, 2 * DAY)
+            if await self._host.recall(f"looked-for:{note.id}"):
+                await self._host.remember(f"late:{status.id}", note.id, 7 * DAY)
         if status.status != "failed":
             return
         where, error = conversation(note.place), failure(status.errors[0] if status.errors else Problem())
@@ -52,8 +54,14 @@ class Statuses:
             await self._host.undelivered(where, status.id, str(error))
 
     async def ref_of(self, outgoing_id: str) -> str | None:
+        await self._host.remember(f"looked-for:{outgoing_id}", "1", 7 * DAY)
         return await self._host.recall(f"ref:{outgoing_id}")
 
     async def template_failed(self, address: str, error: PatchbayError) -> None:
         await self._windows.note_waiting(address, False)
         await self._account.warn(f"The WhatsApp template was not delivered, so messages wait unannounced. {error}")
+
+
+async def known_as_ours(host: Host, ref: str) -> str:
+    """A post whose first status came after it was looked for is known to the gateway only by its `Outgoing.id`."""
+    return await host.recall(f"late:{ref}") or ref

@@ -14,7 +14,7 @@ from adapters.whatsapp.markup import to_whatsapp
 from bindings.ids import Conversation
 from gateway.contracts.adapter import Host
 from gateway.contracts.channel import Abilities, Attachment, Inbound, Outgoing
-from gateway.contracts.errors import Unavailable
+from gateway.contracts.errors import CannotTell, Unavailable
 from gateway.contracts.health import Health
 from gateway.toolkit.pacing import Pacer
 
@@ -57,7 +57,7 @@ class LinkedChannel(WhatsAppChannel):
         card, file = message.card, next(iter(message.card.files), None)
         text = to_whatsapp(card.text) if file else text_of(card, card.actions)
         await self._wait_for_turn("posts")
-        async with self._sent.sending(fingerprint(text, len(file.content) if file else 0)) as ids:
+        async with self._sent.sending(message.id, fingerprint(text, len(file.content) if file else 0)) as ids:
             call = Call(do="send", chat=address_of(message.conversation), text=text, file=file)
             ids.append((await self._supervisor.call(call)).text)
         return ids[0]
@@ -66,6 +66,11 @@ class LinkedChannel(WhatsAppChannel):
         await self._wait_for_turn("edits")
         text = text_of(message.card, message.card.actions)
         await self._supervisor.call(Call(do="edit", chat=address_of(message.conversation), ref=ref, text=text))
+
+    async def find(self, message: Outgoing, since: float) -> str | None:
+        if ref := await self._sent.ref_of(message.id):
+            return ref
+        raise CannotTell
 
     async def look_for_changes(self, message: Inbound) -> None:
         """WhatsApp keeps them while the device is away, and hands them over when it connects."""

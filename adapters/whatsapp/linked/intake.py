@@ -9,7 +9,7 @@ import structlog
 from adapters.whatsapp.channel import only_pairing
 from adapters.whatsapp.identities import NAME, AllowedPeople
 from adapters.whatsapp.linked.folder import DeviceFolder
-from adapters.whatsapp.linked.wire import SpooledMessage
+from adapters.whatsapp.linked.wire import SpooledMessage, fingerprint
 from bindings.store import DAY
 from gateway.contracts.adapter import Host, Job
 from gateway.contracts.channel import Inbound
@@ -32,10 +32,10 @@ class SentMessages:
         self._host = host
 
     @asynccontextmanager
-    async def sending(self, fingerprint: str) -> AsyncIterator[list[str]]:
+    async def sending(self, outgoing_id: str, words: str) -> AsyncIterator[list[str]]:
         """Put the message's id in the list. Its words stand in until then, since an echo can overtake the id."""
-        key = f"sending:{fingerprint}"
-        await self._host.remember(key, "1", KEEP_IN_DOUBT)
+        key = f"sending:{words}"
+        await self._host.remember(key, outgoing_id, KEEP_IN_DOUBT)
         ids: list[str] = []
         try:
             yield ids
@@ -44,11 +44,19 @@ class SentMessages:
                 await self._host.remember(key, "", 1)
             raise
         with suppress(Unavailable):  # it has been sent, so this must not look like a failure to send
+            await self._host.remember(f"ref:{outgoing_id}", ids[0], KEEP_IN_DOUBT)
             await self._host.remember(f"sent:{ids[0]}", "1", KEEP_SENT)
             await self._host.remember(key, "", 1)
 
     async def has(self, id: str) -> bool:
         return bool(await self._host.recall(f"sent:{id}"))
+
+    async def ref_of(self, outgoing_id: str) -> str | None:
+        return await self._host.recall(f"ref:{outgoing_id}")
+
+    async def in_doubt(self, spooled: SpooledMessage) -> str | None:
+        """The `Outgoing.id` of what it quotes, if those words were sent and their id was never learnt."""
+        return None if spooled.quotes_another else await self._host.recall(f"sending:{fingerprint(spooled.quoted, 0)}")
 
     async def is_echo(self, spooled: SpooledMessage) -> bool:
         id = spooled.inbound.id.rpartition(":")[2]
@@ -99,8 +107,11 @@ class Intake:
             return None if inbound.change else only_pairing(inbound)
         if not inbound.reply_to:
             return inbound
+        in_doubt = await self._sent.in_doubt(spooled)  # first, since it may end between the two
         if await self._sent.has(inbound.reply_to):
             return inbound.but(addressed=True)
+        if in_doubt:
+            return inbound.but(addressed=True, reply_to=in_doubt)
         if inbound.reaction:
             return None
         if inbound.text.lstrip().startswith("!"):

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from bindings.store import Store
 from gateway.contracts.channel import Abilities
 from gateway.contracts.errors import Unavailable, Uncertain
 from gateway.delivery import sender, unconfirmed
@@ -165,6 +166,36 @@ async def test_a_post_that_lands_after_its_repeat_is_removed(memory, channel, mo
     channel.post = hang
     await show(memory, "answer")
     await eventually(lambda: len(channel.attempts) == 2 and channel.texts() == ["answer"])
+
+
+async def test_a_look_for_copies_that_falls_due_before_one_is_chosen_is_not_lost(memory, channel, monkeypatch):
+    """As when Redis is away from the repeat until the look is due."""
+    removes_copies(channel, monkeypatch)
+    monkeypatch.setattr(unconfirmed, "LOOK_AFTER", (0,))
+    post, load, has_looked = channel.post, unconfirmed.load, asyncio.Event()
+
+    async def look(*arguments):
+        message = await load(*arguments)
+        has_looked.set()
+        return message
+
+    async def both_land_unconfirmed(message):
+        await post(message)
+        await post(message)
+        await has_looked.wait()
+        raise Uncertain("No reply.")
+
+    async def hang(_):
+        channel.post = both_land_unconfirmed
+        raise Uncertain("No reply.")
+
+    monkeypatch.setattr(unconfirmed, "load", look)
+    channel.post = hang
+    await show(memory, "request")
+    await memory.drained()
+    await eventually(lambda: is_gone(memory.parts[Store], "lanes:strays:memory"))
+
+    assert (len(channel.attempts), channel.texts()) == (2, ["request"])
 
 
 async def test_edits_that_must_wait_do_not_hold_up_what_follows_a_post_that_was_found(memory, channel):
