@@ -45,6 +45,7 @@ from gateway.sessions.requests.request import Request
 from gateway.spending.enforcer import CapEnforcer
 from gateway.state.activity import noticed
 from gateway.state.audit import Audit
+from gateway.state.kept_files import KeptFiles
 from gateway.state.leases import Lease, Leases
 from gateway.state.outbox import Outbox
 from gateway.state.tickets import Tickets
@@ -84,6 +85,7 @@ class Assembly:
             "file secrets": parts[FileSecrets].follow,
             "enrolment": parts[Enrolment].ensure,
             "uploads": parts[Uploads].expire_when_due,
+            "kept files": partial(parts[KeptFiles].tidy_when_due, wakeups, settings.limits.attachment_mb * 2**20),
             "sign-ins": parts[Auth].end_what_the_old_token_began,
         }
         self.closers: list[Job] = []
