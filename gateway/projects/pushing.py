@@ -34,7 +34,7 @@ class Rewrite(Value):
     branch: Text
     remote: Text
     verdict: Literal["own", "shared", "foreign"]
-    """`shared`: it is not the builder's own branch. `foreign`: the remote also has commits that it never had."""
+    """`shared`: it is not the builder's own branch. `foreign`: the remote also has others' work that it lacks."""
     old: str
     new: str
     added: int
@@ -111,9 +111,9 @@ def _result(builder: str, push: Push, rewrite: Rewrite | None) -> str:
         return _RESULTS.get(push.result) or f"was not pushed: {code(push.said, 300)}"
     if rewrite.verdict == "foreign":
         return (
-            f"was not pushed: it was rewritten, and the remote has {count(rewrite.lost, 'commit')} that it never had, "
-            f"{rewrite.losses}. Have the builder fetch, and take that work with `git cherry-pick -x`, as a pull "
-            f"would bring its old commits back. Then use {again}"
+            f"was not pushed: it was rewritten, and the remote would lose {count(rewrite.lost, 'commit')} made "
+            f"elsewhere, {rewrite.losses}. Have the builder fetch, and take that work with `git cherry-pick -x`, as a "
+            f"pull would bring its old commits back. Then use {again}"
         )
     return (
         f"was not pushed: {code(rewrite.branch)} was rewritten, and only a builder's own branch is ever replaced. "

@@ -6,11 +6,26 @@ is_own() {
   case $(starting_point) in "$name" | "$to/$name") return 1 ;; esac
 }
 
+# What a commit keeps through a rebase or a cherry-pick.
+signs() { git log --no-show-signature --format='%ae %at %s' "$@" --; }
+is_among() { printf '%s\n' "$2" | grep -qxF -- "$(signs -1 "$1")"; }
+
+# The signs of the commits that were written in this worktree, unlike those that a pull or a reset brought.
+written_here() {
+  git log --walk-reflogs --no-show-signature --format="%gs$tab%ae %at %s" HEAD "refs/heads/$name" -- |
+    grep -E '^(commit|revert|am|[^:]*\((reword|squash|fixup)\))[ :]' | cut -f 2-
+}
+
 # Whether the branch has that commit's work again, from a cherry-pick.
 was_picked() {
   [ -z "$(git log -1 --format=%H --fixed-strings --grep="(cherry picked from commit $1)" HEAD "^$tip" --)" ] || return 0
-  git cherry HEAD "$1" "$1^" 2>/dev/null | grep -q '^-' &&
-    git log --format='%ae %at %s' HEAD "^$tip" -- | grep -qxF -- "$(git log -1 --format='%ae %at %s' "$1" --)"
+  git cherry HEAD "$1" "$1^" 2>/dev/null | grep -q '^-' && is_among "$1" "$gained"
+}
+
+# Of a commit that the branch once had. Somebody else's can go only if its work stays: rebased, or squashed into another.
+can_go() {
+  is_among "$1" "$written" || is_among "$1" "$gained" ||
+    git diff-tree --patch --binary "$1" | git apply --reverse --check --cached 2>/dev/null
 }
 
 look() {
@@ -27,7 +42,13 @@ look() {
   is_commit "$tip" || return 0
   unseen=$(printf '%s\n' "$had" | sed 's/^/^/' | git rev-list --stdin "$tip" ^HEAD --)
   [ "$(commits "$tip" ^HEAD)" -gt "$(echo $unseen | wc -w)" ] || return 0
-  foreign=$(for commit in $unseen; do was_picked "$commit" || echo "$commit"; done)
+  gained=$(signs HEAD "^$tip") written=$(written_here)
+  foreign=$(
+    for commit in $unseen; do was_picked "$commit" || echo "$commit"; done
+    for commit in $(git rev-list --no-merges "$tip" --not HEAD $(bases) --); do
+      case $unseen in *"$commit"*) ;; *) can_go "$commit" || echo "$commit" ;; esac
+    done
+  )
   if [ -n "$foreign" ]; then verdict=foreign; elif is_own; then verdict=own; else verdict=shared; fi
   lost=${foreign:-$(git rev-list "$tip" ^HEAD --)}
   row "$1" "$name" "$to" "$verdict" "$tip" "$(git rev-parse HEAD)" "$(commits HEAD "^$tip")" "$(echo $lost | wc -w)" \

@@ -50,7 +50,7 @@ async def test_work_that_the_builder_never_had_is_kept_until_it_has_taken_it(che
     await terminal.open_request()
     theirs = colleague_pushes(site, tmp_path)
     await terminal.ask("!allow")
-    assert "1 commit that it never had" in (await terminal.response_to(cause)).rows[0].text
+    assert "would lose 1 commit made elsewhere" in (await terminal.response_to(cause)).rows[0].text
 
     git(site.repos / "ai-dev", "fetch")  # after which git's own lease would let it through
     said = await terminal.say("!builder sync 12")
@@ -60,6 +60,23 @@ async def test_work_that_the_builder_never_had_is_kept_until_it_has_taken_it(che
     git(checkout, "cherry-pick", theirs)
     assert "in place of the commits" in (await terminal.confirm("!builder sync 12"))[-1]
     assert remote_tip(site) == git(checkout, "rev-parse", "HEAD")
+
+
+async def test_work_that_the_builder_pulled_is_replaced_only_while_it_keeps_it(terminal, site, tmp_path):
+    await terminal.ask("!builder start 12 --idle")
+    commit(checkout := site.builders / NAME / "ai-dev", {"a.txt": "a"})
+    await terminal.say("!builder sync 12")
+    theirs = colleague_pushes(site, tmp_path)
+    git(checkout, "pull")
+    git(checkout, "reset", "--hard", "HEAD^")
+    git(checkout, "commit", "--amend", "--message", "Reworded")
+    assert f"1 commit made elsewhere, `{theirs[:7]} Their fix" in await terminal.say("!builder sync 12")
+    assert remote_tip(site) == theirs
+
+    git(checkout, "reset", "--hard", theirs)
+    git(checkout, "reset", "--soft", "origin/main")
+    git(checkout, "commit", "--message", "Squashed")
+    assert "in place of the commits" in (await terminal.confirm("!builder sync 12"))[-1]
 
 
 async def test_the_lease_holds_against_a_push_at_the_last_moment(checkout, terminal, site, tmp_path, monkeypatch):
