@@ -25,6 +25,7 @@ from gateway.sessions.notices import Notices
 from gateway.sessions.prompts import Prompts
 from gateway.sessions.queue import TurnQueue
 from gateway.sessions.requests.store import RequestStore
+from gateway.state.tasks import together
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, fence, paragraphs
 from gateway.toolkit.wording import arguments, count, dotted, first_argument, unquote
@@ -70,15 +71,16 @@ class BuilderCommands(Component):
             see = f"There {'are' if everyone[1:] else 'is'} {count(len(everyone), 'builder')}: see `!builders`."
             return Card(text=f"No builder's name or project matches {code(unquote(call.text), 60)}. {see}")
         try:
-            states = await self._git.states(builder.name for builder in builders)
-            if others := set((await self._git.survey()).builders) - {builder.name for builder in everyone}:
+            states, survey, checks = await together(
+                self._git.states(each.name for each in builders), self._git.survey(), self._standings.labels(builders)
+            )
+            if others := set(survey.builders) - {builder.name for builder in everyone}:
                 footer = f"{count(len(others), 'folder')} in `.builders/` can be adopted with `!reconcile`"
         except Unavailable as error:
-            states, caveat = [], f"⚠️ {error} The repositories cannot be shown."
+            states, checks, caveat = [], lambda *_: "", f"⚠️ {error} The repositories cannot be shown."
         if not builders:
             return Card(text=f"{caveat} No builders. Start one with `!builder start ID`.".strip(), footer=footer)
-        checks = await self._standings.labels(builders if states else [])
-        rows = [await self._row(builder, states, checks) for builder in builders]
+        rows = await together(*(self._row(builder, states, checks) for builder in builders))
         return Card(text=caveat, rows=tuple(rows), footer=footer)
 
     async def add(self, call: Call) -> Card:
@@ -132,6 +134,7 @@ class BuilderCommands(Component):
         if not rows:
             add = code(f"!builder add REPO {as_argument(builder.name)}")
             raise Refused(f"{code(builder.name)} has no repository. Give it one with {add}.")
+        checks = await self._standings.for_a_gate(builder=builder.name)
         return Card(text=paragraphs(checks, f"{code(builder.name)}:"), rows=rows)
 
     async def stop(self, call: Call) -> Card:

@@ -59,17 +59,20 @@ class CheckCommands(Component):
         blocks, files, footer = [], list[File](), ""
         for each, result in known:
             card = cards.result_card(session, each.tree, result, await self._results.output(each.tree, result))
+            self._results.note_told(call.tx, call.conversation, each.tree, result)
             blocks += [card.text]
             files += card.files
             if result.verdict == "failed" or not footer:
                 footer = card.footer
         if due:
-            return Card(text=paragraphs(*blocks, await self._start(call, session, due)), files=tuple(files))
+            started = await self._start(call, session, due)
+            return Card(text=paragraphs(*blocks, started), footer=footer, files=tuple(files))
         worst = min((result for _, result in known), key=lambda each: (each.verdict != "failed", -each.at))
+        age = f", {ago(worst.at)}" if time.time() - worst.at >= 60 else ""
         again = f"Run it again with {cards.hint(session, 'again')}"
         return Card(
             text=paragraphs(*blocks),
-            footer=f"From {ago(worst.at)}, with the same files · {footer or again}",
+            footer=f"No file has changed since it ran{age} · {footer or again}",
             files=tuple(files),
             actions=cards.actions(session, worst if len(known) == 1 else worst.but(id="all")),
         )
@@ -92,14 +95,15 @@ class CheckCommands(Component):
             why = "That failure is out of date, so nothing was done" if shown else "No check fails, so nothing was done"
             now = ", ".join(f"{each.label} in {code(each.tree.repo)}" for each in standings)
             return Card(text=f"{why}. Now: {now}. See {cards.hint(session)}.")
-        if not (fresh := [(tree, result) for tree, result in failed if not await self._results.is_handed_over(result)]):
+        if not (fresh := [(tree, result) for tree, result in failed if not await self._results.handed_to(result)]):
             advice = f"If the agent has finished, tell it more, or use {cards.hint(session, 'again')}."
             return Card(text=f"That failure has been handed over already. {advice}")
         request = cards.request_to_fix([tree for tree, _ in fresh])
         call.confirm(f"Send this to {code(session.label)}, with the output? {request}", implied=True)
         quoted = [cards.evidence(tree, result, await self._results.output(tree, result)) for tree, result in fresh]
-        for _, result in fresh:
-            self._results.hand_over(call.tx, result)
+        for tree, result in fresh:
+            self._results.hand_over(call.tx, result, session.key)
+            self._results.note_told(call.tx, call.conversation, tree, result)
         await self._prompts.enqueue(session, request, call.person, Cause.of(call), context=paragraphs(*quoted))
         return None
 
@@ -114,16 +118,16 @@ class CheckCommands(Component):
     async def _start(self, call: Call, session: Session, due: list[Standing], *, again: bool = False) -> str:
         what = " and ".join(f"{code(each.tree.command, 80)} in {code(each.tree.repo)}" for each in due)
         is_under_way = all(each.state in ("running", "waiting") for each in due)
+        is_running = all(each.state == "running" for each in due)
         if not is_under_way:
             call.confirm(f"Run {what} for {code(session.label)}?", implied=True)
         repos = tuple(each.tree.folder for each in due)
         job = Job(id=call.id, at=time.time(), asker=call.conversation, repos=repos)
-        self._checks.add(call.tx, session, job.but(again=again and not is_under_way))
+        self._checks.add(call.tx, session, job.but(again=again and not is_running))
         if await self._turns.going(session):
             return f"⏳ {what} will run when the turn has ended. The result follows here."
         if is_under_way:
-            state = "running" if any(each.state == "running" for each in due) else "waiting to run"
-            return f"⏳ The check is {state}: {what}. The result follows here."
+            return f"⏳ {what} {'is running' if is_running else 'waits for other checks'}. The result follows here."
         is_stale = any(each.state == "stale" for each in due)
         return f"⏳ {'The last result is stale. ' * is_stale}Running {what}. The result follows here."
 

@@ -25,7 +25,10 @@ _NOISE = re.compile(
     r"|# Subtest: |(?:[#ℹ] )?duration_ms|[#ℹ] (?:suites|cancelled|skipped|todo) |(?:type|failureType): '|1\.\.\d+$"
     r"|(?:at |❯ )?.*(?:\(|at |❯ )(?:node:|\S*node_modules/)\S+:\d+|(?:Compiling|Downloaded|Downloading) \S+ v\d"
     r"|npm (?:notice|warn)|g?make\[\d+\]: (?:Entering|Leaving)|note: run with `RUST_BACKTRACE|Start at |Snapshots: +0 "
-    r"|(?:_ ){9}|at /rustc/|\d+: (?:__rust|core::|std::|<fn\(\))|note: Some details are omitted)"
+    r"|(?:_ ){9}|at /rustc/|\d+: (?:__rust|core::|std::|<fn\(\))|note: Some details are omitted"
+    r"|> \S+@\S+ \S+$|TAP version |node:\S+:\d+$|(?:stack|error): \|-$|(?:generatedMessage|operator): "
+    r"|(?:code|name): '(?:ERR_ASSERTION|AssertionError)'"
+    r"|npm (?:error|ERR!) (?:A complete log|Lifecycle script|path /|location /)| ?ELIFECYCLE)"
 )
 
 
@@ -36,8 +39,13 @@ def clean(printed: bytes) -> str:
     return _CONTROLS.sub("", "\n".join(lines)).strip("\n")
 
 
-def what_matters(output: str) -> str:
-    """The first failures, since later ones often follow from them, and the last lines, which sum up."""
+def what_matters(output: str, folder: str = "") -> str:
+    """The first failures, since later ones often follow from them, and the last lines, which sum up.
+
+    Paths in `folder` are given from there.
+    """
+    if folder:
+        output = re.sub(rf"(?:file://)?{re.escape(folder)}/", "", output)
     lines = [line[: LONGEST_LINE - 1] + GAP if line[LONGEST_LINE:] else line for line in output.split("\n")]
     lines = [_RULE.sub(r"\1\1\1", line) for line in lines if re.search(r"\w|\^", line) and not _NOISE.match(line)]
     last = range(len(lines) - 1, -1, -1)

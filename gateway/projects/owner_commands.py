@@ -49,7 +49,9 @@ class Outcome:
             "passed": "passed",
             "failed": f"failed with exit code {self.code}",
             "timed out": f"was stopped at its time limit of {duration(self.seconds)}",
-            "killed": "was killed, perhaps for lack of memory",
+            "killed": "was stopped by a timeout of its own"
+            if self.code == 124
+            else "was killed, perhaps for lack of memory",
             "missing": "needs a program that is missing or cannot be run",
         }[self.ending]
 

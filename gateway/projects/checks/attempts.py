@@ -57,9 +57,10 @@ class Attempts(Component):
             command = OwnerCommand(Place(tree.folder, session), "check", tree.command, self._limit)
             try:
                 outcome = await self._commands.run(command)
-            except (Refused, Uncertain) as error:
-                output = await self._commands.output_of_ended(command)
-                return _unknown(tree, began_at, "was cut off", str(error), output)
+            except Uncertain:  # perhaps by the replica that took over, whose run a look at the output would end
+                return _unknown(tree, began_at, "lost its connection to the workspace", "")
+            except Refused as error:
+                return _unknown(tree, began_at, "could not be run", str(error))
             before, tree = tree, await self.reread(session, tree)
             if tree.id == before.id or outcome.ending not in ("passed", "failed"):
                 return _judged(tree, began_at, outcome)
@@ -101,7 +102,7 @@ def _unknown(tree: Tree, began_at: float, cause: str, advice: str, output: str =
         verdict="unknown",
         cause=cause,
         advice=advice,
-        excerpt=what_matters(output),
+        excerpt=what_matters(output, tree.folder),
         lasts=False,
         began_at=began_at,
         at=time.time(),

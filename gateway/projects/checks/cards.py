@@ -9,6 +9,8 @@ from gateway.toolkit.markdown import code, fence, paragraphs
 from gateway.toolkit.wording import dotted, duration
 
 QUOTED_END = 8000
+WORTH_SAYING = 10
+"""Seconds."""
 
 
 def typed(session: Session, verb: str = "") -> str:
@@ -25,7 +27,8 @@ def sentence(tree: Tree, result: Result) -> str:
     if result.verdict == "unknown":
         return f"⚠️ The check is unknown: {what} {result.cause}. {result.advice}".strip()
     mark = "✅" if result.verdict == "passed" else "❌"
-    return f"{mark} The check {result.verdict}: {what}, after {duration(result.seconds)}. {result.advice}".strip()
+    took = f", after {duration(result.seconds)}" if result.seconds >= WORTH_SAYING else ""
+    return f"{mark} The check {result.verdict}: {what}{took}. {result.advice}".strip()
 
 
 def result_card(session: Session, tree: Tree, result: Result, output: str) -> Card:

@@ -3,16 +3,17 @@
 import time
 from collections.abc import Iterable, Sequence
 
-from bindings.ids import Conversation, derive_id
+from bindings.ids import Conversation
 from bindings.records import Guarded, Text
 from bindings.sessions import Session
-from bindings.store import Store, Transaction
+from bindings.store import DAY, Store, Transaction
 from gateway.projects.changes.footprints import only_looked
 from gateway.projects.checks.results import Result, result_for
 from gateway.projects.checks.trees import Tree, Trees
 from gateway.sessions.agents import Agents
 from gateway.sessions.history import PastTurn
 from gateway.sessions.turn import Turn
+from gateway.state.activity import note_activity
 from gateway.state.outbox import Envelope
 from gateway.state.queues import Queue
 from gateway.toolkit.components import Component
@@ -28,6 +29,8 @@ class Job(Guarded):
     answers: tuple[Envelope, ...] = ()
     paths: tuple[Text, ...] = ()
     """Enough of what the turn changed to tell the repositories."""
+    is_unsure: bool = False
+    """Git could not tell all that it changed."""
     asker: Conversation | None = None
     repos: tuple[Text, ...] = ()
     """The folders of those that were asked for."""
@@ -38,14 +41,23 @@ class Job(Guarded):
         if self.asker:
             return tree.folder in self.repos
         is_own = session.kind == "builder"
-        is_behind = bool(results) and not result_for(tree, results)
+        before = self.before(results)
+        is_behind = bool(before or self.is_unsure) and not result_for(tree, before)
         may_have_changed = not tree.is_whole and (is_own or tree.part == ".")
         return tree.holds_any(self.paths) or (is_own and is_behind) or may_have_changed
+
+    def before(self, results: Sequence[Result]) -> list[Result]:
+        """Without its own, which may be stored and not yet told."""
+        return [each for each in results if each.at < self.at]
 
     def is_met_by(self, result: Result | None) -> bool:
         if result and self.again:
             return result.began_at >= self.at
         return result is not None and (result.lasts or result.at >= self.at)
+
+
+def last_turn(jobs: Sequence[Job]) -> Job | None:
+    return next((job for job in reversed(jobs) if not job.asker), None)
 
 
 class CheckQueue(Component):
@@ -64,7 +76,8 @@ class CheckQueue(Component):
         if may_have_written and self._agents.can_reach_files_of(session) and await self._trees.commands():
             answers = tuple(turn.envelope("ending", place) for place in audience)
             paths = tuple(dict.fromkeys(_start_of(file.path) for file in past.changes))[:MAX_PATHS]
-            self.add(tx, session, Job(id=turn.id, at=time.time(), answers=answers, paths=paths))
+            job = Job(id=turn.id, at=time.time(), answers=answers, paths=paths, is_unsure=bool(past.caveat))
+            self.add(tx, session, job)
 
     def add(self, tx: Transaction, session: Session, job: Job) -> None:
         self.queue.push(tx, session.key, job.to_json())
@@ -79,14 +92,13 @@ class CheckQueue(Component):
     async def jobs(self, session: str) -> list[Job]:
         return await self._store.get_list(Job, self.queue.key(session))
 
-    def mark_running(self, tx: Transaction, tree: Tree, seconds: float) -> None:
-        tx.put(_running_key(tree), "1", int(seconds) + 60)
+    def note_in_line(self, tx: Transaction, session: Session, *, waits: bool) -> None:
+        """Whether its check waits for those of other sessions."""
+        tx.put(_line_key(session), "1" * waits, DAY)
+        note_activity(tx, session=session.key)
 
-    def mark_ended(self, tx: Transaction, tree: Tree) -> None:
-        tx.do("DEL", _running_key(tree))
-
-    async def is_running(self, tree: Tree) -> bool:
-        return bool(await self._store.redis.exists(_running_key(tree)))
+    async def is_in_line(self, session: Session) -> bool:
+        return bool(await self._store.redis.get(_line_key(session)))
 
 
 def _start_of(path: str) -> str:
@@ -94,5 +106,5 @@ def _start_of(path: str) -> str:
     return path if path.startswith("/") else "/".join(path.split("/")[:2])
 
 
-def _running_key(tree: Tree) -> str:
-    return f"checking:{derive_id(tree.folder)}"
+def _line_key(session: Session) -> str:
+    return f"check-waits:{session.key}"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from bindings.ids import derive_id
+from bindings.ids import Conversation, derive_id
 from bindings.records import Record, Text
 from bindings.store import DAY, Store, Transaction
 from gateway.projects.checks.trees import Tree
@@ -51,12 +51,23 @@ class Results(Component):
         if result.verdict != "passed" and output:
             tx.put(f"{_key(tree)}:output", _Output(result=result.id, text=output), KEEP_OUTPUT)
 
-    async def is_handed_over(self, result: Result) -> bool:
-        return bool(await self._store.redis.exists(_handed_key(result)))
+    async def handed_to(self, result: Result) -> str | None:
+        """The session that was asked to fix it."""
+        return await self._store.redis.get(_handed_key(result))
 
-    def hand_over(self, tx: Transaction, result: Result) -> None:
+    def hand_over(self, tx: Transaction, result: Result, session: str) -> None:
         tx.expect("EXISTS", _handed_key(result), equals=0)  # its button can be in several conversations
-        tx.put(_handed_key(result), "1", KEEP_RESULTS)
+        tx.put(_handed_key(result), session, KEEP_RESULTS)
+
+    async def bad_news_in(self, place: Conversation, tree: Tree) -> str | None:
+        """The cause of the last result that was told there, unless that was a pass."""
+        return await self._store.redis.get(_told_key(place, tree))
+
+    def note_told(self, tx: Transaction, place: Conversation, tree: Tree, result: Result) -> None:
+        if result.verdict == "passed":
+            tx.do("DEL", _told_key(place, tree))
+        else:
+            tx.put(_told_key(place, tree), result.cause, KEEP_RESULTS)
 
 
 def result_for(tree: Tree, results: Sequence[Result]) -> Result | None:
@@ -65,6 +76,10 @@ def result_for(tree: Tree, results: Sequence[Result]) -> Result | None:
 
 def _key(tree: Tree) -> str:
     return f"checked:{derive_id(tree.folder)}"
+
+
+def _told_key(place: Conversation, tree: Tree) -> str:
+    return f"{_key(tree)}:told:{derive_id(place.key)}"
 
 
 def _handed_key(result: Result) -> str:

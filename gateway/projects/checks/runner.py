@@ -4,22 +4,20 @@ An agent that edits or runs its own tests would spoil the result, and would be b
 """
 
 import asyncio
-from contextlib import suppress
-
-from redis.exceptions import RedisError
 
 from bindings.sessions import Session, SessionStore
 from bindings.store import Conflict, Store, Transaction
 from gateway.contracts.errors import Refused
 from gateway.contracts.settings import Settings
 from gateway.projects.checks.attempts import Attempts
-from gateway.projects.checks.queue import CheckQueue, Job
+from gateway.projects.checks.queue import CheckQueue, Job, last_turn
 from gateway.projects.checks.reports import Finding, Reports
 from gateway.projects.checks.results import Result, Results, result_for
 from gateway.projects.checks.trees import Tree, Trees
 from gateway.projects.orchestrator import Orchestrator
 from gateway.sessions.agents import Agents
 from gateway.sessions.queue import TurnQueue
+from gateway.state.activity import note_activity
 from gateway.state.leases import Lease
 from gateway.state.tasks import log_failure, together
 from gateway.state.wakeups import Wakeups
@@ -89,38 +87,46 @@ class CheckRunner(Component):
     async def _settle(self, session: Session, jobs: list[Job], answered: Tree, *, is_alone: bool) -> None:
         results, tx = await self._results.of(answered), self._while_wanted(session, jobs)
         tree, result = answered, result_for(answered, results)
-        if not (due := [job for job in jobs if job.concerns(session, tree, results)]):
+        due = [job for job in jobs if job.concerns(session, tree, results)]
+        if not (due := due or await self._after_a_fix(session, jobs, tree, results)):
             # The answer may claim to have mended it.
             if result and result.verdict == "failed" and session.kind == "builder":
-                await self._reports.annotate(tx, jobs[-1], Finding(tree, result, is_alone))
+                await self._reports.annotate(tx, jobs, Finding(tree, result, is_alone))
                 await self._store.commit(tx)
             return
         if not (result and all(job.is_met_by(result) for job in due)):
             tree, result = await self._check(tx.sibling(), session, due, tree)
         is_as_answered = tree.id == answered.id or (await self._trees.movement(answered, tree)).only_adds
-        earlier = [each for each in results if each.id != result.id][-1:]
-        is_repeat = result.verdict == "unknown" and any(each.cause == result.cause for each in earlier)
-        await self._reports.tell(tx, session, due, Finding(tree, result, is_alone, is_as_answered, is_repeat))
+        await self._reports.tell(tx, session, due, Finding(tree, result, is_alone, is_as_answered))
         await self._store.commit(tx)
 
+    async def _after_a_fix(self, session: Session, jobs: list[Job], tree: Tree, results: list[Result]) -> list[Job]:
+        """A failure that was handed over may be mended in ignored files alone, as by an install."""
+        turn = last_turn(jobs)
+        failure = turn and result_for(tree, turn.before(results))
+        is_ours = failure and await self._results.handed_to(failure) == session.key
+        return [turn.but(again=True)] if turn and is_ours else []
+
     async def _check(self, tx: Transaction, session: Session, jobs: list[Job], tree: Tree) -> tuple[Tree, Result]:
+        if self._slots.locked():
+            await self._note_in_line(session, waits=True)
         async with self._orchestrator.one_at_a_time(f"check {tree.folder}"), self._slots:
+            await self._note_in_line(session, waits=False)
             tree = await self._attempts.reread(session, tree)  # it may have waited for long, or for another session's
             if (result := result_for(tree, await self._results.of(tree))) and all(j.is_met_by(result) for j in jobs):
                 return tree, result
-            try:
-                self._checks.mark_running(begun := tx.sibling(), tree, 2 * self._settings.projects.check_time_limit)
-                await self._store.commit(begun)
-                attempt = await self._attempts.run(session, tree)
-                if await self._turns.going(session):  # its wake-up may have been lost
-                    raise Conflict("a turn has begun")
-                self._results.add(tx, attempt.tree, attempt.result, attempt.output)
-                await self._store.commit(tx)
-            finally:
-                self._checks.mark_ended(ended := self._lease.transaction(), tree)
-                with suppress(Conflict, RedisError):
-                    await self._store.commit(ended)
+            await self._store.commit(tx.sibling())  # a replica that has lost the lease would end its successor's run
+            attempt = await self._attempts.run(session, tree)
+            if await self._turns.going(session):  # its wake-up may have been lost
+                raise Conflict("a turn has begun")
+            self._results.add(tx, attempt.tree, attempt.result, attempt.output)
+            note_activity(tx, session=session.key)
+            await self._store.commit(tx)
         return attempt.tree, attempt.result
+
+    async def _note_in_line(self, session: Session, *, waits: bool) -> None:
+        self._checks.note_in_line(tx := self._lease.transaction(), session, waits=waits)
+        await self._store.commit(tx)
 
     def _while_wanted(self, session: Session, jobs: list[Job]) -> Transaction:
         self._checks.queue.expect_in(tx := self._lease.transaction(), session.key, jobs[-1].stored)

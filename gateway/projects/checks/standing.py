@@ -12,6 +12,7 @@ from gateway.projects.checks.queue import CheckQueue
 from gateway.projects.checks.results import Result, Results, result_for
 from gateway.projects.checks.trees import Tree, Trees
 from gateway.projects.names import as_argument
+from gateway.sessions.queue import TurnQueue
 from gateway.state.tasks import together
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code
@@ -25,8 +26,9 @@ _LABELS: dict[CheckState, str] = {
     "waiting": "check waiting to run",
     "stale": "check stale",
     "unknown": "check unknown",
-    "not run": "check unknown, not run yet",
+    "not run": "check not run yet",
 }
+_CAVEATS = {"commit": ", with changes that are not committed", "push": ", but what is pushed differs"}
 Labels = Callable[[str, str], str]
 """For a builder's name and one of its repositories. Empty if that has no check."""
 
@@ -46,6 +48,7 @@ class Standing:
 class Standings(Component):
     _sessions: SessionStore
     _builders: BuilderStore
+    _turns: TurnQueue
     _trees: Trees
     _results: Results
     _queue: CheckQueue
@@ -90,10 +93,11 @@ class Standings(Component):
 
     async def _of_tree(self, session: Session, tree: Tree) -> Standing:
         # In this order, since a job is removed after its result is stored.
-        jobs, is_running = await together(self._queue.jobs(session.key), self._queue.is_running(tree))
+        jobs = await self._queue.jobs(session.key)
         result = result_for(tree, results := await self._results.of(tree))
         if any(job.concerns(session, tree, results) and not job.is_met_by(result) for job in jobs):
-            return Standing(tree, "running" if is_running else "waiting")
+            waits = await together(self._turns.going(session), self._queue.is_in_line(session))
+            return Standing(tree, "waiting" if any(waits) else "running")
         if not tree.snapshot or (result and not tree.is_whole):
             return Standing(tree, "unknown", result)
         return Standing(tree, result.verdict, result) if result else Standing(tree, "stale" if results else "not run")
@@ -103,4 +107,4 @@ def _gate_line(builder: str, standing: Standing) -> str:
     line, tree = f"{code(standing.tree.repo)} of {code(builder)}: {standing.label}", standing.tree
     if standing.state != "passed":
         return f"{line}. See {code(f'!check {as_argument(builder)}')}"
-    return line if tree.snapshot == tree.committed else f"{line}, with changes that are not committed"
+    return line + _CAVEATS.get(tree.lacks, "")

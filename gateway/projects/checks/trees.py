@@ -23,10 +23,11 @@ class Tree:
     """The parts beside and inside it."""
     snapshot: str = ""
     """The id of its snapshot's tree. Empty if git cannot read it."""
-    committed: str = ""
     unseen: str = ""
     """A digest of what no snapshot holds, such as the files of submodules."""
     extent: str = ""
+    lacks: str = ""
+    """`commit` if these are not the files of HEAD, and `push` if the branch was pushed with others."""
 
     @property
     def id(self) -> str:

@@ -28,7 +28,14 @@ class Checked(Memory):
         self.script.write_text(f'echo "$PWD $$" >>{notes}/runs\n{check}\n')
         repos = {name: {"check": f"sh {self.script}"} for name in changes.pop("checked", ["web"])}
         await start(self, **{"workspace": str(self.site.root), "repos": repos} | changes)
-        self.agent.workspace = self.parts[Agents].local_workspace
+        self.agent.workspace = workspace = self.parts[Agents].local_workspace
+        in_the_sandbox = workspace.run
+
+        async def run(folder, script):
+            """A plain shell is cheaper, and will do for a script that nothing ends."""
+            return await (in_the_sandbox if script.lane == "check" else self.site.run)(folder, script)
+
+        workspace.run = run
         return self
 
     async def _work(self, session, prompt, files):

@@ -1,11 +1,18 @@
 """When a check runs, what its result is for, and who is told."""
 
+import re
 from dataclasses import replace
 
 import psutil
 import pytest
 
+from bindings.store import Conflict
+from gateway.contracts.agent import Snapshot
+from gateway.contracts.events import Idle, Step
 from gateway.projects.changes import snapshots
+from gateway.projects.checks.reports import Reports
+from gateway.state import activity
+from gateway.state.wakeups import Wakeups
 from tests.gateway.projects.checking import NAME, Checked
 from tests.support.gateway import eventually
 from tests.support.memory import HERE, THERE
@@ -38,14 +45,17 @@ def running(memory):
 
 async def test_a_pass_joins_the_footer_and_holds_for_exactly_those_files(builder):
     memory = await builder("wait_for_go")
-    assert "check unknown, not run yet" in await memory.listed()
+    assert "check not run yet" in await memory.listed()
     before = len(memory.channel.texts(THERE))
     answer = await memory.turn("echo 1 >web/a", THERE)
-    await eventually(memory.runs)
-    assert "check" not in answer.card.footer
     assert "check running" in await memory.listed()
-    memory.go()
-    await memory.settled()
+    assert "check" not in answer.card.footer
+    await eventually(memory.runs)
+    redraws = []
+    with memory.parts[Wakeups].listen(activity.TOPIC, redraws.append):
+        memory.go()
+        await memory.settled()
+    assert any(redraws)
     answers = [post.card.footer for post in memory.channel.posts if "All tests pass" in post.card.text]
     assert len(answers) > 1
     assert all(footer.endswith(" · ✓ check passed") for footer in answers)
@@ -87,15 +97,27 @@ async def test_a_failure_is_one_message_and_is_handed_over_once_and_only_while_i
     assert "handed over already" in (await memory.reply("!check 13 fix")).text
     assert len(memory.agent.prompts) == 2
 
-    assert (await memory.checked_turn("true")).endswith("✗ check failed")
     assert (await memory.checked_turn("rm web/broken")).endswith("✓ check passed")
     assert (await memory.checked_turn("touch web/broken")).endswith("✗ check failed")
     assert len(memory.runs()) == 2
-    assert sum("❌ The check failed" in card.text for card in memory.reports()) == 2
+    assert [card.text.startswith("❌ The check failed") for card in memory.reports()] == [True, True]
 
 
-async def test_where_nothing_can_be_edited_a_pass_is_not_posted(builder):
-    memory = await builder("wait_for_go", abilities={"edits": False})
+async def test_a_failure_holds_for_its_files_unless_a_fix_may_have_installed_something(builder):
+    memory = await builder("test -e build/installed")
+    await memory.checked_turn("touch web/a")
+    assert (await memory.checked_turn("true")).endswith("✗ check failed")
+    assert len(memory.runs()) == len(memory.reports()) == 1
+    await memory.say("!check fix")
+    await memory.channel.shows("Echo: The check")
+    assert (await memory.checked_turn("mkdir web/build; touch web/build/installed")).endswith("✓ check passed")
+    assert "check" not in await memory.checked_turn("true")
+    assert len(memory.runs()) == 2
+
+
+@pytest.mark.parametrize("abilities", [{"edits": False}, {"edit_window": 0.001}])
+async def test_where_no_footer_can_show_it_a_pass_is_posted_only_after_a_failure(builder, abilities):
+    memory = await builder("wait_for_go; test ! -e broken", abilities=abilities)
     await memory.turn("touch web/a")
     await memory.drained()
     posts = len(memory.channel.posts)
@@ -103,6 +125,12 @@ async def test_where_nothing_can_be_edited_a_pass_is_not_posted(builder):
     await memory.settled()
     assert len(memory.channel.posts) == posts
     assert "✓ check passed" in await memory.listed()
+
+    for edit in ("touch web/broken", "rm web/broken", "touch web/b"):
+        await memory.checked_turn(edit)
+    failure, mended = memory.reports()
+    assert "❌" in failure.text
+    assert re.fullmatch(r"✅ The check passed: `sh .*` in `web`(, after \d\ds)?\.", mended.text)
 
 
 async def test_the_command_runs_a_check_that_has_no_result_and_runs_it_again_on_request(builder):
@@ -138,13 +166,14 @@ async def test_what_proves_nothing_is_unknown_and_is_said_once(builder, check, c
     memory = await builder(check, projects={"check_time_limit": 3 if "sleep" in check else 60})
     assert "passed" not in await memory.checked_turn("touch web/a")
     assert "check unknown" in await memory.listed()
-    assert "passed" not in await memory.checked_turn("touch web/b")
+    if "KILL" in check:
+        assert (await memory.checked_turn("touch web/b")).endswith("check unknown")
     [report] = memory.reports()
     assert report.text.startswith("⚠️ The check is unknown")
     assert cause in report.text
     assert "begun" in report.text.partition("```")[2]
     assert [action.label for action in report.actions] == ["Run again"]
-    assert len(memory.runs()) == (4 if "README" in check else 2)
+    assert len(memory.runs()) == (2 if "README" in check or "KILL" in check else 1)
 
 
 async def test_files_that_change_during_a_run_take_another_and_are_not_the_agents(builder):
@@ -167,7 +196,7 @@ async def test_files_that_change_during_a_run_take_another_and_are_not_the_agent
 
 async def test_a_turn_ends_the_running_check_which_starts_afresh_after_it(builder):
     memory = await builder("wait_for_go; test ! -e broken")
-    first = await memory.turn("touch web/a")
+    first = await memory.turn("touch web/a", THERE)
     await eventually(memory.runs)
     await memory.say("!to 13 wait")
     await eventually(lambda: len(memory.agent.prompts) == 2 and not running(memory))
@@ -181,8 +210,29 @@ async def test_a_turn_ends_the_running_check_which_starts_afresh_after_it(builde
     await memory.settled()
     assert "check" not in first.card.footer
     assert last.card.footer.endswith("✗ check failed")
-    assert sum("❌" in card.text for card in memory.reports()) == 1
+    assert sum("❌" in card.text for card in memory.reports()) == len(memory.reports(THERE)) == 1
     assert len(memory.runs()) == 2
+
+
+async def test_a_stopped_turn_is_checked_and_a_result_is_told_though_the_first_try_fails(builder, monkeypatch):
+    memory = await builder("test ! -e broken")
+    await memory.keep_busy()
+    write(memory.web, {"a": ""})
+    session, prompt = memory.agent._latest
+    step = Step(id="1", kind="command", target="touch a", state="done", exit_code=0)
+    memory.agent.carry_on(session, prompt, Snapshot(state="stopped", steps=(step,)))
+    memory.agent._emit(Idle(session))
+    await memory.settled()
+    assert memory.channel.posts[-1].card.footer.endswith("✓ check passed")
+
+    async def cut_off(*_):
+        monkeypatch.undo()
+        raise Conflict
+
+    monkeypatch.setattr(Reports, "tell", cut_off)
+    write(memory.web, {"broken": ""})  # so that no turn's footer names it
+    assert (await memory.checked_turn("true")).endswith("✗ check failed")
+    assert (len(memory.reports()), len(memory.runs())) == (1, 2)
 
 
 async def test_checks_take_turns_outlive_a_restart_and_end_with_their_builder(launch):
@@ -193,7 +243,12 @@ async def test_checks_take_turns_outlive_a_restart_and_end_with_their_builder(la
         await memory.drained()
         await memory.turn("cd */ && touch a", to=f"!to {project} ")
         await eventually(memory.runs)
-    listed = await memory.listed()
+
+    async def in_line():
+        listed = await memory.listed()
+        return listed.count("check waiting to run") == 2 and listed
+
+    listed = await eventually(in_line)
     assert (listed.count("check running"), listed.count("check waiting to run"), len(running(memory))) == (1, 2, 1)
 
     await memory.say("!builder stop 13")
@@ -222,16 +277,15 @@ async def test_no_old_pass_stands_for_what_a_snapshot_does_not_hold(builder, sit
     memory = await builder("true")
     git(memory.web, "-c", "protocol.file.allow=always", "submodule", "add", site.remotes / "ai-dev.git", "lib")
     commit(memory.web, {})
-    git(memory.web, "update-index", "--assume-unchanged", "README.md")
-    for edit in ("touch web/a", "echo more >>web/lib/README.md", "echo more >>web/README.md"):
+    for edit in ("touch web/a", "echo more >>web/lib/README.md"):
         assert (await memory.checked_turn(edit)).endswith("✓ check passed")
-    assert len(memory.runs()) == 3
+    assert len(memory.runs()) == 2
 
     monkeypatch.setattr(snapshots, "MAX_UNTRACKED_FILES", 1)
     await memory.checked_turn("touch web/b web/c")
     assert "check unknown" in await memory.listed()
     await memory.checked_turn("echo 1 >web/b")
-    assert len(memory.runs()) == 5
+    assert len(memory.runs()) == 4
 
 
 async def test_after_a_failed_setup_only_a_pass_counts(launch):
@@ -256,6 +310,8 @@ async def test_the_digest_and_every_gate_show_how_the_check_stands_now(builder):
     await memory.checked_turn("rm web/broken")
     await memory.say("!builder sync 13")
     await memory.channel.shows("✓ check passed, with changes that are not committed")
+    commit(memory.web, {})
+    assert "✓ check passed, but what is pushed differs" in (await memory.reply("!project 13")).text
     write(memory.web, {"late": ""})
     assert "check stale" in (await memory.reply("!project 13 status committed", HERE)).text
 

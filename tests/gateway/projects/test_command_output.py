@@ -32,6 +32,25 @@ def test_the_failure_and_the_sum_are_picked(tool):
     assert "✓" not in picked
 
 
+def test_a_phone_is_spared_long_paths_and_the_runners_own_words():
+    output = """> shop@1.0.0 test
+TAP version 13
+not ok 1 - adds
+  location: '/src/web/a.test.js:2:21'
+  code: 'ERR_ASSERTION'
+  stack: |-
+    adds (file:///src/web/a.test.js:3:26)
+    node:internal/test_runner/harness:255:12
+    /src/website/b.js:1
+npm error A complete log of this run can be found in: /logs/1.log"""
+    assert [line.strip() for line in what_matters(output, "/src/web").split("\n")] == [
+        "not ok 1 - adds",
+        "location: 'a.test.js:2:21'",
+        "adds (a.test.js:3:26)",
+        "/src/website/b.js:1",
+    ]
+
+
 def test_a_failure_is_found_between_logged_errors_and_a_long_report():
     output = "Error: a test provoked this\n" * 100 + output_of("jest") + "\nsrc/a.js | 100 | 100" * 100
     assert "Received: 3" in what_matters(output)
