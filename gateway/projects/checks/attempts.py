@@ -13,6 +13,7 @@ from gateway.projects.checks.trees import Tree, Trees
 from gateway.projects.command_output import what_matters
 from gateway.projects.orchestrator import Place
 from gateway.projects.owner_commands import Outcome, OwnerCommand, OwnerCommands
+from gateway.projects.ready.file_secrets import FileSecrets
 from gateway.projects.ready.setups import Setups
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code
@@ -33,6 +34,7 @@ class Attempts(Component):
     _settings: Settings
     _trees: Trees
     _setups: Setups
+    _secrets: FileSecrets
     _commands: OwnerCommands
 
     async def run(self, session: Session, tree: Tree) -> Attempt:
@@ -44,6 +46,7 @@ class Attempts(Component):
             return _unknown(tree, began_at, "was not run, as git cannot read the files", advice)
         if setup and any(checkout.repo == tree.repo for checkout in setup.left):
             return _unknown(tree, began_at, "was not run, as the setup is still running", "Wait for that.")
+        await self._secrets.look_again(session)
         attempt = await self._run_until_still(session, tree, began_at)
         if setup and attempt.result.verdict != "passed" and any(f.checkout.repo == tree.repo for f in setup.failed):
             cause = f"{attempt.result.cause}, after a setup that did not finish"

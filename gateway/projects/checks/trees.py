@@ -1,6 +1,6 @@
 """The repositories in a folder that have a check, and their files as they are now."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from bindings.ids import derive_id
 from gateway.contracts.errors import Refused
 from gateway.projects.changes.snapshots import snapshot_of
 from gateway.projects.orchestrator import Orchestrator
-from gateway.projects.ready.repos import RepoStore
+from gateway.projects.ready.repos import Repos, RepoStore
 from gateway.toolkit.components import Component
 
 
@@ -63,17 +63,18 @@ class Trees(Component):
     _repos: RepoStore
 
     async def commands(self) -> dict[str, str]:
-        return {name: repo.check for name, repo in (await self._repos.all()).items() if repo.check.strip()}
+        return (await self._repos.read()).having("check")
 
     async def of(self, folder: str) -> list[Tree]:
         return (await self.of_each([folder]))[0]
 
     async def of_each(self, folders: Sequence[str]) -> list[list[Tree]]:
         """The workspace is left alone while no repository has a check."""
-        commands = await self.commands() if folders else {}
-        names = "\n".join(commands)
-        rows = await self._orchestrator.rows("trees", *snapshot_of(""), names, *folders) if commands else []
-        return [_trees([row[1:] for row in rows if row[0] == str(n)], commands) for n in range(len(folders))]
+        if not folders:
+            return []
+        names = "\n".join((repos := await self._repos.read()).having("check"))
+        rows = await self._orchestrator.rows("trees", *snapshot_of(""), names, *folders) if names else []
+        return [_trees([row[1:] for row in rows if row[0] == str(n)], repos) for n in range(len(folders))]
 
     async def movement(self, old: Tree, new: Tree) -> Movement:
         with suppress(Refused):
@@ -83,9 +84,10 @@ class Trees(Component):
         return Movement()
 
 
-def _trees(rows: list[list[str]], commands: Mapping[str, str]) -> list[Tree]:
+def _trees(rows: list[list[str]], repos: Repos) -> list[Tree]:
     parts = [row[0] for row in rows]
     return [
-        Tree(repo, part, folder, commands[repo], tuple(each for each in parts if each != part), *files)
+        Tree(repo, part, folder, command, tuple(each for each in parts if each != part), *files)
         for part, folder, repo, *files in (row for row in rows if row[2:])
+        if (command := repos.of(repo).check).strip()
     ]

@@ -61,16 +61,17 @@ read_files() {
   row "$number" "$1" "$PWD" "$name" "$tree" "${rest:+$(printf %s "$rest" | git hash-object --stdin)}" "$extent" "$lacks"
 }
 
+loosely() { printf '%s\n' "$1" | sed 's/[._]/-/g'; } # as in ready/repos.py
+
 # In the background, since a failure would not end a function that is called before `||`.
 describe() {
   name=$(name_of 2>/dev/null) || name=
-  case $newline$wanted$newline in
-    *"$newline$name$newline"*)
-      read_files "$1" &
-      wait $! || row "$number" "$1" "$PWD" "$name"
-      ;;
-    *) row "$number" "$1" "$PWD" ;;
-  esac
+  if [ -n "$name" ] && loosely "$wanted" | grep -qixF -- "$(loosely "$name")"; then
+    read_files "$1" &
+    wait $! || row "$number" "$1" "$PWD" "$name"
+  else
+    row "$number" "$1" "$PWD"
+  fi
 }
 
 for folder; do

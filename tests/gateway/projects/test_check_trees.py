@@ -7,6 +7,7 @@ import pytest
 
 from gateway.contracts.settings import RepoSettings
 from gateway.projects.checks.trees import Trees
+from gateway.projects.ready.repos import Repos
 from tests.gateway.projects.conftest import Direct
 from tests.support.workspace import commit, git
 
@@ -18,11 +19,11 @@ def after(site):
     """The tree of `web` after a shell command there."""
 
     async def repos():
-        return {"web": RepoSettings(check="true")}
+        return Repos({"web": RepoSettings(check="true")}, [])
 
     async def after(command):
         subprocess.run(["sh", "-ec", command], cwd=site.repos / "web", check=True)
-        [tree] = await Trees(Direct(site), SimpleNamespace(all=repos)).of(str(site.repos / "web"))
+        [tree] = await Trees(Direct(site), SimpleNamespace(read=repos)).of(str(site.repos / "web"))
         assert tree.snapshot
         return tree
 
