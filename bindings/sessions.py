@@ -32,6 +32,8 @@ class Session(Record):
     project: str = ""
     brief: Text = ""
     """Standing instructions, given with every prompt so that they outlast compaction."""
+    only_file: Text = ""
+    """If set, it should run no command and change nothing but this, which is a path from its folder."""
     options: Text = ""
     """For the agent's own use: what the command that started it chose."""
     context_of: str = ""

@@ -8,6 +8,7 @@ from adapters.opencode import attachments
 from adapters.opencode.catalog import Catalog
 from adapters.opencode.client import Client, Json
 from adapters.opencode.reader import SessionReader
+from adapters.opencode.rules import SessionRules
 from adapters.opencode.runtime import Runtime
 from adapters.opencode.settings import Server
 from adapters.opencode.stream import EventStream
@@ -38,7 +39,8 @@ class OpenCode(Agent):
         self._stream = EventStream(client, runtime, settings.stall_after)
         self._reader = SessionReader(client, self._stream)
         self._catalog = Catalog(client, runtime)
-        self._tools = AssistantTools(client, settings.callback_url, search=search)
+        self._tools = AssistantTools(client, settings.callback_url)
+        self._rules = SessionRules(client, search=search)
         self._long_calls: set[asyncio.Task[None]] = set()
         self._loaded: set[str] = set()
         """The folders that were seen to work since the stream opened, and since anything last failed."""
@@ -66,10 +68,8 @@ class OpenCode(Agent):
                 return str(existing["id"])
         # With a title, OpenCode spends no model call on making one up.
         body: Json = {"title": session.title or "Patchbay", "metadata": metadata}
-        if session.kind == "assistant":
-            body["permission"] = await self._tools.rules(session.folder)
-        elif session.kind == "drafter":  # it only reads and writes, and each command would be a question to answer
-            body["permission"] = [{"permission": "bash", "pattern": "*", "action": "deny"}]
+        if rules := await self._rules.of(session):
+            body["permission"] = rules
         return str((await self._client.call("POST", "/session", session.folder, body)).json()["id"])
 
     async def send(self, session: Session, prompt: Prompt, files: Sequence[File]) -> None:
@@ -78,8 +78,7 @@ class OpenCode(Agent):
             self._loaded.add(session.folder)
             if await self._reader.has(session, prompt):  # that can take long enough for another gateway to send it
                 return
-        if session.kind == "assistant":
-            await self._tools.enforce_rules(session)
+        await self._rules.enforce(session)
         body: Json = {"messageID": message_id(prompt)} | ({"agent": session.mode} if session.mode else {})
         parts = [attachments.as_part(file) for file in files]
         if prompt.kind == "compact":
