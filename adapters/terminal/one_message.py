@@ -61,6 +61,8 @@ class _Exchange:
             if event.cause == cause and event.card.kind in ENDINGS:
                 return self._finish(event.card, is_command=text.startswith("!"))
             if event.cause == cause and event.card.kind == "status" and event.card.actions:
+                if any(action.command.startswith("continue ") for action in event.card.actions):
+                    return self._finish(event.card.but(kind="error"), is_command=False)  # on hold, perhaps for days
                 self._stop_command = f"!{event.card.actions[0].command}"  # spares a turn that ours is queued behind
             if event.card.kind not in ("answer", "prompt"):  # those would be of other turns
                 self._take(event)

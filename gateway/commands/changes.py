@@ -46,7 +46,7 @@ class ChangeCommands(Component):
         if not (turn := await self._history.last(session.key)):
             return Card(text=f"No turn has ended in this session yet. See the work so far with {diff}.")
         files = () if turn.undone else turn.changes
-        is_working = bool(await self._queue.turns(session))
+        is_working = bool(await self._queue.going(session))
         commands = [step for step in turn.steps if step.kind == "command"]
         unchanged = "No files changed where git can see" if commands else "No files changed"
         unchanged = "Its changes were undone" if turn.undone else unchanged

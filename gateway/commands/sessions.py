@@ -83,7 +83,7 @@ class SessionCommands(Component):
         inherits = old and old.kind != "assistant" and await self._access.shows(call, old)
         folder = folder or (old.folder if old and inherits else self._agents.root)
         self._starter.start(call, folder, previous)
-        busy = old and inherits and await self._queue.turns(old)
+        busy = old and inherits and await self._queue.going(old)
         note = " The old one finishes its work, and answers here." if busy else ""
         return Card(text=f"New session in {code(folder)}. Send a prompt to begin.{left or note}")
 
@@ -158,7 +158,7 @@ class SessionCommands(Component):
     async def _start_afresh(self, call: Call, session: Session) -> Card:
         require_role(call.person, "owner")
         self._builder_sessions.start_afresh(call.tx, session)
-        ahead = len(await self._queue.visible(session))
+        ahead = len(await self._queue.going(session))
         when = f" after the {count(ahead, 'prompt')} that it has now" if ahead else ""
         return Card(
             text=f"{code(session.name)} starts a fresh session{when}. It keeps its files, brief and chats, and "

@@ -93,9 +93,11 @@ class BuilderCleaner(Component):
 
     async def _check(self, builder: Builder, *, by_task: bool) -> Removal:
         session = await self._sessions.get(builder.session)
-        if (session and await self._queue.turns(session)) or await self._setups.running(builder.name):
-            stop = code(f"!builder stop {as_argument(builder.name)}")
+        stop, see = (code(f"!{command} {as_argument(builder.name)}") for command in ("builder stop", "queue"))
+        if (session and await self._queue.going(session)) or await self._setups.running(builder.name):
             raise Refused(f"{code(builder.name)} is working. Wait for it, or use {stop} first.")
+        if session and await self._queue.turns(session):
+            raise Refused(f"{code(builder.name)} has prompts on hold. See them with {see}, or drop them with {stop}.")
         foreseen = await self._git.foresee_removal(builder.name, by_task=by_task)
         _refuse_if_any(builder, foreseen.losses)
         return foreseen

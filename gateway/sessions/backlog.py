@@ -77,7 +77,8 @@ class Backlog(Component):
     def _park(self, tx: Transaction, session: Session, turn: Turn, by: str) -> Turn:
         parked = self._queue.move(tx, session, turn, parked_by=by, steers=False, hurried=False)
         if turn.origin:
-            self._outbox.amend(tx, turn.envelope("status", turn.origin), cards.parked_card(parked, session.name))
+            # Also at the quiet level, which has had no status: a script waits for word of its message.
+            self._outbox.show(tx, turn.envelope("status", turn.origin), cards.parked_card(parked, session.name))
         return parked
 
 

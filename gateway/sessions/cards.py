@@ -29,7 +29,8 @@ def queued_card(turn: Turn, ahead: int, advice: str) -> Card:
 
 def parked_card(turn: Turn, name: str) -> Card:
     go_on, skip = (code(f"!{verb} {name}".strip()) for verb in ("continue", "skip"))
-    return _waiting(turn, f"⏸ On hold, as an earlier turn did not finish. Use {go_on}, or {skip} to go on without it.")
+    card = _waiting(turn, f"⏸ On hold, as an earlier turn did not finish. Use {go_on}, or {skip} to go on without it.")
+    return card.but(actions=(*card.actions, continue_action(f"{turn.session}.{turn.parked_by}")))
 
 
 def next_card(turn: Turn, why: str) -> Card:

@@ -2,6 +2,7 @@
 
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -108,6 +109,17 @@ def test_with_no_terminal_a_request_waits_for_a_reply_from_another(patchbay):
 
         assert patchbay.chat("--conversation", "nightly", "-m", "!allow").returncode == 0
         assert waiting.communicate()[0] == "Removed the build directory.\n"
+
+
+def test_a_message_that_goes_on_hold_does_not_leave_a_script_waiting(patchbay):
+    here = ("--conversation", "held", "-m")
+    with ThreadPoolExecutor() as pool:
+        pool.submit(patchbay.chat, *here, script({"gate": "doomed", "fail": 401}))
+        wait_until(lambda: patchbay.model.reached("doomed"))
+        second = pool.submit(patchbay.chat, *here, "ship it")
+        wait_until(lambda: "ship it" in patchbay.chat(*here, "!queue").stdout)
+        patchbay.model.release("doomed")
+    assert (second.result().returncode, "On hold" in second.result().stderr) == (1, True)
 
 
 def test_ctrl_c_stops_the_turn_of_a_single_message(patchbay, open_terminal):
