@@ -33,6 +33,7 @@ class IdeaCommands(Component):
             prompt("idea", "Add a project for an idea, and have its spec drafted", self.idea, "TEXT"),
             prompt("draft", "Have a project's spec or plan drafted", self.draft, "ID [spec|plan] [TEXT]"),
             prompt("amend", "Have a drafted spec, plan or rules changed", self.amend, "ID [spec|plan|rules] TEXT"),
+            Command("draft later", "Leave a draft, and talk of something else", self.later, "[ID]"),
         ]
 
     async def idea(self, call: Call) -> None:
@@ -64,6 +65,11 @@ class IdeaCommands(Component):
         if not (words or call.message.attachments):
             raise Refused(f"Add what should change: `!amend {project.id} leave out the admin page`.")
         return await self._work_on(call, project, drafting, words)
+
+    async def later(self, call: Call) -> Card:
+        """Being the latest message is all that its reply has to do."""
+        again = code(f"!project {call.text if call.text.isdecimal() else 'ID'} show")
+        return Card(text=f"It will keep, and what you write next is not for it. Come back to it with {again}.")
 
     async def _work_on(self, call: Call, project: Project, drafting: Drafting, words: str) -> Card | None:
         question = f"Have an agent work on the {drafting.kind} of {label(project)}?"

@@ -150,7 +150,7 @@ class ProjectCommands(Component):
     async def _show(self, call: Call, project: Project, kind: str) -> Card:
         drafting = await self._drafters.drafting(project, "rules") if kind in ("", "rules") else None
         if drafting and (rules := await self._drafters.read(project, drafting)).text.strip():
-            return await self._documents.show(call, rules)
+            return await self._drafters.show(call, rules)
         if kind == "rules" and kind not in project.files:
             if not (await self._files.read(path := rules_file(project)))[0].exists:
                 raise Refused(f"{label(project)} has no rules. They are agreed when a second builder starts.")
@@ -158,7 +158,7 @@ class ProjectCommands(Component):
         if not (kind := kind or kind_to_read(project)):
             draft = f"Have one drafted with `!draft {project.id}`"
             raise Refused(f"{label(project)} names no spec or plan. {draft}, or add one under `files` in the list.")
-        return await self._documents.show(call, await self._documents.read(project, kind))
+        return await self._drafters.show(call, await self._documents.read(project, kind))
 
 
 def _readings(text: str) -> Iterator[tuple[str, re.Match[str]]]:

@@ -129,7 +129,8 @@ class Dispatcher(Component):
             require_role(call.person, "member")
             session, is_named = await self._finder.session(call), bool(message.reply_to)
             await self._stops.refuse_if_stopped(Cause.of(call), call.person, session, is_named=is_named)
-            heard, addressee = await transcript_of(self._settings.transcription, self._attachments, message), None
+            heard = await transcript_of(self._settings.transcription, self._attachments, message)
+            addressee = addressee if addressee and addressee.speaker else None  # a binding may have changed meanwhile
             envelope = Envelope(id=derive_id(call.id, "heard"), conversation=call.conversation, cause=message.id)
             self._outbox.show(call.tx, envelope, Card(kind="prompt", text=f"🎤 {escape(heard)}"))
             others = tuple(attachment for attachment in message.attachments if not attachment.voice)

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+from bindings.store import DAY
 from gateway.contracts.channel import Inbound
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
 from gateway.digests.replies import NumberedReplies
+from gateway.projects.drafts.documents import can_be_followed
 from gateway.sessions.access import require_role
 from gateway.sessions.finder import Addressee, SessionFinder
 from gateway.sessions.history import History
@@ -23,6 +25,9 @@ from gateway.toolkit.masking import Masker
 LONGEST_BARE_ANSWER = 200
 LATE_WITHIN = 60
 """For how many seconds after a request has settled a bare answer is taken to be for it."""
+PRESS_WITHIN = 120
+"""For how many seconds a button's label presses it, where people also talk without our hearing of it."""
+_APPROVING = {"approved", "approve it", "i approve", "looks good", "lgtm"}
 _CLOSING_WORDS = 500
 _IF_A_PROMPT = "If it was for the agent, say it in more words."
 
@@ -47,7 +52,10 @@ class Shorthand(Component):
     async def surroundings(self, message: Inbound) -> Surroundings:
         place = message.conversation
         reads = self._finder.addressee(message), self._outbox.latest(place), self._requests.last_settled(place)
-        return Surroundings(*await together(*reads))
+        addressee, latest, settled = await together(*reads)
+        if latest and _may_follow(message, latest):
+            addressee = await self._finder.if_a_drafter(latest.session, addressee, place)
+        return Surroundings(addressee, latest, settled)
 
     async def command_for(self, message: Inbound, around: Surroundings) -> str | None:
         """The command that the message stands for, if any.
@@ -75,7 +83,7 @@ class Shorthand(Component):
         return answer or await self._as_press(message, around)
 
     async def _as_press(self, message: Inbound, around: Surroundings) -> str | None:
-        """On the message that it quotes, or else our latest. Only a quote makes a `yes` certain enough to approve."""
+        """On the message that it quotes, or else our latest."""
         quoted, latest = around.addressee.quoted, around.latest
         if message.attachments or len(message.text) > LONGEST_BARE_ANSWER:
             return None
@@ -83,10 +91,20 @@ class Shorthand(Component):
             card = await self._outbox.card_of(quoted) if quoted else None
             actions = card.actions if card and not card.live else ()
         else:
-            actions = latest.actions if latest and latest.at <= message.at else ()
-        typed = "approve" if message.reply_to and yes_or_no(message.text) else plain_words(message.text)
+            actions = latest.actions if latest and _is_right_below(message, latest, around.addressee) else ()
+        typed = "approve" if actions and await self._approves(message, around) else plain_words(message.text)
         commands = {action.command for action in actions if plain_words(action.label) == typed and not action.asks}
         return f"!{commands.pop()}" if len(commands) == 1 else None
+
+    async def _approves(self, message: Inbound, around: Surroundings) -> bool:
+        """Only as a quote, or below a draft. If the draft came with a question, a `yes` answers that instead."""
+        is_plain, bound = plain_words(message.text) in _APPROVING, around.addressee.bound
+        if not (is_plain or yes_or_no(message.text)):
+            return False
+        above = around.addressee.quoted if message.reply_to else around.latest
+        if not (above and bound and bound[1].kind == "drafter" and bound[1].key == above.session):
+            return bool(message.reply_to)
+        return is_plain or not ((last := await self._history.last(above.session)) and "?" in last.answer)
 
     async def refuse_stray_answer(self, call: Call, around: Surroundings) -> None:
         """A request is soon not our latest message, or is settled as someone types. The answer must not be a prompt."""
@@ -134,3 +152,14 @@ class Shorthand(Component):
         if quoted and is_words and request.ask.kind == "question" and not request.outcome:
             return f"!answer {request.id}.{len(request.answers)} {words}"
         return None
+
+
+def _may_follow(message: Inbound, latest: Latest) -> bool:
+    """Right below a draft, what is written is a reply to it. So is a second message, which its status may overtake."""
+    was_seen = latest.at <= message.at or not latest.actions
+    return can_be_followed(message) and not message.reply_to and was_seen and message.at - latest.at < DAY
+
+
+def _is_right_below(message: Inbound, latest: Latest, addressee: Addressee) -> bool:
+    hears_all = message.direct or (addressee.binding and addressee.binding.trigger == "all")
+    return message.at - latest.at >= 0 and bool(hears_all or message.at - latest.at < PRESS_WITHIN)

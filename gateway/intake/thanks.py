@@ -27,6 +27,11 @@ _ASKS = re.compile(
     r"[?？]|\b(?:let me know|shall i|should i|want me to|if you(?:'d| would)? (?:like|want|agree|prefer)"
     r"|say the word|tell me|confirm|go-ahead|your approval|i can|next,? i)\b"
 )
+_SIGN_OFF = re.compile(
+    r"(?:let me know|tell me|is there|do you need|would you like)[^.?!\n]{0,40}"
+    r"\b(?:any(?:thing)? (?:else|more|further|other|questions|changes))[^.?!\n]{0,40}[.?!]?\W*$|anything else\?\W*$"
+)
+"""It offers nothing that a go-ahead could be for."""
 
 
 def is_thanks(text: str) -> bool:
@@ -42,7 +47,8 @@ class Thanks(Component):
     async def reply_to(self, message: Inbound, addressee: Addressee) -> Card | None:
         """None if it may be a go-ahead, and so is a prompt. The card is empty if it cannot have meant anything else."""
         words = _tidied(message.text)
-        if _ASKS.search(with_emoji((await self._answered(message, addressee))[-_CLOSING_WORDS:])):
+        closing = with_emoji((await self._answered(message, addressee))[-_CLOSING_WORDS:])
+        if _ASKS.search(_SIGN_OFF.sub("", closing)):
             return None if _without(words, _THANKS, _WARMTH) else Card(text=NOT_SENT)
         return Card(text=NOT_SENT) if _NOD.search(words) else Card()
 

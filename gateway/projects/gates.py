@@ -80,6 +80,8 @@ class Gates(Component):
                 project = await self._take_repos(call, document)
             moved = await self._move(call, project, status)
         if kind == "spec" and await self._drafters.drafting(project, "spec"):
+            if await self._drafters.is_working(project, "plan"):
+                return Card(text=f"The spec of {label(project)} is approved, and its plan is on the way.")
             return await self._drafters.work_on(call, project.but(status=status), drafting_of(project, "plan"))
         return moved
 
@@ -127,7 +129,7 @@ class Gates(Component):
         seen = version or await self._shown.last(document.subject, call.person.id, [call.conversation])
         is_unread = not (seen or (call.by_agent and document.kind != "rules"))
         if (version or is_due) and (is_unread or seen not in ("", document.version)):
-            return await self._documents.show(call, document, _CHANGED if seen else "Read it first.")
+            return await self._drafters.show(call, document, _CHANGED if seen else "Read it first.")
         return None
 
     def _confirm(self, call: Call, document: ProjectDocument, question: str) -> None:

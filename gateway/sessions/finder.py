@@ -52,6 +52,13 @@ class SessionFinder(Component):
             return Addressee(binding, quoted, speaker, (unstored_binding(place, speaker), speaker))
         return Addressee(binding, quoted, speaker, (binding, session) if binding and session else None)
 
+    async def if_a_drafter(self, key: str, otherwise: Addressee, place: Conversation) -> Addressee:
+        """That session, as if it had been quoted."""
+        is_guest = key and not (otherwise.binding and otherwise.binding.session == key)
+        if is_guest and (session := await self._sessions.get(key)) and session.kind == "drafter" and not session.closed:
+            return Addressee(otherwise.binding, None, session, (unstored_binding(place, session), session))
+        return otherwise
+
     async def bound(self, call: Call) -> Bound | None:
         return (await self.addressee(call.message)).bound
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from bindings.ids import Conversation
 from bindings.projects import Project
 from gateway.contracts.cards import Action, Card, File
+from gateway.contracts.channel import Inbound
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
 from gateway.projects.checks.standing import Standings
 from gateway.projects.drafts.shown_versions import ShownVersions, subject_of, version_of
+from gateway.projects.drafts.words import without_title
 from gateway.projects.files import Files
 from gateway.projects.projects import GATES, label
 from gateway.sessions.notices import reply_to
@@ -95,26 +97,46 @@ class Documents(Component):
             raise Refused(f"The workspace has no file {code(path)}. Write it, or correct `files` in the list.")
         return ProjectDocument(project, kind, path, file.text)
 
-    async def show(self, call: Call, document: ProjectDocument, warning: str = "") -> Card:
-        """As the command's reply. While the document awaits approval, a reply to that message amends it."""
+    async def show(self, call: Call, document: ProjectDocument, warning: str = "", drafter: str = "") -> Card:
+        """As the command's reply. While the document awaits approval, a reply to that message amends it.
+
+        `drafter` is the key of the session that wrote it, if any.
+        """
         checks = await self._standings.for_a_gate(project=document.project.id) if document.approves == "review" else ""
-        card = self.card(document, paragraphs(warning, checks), takes_replies=can_be_replied_to(call.conversation))
+        if not can_be_replied_to(call.conversation) or document.approves not in DRAFTED:
+            drafter = ""
+        card = choices(document, takes_replies=can_be_replied_to(call.conversation))
+        if drafter:
+            card = self.as_draft(document, with_later(card, document.project.id, call.message), lead=warning)
+        else:
+            title = f"{label(document.project)} · {code(document.path)}"
+            if document.approves:
+                card = card.but(footer=dotted(f"Approve with `!{_approval(document)}`", card.footer))
+            card = self._with_text(card, document, paragraphs(warning, checks, title), document.text, LONGEST_EXCERPT)
         if document.approves and not call.by_agent:
             await self._shown.note(call, document.subject, document.version)
         if document.approves in DRAFTED:
             amend = f"amend {document.project.id} {document.kind}:"
-            self._outbox.show(call.tx, reply_to(call).but(replies=amend), card)
+            self._outbox.show(call.tx, reply_to(call).but(session=drafter, replies="" if drafter else amend), card)
         return card
 
-    def card(
-        self, document: ProjectDocument, lead: str, longest: int = LONGEST_EXCERPT, *, takes_replies: bool
-    ) -> Card:
-        text = self._mask(document.text)
-        body = excerpt(text, "The whole file is attached.", longest)
-        return choices(document, takes_replies=takes_replies).but(
-            text=paragraphs(lead, f"{label(document.project)} · {code(document.path)}", body, document.terms),
-            files=(as_file(document.path, text),) if body != text else (),
-        )
+    def as_draft(self, document: ProjectDocument, card: Card, lead: str, longest: int = LONGEST_EXCERPT) -> Card:
+        """Under one title, which stands for its session's name, its path and a heading that says no more."""
+        text = without_title(document.text, document.kind, document.project.title)
+        return self._with_text(card, document, paragraphs(title_of_draft(document), lead), text, longest)
+
+    def _with_text(self, card: Card, document: ProjectDocument, lead: str, text: str, longest: int) -> Card:
+        body = excerpt(text := self._mask(text), "The whole file is attached.", longest)
+        files = (as_file(document.path, self._mask(document.text)),) if body != text else ()
+        return card.but(text=paragraphs(lead, body, document.terms), files=files)
+
+
+def title_of_draft(document: ProjectDocument) -> str:
+    return f"**{plain(drafter_name(document.project, document.kind))}** · {plain(document.project.title)}"
+
+
+def drafter_name(project: Project, kind: str) -> str:
+    return f"{project.id}-{kind}"
 
 
 def choices(document: ProjectDocument, *, takes_replies: bool) -> Card:
@@ -123,21 +145,33 @@ def choices(document: ProjectDocument, *, takes_replies: bool) -> Card:
     others = [_to_show(project, other) for other in ("spec", "plan") if other != kind and other in project.files]
     if not document.approves:
         return Card(actions=tuple(dict.fromkeys(filter(None, [next_step(project), *others]))))
-    approve = f"project {project.id} approve {document.approves}"
-    amend = f"To change it, {how_to_amend(project.id, takes_replies=takes_replies)}"
+    approve = f"{_approval(document)} @{document.version}"
+    amend = "Reply “approve”, or what to change" if takes_replies else f"To change it, use `!amend {project.id} TEXT`"
     return Card(
-        footer=dotted(f"Approve with `!{approve}`", amend if document.approves in DRAFTED else ""),
-        actions=(Action(label="Approve", command=f"{approve} @{document.version}", style="primary"), *others),
+        footer=amend if document.approves in DRAFTED else "",
+        actions=(Action(label="Approve", command=approve, style="primary"), *others),
     )
 
 
-def how_to_amend(id: str, *, takes_replies: bool) -> str:
-    return f"{'reply to this or ' if takes_replies else ''}use `!amend {id} TEXT`"
+def with_later(card: Card, id: str, message: Inbound | None) -> Card:
+    """Where the next message goes to the draft, there must be a way to talk of something else."""
+    if not (message and can_be_followed(message)):
+        return card
+    return card.but(actions=(*card.actions, Action(label="Later", command=f"draft later {id}")))
+
+
+def can_be_followed(message: Inbound) -> bool:
+    """Whether a reply to a draft needs no quote there."""
+    return message.direct and can_be_replied_to(message.conversation)
 
 
 def can_be_replied_to(place: Conversation) -> bool:
     """One message among others: a thread's go to its session, and a terminal cannot quote."""
     return not place.thread and place.channel != API_CHANNEL
+
+
+def _approval(document: ProjectDocument) -> str:
+    return f"project {document.project.id} approve {document.approves}"
 
 
 def _to_show(project: Project, kind: str) -> Action:

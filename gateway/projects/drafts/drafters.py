@@ -3,7 +3,6 @@
 The agent only writes the file. Patchbay reads it when the turn ends, and shows it in place of a plain answer.
 """
 
-import posixpath
 from collections.abc import Callable, Collection
 from dataclasses import replace
 
@@ -18,14 +17,22 @@ from gateway.contracts.commands import Call
 from gateway.contracts.errors import PatchbayError, Refused
 from gateway.contracts.settings import Settings
 from gateway.projects.builder_sessions import BuilderSessions
-from gateway.projects.drafts.documents import Documents, ProjectDocument, can_be_replied_to, choices, how_to_amend
+from gateway.projects.drafts.documents import (
+    Documents,
+    ProjectDocument,
+    can_be_replied_to,
+    choices,
+    drafter_name,
+    title_of_draft,
+    with_later,
+)
 from gateway.projects.drafts.shown_versions import ShownVersions
-from gateway.projects.drafts.words import CUT, brief, first_prompt, heading_of
+from gateway.projects.drafts.words import CUT, brief, first_prompt, heading_of, says_nothing
 from gateway.projects.files import Files
 from gateway.projects.names import project_file
 from gateway.projects.orchestrator import Orchestrator
 from gateway.projects.projects import Projects, label
-from gateway.sessions.cards import continue_action
+from gateway.sessions.cards import changes_line, continue_action
 from gateway.sessions.history import PastTurn
 from gateway.sessions.prompts import Prompts
 from gateway.sessions.queue import TurnQueue
@@ -37,6 +44,7 @@ from gateway.toolkit.markdown import code, paragraphs
 from gateway.toolkit.wording import dotted
 
 Reword = Callable[[Card], Card]
+FILES_NAMED = 5
 
 
 class WaitingStart(Value):
@@ -83,8 +91,8 @@ class Drafters(Component):
         on_hold = [] if has_wishes else await self.require_idle(project, kind)
         document = await self.read(project, drafting)
         if document.text.strip() and not has_wishes:
-            await self._enlist(call, project, drafting)
-            return await self._documents.show(call, await self._record(document, call.person.name))
+            session = await self._enlist(call, project, drafting)
+            return await self._documents.show(call, await self._record(document, call.person.name), drafter=session.key)
         if not document.text.strip() and not (has_wishes and await self.drafting(project, kind) == drafting):
             session = await self.begin(call, project, drafting, paragraphs(drafting.occasion, words))
             if not has_wishes:  # of two taps at once, only one pays for a turn
@@ -99,6 +107,17 @@ class Drafters(Component):
         session = await self._enlist(call, project, drafting)
         await self._prompts.forward(call, prompt, to=session)
         return session
+
+    async def show(self, call: Call, document: ProjectDocument, warning: str = "") -> Card:
+        key = await self._session_key(document.project, document.kind)
+        drafting = await self._store.get(Drafting, _key(key))
+        return await self._documents.show(
+            call, document, warning, key if drafting and drafting.path == document.path else ""
+        )
+
+    async def is_working(self, project: Project, kind: str) -> bool:
+        session = await self._sessions.get(await self._session_key(project, kind))
+        return bool(session and await self._queue.going(session))
 
     async def drafting(self, project: Project, kind: str) -> Drafting | None:
         """If it has been asked for. Rules have none once they are agreed."""
@@ -130,6 +149,27 @@ class Drafters(Component):
         drafting = await self._store.get(Drafting, _key(session.key)) if session.kind == "drafter" else None
         if not drafting or turn.prompt.kind == "compact":
             return lambda card: card
+        reword, message = (
+            await self._outcome(tx, session, drafting, turn, past, places),
+            await self._queue.message_of(turn),
+        )
+
+        def finish(card: Card) -> Card:
+            card = reword(card.but(footer=card.footer.removeprefix(changes_line(past.changes)).lstrip(" ·")))
+            card = card.but(text=paragraphs(card.text, _of_other_files(session, past)))
+            return with_later(card, session.project, message)
+
+        return finish
+
+    async def _outcome(
+        self,
+        tx: Transaction,
+        session: Session,
+        drafting: Drafting,
+        turn: Turn,
+        past: PastTurn,
+        places: Collection[Conversation],
+    ) -> Reword:
         kind, again = drafting.kind, f"draft {session.project} {drafting.kind}"
         if past.ending.kind != "answered":
             advice = f"The {kind} is not finished. Go on with `!continue {session.name}`."
@@ -138,7 +178,7 @@ class Drafters(Component):
             with contained("drafting"):
                 document = await self.read((await self._projects.load()).find(session.project), drafting)
                 if not document.text.strip():
-                    how = how_to_amend(session.project, takes_replies=await self._hears_replies(turn))
+                    how = "reply to this" if await self._hears_replies(turn) else f"use `!amend {session.project} TEXT`"
                     return _followed_by(f"No {kind} file was written. To go on, {how}.", _try_again(again))
                 return await self._showing(tx, await self._record(document, turn.author), turn, past, places)
         except PatchbayError as error:
@@ -153,16 +193,15 @@ class Drafters(Component):
             self._shown.note_with(tx, document.subject, document.version, turn.person, places)
 
         def reword(card: Card) -> Card:
-            answer, longest = card.text if past.answer else "", self._settings.limits.answer_chars
+            shown, answer = choices(document, takes_replies=takes_replies), card.text if past.answer else ""
             if is_known:
-                unchanged = f"The {document.kind} of {label(document.project)} is unchanged."
-                shown = choices(document, takes_replies=takes_replies).but(text=paragraphs(answer, unchanged))
+                text = paragraphs(title_of_draft(document), answer, f"The {document.kind} is unchanged.")
             else:
                 late = "" if document.approves else f"The {document.kind} is past its approval. It now reads:"
-                shown = self._documents.card(document, paragraphs(answer, late), longest, takes_replies=takes_replies)
-            footer, name = dotted(shown.footer, card.footer), posixpath.basename(document.path)
-            files = (*shown.files, *(file for file in card.files if file.name != name))  # the answer may link to it
-            return card.but(text=shown.text, footer=footer, actions=shown.actions, files=files)
+                shown = self._documents.as_draft(document, shown, late, self._settings.limits.answer_chars)
+                text = paragraphs(shown.text, "" if says_nothing(answer) else f"💬 {answer}")
+            footer, files = dotted(shown.footer, card.footer), (*shown.files, *card.files)
+            return card.but(text=text, footer=footer, actions=shown.actions, files=files)
 
         return reword
 
@@ -192,13 +231,13 @@ class Drafters(Component):
     async def _enlist(self, call: Call, project: Project, drafting: Drafting) -> Session:
         """It takes the thread where it is asked for, unless that has other work in it."""
         kind, root = drafting.kind, await self._orchestrator.root()
-        key, name = await self._session_key(project, kind), f"{project.id}-{kind}"
+        key, name = await self._session_key(project, kind), drafter_name(project, kind)
         if not (session := await self._sessions.get(key)):
             agent = await self._builder_sessions.agent_for(project)
             session = Session(key=key, agent=agent.name, folder=root, title=name, name=name, project=project.id)
             self._sessions.add(call.tx, session := session.but(kind="drafter"))
         told = brief(project, kind, root, drafting.path)
-        session = self._sessions.update(call.tx, session, brief=told, closed="")
+        session = self._sessions.update(call.tx, session, brief=told, only_file=drafting.path, closed="")
         call.tx.put(_key(key), drafting, KEEP_UNUSED)
         if call.conversation.thread and not await self._has_other_work(call.conversation):
             self._starter.bind(call, session, await self._bindings.find(call.conversation))
@@ -215,6 +254,16 @@ def drafting_of(project: Project, kind: str) -> Drafting:
 
 def _key(session: str) -> str:
     return f"drafting:{session}"
+
+
+def _of_other_files(session: Session, past: PastTurn) -> str:
+    """Patchbay and other drafters write beside the draft all the time, so there only its own edits count."""
+    edited = {step.target for step in past.steps if step.kind == "edit" and step.state == "done"}
+    changed = {change.path for change in past.changes} - {session.only_file}
+    if not (others := {path for path in changed if path in edited or not path.startswith((".ai/", ".patchbay/"))}):
+        return ""
+    named = ", ".join(map(code, sorted(others)[:FILES_NAMED])) + (", …" if len(others) > FILES_NAMED else "")
+    return f"⚠️ Other files changed meanwhile: {named}. See them with {code(f'!changes {session.name}')}."
 
 
 def _try_again(command: str) -> Action:

@@ -63,7 +63,7 @@ class IntegrationRules(Component):
         word = answer.strip(" .!").lower()
         if word in (_DRAFT.lower(), "draft"):
             return None
-        if word in (_NO_RULES.lower(), _SAVED_RULES.lower()):
+        if word in (_NO_RULES.lower(), _SAVED_RULES.lower(), "no rules"):
             return ""
         if re.fullmatch(r"\S+\.[a-z]{1,8}", path := unquote(answer), re.IGNORECASE) and "://" not in path:
             [file] = await self._files.read(path.removeprefix(f"{await self._orchestrator.root()}/"))

@@ -8,6 +8,7 @@ from gateway.toolkit.markdown import as_text, paragraphs
 
 LONGEST_TITLE = 60
 CUT = "…"
+_EMPTY_WORDS = "I've have has been the it is are spec plan rules done drafted wrote written ready changed updated"
 _CONTENTS = {
     "spec": "A spec says what is wanted and why: the goal, the behaviour, what is left out, and how to tell that it is "
     "done. It does not say how to build it. Begin with a heading that names the project in up to six words.",
@@ -24,8 +25,9 @@ You draft the {kind} of project {id}. It is the file {path}, and you change no o
 The code is in the folders of {root}/repos/. Look at it with your tools for reading and searching. You have no shell.
 A person approves the {kind} on a phone, so write Markdown of at most 400 words. Where something is unclear, choose \
 what is most likely and list it under "Assumptions". Ask first only if you cannot draft anything useful.
-Each later message asks for a change to that file, or asks about it.
-The person is shown the file itself. So do not repeat it: answer in one sentence, or two."""
+Each later message asks for a change to that file, or asks about it. If one does neither, change nothing and say so.
+The person is shown the file itself, so do not repeat it. After the first draft answer just "Done.", unless there is \
+something that they must know. After a change, say in one sentence what it was."""
 
 
 def brief(project: Project, kind: str, root: str, path: str) -> str:
@@ -60,7 +62,23 @@ def heading_of(spec: str) -> str:
     return title if len(title) <= LONGEST_TITLE else ""
 
 
+def without_title(text: str, kind: str, title: str) -> str:
+    """Less a first heading that only names the document."""
+    first, _, rest = text.strip().partition("\n")
+    is_title = first.startswith("# ") and _words(first) <= _words(f"{kind} {title} for")
+    return (rest if is_title else text).strip("\n")
+
+
+def says_nothing(answer: str) -> bool:
+    """Beyond that there is a draft."""
+    return "?" not in answer and _words(answer) <= _words(_EMPTY_WORDS)
+
+
 def repos_in(plan: str) -> list[str]:
     lines = re.findall(r"(?im)^[ \t>*_#-]*+Repositor(?:y|ies)[*_]*:(.+)", plan)
     names = re.findall(r"[^\s,;`*]+", lines[-1].strip().rstrip(".")) if lines else []
     return [name for name in names if name != "and"]
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.lower()))

@@ -18,7 +18,7 @@ _TONES = re.compile(r":skin-tone-\d:|[\ufe0f🏻🏼🏽🏾🏿]")
 _LABELS = {
     True: re.compile(r"(yes|ok|okay)\b.*|(approve|allow|accept|agree|confirm|proceed|continue|go ahead|do it)"),
     False: re.compile(
-        r"(no)(?:\s*[,:;(-].*| thanks?(?: you)?)?|(reject|deny|decline|cancel|abort|skip|stop|not now|don't)"
+        r"(no|none)(?:\s*[,:;(-].*| thanks?(?: you)?)?|(reject|deny|decline|cancel|abort|skip|stop|not now|don't)"
     ),
 }
 

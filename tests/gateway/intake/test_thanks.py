@@ -61,6 +61,8 @@ async def after(memory, answer, text):
     [
         ("Fixed.", "Thanks!", []),
         ("Fixed.", "Great, thanks", []),
+        ("Fixed. Let me know if you need anything else!", "Perfect, thanks", []),
+        ("Fixed. Is there anything else I can help with?", "Thanks!", []),
         ("Fixed.", "ok thanks", [NOT_SENT]),
         ("Fixed.", "👍", [NOT_SENT]),
         ("Fixed. Shall I push it?", "Thanks!", [NOT_SENT]),
@@ -71,7 +73,9 @@ async def test_it_starts_no_turn_and_says_so_if_it_could_have_meant_more(memory,
 
 
 @pytest.mark.parametrize("text", ["👍", "great, thanks", "ok thx"])
-@pytest.mark.parametrize("answer", ["Shall I push it?", "Let me know and I’ll push it."])
+@pytest.mark.parametrize(
+    "answer", ["Shall I push it?", "Let me know and I’ll push it.", "Shall I push? Anything else?"]
+)
 async def test_a_go_ahead_is_a_prompt(memory, answer, text):
     assert (await after(memory, answer, text))[0] == [text]
 

@@ -2,14 +2,18 @@
 
 import asyncio
 import shutil
+import time
 
 import pytest
 
 from bindings.builders import BuilderStore
 from bindings.ids import Conversation
 from bindings.projects import parse
-from bindings.store import Conflict
+from bindings.store import DAY, Conflict
+from gateway.contracts.agent import Snapshot
 from gateway.contracts.channel import Attachment
+from gateway.contracts.events import Step
+from gateway.intake.shorthand import PRESS_WITHIN
 from tests.gateway.projects.drafting import DraftingOffice, Owner
 from tests.support.gateway import eventually, words
 from tests.support.memory import HERE, THERE
@@ -52,7 +56,8 @@ def labels(post):
 
 async def test_one_message_and_three_taps_start_a_builder(office, sam, site):
     spec = await sam.say("!idea Order export")
-    assert spec.card.kind == "answer" and "Orders come as CSV." in spec.card.text
+    assert (spec.card.kind, spec.card.text) == ("answer", "**0016-spec** · Order export\n\nOrders come as CSV.")
+    assert "file" not in spec.card.footer and "`!" not in spec.card.footer
     assert (listed(site).status, listed(site).files) == ("conceived", {"spec": ".ai/projects/0016-spec.md"})
     plan = await sam.press(spec, "Approve")
     assert "1. Add the route." in plan.card.text and listed(site).status == "specified"
@@ -88,9 +93,58 @@ async def test_a_reply_amends_its_own_draft_and_the_old_button_approves_nothing(
 
 
 async def test_two_taps_at_once_pay_for_one_plan(office, sam):
-    [approve] = (await sam.say("!idea Order export")).card.actions
-    await asyncio.gather(*(sam.say(f"!{approve.command}", pressed=True) for _ in range(2)))
+    spec = await sam.say("!idea Order export")
+    await asyncio.gather(*(sam.press(spec, "Approve") for _ in range(2)))
     assert len(office.agent.prompts) == 2
+
+    await sam.send("!amend 16 #slow")
+    await sam.send(f"!{spec.card.actions[0].command}", pressed=True)
+    assert "is approved, and its plan is on the way" in sam.posts[-1].card.text
+
+
+async def test_in_a_dm_the_next_message_is_for_the_draft_until_later(open_office, site):
+    sam = Owner(await open_office(assistant={"enabled": True}), DM)
+    await sam.say("!idea Order export")
+    spec = await sam.say("make it shorter")
+    assert "Orders come as CSV.\nmake it shorter" in spec.card.text
+    assert "`!project 0016 show`" in (await sam.press(spec, "Later")).card.text
+    assert (await sam.say("looks good")).card.text == "Echo: looks good"
+
+    await sam.say("!project 16 show")
+    assert (await sam.say("good morning", at=time.time() + DAY)).card.text == "Echo: good morning"
+    await sam.say("!project 16 show")
+    assert (await sam.say("yes", at=time.time() - 10)).card.text == "Echo: yes"  # written before it was shown
+    await sam.say("!project 16 show")
+    assert "Add the route" in (await sam.say("👍")).card.text and listed(site).status == "specified"
+
+    await sam.say("!project 15 show")  # no agent wrote that one
+    assert (await sam.say("ok")).card.text == "Echo: ok"
+
+
+async def test_a_yes_to_the_drafters_question_approves_nothing(office, sam, site):
+    await sam.send("!idea Order export\n#slow")
+    await eventually((site.root / ".ai/projects/0016-spec.md").exists)
+    office.agent.finish("Should it cover refunds?")
+    spec = await office.channel.shows("Orders come as CSV.\n\n💬 Should it cover refunds?", DM)
+    await office.idle()
+    assert "CSV.\nyes" in (await sam.say("yes", reply_to=spec.ref)).card.text and listed(site).status == "conceived"
+
+
+async def test_talk_in_a_group_presses_no_old_button(office, site):
+    room = Owner(office, HERE.parent, direct=False)
+    spec = await room.say("!idea Order export")
+    assert await room.say("approve", addressed=False, at=time.time() + PRESS_WITHIN) is spec
+    assert "Add the route" in (await room.say("approve", addressed=False)).card.text
+
+
+async def test_other_files_that_changed_are_named(office, sam, site):
+    await sam.send("!idea Order export\n#slow")
+    await eventually((site.root / ".ai/projects/0016-spec.md").exists)
+    write(site.root, {"repos/web/stray.js": "1\n", ".ai/own.md": "1\n", ".ai/anothers.md": "1\n"})
+    office.agent.finish("Drafted.")
+    edit = Step(id="1", kind="edit", target=".ai/own.md", state="done")
+    office.agent.carry_on(*office.agent._latest, Snapshot(state="answered", answer="Drafted.", steps=(edit,)))
+    await office.channel.shows("⚠️ Other files changed meanwhile: `.ai/own.md`, `repos/web/stray.js`. See", DM)
 
 
 async def test_a_thread_follows_the_flow_unless_it_has_other_work(office, site):
@@ -99,13 +153,13 @@ async def test_a_thread_follows_the_flow_unless_it_has_other_work(office, site):
     spec = await sam.say("also as JSON", addressed=False)
     await sam.press(spec, "Approve")
     plan = await sam.say("2. Test it.", addressed=False)
-    assert "0016-plan.md" in plan.card.text and "2. Test it." in plan.card.text
-    await sam.press(await sam.press(plan, "Approve"), "Start")
+    assert "**0016-plan** · Order export" in plan.card.text and "2. Test it." in plan.card.text
+    await sam.press(await sam.say("Looks good!", addressed=False), "Start")
     assert (await sam.say("hello", addressed=False)).card.text == "Echo: hello"
 
     busy = Owner(office, THERE, direct=False)
     await busy.say("hello")
-    assert "reply" in spec.card.footer and "reply" not in (await busy.say("!idea Dark mode")).card.footer
+    assert "Reply" in spec.card.footer and "Reply" not in (await busy.say("!idea Dark mode")).card.footer
     assert (await busy.say("go on", addressed=False)).card.text == "Echo: go on"
 
 
@@ -117,7 +171,7 @@ async def test_a_long_idea_keeps_its_words_and_files(office, sam, site):
     assert LONG in (site.root / listed(site).files["idea"]).read_text() and LONG in office.agent.prompts[0]
     assert "sketch.txt" in office.agent.prompts[0]
 
-    assert "**0016 Order export**" in (await sam.say("!amend 16 all of them")).card.text
+    assert "**0016-spec** · Order export" in (await sam.say("!amend 16 all of them")).card.text
     assert listed(site).title == "Order export"
 
 
@@ -150,8 +204,8 @@ async def test_a_turn_that_gives_no_draft_has_a_way_on(office, sam, site):
     assert "is unchanged" in same.card.text and "CSV" not in same.card.text and same.card.actions == spec.card.actions
 
     failed = await sam.say("!amend 16 #fail")
-    assert "out of quota" in failed.card.text and labels(failed) == ["Continue"]
-    assert labels(await sam.press(failed, "Continue")) == ["Approve"]
+    assert "out of quota" in failed.card.text and labels(failed) == ["Continue", "Later"]
+    assert labels(await sam.press(failed, "Continue")) == ["Approve", "Later"]
 
     await sam.send("!amend 16 #slow")
     await eventually(lambda: "#slow" in office.agent.prompts)
@@ -171,7 +225,7 @@ async def test_a_draft_that_the_list_cannot_take_is_shown_later_without_another_
     office.agent.finish("Drafted.")
     trouble = await office.channel.shows("cannot be shown", DM)
     site.save(whole)
-    assert labels(await sam.press(trouble, "Try again")) == ["Approve"]
+    assert labels(await sam.press(trouble, "Try again")) == ["Approve", "Later"]
     assert "spec" in listed(site).files and len(office.agent.prompts) == 1
 
 
@@ -265,6 +319,27 @@ async def test_rules_that_are_typed_take_the_place_of_a_draft(sam, site):
     assert "`0012-plugin` started" in (await sam.say("!answer Merge daily.")).card.text
     assert "No rules" in (await sam.press(rules, "Approve")).card.text
     assert (site.root / RULES).read_text() == "Merge daily.\n"
+
+
+async def test_a_bare_no_starts_it_without_rules(sam, site):
+    await sam.say("!builder start 12 --idle")
+    await sam.say("!builder start 12 plugin --idle")
+    assert "`0012-plugin` started" in (await sam.say("no")).card.text and not (site.root / RULES).exists()
+
+
+async def test_a_builder_with_prompts_on_hold_is_not_taken_to_be_working(office, sam):
+    await sam.say("!builder start 12 --idle")
+    await sam.send("!to 12 wait")
+    await eventually(lambda: office.agent.prompts)
+    await sam.send("!to 12 ship it")
+    office.agent.fail("Out of quota.")
+    await office.channel.shows("1 queued prompt on hold", DM)
+    for command in ("!builders", "!digest", "!builder cleanup 12"):
+        await sam.send(command)
+        assert "on hold" in words(sam.posts[-1].card)
+    for command in ("!changes 12", "!undo 12"):
+        await sam.send(command)
+        assert "working" not in words(sam.posts[-1].card) and "running" not in words(sam.posts[-1].card)
 
 
 async def test_a_renamed_project_keeps_its_builder_and_the_lists_comments(office, sam, site):

@@ -20,8 +20,8 @@ async def test_a_quote_amends_and_a_tap_or_its_word_approves(start, phones, clou
     await bay.drained()
     await phones.say("also as JSON", quote=spec)
     await phones.shows("also as JSON")
-    await tap("Approve", "approve spec", times=2)
-    await tap("Approve", "approve plan")
+    await tap("Approve", "what to change", times=2)
+    await tap("Approve", "what to change", times=3)
     await tap("Start", "is now planned")
     await phones.shows("Echo: Read the spec and plan")
     assert site.built() == ["0016-order-export"] and len(bay.agent.prompts) == 4

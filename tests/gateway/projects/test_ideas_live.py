@@ -41,7 +41,11 @@ async def test_in_slack_with_an_opencode_that_asks_before_each_command(make_gate
     await slack.connected()
     thread = Chat(slack, dm.channel)
     thread.thread = spec.ts
-    await thread.say(script(*writing(site.root / ".ai/projects/0016-spec.md", "Orders come as JSON.")))
+    [stray, _], before = writing(site.repos / "web/stray.js", "1"), site.list.read_text()
+    [meddling, _] = writing(site.list, "Gone")
+    await thread.say(script(stray, meddling, *writing(site.root / ".ai/projects/0016-spec.md", "Orders come as JSON.")))
+    await thread.shows("Orders come as JSON.")
+    assert not (site.repos / "web/stray.js").exists() and site.list.read_text() == before
     await thread.press(await thread.shows("Orders come as JSON."), "Approve")
     await thread.press(await thread.shows("Add the route."), "Approve")
     await thread.press(await thread.shows("is now planned"), "Start")
