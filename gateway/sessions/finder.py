@@ -32,6 +32,8 @@ class Addressee:
     """That message's session, if it has a name and so can be spoken to through it."""
     bound: Bound | None
     """The speaker, else the conversation's session."""
+    posts_in_doubt: frozenset[str] = frozenset()
+    """Ours that it may reply to, whose references are not stored yet."""
 
 
 class SessionFinder(Component):
@@ -42,15 +44,15 @@ class SessionFinder(Component):
 
     async def addressee(self, message: Inbound) -> Addressee:
         place = message.conversation
-        (binding, session), quoted = await together(
-            self._bindings.find_with_session(place), self._outbox.quoted_by(message)
+        (binding, session), (quoted, in_doubt) = await together(
+            self._bindings.find_with_session(place), self._outbox.look_up_quote(message)
         )
         is_for_speaker = message.reply_to or not (binding and binding.conversation == place)
         speaker = await self._sessions.get(quoted.session) if quoted and is_for_speaker else None
         speaker = speaker if speaker and speaker.name else None
         if speaker and not (binding and binding.session == speaker.key):
             return Addressee(binding, quoted, speaker, (unstored_binding(place, speaker), speaker))
-        return Addressee(binding, quoted, speaker, (binding, session) if binding and session else None)
+        return Addressee(binding, quoted, speaker, (binding, session) if binding and session else None, in_doubt)
 
     async def if_a_drafter(self, key: str, otherwise: Addressee, place: Conversation) -> Addressee:
         """That session, as if it had been quoted."""
