@@ -7,6 +7,7 @@ from gateway.contracts.cards import Card
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.projects.builder_sessions import BuilderSessions
+from gateway.projects.names import repo_name
 from gateway.projects.orchestrator import Orchestrator
 from gateway.projects.ready.setups import Setup, Setups
 from gateway.projects.ready.worktrees import Worktrees
@@ -44,7 +45,7 @@ class SetupCommands(Component):
         session = await self._session(call)
         name, before = session.name, await self._setups.of(session.name)
         if before and not before.failed:
-            return Card(text=f"{code(name)} is being set up now. Stop that with {code('!' + before.command('stop'))}.")
+            return Card(text=_under_way(before))
         call.confirm(f"Run the saved setup of {code(name)} again?", implied=True)
         async with self._orchestrator.one_at_a_time(session.project):
             done = await self._worktrees.furnish(name, again=True)
@@ -52,7 +53,8 @@ class SetupCommands(Component):
         if await self._setups.begin(call.tx, call.id, session, [] if before else done.checkouts, [call.conversation]):
             is_shown = not (before and before.left) and not done.notes
             return None if is_shown else Card(text=f"Setting up {code(name)} again.{done.notes}")
-        return Card(text=f"{code(name)} has no setup to run. Save one with `!repo NAME setup COMMAND`.{done.notes}")
+        looked = f"Looked for missing files, submodules and hooks in {code(name)}."
+        return Card(text=f"{looked} It has no setup to run: save one with `!repo NAME setup COMMAND`.{done.notes}")
 
     async def stop(self, call: Call) -> Card | None:
         name = (await self._builder_sessions.named(call, call.text)).name
@@ -73,7 +75,7 @@ class SetupCommands(Component):
 
     async def skip(self, call: Call) -> Card:
         session, setup = await self._decide(call, "Let {} go on without its setup?")
-        folders = ", ".join(failure.checkout.folder for failure in setup.failed)
+        folders = ", ".join(repo_name(failure.checkout.folder, session.name) for failure in setup.failed)
         self._notes.add(call.tx, session.key, call.id, f"The setup of {folders} did not finish. Go on without it.")
         return Card(text=f"{code(session.name)} goes on without it. {code('!' + setup.command())} runs it later.")
 
@@ -82,9 +84,7 @@ class SetupCommands(Component):
         if not (setup := await self._setups.of(session.name)):
             raise Refused(f"{code(session.name)} has no failed setup that waits for a decision.")
         if not setup.failed:
-            raise Refused(
-                f"{code(session.name)} is being set up now. Stop that with {code('!' + setup.command('stop'))}."
-            )
+            raise Refused(_under_way(setup))
         call.confirm(question.format(code(session.name)), implied=True)
         await self._setups.change(call.tx, session, setup, setup.but(failed=()))
         return session, setup
@@ -94,3 +94,7 @@ class SetupCommands(Component):
         if session.closed:
             raise Refused(session.closed)
         return session
+
+
+def _under_way(setup: Setup) -> str:
+    return f"{code(setup.builder)} is being set up now. Stop that with {code('!' + setup.command('stop'))}."

@@ -28,10 +28,14 @@ _HINTS_AT_ONE = re.compile(rf"_(?:{_SECRET_WORDS}|keys?|secrets|tokens|auth|auth
 _NAMES_NONE = re.compile(
     r"_(?:publishable|site_key|public_key)(?:_|$)|_(?:path|file|dir|host|region|name|user|username|algorithm|ttl|type)$"
 )
+_DESCRIBES_ONE = re.compile(
+    r"_(?:expiry|expires|expires_in|expiration|lifetime|timeout|email|domain|subject|audience|issuer|scopes?|redirect)$"
+)
 _COMMON = re.compile(
     r"(?i)(?:my|dev|test|your|super)?[_-]?(?:secret|password|token|api_?key)(?:[_-]?(?:key|here))?|change[_-]?(?:me|it)"
     r"|development|production|staging|testing|localhost|default|example|enabled|disabled|required|optional|undefined"
     r"|postgres(?:ql)?|mariadb|mongodb|rabbitmq|elastic|minioadmin|docker|bearer|placeholder|unused|ignored"
+    r"|always|[\w./-]+\.(?:json|pem|key|crt|p8|p12|pfx|jks|ya?ml|txt)"
     r"|\d{1,7}|123456789?|(.)\1+|\$\{.*\}|\$[A-Z_]+|<.*>|\{\{.*\}\}|(?:\.{1,2}/|~/|/[a-z]+/)[\w./-]*"
 )
 _RUN = re.compile(r"[\w+=-]{16,}", re.ASCII)
@@ -72,7 +76,7 @@ def _words(name: str) -> str:
 
 
 def _is_secret(name: str, value: str) -> bool:
-    if _NAMES_NONE.search(name) or re.match(r"\w+://", value):
+    if _NAMES_NONE.search(name) or _DESCRIBES_ONE.search(name) or re.match(r"\w+://", value):
         return False
     if _NAMES_A_SECRET.search(name):
         return True

@@ -62,10 +62,6 @@ class RepoStore(Component):
     async def read(self) -> Repos:
         return Repos(self._settings.repos, [Saved.from_json(each) for each in await self._store.redis.hvals("repos")])
 
-    async def all(self) -> dict[str, RepoSettings]:
-        repos = await self.read()
-        return {name: repos.of(name) for name in repos.names()}
-
     async def save(self, tx: Transaction, saved: Saved) -> None:
         others = [each for each in (await self.read()).saved if (each.repo, each.key) != (saved.repo, saved.key)]
         if len(others) >= MAX_SAVED:

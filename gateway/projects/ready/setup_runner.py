@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import defaultdict
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple, NoReturn
 
 from bindings.builders import BuilderStore
@@ -19,7 +20,7 @@ from gateway.projects.owner_commands import OwnerCommand, OwnerCommands
 from gateway.projects.ready.file_secrets import FileSecrets
 from gateway.projects.ready.repos import RepoStore
 from gateway.projects.ready.setups import Failure, Setup, Setups
-from gateway.projects.ready.worktrees import Worktrees
+from gateway.projects.ready.worktrees import Checkout, Worktrees
 from gateway.state.leases import Lease
 from gateway.state.outbox import Outbox
 from gateway.state.tasks import Lanes, cancellable
@@ -81,6 +82,7 @@ class SetupRunner(Component):
             command = OwnerCommand(place, "setup", (await self._repos.get(checkout.repo)).setup, seconds)
             trouble = await self._attempt(session, setup, command)
             output = await self._with_new_secrets_masked(session, trouble.output if trouble else "")
+            command = replace(command, text=self._mask(command.text))
             await self._note_end(setup, command, trouble and trouble._replace(output=output))
         self._woken.pop(builder, None)
 
@@ -165,13 +167,11 @@ class SetupRunner(Component):
             if not (session := await self._session_of(begun.builder)):
                 return
             tx, ended = self._lease.transaction(), before.left if trouble and trouble.is_stop else before.left[:1]
-            failures = [
-                Failure(checkout=each, told=self._told(each.folder, command, trouble)) for each in ended if trouble
-            ]
+            failures = [Failure(checkout=each, told=_told(each, before, command, trouble)) for each in ended if trouble]
             setup = before.but(left=before.left[len(ended) :], failed=(*before.failed, *failures), tries=0)
             await self._setups.change(tx, session, before, setup)
             if trouble and not session.closed:
-                card = _failure_card(before, self._mask(command.text), trouble)
+                card = _failure_card(before, command, trouble)
                 for place in setup.places:
                     self._outbox.show(tx, setup.envelope(session, place, ended[0].folder, time.time()), card)
             if not setup.left:
@@ -181,12 +181,6 @@ class SetupRunner(Component):
                 return
             await self._store.commit(self._lease.transaction())  # raises if it was the lease that changed
 
-    def _told(self, folder: str, command: OwnerCommand, trouble: Trouble) -> str:
-        if not command.place.folder.endswith(f"/{folder}") and folder != ".":
-            return f"The setup of {folder} has not run."
-        said = fence(what_matters(trouble.output)) if trouble.output else ""
-        return self._mask(paragraphs(f"The setup of {folder}, {code(command.text, 500)}, {trouble.cause}.", said))
-
     async def _session_of(self, builder: str) -> Session | None:
         return await self._sessions.get(found.session) if (found := await self._builders.get(builder)) else None
 
@@ -195,19 +189,27 @@ def _stopped(by: str) -> Trouble:
     return Trouble(f"was stopped by {plain(by)}", is_stop=True)
 
 
+def _told(checkout: Checkout, setup: Setup, command: OwnerCommand, trouble: Trouble) -> str:
+    what = f"The setup of {repo_name(checkout.folder, setup.builder)}"
+    if checkout != setup.left[0]:
+        return f"{what} has not run."
+    said = trouble.output and fence(what_matters(trouble.output))
+    return paragraphs(f"{what}, {code(command.text, 500)}, {trouble.cause}.", said)
+
+
 def _last_status(setup: Setup, trouble: Trouble | None) -> Card:
     words = "⏹ Setup stopped" if trouble and trouble.is_stop else "❌ Setup failed" if setup.failed else "✅ Set up"
     return Card(kind="status", text=dotted(words, duration(time.time() - setup.began_at)))
 
 
-def _failure_card(setup: Setup, command: str, trouble: Trouble) -> Card:
+def _failure_card(setup: Setup, command: OwnerCommand, trouble: Trouble) -> Card:
     what = f"{'⏹' if trouble.is_stop else '❌'} The setup of {repo_name(setup.left[0].folder, setup.builder)}"
-    part = what_matters(trouble.output)
+    part = what_matters(trouble.output, command.place.folder)
     whole = File(name="setup.log", mime="text/plain", content=trouble.output.encode())
     stays = "The builder stays. Prompts wait until you choose, or send it another."
     return Card(
         kind="error",
-        text=paragraphs(f"{what}, {code(command, 100)}, {trouble.cause}.", part and fence(part), stays),
+        text=paragraphs(f"{what}, {code(command.text, 100)}, {trouble.cause}.", part and fence(part), stays),
         files=(whole,) if part.split() != trouble.output.split() else (),
         actions=(
             Action(label="Retry", command=setup.command(), style="primary"),

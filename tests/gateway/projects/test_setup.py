@@ -9,6 +9,7 @@ from gateway.contracts.channel import Abilities, Inbound
 from gateway.contracts.commands import Call, Pause
 from gateway.projects.ready import setup_runner
 from gateway.projects.ready.repos import Repos
+from gateway.sessions import notices
 from gateway.sessions.access import Access
 from gateway.toolkit.masking import Masker
 from tests.gateway.projects.test_worktrees import hook
@@ -142,6 +143,17 @@ async def test_where_nothing_can_be_edited_a_start_is_quiet_and_in_order(launch,
     assert not await memory.parts[Store].redis.exists("held:memory")
 
 
+async def test_there_a_start_that_takes_long_still_shows_that_it_is_under_way(launch, site, monkeypatch):
+    monkeypatch.setattr(MemoryChannel, "abilities", Abilities(max_size=500, edits=False))
+    monkeypatch.setattr(notices, "PATIENCE", 0.1)
+    hook(site.repos / "web", GATED)
+    memory = await launch()
+    await memory.say("!builder start 13 --idle")
+    await memory.channel.shows("Making builder")
+    (site.root / "go").touch()
+    await memory.channel.shows("started")
+
+
 async def test_a_builder_from_reconcile_gets_its_files_and_waits_for_room(launch, site, monkeypatch):
     monkeypatch.setattr(setup_runner, "AT_ONCE", 1)
     site.edit("status: planned\n    repos: [web]", "status: implementing\n    repos: [web]")
@@ -272,8 +284,10 @@ async def test_an_assistant_only_proposes_a_command_and_what_is_saved_is_audited
 
 
 async def test_in_slack_with_an_attached_opencode_and_a_hook_that_needs_the_setup(gateway, thread, site):
-    hook(site.repos / "web", "sh installed && touch hooked")
-    await thread.ask("!repo web setup `cat .env && test -e ../../../go && echo true >installed`")
+    hook(site.repos / "web", "sh a.sh && touch hooked")
+    await thread.ask(
+        "!repo web setup `cat .env &amp;&amp; test -e ../../../go &amp;&amp; echo “true” &gt;<http://a.sh|a.sh>`"
+    )
     await thread.say("!builder start 13")
     assert "It runs again after the setup" in (await thread.shows("`post-checkout` hook failed")).text
     failure = await thread.shows("DB_PASSWORD=[secret]")

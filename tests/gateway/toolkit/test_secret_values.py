@@ -2,7 +2,7 @@
 
 import pytest
 
-from gateway.toolkit.fingerprints import Fingerprints, fingerprint
+from gateway.toolkit.fingerprints import SOUGHT_ONE_BY_ONE, Fingerprints, fingerprint
 from gateway.toolkit.masking import Masker, spellings_of
 from gateway.toolkit.secret_values import secrets_in_file
 
@@ -61,10 +61,16 @@ def test_harmless_values_are_left_alone():
         API_TOKEN=${OTHER_TOKEN}
         SENTRY_TOKEN=
         NEXT=something
+        TOKEN_EXPIRY=15 minutes
+        AUTH_EMAIL=first.lastname@example.com
+        COOKIE_DOMAIN=app.staging.example.com
+        REQUIRE_PASSWORD=always
+        GOOGLE_APPLICATION_CREDENTIALS=service-account.json
     """
     assert secrets_in_file(text) == []
 
 
-def test_fingerprints_find_other_spellings_and_leave_near_misses():
-    mask = masker("PASSWORD=a/b c*d-efg")
+@pytest.mark.parametrize("others", [0, 2 * SOUGHT_ONE_BY_ONE])
+def test_fingerprints_find_other_spellings_and_leave_near_misses(others):
+    mask = masker("PASSWORD=a/b c*d-efg" + "".join(f"\nTOKEN={n:03}-other" for n in range(others)))
     assert mask("a%2Fb%20c%2Ad-efg, a/b c\\*d-efg, a/b c*d-efh") == "[secret], [secret], a/b c*d-efh"
