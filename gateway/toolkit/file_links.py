@@ -33,6 +33,8 @@ _TITLE = re.compile(r"""\s("[^"]*"|'[^']*')$""")
 _ON_DISK = re.compile(r"(?:file|sandbox):(?://(?:localhost)?(?=/)|//)?", re.IGNORECASE)
 _ELSEWHERE = re.compile(r"[a-z][a-z0-9+.-]*:|//|[#?]|www\.|$", re.IGNORECASE)
 _LINE = re.compile(r"(?::|#L)(\d{1,9})(?:[:C]\d+)?(?:[-–]L?(\d{1,9})(?:[:C]\d+)?)?$")
+_BLOCK_MARKER = re.compile(r"\d{1,9}(?=[.)] )|(?=#+ |[-+*] |>)")
+"""Where a label needs a backslash, or without its bracket it could start a list, a heading or a quote."""
 _PROBE = "probe:"
 
 
@@ -77,7 +79,12 @@ def as_words(markdown: str, paths: dict[FileLink, str]) -> str:
             place = code(path + (link.lines or label.removeprefix(named)), LONGEST_PATH)
             edits.append((slice(link.opening.start, link.closing.stop), place))
         else:
-            edits += [(link.opening, ""), (link.closing, f" ({code(path + link.lines, LONGEST_PATH)})")]
+            marker = _BLOCK_MARKER.match(markdown, link.opening.stop)
+            start = slice(link.opening.start, marker.end() if marker else link.opening.stop)
+            edits += [
+                (start, f"{marker[0]}\\" if marker else ""),
+                (link.closing, f" ({code(path + link.lines, LONGEST_PATH)})"),
+            ]
     return _edited(markdown, edits)
 
 

@@ -10,11 +10,13 @@ import pytest
 
 from gateway.projects.transfer.uploads import FOLDER
 from tests.gateway.assistant.test_assistant import using
+from tests.gateway.projects.test_builders import TASKFILE, TASKS
 from tests.gateway.projects.test_uploads import ZIP
 from tests.scenarios.test_turns import PNG
 from tests.support.gateway import eventually
 from tests.support.model import bash, script
 from tests.support.opencode import offline_environment
+from tests.support.workspace import write
 
 NAME = "0012-slack-gateway"
 LOG = b"".join(b"%07d all is well in the haystack\n" % number for number in range(84_500)) + b"ERROR the needle\n"
@@ -72,6 +74,24 @@ async def test_a_builder_reads_them_unasked_and_a_big_log_is_in_no_request(
     await terminal.confirm("!builder cleanup 12")
     [history] = site.root.glob(f".ai/**/*{NAME}*")
     assert (site.built(), "> look\n" in history.read_text(), "> [FILES]" in history.read_text()) == ([], True, False)
+
+
+async def test_on_a_second_server_they_outlast_a_damaged_image_and_git_clean_but_not_a_taskfiles_cleanup(
+    make_gateway, opencode, proxy, site, task
+):
+    write(site.root, {"Taskfile.yaml": TASKFILE})
+    attached = {"url": opencode.url, "password": opencode.password}
+    servers = attached | {"servers": {"big": attached | {"url": proxy.url}}}
+    gateway = await make_gateway(opencode=servers, projects=TASKS | {"servers": {"big": [12]}}).start_here()
+    terminal, damaged = await gateway.terminal(), PNG[:16] + b"\xff" * 40 + PNG[-12:]
+    await terminal.ask("!builder start 12 --idle")
+    failure = await terminal.ask("!to 12 look", files=[upload("a.png", damaged), upload("a.zip", ZIP)])
+    assert "could not be decoded" in failure.text
+    cleaning = script({"tools": [bash("git -C ai-dev clean -fdx")]}, {"text": "Clean."})
+    assert (await terminal.ask(f"!to 12 {cleaning}")).text.endswith("Clean.")
+    assert [path.read_bytes() for path in site.root.rglob("a.zip")] == [ZIP]
+    await terminal.confirm("!builder cleanup 12")
+    assert (site.built(), list(site.root.rglob("a.zip"))) == ([], [])
 
 
 async def test_they_go_with_a_steer_an_agents_command_and_a_prompt_for_the_orchestrator(gateway, dm, model, site):

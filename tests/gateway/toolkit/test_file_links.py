@@ -26,6 +26,7 @@ def readable(markdown):
         ("> - see\r\n>   [two\r\n> lines](a.csv)", "> - see\r\n>   two\r\n> lines (`a.csv`)"),
         ("| a |\n|---|\n| ![x](x.png) |", "| a |\n|---|\n| x (`x.png`) |"),
         ("`![x](x.png)` is ![x](x.png)", "`![x](x.png)` is x (`x.png`)"),
+        ("- [1. Intro](a.md)\n\n[# of rows](b.csv)", "- 1\\. Intro (`a.md`)\n\n\\# of rows (`b.csv`)"),
         ("![](a.png)![](b.png)`c`", "`a.png` `b.png` `c`"),
         ("[see `a[` here](a.md), [or `]`](b.md)", "see `a[` here (`a.md`), or `]` (`b.md`)"),
     ],
