@@ -51,17 +51,17 @@ class Results(Component):
         if result.verdict != "passed" and output:
             tx.put(f"{_key(tree)}:output", _Output(result=result.id, text=output), KEEP_OUTPUT)
 
-    async def handed_to(self, result: Result) -> str | None:
-        """The session that was asked to fix it."""
-        return await self._store.redis.get(_handed_key(result))
+    async def handed_to(self, result: Result) -> str:
+        """The session that was asked to fix it, if any."""
+        return await self._store.redis.get(_handed_key(result)) or ""
 
     def hand_over(self, tx: Transaction, result: Result, session: str) -> None:
         tx.expect("EXISTS", _handed_key(result), equals=0)  # its button can be in several conversations
         tx.put(_handed_key(result), session, KEEP_RESULTS)
 
-    async def bad_news_in(self, place: Conversation, tree: Tree) -> str | None:
+    async def bad_news_in(self, place: Conversation, tree: Tree) -> str:
         """The cause of the last result that was told there, unless that was a pass."""
-        return await self._store.redis.get(_told_key(place, tree))
+        return await self._store.redis.get(_told_key(place, tree)) or ""
 
     def note_told(self, tx: Transaction, place: Conversation, tree: Tree, result: Result) -> None:
         if result.verdict == "passed":
