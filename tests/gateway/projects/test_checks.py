@@ -302,8 +302,8 @@ async def test_after_a_failed_setup_only_a_pass_counts(launch):
 async def test_the_digest_and_every_gate_show_how_the_check_stands_now(builder):
     memory = await builder("test ! -e broken")
     await memory.checked_turn("cd web && touch broken && git add -A && git commit -qm Break")
-    assert f"2. `web` of `{NAME}`: ✗ check failed" in (await memory.reply("!digest")).text
-    await memory.say("2 fix")
+    [number] = re.findall(rf"(\d)\. `web` of `{NAME}`: ✗ check failed", (await memory.reply("!digest")).text)
+    await memory.say(f"{number} fix")
     await memory.channel.shows("Echo: The check")
     for gate in ("project 13 status integrated", "project 13", "project 13 status implemented", "builder cleanup 13"):
         assert f"`web` of `{NAME}`: ✗ check failed. See `!check {NAME}`" in (await memory.reply(f"!{gate}")).text
