@@ -16,6 +16,7 @@ from gateway.contracts.settings import Settings
 from gateway.intake.overtaking import Handle, Overtaking
 from gateway.intake.responder import Responder
 from gateway.intake.shorthand import Shorthand, Surroundings
+from gateway.intake.unknown_quotes import UnknownQuotes
 from gateway.people.pairing import Pairing
 from gateway.sessions.access import Access
 from gateway.sessions.stopping import NotYet
@@ -50,6 +51,7 @@ class Router(Component):
     _pairing: Pairing
     _edits: MessageEdits
     _shorthand: Shorthand
+    _unknown_quotes: UnknownQuotes
     _responder: Responder
     _lease: Lease
     _new_overtaking: Callable[[Handle], Overtaking]
@@ -88,11 +90,19 @@ class Router(Component):
             if entry.message.change:
                 await self._edits.follow(tx := self._lease.transaction(), entry.message)
             else:
-                reads = self._edits.bring_up_to_date(entry), self._shorthand.surroundings(entry.message)
-                tx = await self._act_on(*await together(*reads))
+                current, around = await self._read(entry)
+                if await self._unknown_quotes.wait_if_in_doubt(entry.message, around.addressee):
+                    current, around = await self._read(entry)
+                tx = await self._act_on(current, around)
             self._inbox.queue.expect_in(tx, lane, entry.stored)  # it may have been handled out of turn
             self._inbox.queue.remove(tx, lane, entry.stored)
             await self._store.commit(tx)
+
+    async def _read(self, entry: InboxEntry) -> tuple[InboxEntry, Surroundings]:
+        current, around = await together(
+            self._edits.bring_up_to_date(entry), self._shorthand.surroundings(entry.message)
+        )
+        return current, around
 
     async def _act_on(self, entry: InboxEntry, around: Surroundings) -> Transaction:
         message, tx = entry.message, self._lease.transaction()
