@@ -38,8 +38,9 @@ class Rewrite(Value):
     old: str
     new: str
     added: int
+    replaced: int
     lost: int
-    """How many the remote would lose. If any are foreign, only those count."""
+    """How many of those have no copy in the branch. If any are foreign, only those count."""
     first_lost: tuple[Text, ...] = ()
 
     @property
@@ -91,15 +92,16 @@ class Pusher(Component):
         return {"result": result, "said": said}
 
     def _read(self, row: list[str]) -> Rewrite:
-        first_lost = tuple(self._mask(line) for line in row[8:] if line)
-        return Rewrite.model_validate(dict(zip(Rewrite.model_fields, [*row[:8], first_lost], strict=True)))
+        first_lost = tuple(self._mask(line) for line in row[9:] if line)
+        return Rewrite.model_validate(dict(zip(Rewrite.model_fields, [*row[:9], first_lost], strict=True)))
 
 
 def _offer(builder: str, rewrite: Rewrite) -> str:
+    lost = f"Dropped, squashed or reworded: {rewrite.losses}" if rewrite.lost else "Each has a new version"
     return (
         f"{code(builder)} has rewritten {code(rewrite.branch)} in {repo_name(rewrite.repo, builder)} since it was "
         f"pushed. Push {code(rewrite.new[:7])} by force, with a lease? That goes through only while the remote is "
-        f"at {code(rewrite.old[:7])}. It gains {count(rewrite.added, 'commit')}, and loses {rewrite.losses}."
+        f"at {code(rewrite.old[:7])}. It replaces {count(rewrite.replaced, 'commit')} with {rewrite.added:,}. {lost}."
     )
 
 

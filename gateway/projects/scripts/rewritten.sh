@@ -28,6 +28,10 @@ can_go() {
     git diff-tree --patch --binary "$1" | git apply --reverse --check --cached 2>/dev/null
 }
 
+first_few() {
+  printf '%s\n' "$1" | head -n 5 | git log --no-walk=unsorted --no-show-signature --stdin --format='%h %s (%an)' | tr '\t\n' ' \t'
+}
+
 look() {
   name=$(branch) to=$(remote || :)
   [ -n "$name" ] && [ -n "$to" ] && [ "$(commits HEAD --not $(bases))" != 0 ] || return 0
@@ -50,9 +54,8 @@ look() {
     done
   )
   if [ -n "$foreign" ]; then verdict=foreign; elif is_own; then verdict=own; else verdict=shared; fi
-  lost=${foreign:-$(git rev-list "$tip" ^HEAD --)}
-  row "$1" "$name" "$to" "$verdict" "$tip" "$(git rev-parse HEAD)" "$(commits HEAD "^$tip")" "$(echo $lost | wc -w)" \
-    "$(printf '%s\n' "$lost" | head -n 5 | git log --no-walk=unsorted --no-show-signature --stdin --format='%h %s (%an)' |
-      tr '\t\n' ' \t')"
+  lost=${foreign:-$(for commit in $(git rev-list --no-merges "$tip" ^HEAD --); do is_among "$commit" "$gained" || echo "$commit"; done)}
+  row "$1" "$name" "$to" "$verdict" "$tip" "$(git rev-parse HEAD)" "$(commits HEAD "^$tip")" "$(commits "$tip" ^HEAD)" \
+    "$(echo $lost | wc -w)" "${lost:+$(first_few "$lost")}"
 }
 each_repo "$builders/$builder" look

@@ -41,7 +41,7 @@ async def test_a_rebased_branch_is_pushed_once_however_often_the_gateway_dies(ch
     old, new = remote_tip(site), git(checkout, "rev-parse", "HEAD")
     [asked], _ = await DyingGateway(gateway.parts, site, monkeypatch).run("!builder sync 12", by_agent=True)
     assert f"Push `{new[:7]}` by force, with a lease?" in asked and f"remote is at `{old[:7]}`" in asked
-    assert f"{old[:7]} Add `a` (Sample)" in asked
+    assert "It replaces 1 commit with 2. Each has a new version." in asked
     assert remote_tip(site) == new
 
 
@@ -64,7 +64,7 @@ async def test_work_that_the_builder_never_had_is_kept_until_it_has_taken_it(che
 
 async def test_work_that_the_builder_pulled_is_replaced_only_while_it_keeps_it(terminal, site, tmp_path):
     await terminal.ask("!builder start 12 --idle")
-    commit(checkout := site.builders / NAME / "ai-dev", {"a.txt": "a"})
+    commit(checkout := site.builders / NAME / "ai-dev", {"a.txt": "a"}, "Add `a`")
     await terminal.say("!builder sync 12")
     theirs = colleague_pushes(site, tmp_path)
     git(checkout, "pull")
@@ -76,7 +76,10 @@ async def test_work_that_the_builder_pulled_is_replaced_only_while_it_keeps_it(t
     git(checkout, "reset", "--hard", theirs)
     git(checkout, "reset", "--soft", "origin/main")
     git(checkout, "commit", "--message", "Squashed")
-    assert "in place of the commits" in (await terminal.confirm("!builder sync 12"))[-1]
+    asked, done = await terminal.confirm("!builder sync 12")
+    assert f"Dropped, squashed or reworded: `{theirs[:7]} Their fix (Sample)`" in asked
+    assert "Add `a` (Sample)" in asked
+    assert "in place of the commits" in done
 
 
 async def test_the_lease_holds_against_a_push_at_the_last_moment(checkout, terminal, site, tmp_path, monkeypatch):
