@@ -73,9 +73,9 @@ class DigestGatherer(Component):
         sections = {
             "Requests": [item async for item in self._open_requests()],
             "Gates": self._gates(projects),
+            "Checks": await self._checks(),
             "Finished": [item async for item in self._endings(latest, mine)],
             "Builders": [item async for item in self._idle_builders(projects, latest)],
-            "Checks": await self._checks(),
             "Changed": await self._changes(projects),
             "In progress": [*[item async for item in self._in_progress()], *await self._without_a_builder(projects)],
             "Pull requests": await self._open_pulls(),

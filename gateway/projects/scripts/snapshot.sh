@@ -6,7 +6,7 @@ newline='
 '
 listing='ls-files -z -v --stage --others --exclude-standard'
 our_settings='-c core.splitIndex=false -c core.fsmonitor=false -c core.ignoreStat=false -c core.safecrlf=false
-  -c core.looseCompression=0'
+  -c core.looseCompression=0 -c core.trustctime=true -c core.checkStat=default'
 lines() { tr '\n\000' '\001\n'; }
 records() { tr '\001\n' '\n\000'; }
 ours() { GIT_INDEX_FILE=$cache/index git $our_settings "$@"; }

@@ -1,6 +1,7 @@
 """What makes the files that a result belongs to other files."""
 
 import subprocess
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -9,6 +10,7 @@ from gateway.contracts.settings import RepoSettings
 from gateway.projects.checks.trees import Trees
 from gateway.projects.ready.repos import Repos
 from tests.gateway.projects.conftest import Direct
+from tests.support.gateway import eventually
 from tests.support.workspace import commit, git
 
 SAME_SIZE_AND_TIME = "cp -p README.md ../was && echo '# wet' >README.md && touch -r ../was README.md"
@@ -57,3 +59,9 @@ async def test_a_lost_store_and_uploads_change_nothing_and_hiding_a_file_does(af
 async def test_the_files_left_out_of_a_sparse_checkout_are_no_change(after, site):
     commit(site.repos / "web", {"far/away": "1"})
     assert (await after("git push -q; git sparse-checkout set near")).lacks == ""
+
+
+async def test_an_edit_that_keeps_size_and_time_counts_whatever_git_is_set_to_trust(after, site):
+    clean = await after("git config core.trustctime false; touch -t 202001010000 README.md")
+    await eventually(lambda: time.time() > int((site.repos / "web/README.md").stat().st_ctime) + 1.1)
+    assert (await after(SAME_SIZE_AND_TIME)).id != clean.id

@@ -112,11 +112,13 @@ async def test_from_an_idea_to_a_passing_check(phone, site):
     terminal = await phone.gateway.terminal()
     await terminal.send("!check 16")
     await eventually(lambda: any("The check passed" in card.text for card in terminal.cards()))
-    if not isinstance(phone, OnBusinessNumber):  # which cannot edit
+    if has_no_footer := isinstance(phone, OnBusinessNumber):  # so the end of the failure is a message
+        await phone.sees("The check passed")
+    else:
         assert "Unpacked." in (await phone.sees("✓ check passed")).text
     await phone.say("!builders")
     listed = await phone.sees("builder/0016-coupons")
     assert "✓ check passed" in listed.text
-    assert phone.posts.index(listed) - before == 2
+    assert phone.posts.index(listed) - before == 2 + has_no_footer
     assert not phone.showing(KEY)
     assert not any(KEY.encode() in file for file in phone.files)
