@@ -148,7 +148,8 @@ class ProjectCommands(Component):
         return Card(files=(as_file(document.path, document.text),))
 
     async def _show(self, call: Call, project: Project, kind: str) -> Card:
-        drafting = await self._drafters.drafting(project, "rules") if kind in ("", "rules") else None
+        are_meant = kind == "rules" or (not kind and await self._drafters.rules_are_next(project))
+        drafting = await self._drafters.drafting(project, "rules") if are_meant else None
         if drafting and (rules := await self._drafters.read(project, drafting)).text.strip():
             return await self._drafters.show(call, rules)
         if kind == "rules" and kind not in project.files:

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator
+from contextlib import suppress
 
 from bindings.builders import Builder, BuilderStore
 from bindings.ids import derive_id
@@ -14,6 +15,8 @@ from gateway.contracts.digest import DigestSection, Item
 from gateway.contracts.errors import PatchbayError
 from gateway.projects.checks.cards import typed
 from gateway.projects.checks.standing import Standing, Standings
+from gateway.projects.drafts.drafters import Drafters
+from gateway.projects.drafts.words import says_nothing
 from gateway.projects.git import Git
 from gateway.projects.orchestrator import Orchestrator
 from gateway.projects.projects import GATES, Projects, label
@@ -53,6 +56,7 @@ class DigestGatherer(Component):
     _orchestrator: Orchestrator
     _git: Git
     _projects: Projects
+    _drafters: Drafters
     _pulls: Pulls
     _standings: Standings
     _call: Call
@@ -72,7 +76,7 @@ class DigestGatherer(Component):
         projects = await self._project_list()
         sections = {
             "Requests": [item async for item in self._open_requests()],
-            "Gates": self._gates(projects),
+            "Gates": await self._gates(projects),
             "Checks": await self._checks(),
             "Finished": [item async for item in self._endings(latest, mine)],
             "Builders": [item async for item in self._idle_builders(projects, latest)],
@@ -122,14 +126,23 @@ class DigestGatherer(Component):
                 text = headline(self._mask(request.ask))
                 yield Item(text=f"{_name(session)}: {text}" if session else text, replies=_replies_to(request))
 
-    def _gates(self, projects: ProjectList | None) -> list[Item]:
-        items = []
-        for project in projects.projects if projects else ():
+    async def _gates(self, projects: ProjectList | None) -> list[Item]:
+        current = [project for project in projects.projects if not project.archived] if projects else []
+        items, drafted = [], set()
+        with suppress(PatchbayError):
+            drafted = await self._drafters.kinds_of(current) if current and not self._troubles else set()
+        for project in current:
             kind, approved = GATES.get(project.status, ("", ""))
-            if approved and not project.archived and (kind in project.files or approved == "integrated"):
+            if project.status == "implementing" and (project.id, "rules") in drafted:
+                replies = tuple((word, f"project {project.id} {word} rules") for word in ("show", "approve"))
+                text = f"{label(project)} has a builder that waits for its rules"
+                items.append(Item(text=text, replies=replies, standing=f"{project.id} rules"))
+            if approved and (kind in project.files or approved == "integrated"):
                 waits = "is merged, and waits to be checked" if approved == "integrated" else f"has a {kind} to approve"
                 show = f"project {project.id}{' show' if project.files else ''}"
-                replies = (("show", show), ("approve", f"project {project.id} status {approved}"))
+                # As the draft's own button does, so that what follows it is drafted too.
+                approve = f"approve {kind}" if (project.id, kind) in drafted else f"status {approved}"
+                replies = (("show", show), ("approve", f"project {project.id} {approve}"))
                 standing = f"{project.id} {approved}"
                 items.append(Item(text=f"{label(project)} {waits}", replies=replies, standing=standing))
         return items
@@ -144,7 +157,7 @@ class DigestGatherer(Component):
                 what = f"failed: {plain(last.gist, 80)}" if last.kind == "failed" else "was interrupted"
                 replies = (("continue", f"continue {key}.{last.turn}"),)
                 yield Item(text=f"{_name(session)} {what}", replies=replies, standing=last.turn)
-            elif is_new:
+            elif is_new and not (session.kind == "drafter" and last.kind == "answered" and says_nothing(last.gist)):
                 gist = plain(last.gist, 80) if last.kind == "answered" else last.kind
                 turns = sum(ended.session == key for ended in recent)
                 several = count(turns, "turn") if turns > 1 else ""

@@ -58,7 +58,7 @@ class Gates(Component):
 
     async def approve(self, call: Call, project: Project, kind: str, version: str | None) -> Card | None:
         """A document that was shown. What follows it is drafted at once, if the spec was drafted too."""
-        if kind == "rules" or (not kind and await self._drafters.drafting(project, "rules")):
+        if kind == "rules" or (not kind and await self._drafters.rules_are_next(project)):
             return await self._approve_rules(call, project, version)
         async with self._orchestrator.one_at_a_time(project.id):
             project, key = (await self._projects.reload()).find(project.id), f"approving:{call.id}"

@@ -18,6 +18,7 @@ from gateway.contracts.errors import PatchbayError, Refused
 from gateway.contracts.settings import Settings
 from gateway.projects.builder_sessions import BuilderSessions
 from gateway.projects.drafts.documents import (
+    DRAFTED,
     Documents,
     ProjectDocument,
     can_be_replied_to,
@@ -122,6 +123,16 @@ class Drafters(Component):
     async def drafting(self, project: Project, kind: str) -> Drafting | None:
         """If it has been asked for. Rules have none once they are agreed."""
         return await self._store.get(Drafting, _key(await self._session_key(project, kind)))
+
+    async def rules_are_next(self, project: Project) -> bool:
+        """A draft of rules that was left lying must not stand in for a later gate."""
+        return project.status == "implementing" and await self.drafting(project, "rules") is not None
+
+    async def kinds_of(self, projects: Collection[Project]) -> set[tuple[str, str]]:
+        """Each id and kind that has been asked for."""
+        root, pairs = await self._orchestrator.root(), [(each.id, kind) for each in projects for kind in DRAFTED]
+        stored = await self._store.redis.mget([_key(_session_key(root, *pair)) for pair in pairs])
+        return {pair for pair, drafting in zip(pairs, stored, strict=True) if drafting}
 
     async def require_idle(self, project: Project, kind: str) -> list[Turn]:
         """Returns the prompts that are on hold."""
@@ -244,12 +255,16 @@ class Drafters(Component):
         return session
 
     async def _session_key(self, project: Project, kind: str) -> str:
-        return derive_id("drafter", await self._orchestrator.root(), project.id, kind)
+        return _session_key(await self._orchestrator.root(), project.id, kind)
 
 
 def drafting_of(project: Project, kind: str) -> Drafting:
     """Of a spec or plan. Its path does not depend on the title, which can change."""
     return Drafting(kind=kind, path=project.files.get(kind) or project_file(project, f"{project.id}-{kind}.md"))
+
+
+def _session_key(root: str, project: str, kind: str) -> str:
+    return derive_id("drafter", root, project, kind)
 
 
 def _key(session: str) -> str:

@@ -321,6 +321,20 @@ async def test_rules_that_are_typed_take_the_place_of_a_draft(sam, site):
     assert (site.root / RULES).read_text() == "Merge daily.\n"
 
 
+async def test_a_digest_approves_as_a_drafts_button_does(office, sam, site):
+    await sam.say("!idea Order export")
+    digest = await sam.say("!digest")
+    [approve] = [action for action in digest.card.actions if "0016 approve" in action.command]
+    assert "Drafted" not in digest.card.text and "Add the route" in (await sam.say(approve.label)).card.text
+
+    await sam.say("!builder start 12 --idle")
+    await sam.press(await sam.say("!builder start 12 plugin --idle"), "Draft them")
+    assert "waits for its rules" in (await sam.say("!digest")).card.text
+    await sam.say("!project 12 status implemented")
+    await sam.say("!project 12 approve")
+    assert site.built() == ["0012-slack-gateway"]
+
+
 async def test_a_bare_no_starts_it_without_rules(sam, site):
     await sam.say("!builder start 12 --idle")
     await sam.say("!builder start 12 plugin --idle")
