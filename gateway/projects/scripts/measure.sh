@@ -12,13 +12,16 @@ note_ending() {
 }
 
 compare() {
-  unpack start "$(noted "$turn" began)"
-  [ -n "$start_files" ] || { { [ -n "$is_nested" ] || remark missing "$1"; } && return; }
+  read -r marked state 2>/dev/null <"$store/$session.mark" || marked=
+  [ "$marked" = "$turn" ] || { { [ -n "$is_nested" ] || remark missing "$1"; } && return; }
+  unpack start "$state"
   read_state
   unpack end "$state"
   note_ending
   if [ "$start_extent $extent" != "whole whole" ]; then
     remark "too big" "$1"
+  elif [ "$start_files" = "$snapshot" ]; then
+    remark part "$1" && pwd -P >>"$scratch/compared"
   elif git diff-tree -r --no-renames --numstat -z "$start_files" "$snapshot" -- >"$scratch/files" 2>/dev/null; then
     remark part "$1" && cat "$scratch/files" && pwd -P >>"$scratch/compared"
   else # a commit that the turn left behind has been pruned

@@ -1,6 +1,7 @@
 # uses: restore
 # What an undo does to commits, the branch and the index. The turn moved $ref from $old_tip to $new_tip.
 # $pushes is what its commands suggest: "no", "maybe", or "elsewhere" than to a remote with a name.
+# It is "no commands" if the turn only edited files.
 wait_for_a_remote=15
 
 # The commits of each remote's refs, since a push does not always leave a trace here. "?" if one cannot tell.
@@ -34,7 +35,19 @@ drops_what_was_pushed() {
     of == "pushes" && / update by push/ { made_here[$1] }
     of == "dropped" && !($1 in unpushed) && ($1 in made_here || !has_reflog) { found = 1 }
     END { exit !found }' of=unpushed "$work/unpushed" of=reflog "$work/reflog" of=pushes "$work/pushes" of=dropped "$work/dropped" &&
-    verdict=pushed || { [ "$pushes" != no ] && grep -qxF '?' "$work/tips"; }
+    verdict=pushed || { grep -qxF '?' "$work/tips" && { [ "$pushes" != no ] || pushes_leave_no_trace; }; }
+}
+
+# As in a bare or single-branch clone, where a branch with an upstream has no remote-tracking branch.
+pushes_leave_no_trace() {
+  git config "branch.${ref#refs/heads/}.merge" >/dev/null && ! is_commit "${ref#refs/heads/}@{upstream}" 2>/dev/null
+}
+
+# After that: moves $to_tip back over the turn's last commits, if those are known not to be pushed.
+drop_what_was_not_pushed() {
+  [ "$verdict $tip $now_ref $start_ref" = "pushed $new_tip $ref $ref" ] && ! grep -qxF '?' "$work/tips" || return 0
+  while grep -qx "$to_tip" "$work/unpushed" && ! is_commit "$to_tip^2"; do to_tip=$(git rev-parse "$to_tip^"); done
+  to_head=$to_tip && say_commits dropped "$to_tip" "$tip"
 }
 
 # Sets $to_tip to the commits made since the turn, without the turn's under them. Merges and signatures cannot be carried over.
@@ -66,11 +79,11 @@ plan_refs() {
   if [ "$old_tip" != "$new_tip" ] && [ "$tip" != "$old_tip" ]; then
     to_tip=$old_tip
     if drops_what_was_pushed "$tip"; then
-      keeps_commits=$verdict
+      to_tip=$tip keeps_commits=yes && say "$verdict" && drop_what_was_not_pushed
+      return
     elif [ "$tip" != "$new_tip" ] && ! replay_later_commits; then
-      keeps_commits="built on"
+      to_tip=$tip keeps_commits=yes && say "built on" && return
     fi
-    [ -z "$keeps_commits" ] || { to_tip=$tip && say "$keeps_commits" && return; }
     say_commits dropped "$old_tip" "$new_tip" && say_commits regained "$new_tip" "$old_tip"
   elif [ "$now_head" != "$end_head" ]; then
     keeps_commits=yes && return
@@ -84,21 +97,35 @@ plan_refs() {
     say "moved on" "${to_ref#refs/heads/}"
   fi
   say switched "${to_ref#refs/heads/}"
-  [ "$now_ref" = HEAD ] || say "branch stays" "${now_ref#refs/heads/}"
+  if [ "$now_ref" != HEAD ]; then
+    say "branch stays" "${now_ref#refs/heads/}"
+  elif [ "$now_halfway" = - ]; then
+    git log --no-show-signature --format=%s "$now_head" --not --branches --remotes --tags -- | say_each dropped
+  fi
 }
 
 # Sets $to_staged. Under commits that stay, what was staged is put on top of them if it fits.
 plan_index() {
   to_staged=$now_staged
   if [ -z "$keeps_commits" ]; then
-    [ "$end_staged" != "$start_staged" ] || return 0
-    merge_trees "$end_staged" "$now_staged" "$start_staged" || { say_each overlap <"$work/overlaps" && return; }
+    merged=$now_staged
+    [ "$end_staged" = "$start_staged" ] || merge_trees "$end_staged" "$now_staged" "$start_staged" ||
+      { say_each overlap <"$work/overlaps" && return; }
   else
     merge_trees "$end_head" "$now_head" "$end_staged" && staged_after=$merged &&
-      merge_trees "$start_head" "$now_head" "$start_staged" && merge_trees "$staged_after" "$now_staged" "$merged" || return 0
+      merge_trees "$start_head" "$to_head" "$start_staged" && merge_trees "$staged_after" "$now_staged" "$merged" || return 0
   fi
   to_staged=$merged
-  [ "$to_staged" = "$now_staged" ] || [ "$now_staged $to_staged" = "$(tree_of "$now_head") $(tree_of "$to_head")" ] || say staged
+  [ "$now_staged" = "$end_staged" ] || unstage_the_turn
+  [ "$to_staged" = "$now_staged" ] || say staged
+}
+
+# What someone has staged since may hold the turn's work, which their next commit would bring back.
+unstage_the_turn() {
+  differences "$end_staged" "$now_staged" >"$work/staged since" && differences "$now_head" "$now_staged" >"$work/uncommitted"
+  with_paths 'of != "all" { count[path]++; next } count[path] < 2 { print path }' "$work/staged since" "$work/uncommitted" \
+    of=all "$work/all" | cat - "$work/staying" >"$work/as they are"
+  ! merge_trees "$end_files" "$to_staged" "$start_files" "$work/as they are" || to_staged=$merged
 }
 
 # A merge or rebase that the turn left half-way is set aside with the undo, so that it can be put back.

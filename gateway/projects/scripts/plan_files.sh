@@ -19,13 +19,14 @@ ignored_at_the_start() {
   lines <"$work/ignored" | cut -c 3-
 }
 
-# Those that are older than the turn, and in no snapshot: it moved them from where git does not look, say.
+# Those that are older than the turn, and not moved from what comes back: they were where git does not look.
 # Where stat knows no time of birth, the time of the last edit has to do.
 older_than_the_turn() {
+  git diff-tree -r -z -M -l5000 --diff-filter=R --name-only "$start_files" "$end_files" -- | lines >"$work/moved"
   with_paths '{ print path }' "$work/added" | tr '\n' '\000' | stat_each '%w/%y///%n' '%FB/%Fm///%N' |
-    with_paths 'of == "all" { id[path] = $2; restored[$4]; if ($1 == "000000") deletions++; next }
-      ($1 ~ /^[0-9]/ ? $1 : $2) "" < began && ($2 "" < began || !deletions) && !(id[path] in restored) { print path }' \
-      began="$beginning" of=all "$work/all" of=times -
+    with_paths 'of == "moved" { moved[$0]; next } of == "all" { id[path] = $2; restored[$4]; next }
+      ($1 ~ /^[0-9]/ ? $1 : $2) "" < began && !(path in moved) && !(id[path] in restored) { print path }' \
+      began="$beginning" of=moved "$work/moved" of=all "$work/all" of=times -
 }
 
 # Lists in $work/staying what the snapshots cannot speak for.
@@ -39,6 +40,12 @@ find_what_stays() {
     $2 in big || $4 in big { print "big/" path; next }
     { for (folder = path; sub(/\/[^\/]*$/, "", folder);) if (folder in nested) { print "quietly/" path; next } }' \
     of=big "$work/big" of=nested "$work/all" of=all "$work/all" >"$work/reasons"
+
+  export PREFIX="$part/" && [ "$part" != . ] || PREFIX=
+  { sed 's|^|spared/|' "$journal/spared" && sed 's|^|hidden/|' "$store/$start_files.hidden" 2>/dev/null || :; } |
+    with_paths 'of == "named" { named[$0]; next }
+      ("spared/" ENVIRON["PREFIX"] path) in named { print "spared/" path }
+      ("hidden/" path) in named { print "hidden/" path }' of=named - of=all "$work/all" >>"$work/reasons"
 
   with_paths '$3 == "000000"' "$work/all" >"$work/added"
   if [ "$start_extent" != whole ]; then
@@ -101,7 +108,6 @@ check_the_way() {
 
 # Sets $to_files, and prepares both sides' files.
 plan_files() {
-  find_what_stays
   merge_trees "$end_files" "$now_files" "$start_files" "$work/staying" || { say_each overlap <"$work/overlaps" && return; }
   to_files=$merged && say_each merged <"$work/both"
   while IFS= read -r line; do locate . "$line" && is_there "$file" || printf '%s\n' "$line"; done <"$work/flagged" |

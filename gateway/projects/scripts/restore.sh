@@ -44,27 +44,39 @@ fingerprints() {
 
 # FROM TO
 put_files() {
-  fingerprints . <"$work/paths" >"$work/now.prints"
+  ready=./.patchbay-$turn # on the same disk, so that no file is ever half written
+  rm -rf "$ready" && mkdir "$ready" && echo '*' >"$ready/.gitignore" && cp -pPR "$work/$2" "$ready/files" || exit
+  : >"$work/looked" && fingerprints . <"$work/paths" >"$work/now.prints"
   paste -d / "$work/now.prints" "$work/$1.prints" "$work/$2.prints" "$work/paths" >"$work/steps"
-  while IFS=/ read -r now from to path; do
-    locate . "$path"
-    ! is_there "${file%/*}/.patchbay-undo" || is_blocked . || printf '%s\000' "${file%/*}/.patchbay-undo"
-    [ "$to" != - ] || [ "$now" != "$from" ] || printf '%s\000' "$file"
-  done <"$work/steps" | xargs -0 rm -f
-  while IFS=/ read -r now from to path; do
-    case $now in "$to") ;; "$from" | -) [ "$to" = - ] || put_file "$2" "$path" ;; *) say left "$path" ;; esac
-  done <"$work/steps"
-  sed -n 's|^[^/]*/[^/]*/-/||p' "$work/steps" | remove_emptied_folders
+  sed -n '\|^[^/]*/[^/]*/-/|p' "$work/steps" >"$work/deletions"
+  while next_step; do printf '%s\000' "$file" >&4; done <"$work/deletions" 4>"$work/going"
+  xargs -0 rm -f <"$work/going"
+  sed '\|^[^/]*/[^/]*/-/|d' "$work/steps" >"$work/arrivals" && move_in <"$work/arrivals"
+  rm -rf "$ready"
+  cut -d / -f 4- "$work/deletions" | remove_emptied_folders
 }
 
-# SIDE PATH: by way of a neighbour, so that it is never half written.
-put_file() {
-  locate . "$2"
-  ! is_blocked . || fail "${blocker#./} is in the way."
-  [ -d "${file%/*}" ] || mkdir -p "${file%/*}"
-  cp -pPR "$work/$1/$file" "${file%/*}/.patchbay-undo"
-  if [ -L "$file" ]; then rm -f "$file"; elif [ -d "$file" ]; then find "$file" -depth -type d -exec rmdir {} +; fi
-  mv -f "${file%/*}/.patchbay-undo" "$file"
+# Sets $file to the next one on the input that is still to be changed. One that was saved just now is read again.
+next_step() {
+  while IFS=/ read -r now from to path; do
+    locate . "$path"
+    [ ! "$file" -nt "$work/looked" ] || now=$(printf '%s\n' "$path" | fingerprints .)
+    case $now in "$to") ;; "$from" | -) return 0 ;; *) say left "$path" ;; esac
+  done
+  return 1
+}
+
+# A few of one folder at a time, since a process for each file is slow.
+move_in() {
+  while next_step; do
+    [ $# = 0 ] || { [ "${file%/*}" = "$into" ] && [ $# -lt 100 ]; } || { mv -f "$@" "$into/" && set --; } || exit
+    into=${file%/*}
+    ! is_blocked . || fail "${blocker#./} is in the way."
+    [ -d "$into" ] || mkdir -p "$into"
+    if [ -L "$file" ]; then rm -f "$file"; elif [ -d "$file" ]; then find "$file" -depth -type d -exec rmdir {} +; fi
+    set -- "$@" "$ready/files/$file"
+  done
+  [ $# = 0 ] || mv -f "$@" "$into/"
 }
 
 remove_emptied_folders() {
@@ -99,21 +111,24 @@ put_index() {
   [ ! -s "$work/updates" ] || theirs update-index -z --skip-worktree --stdin <"$work/updates"
 }
 
+head_now() { git symbolic-ref --quiet HEAD || tip_of HEAD; }
+
 # REF FROM TO
 put_ref() {
-  [ "$2" != "$3" ] && [ "$(tip_of "$1")" != "$3" ] || return 0
+  [ "$2" != "$3" ] && [ "$(tip_of "$1")" = "$2" ] || return 0
   if [ "$3" = - ]; then
     theirs update-ref -d "$1" "$2"
   else
-    hand_over "$3" && theirs update-ref --no-deref -m "undo: by Patchbay" "$1" "$3" "${2#-}"
+    hand_over "$3" && theirs update-ref --no-deref --create-reflog -m "undo: by Patchbay" "$1" "$3" "${2#-}"
   fi
 }
 
+# FROM TO
 put_head() {
-  [ "$(git symbolic-ref --quiet HEAD || tip_of HEAD)" != "$1" ] || return 0
-  case $1 in
-    refs/*) theirs symbolic-ref -m "checkout: by Patchbay's undo" HEAD "$1" ;;
-    *) theirs update-ref --no-deref -m "checkout: by Patchbay's undo" HEAD "$1" ;;
+  [ "$1" != "$2" ] && [ "$(head_now)" = "$1" ] || return 0
+  case $2 in
+    refs/*) theirs symbolic-ref -m "checkout: by Patchbay's undo" HEAD "$2" ;;
+    *) theirs update-ref --no-deref -m "checkout: by Patchbay's undo" HEAD "$2" ;;
   esac
 }
 
@@ -133,14 +148,17 @@ put_back_stashes() {
 }
 
 # FROM TO
-move() {
+read_sides() {
   read -r from_staged ref from_tip from_head <"$work/$1.git"
   read -r to_staged _ to_tip to_head <"$work/$2.git"
-  [ "$2" = old ] || put_back_stashes # before the files that came out of them go
+}
+
+# FROM TO, after read_sides
+move() {
   put_files "$1" "$2"
   put_index "$from_staged" "$to_staged" "$1" "$2"
   put_ref "$ref" "$from_tip" "$to_tip"
-  [ "$from_head" = "$to_head" ] || put_head "$to_head"
+  put_head "$from_head" "$to_head"
   put_halfway "$1" "$2"
   [ ! -f "$own/index" ] || theirs update-index -q --refresh >/dev/null 2>&1 || :
 }

@@ -101,8 +101,15 @@ take_snapshot() {
   # The repository's own gc can remove an object that the last index names.
   { cp -p "$store/$last/index" "$cache" && follow_their_index "$store/$last" && commit_files; } 2>/dev/null ||
     { copy_their_index && commit_files; } || { rm -rf "$cache" && fail "Git cannot take a snapshot in $PWD."; }
+  [ -e "$own/info/sparse-checkout" ] || note_what_is_hidden
   echo "${cache##*/} $snapshot $extent ${head:--} $staged" >"$store/latest"
   ! mv "$store/$last" "$cache/old" 2>/dev/null || rm -rf "$cache/old"
+}
+
+# Git does not read a file that is marked assume-unchanged or skip-worktree, so the snapshot may not be true of it.
+note_what_is_hidden() {
+  hidden=$(LC_ALL=C exec sed -n "s/^[hsS] [^$tab]*$tab//p" "$cache/listing")
+  [ -z "$hidden" ] || printf '%s\n' "$hidden" >"$store/$snapshot.hidden"
 }
 
 copy_their_index() { rm -f "$cache/index" && { [ ! -f "$own/index" ] || cp -p "$own/index" "$cache"; }; }

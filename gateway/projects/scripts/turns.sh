@@ -5,6 +5,7 @@
 #   SESSION ID changed STATE REF OLD NEW BEGINNING
 # ID names a turn or an undo. STATE is seven words: see read_state. PARTS are the folder's, each after a tab.
 # REF is the branch that may have moved, and BEGINNING is a time by this disk's clock. "-" stands for nothing.
+# SESSION.mark has the ID and STATE with which the session's latest turn began.
 # Such a script's next arguments are SESSION, ID and DAY.
 session=$1 turn=$2 day=$3 && shift 3
 operations='rebase-merge rebase-apply sequencer MERGE_HEAD CHERRY_PICK_HEAD REVERT_HEAD BISECT_LOG'
@@ -12,20 +13,27 @@ operations='rebase-merge rebase-apply sequencer MERGE_HEAD CHERRY_PICK_HEAD REVE
 note() { printf '%s %s %s\n' "$session" "$turn" "$*" >>"$store/$day.log"; }
 whole_log() { cat "$store"/*.log 2>/dev/null || :; }
 
-# ID began|ended: what follows the first three words of that line, or nothing.
-noted() {
-  whole_log | LC_ALL=C awk -v key="$session $1" -v began="$2" '$1 " " $2 == key && ($3 == "began") == (began == "began") {
-    sub(/^[^ ]* [^ ]* [^ ]* /, ""); found = $0 } END { print found }'
-}
-
 # Takes a snapshot, and sets $state.
 read_state() {
   take_snapshot
   halfway=- stashes=-
   [ ! -e "$cache/staged.conflicts" ] || halfway=conflicts
   for name in $operations; do [ ! -e "$own/$name" ] || { halfway=$name && break; }; done
-  [ -z "$has_stash" ] || { set -- $(exec git rev-list --walk-reflogs refs/stash --) && stashes=$(IFS=, && echo "${*:--}"); }
+  common=$own && { ! read -r name 2>/dev/null <"$own/commondir" || common=$own/$name; }
+  [ -z "$has_stash" ] || read_stashes
   state="$snapshot $extent $staged ${head:--} ${head_ref:--} $halfway $stashes"
+}
+
+# The newest first. Every prompt waits for this, so git is asked only where the log is not a plain file.
+read_stashes() {
+  set --
+  if [ -f "$common/logs/refs/stash" ]; then
+    while read -r _ each _; do set -- "$each" "$@"; done <"$common/logs/refs/stash"
+  else
+    set -- $(exec git rev-list --walk-reflogs refs/stash --)
+  fi
+  for each; do stashes=$stashes,$each; done
+  stashes=${stashes#-,}
 }
 
 # NAME STATE: sets NAME_files, NAME_extent and so on. NAME_rest is what follows the state.
@@ -52,7 +60,7 @@ stashes_only_in() (
 # Whether $start and $end differ. A stash that appears can be another worktree's, and is no loss.
 has_changed() {
   [ "$start_staged $start_head $start_ref $start_halfway" != "$end_staged $end_head $end_ref $end_halfway" ] ||
-    [ -n "$(stashes_only_in "$start_stashes" "$end_stashes")" ] ||
+    { [ "$start_stashes" != "$end_stashes" ] && [ -n "$(stashes_only_in "$start_stashes" "$end_stashes")" ]; } ||
     { [ "$start_files" != "$end_files" ] && ! git diff-tree --quiet "$start_files" "$end_files" -- 2>/dev/null; }
 }
 

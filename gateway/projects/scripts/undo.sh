@@ -1,8 +1,15 @@
 # uses: plan_files plan_commits
 # TARGET PUSHES [VERSION]: plans how to take back that turn or undo, and prints "KIND PART DETAIL" rows, then a version.
 # Given that version, it does it, in all repositories or none, and prints "done", or "failed" and why.
+# The input has paths that someone else changed while the turn ran, one a line. They are left alone.
 # The plans are its journal: once it has begun, running it again finishes it. It is noted in the logs like a turn.
 target=$1 pushes=$2 agreed=${3:-} session_folder=$PWD
+
+# ID began|ended: what follows the first three words of that line of the log, or nothing.
+noted() {
+  whole_log | awk -v key="$session $1" -v began="$2" '$1 " " $2 == key && ($3 == "began") == (began == "began") {
+    sub(/^[^ ]* [^ ]* [^ ]* /, ""); found = $0 } END { print found }'
+}
 
 # "FROM TO": the snapshots around each stretch of the turn in which another session's turn ran too.
 find_shared_stretches() {
@@ -53,6 +60,10 @@ END
   [ "$now_ref" != - ] || now_ref=$(git symbolic-ref HEAD) # it has no commit yet
   [ "$end_ref" != - ] || end_ref=$now_ref
   [ "$start_ref" != - ] || start_ref=$end_ref
+  [ "$pushes" = "no commands" ] || return 0
+  # It was someone else who used git.
+  unpack start "$start_files $start_extent $end_staged $end_head $end_ref $end_halfway $end_stashes"
+  old_tip=$new_tip
 }
 
 head_as_written() { if [ "$1" = HEAD ]; then echo "$2"; else echo "$1"; fi; }
@@ -60,6 +71,7 @@ head_as_written() { if [ "$1" = HEAD ]; then echo "$2"; else echo "$1"; fi; }
 plan_changes() {
   git ls-files -z -v | lines | sed -n 's/^[Ss] //p' >"$work/flagged"
   to_files=$now_files && : >"$work/changes" && : >"$work/stashes"
+  find_what_stays
   plan_refs
   plan_index
   plan_halfway
@@ -97,13 +109,38 @@ in_place() (
   open_store "$part"
   "$@"
 )
-move_all() { for work in "$journal"/part.*; do [ ! -e "$work/new.git" ] || in_place move "$@"; done; }
+
+# After a kill, someone may have committed, switched or pushed since the plan was made.
+require_the_same_commits() {
+  case $(head_now) in "$from_head" | "$to_head") ;; *) fail "Another commit is checked out since." ;; esac
+  [ "$from_tip" != "$to_tip" ] && [ "$(tip_of "$ref")" != "$to_tip" ] || return 0
+  [ "$(tip_of "$ref")" = "$from_tip" ] || fail "The branch has moved since."
+  old_tip=$to_tip
+  [ -z "$is_resumed" ] || ! drops_what_was_pushed "$from_tip" || fail "The commits have been pushed since."
+}
+
+go_forward() {
+  read_sides old new
+  require_the_same_commits
+  : >"$work/started"
+  put_back_stashes # before the files that came out of them go
+  move old new
+  : >"$work/finished"
+}
+go_back() {
+  rm -f "$work/finished" && read_sides new old
+  move new old
+}
+
+move_all() {
+  for work in "$journal"/part.*; do [ ! -e "$work/new.git" ] || [ -e "$work/finished" ] || in_place go_forward; done
+}
 
 # Each is tried, whatever becomes of the others.
 move_all_back() {
   for work in "$journal"/part.*; do
-    [ -e "$work/new.git" ] || continue
-    in_place move new old &
+    [ -e "$work/started" ] || continue
+    in_place go_back &
     wait $! || : >"$journal/stuck"
   done
 }
@@ -116,7 +153,7 @@ note_the_undo() {
 
 carry_out() {
   rm -f "$journal/stuck"
-  move_all old new 2>"$journal/errors" &
+  move_all 2>"$journal/errors" &
   if wait $!; then
     for work in "$journal"/part.*; do in_place note_the_undo; done
     row done "" ""
@@ -141,8 +178,9 @@ journal=$(each_part look_for_the_journal)
 journal=$(printf '%s\n' "$journal" | sort | sed 's/^.//; q')
 [ "$journal" != noted ] || { row done "" "" && exit; }
 trap '[ -e "$journal/begun" ] || rm -rf "$journal"' EXIT
+is_resumed=yes
 if [ ! -e "$journal/begun" ]; then
-  rm -rf "$journal" && mkdir "$journal" && : >"$journal/details" && is_nested=
+  rm -rf "$journal" && mkdir "$journal" && : >"$journal/details" && cat >"$journal/spared" && is_nested= is_resumed=
   each_part plan >"$journal/report"
   version=$(cat "$journal/report" "$journal/details" | git hash-object --stdin)
   [ "$version" = "$agreed" ] || { cat "$journal/report" && row version "" "$version" && exit; }

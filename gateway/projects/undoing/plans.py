@@ -23,16 +23,18 @@ _EFFECTS = {
     "called off": "The unfinished {operation}{where} is called off",
     "resumed": "The unfinished {operation}{where} is under way again",
     "stash back": "Stashes brought back{where}: {subjects}",
-    "staged": "What is staged{where} goes back too",
 }
+_IF_NOTHING_ELSE = {"staged": "What is staged{where} goes back"}
 _KEPT = {
     "merged": "Later edits are kept in {files}",
     "replayed": "Kept, with new ids: {number} made since{where}",
-    "pushed": "The commits{where} were pushed, so they stay. " + _FILES_ONLY,
+    "pushed": "The commits{where} that were pushed stay. " + _FILES_ONLY,
     "maybe pushed": "The commits{where} may have been pushed, so they stay. " + _FILES_ONLY,
     "built on": "The commits{where} stay, as later ones depend on them. " + _FILES_ONLY,
     "branch stays": "The branch {name}{where} stays, with its commits",
     "stash stays": "Stashes made meanwhile{where} stay: {subjects}",
+    "spared": "Left as they are, since someone else changed them while it ran: {files}",
+    "hidden": "Left as they are, since git had been told not to read them: {files}",
     "older": "Left as they are, since they may have been there before, out of git's sight: {files}",
     "ignored": "Left as they are, since git now ignores them: {files}",
     "big": f"Left as they are, since no snapshot holds an untracked file over {MAX_FILE_MEGABYTES} MB: {{files}}",
@@ -80,7 +82,14 @@ class Plan:
 
     @property
     def effects(self) -> list[str]:
-        return self._lines(_EFFECTS)
+        return self._lines(_EFFECTS) or self._lines(_IF_NOTHING_ELSE)
+
+    @property
+    def size(self) -> str:
+        """Such as "3 files and 1 commit". Empty if it changes neither."""
+        kinds = {"file": ("reverted", "deleted", "restored"), "commit": ("dropped", "regained")}
+        numbers = {noun: sum(len(self._rows[kind]) for kind in each) for noun, each in kinds.items()}
+        return " and ".join(count(number, noun) for noun, number in numbers.items() if number)
 
     @property
     def kept(self) -> list[str]:

@@ -1,28 +1,26 @@
 """Carrying out an undo once, with the session's prompts held, whenever the gateway or the workspace dies."""
 
-import asyncio
 import time
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 from bindings.records import Record, Text
 from bindings.sessions import Session
-from bindings.store import DAY, Store, Transaction
-from gateway.contracts.errors import PatchbayError, Refused, Unavailable
+from bindings.store import DAY, Conflict, Store, Transaction
+from gateway.contracts.errors import Refused
 from gateway.contracts.settings import Settings
 from gateway.projects.changes.marks import about
 from gateway.projects.checks.queue import CheckQueue
-from gateway.projects.orchestrator import READ_TIME, WAIT_FOR_THE_AGENT, Orchestrator, ScriptFailed
+from gateway.projects.orchestrator import READ_TIME, Orchestrator, ScriptFailed
 from gateway.projects.undoing.plans import Plan
 from gateway.sessions.history import History
 from gateway.sessions.holds import Hold, Holds
 from gateway.sessions.notes import Notes
 from gateway.sessions.queue import TurnQueue
-from gateway.toolkit.backoff import Backoff
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import as_text, code
 
 MAX_KEPT, KEEP = 50, 30 * DAY
-HOLD_WHEN_CUT_OFF = 3600
 _HOLDER = "undo"
 
 
@@ -35,11 +33,16 @@ class Undo(Record):
     puts_back: bool
     """The turn's work is there again afterwards."""
     pushes: str
+    spared: tuple[Text, ...] = ()
+    """Files that someone else changed while the turn ran."""
     version: str
     subject: Text
     """Markdown: which turn it is."""
     lines: tuple[Text, ...]
     """Markdown: what it does, as was agreed."""
+    size: str = ""
+    surprises: tuple[Text, ...] = ()
+    """Markdown: how it turned out otherwise."""
     earlier: str = ""
     """The turn before that could be undone next."""
 
@@ -75,32 +78,47 @@ class Undos(Component):
             logged[id][kind] += 1
         return logged
 
-    async def plan(self, session: Session, id: str, target: str, pushes: str, version: str = "") -> Plan:
+    async def plan(
+        self, session: Session, id: str, target: str, pushes: str, version: str = "", spared: Sequence[str] = ()
+    ) -> Plan:
         """With the version that it last gave, it is carried out."""
         arguments, seconds = (*about(session, id), target, pushes, version), self._settings.projects.time_limit
-        return Plan(await self._orchestrator.output_beside(session, "undo", *arguments, lane=_HOLDER, seconds=seconds))
+        paths = "".join(path.replace("\n", "\x01") + "\n" for path in spared).encode(errors="replace")
+        run = self._orchestrator.output_beside
+        return Plan(await run(session, "undo", *arguments, input=paths, lane=_HOLDER, seconds=seconds))
 
-    async def begin(self, tx: Transaction, session: Session, undo: Undo) -> None:
-        """It commits `tx`, unless a prompt has come."""
-        self._queue.expect_at(tx, session, 0, None)
+    async def begin(self, tx: Transaction, session: Session, undo: Undo, command: str) -> None:
+        """It commits `tx`, unless a prompt has come. `command` is how a person asks for it again."""
+        turns = await self._queue.turns(session)
+        if not all(turn.parked_by for turn in turns):
+            raise Conflict("a prompt has come")
+        for position, turn in enumerate([*turns, None]):
+            self._queue.expect_at(tx, session, position, turn)
         self._checks.drop(tx, session)
         tx.put(_begun_key(session), undo, KEEP)
-        self._holds.hold(tx, session, _HOLDER, Hold(reason="An undo is under way."))
+        self._holds.hold(
+            tx, session, _HOLDER, Hold(reason=f"An undo is under way. If it stalls, send {code(command)}.")
+        )
+        await self._store.commit(tx)
+
+    async def release(self, tx: Transaction, session: Session) -> None:
+        """It commits `tx`. A builder that is made anew can find the hold of the last one with its name."""
+        self._holds.release(tx, session, _HOLDER)
         await self._store.commit(tx)
 
     async def finish(self, tx: Transaction, session: Session, undo: Undo, command: str) -> Undo:
-        """It commits `tx`. `command` is how a person asks for it again."""
+        """It commits `tx`. After Unavailable it can simply be called again."""
         try:
-            outcome = await self._carry_out(session, undo)
-        except PatchbayError as error:
-            advice = f"The undo was cut off, and nothing is lost. Finish it with {code(command)}."
-            self._holds.hold(tx, session, _HOLDER, Hold(reason=advice, ends_at=time.time() + HOLD_WHEN_CUT_OFF))
+            outcome = await self.plan(session, undo.id, undo.target, undo.pushes, undo.version, undo.spared)
+        except Refused as error:
+            advice = f"The undo was cut off, and nothing is lost. Prompts wait until you finish it: {code(command)}."
+            self._holds.hold(tx, session, _HOLDER, Hold(reason=advice))
             await self._store.commit(tx)
             raise Refused(f"{error}\n\n{advice}") from None
         tx.do("DEL", _begun_key(session))
         self._holds.release(tx, session, _HOLDER)
         if outcome.is_done:
-            undo = undo.but(at=time.time(), lines=(*undo.lines, *outcome.kept))
+            undo = undo.but(at=time.time(), surprises=tuple(outcome.kept))
             tx.append(_done_key(session), undo, newest=MAX_KEPT, keep=KEEP)
             await self._history.set_undone(tx, session.key, undo.turn, undone=not undo.puts_back)
             self._notes.add(tx, session.key, undo.id, _news(undo))
@@ -110,22 +128,13 @@ class Undos(Component):
             raise Refused(f"{cause}, so everything is as it was. Try again with {code(command)}.")
         return undo
 
-    async def _carry_out(self, session: Session, undo: Undo) -> Plan:
-        backoff, give_up_at = Backoff(0.2, 5), time.monotonic() + WAIT_FOR_THE_AGENT
-        while True:
-            try:
-                return await self.plan(session, undo.id, undo.target, undo.pushes, undo.version)
-            except Unavailable:
-                if time.monotonic() >= give_up_at:
-                    raise
-                await asyncio.sleep(backoff.next())
-
 
 def _news(undo: Undo) -> str:
     what = "put back the work of" if undo.puts_back else "undid"
     advice = "Read files again before you rely on what you remember of them."
     advice += "" if undo.puts_back else " Do not redo that work unless you are asked to."
-    return "\n".join([f"A person {what} {as_text(undo.subject)}. {advice}", *(f"- {line}" for line in undo.lines)])
+    lines = [f"- {line}" for line in (*undo.lines, *undo.surprises)]
+    return "\n".join([f"A person {what} {as_text(undo.subject)}. {advice}", *lines])
 
 
 def _done_key(session: Session) -> str:

@@ -32,7 +32,7 @@ class Repository:
     async def snapshot(self, key="s"):
         self._turns += 1
         await self._marks.mark(Session(key=key, agent="", folder=str(self.folder)), turn := str(self._turns))
-        marked, snapshot, _ = (self.store / f"{key}.mark").read_text().split()
+        marked, snapshot, *_ = (self.store / f"{key}.mark").read_text().split()
         assert int(marked) >= int(turn)
         return snapshot
 

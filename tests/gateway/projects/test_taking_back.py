@@ -6,6 +6,7 @@ import random
 import shutil
 import signal
 import subprocess
+from functools import partial
 
 import pytest
 
@@ -37,14 +38,14 @@ ROUND_TRIPS = {
     "files": ("echo mine >>a; echo >draft", "echo 2 >>a; rm draft ten; mkdir -p x/y; echo >x/y/z; chmod +x deep/b"),
     "swaps": ("ln -s a l", "rm -r deep a l other; echo >deep; mkdir a l; echo >a/x; echo >l/y; ln -s a other"),
     "names": ("echo >' x '; echo >'a\nb'; echo >:c", "rm :c; echo 2 >' x '; echo 2 >'a\nb'; echo >-; echo >'\"\\\té'"),
-    "moves": ("echo 1 >old", "mv old new; mv deep deeper; git mv a b"),
+    "moves": ("echo 1 >old", "mv old new; mv deep deeper; git mv a b; mv ten eleven; echo 11 >>eleven"),
     "staged work that it commits": ("echo 1 >a; git add a; echo 2 >a; echo >n", "echo >m; git add .; git commit -m 1"),
     "staged work that it discards": ("echo 1 >a; git add a; echo 2 >a", "git reset --hard; git gc --prune=now"),
     "amend": ("echo 1 >a; git commit -am 1", "echo 2 >a; git commit -a --amend -m 2"),
     "reset": ("echo 1 >a; git commit -am 1", "git reset --hard @^"),
     "rebase": (RIVAL, "git rebase -X theirs rival"),
     "new branch": ("", "echo 1 >a; git commit -am 1; git switch -c b; echo 2 >a; git commit -am 2"),
-    "detaching": (RIVAL, "git switch --detach rival"),
+    "detaching": (RIVAL, "git switch --detach rival; git commit --allow-empty -m 1"),
     "detached": ("git switch --detach", "echo 1 >a; git commit -am 1"),
     "half a merge": (RIVAL, "git merge rival"),
     "half a rebase": (RIVAL, "git rebase rival"),
@@ -106,6 +107,13 @@ async def test_later_edits_and_commits_stay(repo):
     assert (repo.path / "ten").read_text() == TEN + "11\n"
 
 
+async def test_what_a_person_staged_since_no_longer_holds_the_turn(repo):
+    await repo.turn("sed -i s/^2/two/ ten; echo >new")
+    await repo.sh("echo 11 >>ten; git add .")
+    await repo.undo()
+    assert await repo.sh("git status --short; git show :ten") == f"M  ten\n{TEN}11"
+
+
 @pytest.mark.parametrize(
     ("turn", "since", "named"),
     [
@@ -144,11 +152,19 @@ async def test_what_a_filter_strips_is_not_lost(repo):
         ("echo draft >>.gitignore; echo 2 >>draft", "draft"),
         ("echo >>big; git add big", "big"),
         ("rm -rf inner/.git", "inner/a"),
+        ("git config --unset core.excludesFile; echo >>private; rm ten", "private"),
+        ("git update-index --no-assume-unchanged ten; git commit -am All", "ten"),
     ],
 )
 async def test_what_no_snapshot_held_is_never_deleted(repo, turn, path):
     await repo.sh("mkdir .git/info; echo notes >.git/info/exclude; for f in .env notes draft; do echo $f >$f; done")
-    await repo.sh({"big": "truncate -s 9M big", "inner/a": "git clone . inner"}.get(path, ""))
+    hide = {
+        "big": "truncate -s 9M big",
+        "inner/a": "git clone . inner",
+        "private": "echo private | tee private >../rules; git config core.excludesFile ../rules",
+        "ten": "git update-index --assume-unchanged ten; echo mine >ten",
+    }
+    await repo.sh(hide.get(path, ""))
     await repo.turn(f"{turn}; echo 2 >a")
     content = (repo.path / path).read_bytes()
     assert (
@@ -174,14 +190,25 @@ async def test_untracked_files_stay_if_the_start_was_too_big_to_hold_them(repo, 
         ("git push origin HEAD:elsewhere", "no"),
         ("git push ../remote HEAD:elsewhere", "no"),
         ("git push ../remote main; mv ../remote ../away", "maybe"),
+        (
+            "git config --unset remote.origin.fetch; git push -u origin main; git branch -rd origin/main; mv ../remote ../away",
+            "no",
+        ),
     ],
 )
 async def test_pushed_commits_stay_and_only_the_files_go_back(repo, push, pushes):
     await repo.sh(REMOTE + "echo mine >draft")
     before = files_of(repo.path)
     await repo.turn(f"echo 1 >a; git add .; git commit -m Turn; {push}")
-    assert f"{'were' if pushes == 'no' else 'may have been'} pushed, so they stay" in await repo.undo(pushes)
+    assert ("may have been pushed" if "away" in push else "that were pushed stay") in await repo.undo(pushes)
     assert (files_of(repo.path), await repo.sh("git log -1 --format=%s; git status -s")) == (before, "Turn\n M a")
+
+
+async def test_commits_after_the_last_push_go(repo):
+    await repo.sh(REMOTE)
+    await repo.turn("echo 1 >a; git commit -am Pushed; git push origin main; echo >n; git add n; git commit -m Late")
+    assert "Commits removed: “Late”" in await repo.undo("maybe")
+    assert await repo.sh("git log -1 --format=%s; git status -s; cat a") == "Pushed\n M a\na"
 
 
 async def test_commits_that_later_ones_depend_on_stay(repo):
@@ -254,26 +281,62 @@ echo "$0 $*" >>{seen} && kill -KILL 0
 """
 
 
+def put_first_on_the_path(monkeypatch, site, folder, programs):
+    """Scripts then run in a session of their own, so that such a program can kill them."""
+    for name, text in programs.items():
+        (folder / name).write_text(text)
+        (folder / name).chmod(0o755)
+
+    async def run(place, script):
+        command, path = ["sh", "-c", script.source, "sh", *script.arguments], f"{folder}:{os.environ['PATH']}"
+        options = {"cwd": place, "env": {"PATH": path}, "input": script.input, "start_new_session": True}
+        ran = await asyncio.to_thread(subprocess.run, command, capture_output=True, **options)
+        assert ran.returncode in (0, -signal.SIGKILL), ran.stderr
+        return Ran(ran.returncode, ran.stdout, "")
+
+    monkeypatch.setattr(site, "run", run)
+
+
+def after_moving_a_file(line):
+    return {"mv": f'#!/bin/sh\n{shutil.which("mv")} "$@"\ncase $* in */files/*) {line} ;; esac\n'}
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "cause"),
+    [("git push origin main", "pushed since"), ("echo >mine; git add mine; git commit -m Mine", "moved since")],
+)
+async def test_it_turns_back_if_the_commits_were_used_while_it_was_cut_off(repo, site, tmp_path, meanwhile, cause):
+    await repo.sh(REMOTE)
+    await repo.turn("echo 1 >a; git commit -am Turn")
+    undo = partial(repo.undos.plan, repo.session, "killed", repo.last, "no", (await repo.plan()).version)
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(ScriptFailed):
+        put_first_on_the_path(patch, site, tmp_path, after_moving_a_file("kill -KILL 0"))
+        await undo()
+    head = await repo.sh(f"({meanwhile}) >/dev/null; git rev-parse @")
+    assert cause in (await undo()).failure
+    assert await repo.sh("git rev-parse @; git status --short --ignored; cat a") == f"{head}\n1"
+
+
+async def test_a_file_saved_while_others_are_put_back_is_left(repo, site, tmp_path, monkeypatch):
+    await repo.turn("echo 1 | tee a deep/b other/c")
+    version = (await repo.plan()).version
+    put_first_on_the_path(monkeypatch, site, tmp_path, after_moving_a_file("echo mine >other/c"))
+    assert "`other/c`" in (await repo.undos.plan(repo.session, "raced", repo.last, "no", version)).kept[0]
+    assert await repo.sh("cat a deep/b other/c") == "a\nb\nmine"
+
+
 async def test_killed_after_every_step_it_still_finishes_and_spares_an_edit_made_meanwhile(repo, site, tmp_path):
     await repo.sh("echo mine >draft")
     before = await repo.state()
     await repo.turn("echo 1 >a; git commit -am 1; git switch -c b; rm draft; mkdir draft; echo >draft/x; echo 1 >late")
     version, seen = (await repo.plan()).version, tmp_path / "seen"
     journal = repo.path / ".git/patchbay/killed.undo"
-    for name in ("git", "cp", "mv", "rmdir"):
-        (tmp_path / name).write_text(KILLER.format(real=shutil.which(name), journal=journal, seen=seen))
-        (tmp_path / name).chmod(0o755)
-
-    async def run(folder, script):
-        command, path = ["sh", "-c", script.source, "sh", *script.arguments], f"{tmp_path}:{os.environ['PATH']}"
-        options = {"cwd": folder, "env": {"PATH": path}, "capture_output": True, "start_new_session": True}
-        ran = await asyncio.to_thread(subprocess.run, command, **options)
-        assert ran.returncode in (0, -signal.SIGKILL), ran.stderr
-        return Ran(ran.returncode, ran.stdout, "")
+    names = ("git", "cp", "mv", "rmdir")
+    killers = {name: KILLER.format(real=shutil.which(name), journal=journal, seen=seen) for name in names}
 
     kills, outcome = 0, None
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(site, "run", run)
+        put_first_on_the_path(patch, site, tmp_path, killers)
         while not outcome:
             try:
                 outcome = await repo.undos.plan(repo.session, "killed", repo.last, "no", version)

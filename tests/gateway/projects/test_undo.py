@@ -18,9 +18,11 @@ NAME = "0013-market-maker"
 
 class Disk(Workspace):
     def __init__(self, site):
-        self._site = site
+        self._site, self.failure = site, None
 
     async def run(self, folder, script):
+        if self.failure and script.lane == "undo" and script.arguments[-1]:  # the agreed version
+            raise self.failure
         return await self._site.run(folder, script)
 
     async def glance(self, folder, path):
@@ -31,17 +33,22 @@ class Disk(Workspace):
 
 
 class Shell(Memory):
-    """Its agent runs each prompt's first line as a command. It then works on if that ends in `# wait`."""
+    """Its agent runs each prompt's first line as a command. It then works on if that ends in `# wait`.
+
+    With `edits`, it claims to have used only its editing tool, on those files.
+    """
 
     def __init__(self, site):
         super().__init__()
         self.agent.send, self.agent.workspace, self.reported = self._work, Disk(site), ()
+        self.edits = ()
 
     async def _work(self, session, prompt, files):
         self.agent.prompts.append(prompt.text)
         await sh(session.folder, line := prompt.text.partition("\n")[0])
-        step = Step(id="1", kind="command", target=line, state="done", exit_code=0)
-        done = Snapshot(state="working", steps=(step,), changes=self.reported)
+        steps = [Step(id=path, kind="edit", target=path, state="done") for path in self.edits]
+        steps = steps or [Step(id="1", kind="command", target=line, state="done", exit_code=0)]
+        done = Snapshot(state="working", steps=tuple(steps), changes=self.reported)
         self.agent.carry_on(session.remote_id, prompt.id, done)
 
         async def finish(_, state="stopped"):
@@ -85,7 +92,10 @@ async def test_it_shows_asks_undoes_tells_the_agent_and_can_be_put_back(terminal
     question, report = await terminal.confirm("!Undo  “13”")
     for said in ("cd web; echo", "Later turns stay", "Deleted: `web/new`", "Brought back: `web/README.md`", "“Bad”"):
         assert said in question
-    assert f"`!redo {NAME}`" in report
+    assert "staged" not in question and "sight" not in question
+    heading, footer = report.split("\n")
+    assert "2 files and 1 commit" in heading
+    assert footer == f"Put it back with `!redo {NAME}` or a second `!undo`"
     assert (files_of(folder), git(folder / "web", "status", "--short")) == (before, "?? draft")
     assert "undone" in await terminal.say("!history 13")
     [put_back] = next(card for card in terminal.cards() if "Undid" in card.text).actions
@@ -110,6 +120,68 @@ async def test_a_yes_is_for_what_was_shown(terminal, site):
     again = await eventually(lambda: [card for card in terminal.cards("request") if "That changed" in card.text])
     assert "Later edits are kept in `todo`" in again[0].text
     assert (site.root / "todo").read_text().startswith("one")
+
+
+async def test_a_second_undo_says_that_it_puts_back_and_how_to_go_further(terminal, site):
+    await turn(terminal, "echo >one")
+    await turn(terminal, "echo >two # npm install")
+    assert "What `echo >two # npm install` did out of git's sight stays" in (await terminal.confirm("!undo"))[0]
+    question, report = await terminal.confirm("!undo")
+    assert "The last change was an undo. Put back the turn" in question
+    assert "To go further back, use `!undo turn " in question
+    assert report.endswith("Undo it again with `!undo`")
+    assert (site.root / "two").exists()
+
+
+async def test_a_turn_that_only_edited_leaves_what_a_person_did_while_it_ran(terminal, shell, site):
+    await terminal.ask("!builder start 13 --idle")
+    shell.edits, web = ("web/README.md",), site.builders / NAME / "web"
+    await turn(
+        terminal, "!to 13 cd web; echo >mine; git add mine; git commit -m Mine; echo bad >README.md; echo >draft"
+    )
+    question, _ = await terminal.confirm("!undo 13")
+    assert "someone else changed them while it ran: `web/draft`, `web/mine`" in question
+    assert await sh(web, "git log -1 --format=%s; git status --short") == "Mine\n?? draft"
+
+    await turn(terminal, "!to 13 ln -s draft web/link")
+    shell.edits = ("web/link",)
+    await turn(terminal, "!to 13 echo bad >web/link")
+    assert "Changed back: `web/draft`" in (await terminal.confirm("!undo 13"))[0]
+
+
+async def test_a_drafter_is_undone_by_name_and_what_patchbay_wrote_meanwhile_stays(terminal, shell, site):
+    spec = site.root / ".ai/projects/ai-dev/limits/spec.md"
+    await terminal.send(f"!project 15 spec echo bad >{spec} # wait")
+    await eventually(lambda: spec.read_text() == "bad\n")
+    await terminal.ask("!project 12 rename Chat")
+    await terminal.send("!stop 0015-spec")
+    await eventually(lambda: any("Stopped" in card.text for card in terminal.cards()))
+    question, report = await terminal.confirm("!undo 0015-spec")
+    assert "someone else changed them while it ran: `.ai/projectlist.md`" in question
+    assert "`!redo 0015-spec`" in report
+    assert "Ten a second" in spec.read_text()
+    assert "Chat" in site.list.read_text()
+
+
+@pytest.mark.parametrize("failure", [Unavailable("Away."), Refused("That was stopped at its time limit.")])
+async def test_prompts_wait_until_an_undo_that_was_cut_off_is_finished(terminal, shell, site, failure):
+    def shows(text):
+        return eventually(lambda: any(text in words(card) for card in terminal.cards()))
+
+    await turn(terminal, "echo >bad")
+    shell.agent.workspace.failure, is_away = failure, isinstance(failure, Unavailable)
+    await terminal.send("!undo")
+    await terminal.open_request()
+    await terminal.send("!allow")
+    await shows("The undo goes on when it is back" if is_away else "Prompts wait until you finish it: `!undo`")
+    await terminal.send("ls >seen")
+    await eventually(lambda: sum("undo" in card.text for card in terminal.cards("status")) == 1 + is_away)
+    shell.agent.workspace.failure = None
+    if not is_away:
+        await terminal.send("!undo")
+    await shows("Undid")
+    await eventually(lambda: terminal.cards("answer")[1:])
+    assert "bad" not in (site.root / "seen").read_text()
 
 
 async def test_a_working_turn_is_not_undone_but_a_stopped_one_is(terminal, site):
