@@ -28,9 +28,9 @@ from gateway.sessions.finder import SessionFinder
 from gateway.sessions.history import History, PastTurn
 from gateway.sessions.notices import Notices
 from gateway.sessions.queue import TurnQueue
-from gateway.state.tasks import cancel
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, paragraphs, plain
+from gateway.toolkit.tasks import cancel
 from gateway.toolkit.wording import first_few, straighten, unquote
 
 CODE_LENGTH = 6

@@ -112,12 +112,13 @@ def row_lines(rows: Iterable[Row], depth: int = 0) -> Iterator[str]:
 
 
 def unexplained(card: Card, actions: Iterable[Action]) -> list[Action]:
-    """Those that the card does not itself say how to type. `!inbox CODE` stands for every row's button, and
-    a numbered label, such as `2 allow`, for its own."""
+    """Those that the card does not itself say how to type. `!inbox CODE` stands for every row's button.
+    A numbered label, such as `2 allow`, and one that the footer quotes stand for their own."""
     explained = [words.split() for words in re.findall(r"`!([a-z][^`A-Z\[]*+)[^`]*+`", card.text + card.footer)]
     return [
         each
         for each in actions
         if f"`{each.label.lower()}`" not in card.text or not each.label[:1].isdigit()
+        if f"“{each.label.lower()}”" not in card.footer
         if not any(each.command.split()[: len(words)] == words for words in explained)
     ]

@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Callable
 from datetime import time
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import (
@@ -177,17 +177,18 @@ class RepoSettings(Section):
     )
 
 
-def _with_dotted_names(tables: object, start: str = "") -> object:
+def _with_dotted_names(tables: dict[str, Any], start: str = "") -> dict[str, object]:
     """TOML reads `[repos.next.js]` as a table inside another."""
-    if not isinstance(tables, dict):
-        return tables
     flat: dict[str, object] = {}
     for name, table in tables.items():
         inner = {key: it for key, it in table.items() if isinstance(it, dict)} if isinstance(table, dict) else {}
         if not inner or len(inner) < len(table):
             flat[start + name] = {key: it for key, it in table.items() if key not in inner} if inner else table
-        flat |= _with_dotted_names(inner, f"{start}{name}.")  # type: ignore[arg-type]
+        flat |= _with_dotted_names(inner, f"{start}{name}.")
     return flat
+
+
+_DOTTED = BeforeValidator(lambda tables: _with_dotted_names(tables) if isinstance(tables, dict) else tables)
 
 
 class Assistant(Section):
@@ -294,7 +295,7 @@ class Settings(Section):
     )
     timing: Timing = Field(Timing(), description="How long Patchbay waits before it reminds, looks again or gives up.")
     projects: Projects = Field(Projects(), description="The orchestrator and builders.")
-    repos: Annotated[dict[str, RepoSettings], BeforeValidator(_with_dotted_names)] = Field(
+    repos: Annotated[dict[str, RepoSettings], _DOTTED] = Field(
         default_factory=dict, description="For `repos/NAME` in the workspace. What is set with `!repo` overrules it."
     )
     assistant: Assistant = Field(Assistant(), description="The session that answers direct messages.")

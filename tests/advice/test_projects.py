@@ -143,12 +143,12 @@ async def test_a_builder_that_was_made_by_hand(office, sam, site):
     assert await office.parts[BuilderStore].all() == []
 
 
-async def test_a_second_builder_and_one_whose_session_has_expired(office, sam):
+async def test_a_builder_that_lacks_repositories_and_one_whose_session_has_expired(office, sam):
     await sam.gets_on("!builder send hello", "No builder is running", ID="12 --idle")
-    await sam.say("!builder start 12 second --idle")
+    await sam.say("!builder start 14 --idle")
     told = await sam.is_told("!answer yes", "does not say which option")
     await sam.follow(told, "!answer", NUMBER="1")
-    await sam.sees("0012-second")
+    await sam.sees("Builder `0014-")
 
     await office.parts[Store].redis.delete(f"session:{(await office.parts[BuilderStore].get(NAME)).session}")
     await sam.gets_on(f"!to {NAME} hello", "has no session any more")
@@ -178,7 +178,7 @@ async def test_changes_that_cannot_be_shown_whole(office, sam, site, monkeypatch
     monkeypatch.setattr("gateway.commands.review.MAX_FILES", 5)
     assert "a.py" in (await sam.gets_on("!files 12", "Narrow them", PATH="ai-dev/src")).text
     for module in ("diffs", "snapshots"):
-        monkeypatch.setattr(f"gateway.projects.{module}.MAX_BYTES", 400)
+        monkeypatch.setattr(f"gateway.projects.changes.{module}.MAX_BYTES", 400)
     await sam.is_told("!diff 12", "Add a path to `!diff`")
     assert "a.py" in (await sam.do("!diff 12 ai-dev/src")).text
 

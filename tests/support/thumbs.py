@@ -88,6 +88,7 @@ class OnLinkedDevice(InWhatsApp):
         return await gateway.start_here({"whatsapp": (self.platform.adapter(), WhatsAppSettings(send_every=0))})
 
     async def _tap(self, post, label):
-        typed = re.search(rf"(?i)`(![^`]*{label}[^`]*)`|{label}[^`\n]*`(![^`]+)`", post.text)
+        word = "yes" if label == "Confirm" else label
+        typed = re.search(rf"(?i)Reply [“`]({word})[”`]|`(![^`]*{word}[^`]*)`", post.text)
         assert typed, f"{post.text!r} does not say how to {label}"
         await self._say(typed[1] or typed[2], post, None)

@@ -172,7 +172,7 @@ async def test_what_is_too_big_to_snapshot_is_said_where_it_matters(terminal, si
 
 
 async def test_a_folder_that_is_too_slow_is_said_to_be_and_holds_up_only_one_prompt(terminal, site, monkeypatch):
-    for module in ("orchestrator", "footprints"):
+    for module in ("orchestrator", "changes.footprints"):
         monkeypatch.setattr(f"gateway.projects.{module}.TURN_TIME", 1)
     git(site.root, "config", "filter.slow.clean", "echo >>.git/waits; sleep 600")
     write(site.root, {".git/info/attributes": "slow filter=slow\n", "slow": "1\n"})

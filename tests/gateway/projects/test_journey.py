@@ -89,7 +89,9 @@ async def test_from_an_idea_to_a_passing_check(phone, site):
     [path] = site.root.glob(".ai/**/0016-spec.md")
     amended = script({"tools": [put(str(path), "# Coupons\n\nOnly with a code.\n")]}, {"text": "Changed."})
     await phone.say(f"not for everyone {amended}", reply_to=spec)
-    await phone.tap(await phone.sees("Only with a code."), "Approve")
+    spec = await phone.sees("Only with a code.")
+    assert "approve spec @" not in spec.text
+    await phone.tap(spec, "Approve")
     await phone.tap(await phone.sees("Change total.js"), "Approve")
     await phone.tap(await phone.sees("planned"), "Start")
     assert (phone.typed, phone.taps) == (2, 3)

@@ -191,7 +191,8 @@ async def test_untracked_files_stay_if_the_start_was_too_big_to_hold_them(repo, 
         ("git push ../remote HEAD:elsewhere", "no"),
         ("git push ../remote main; mv ../remote ../away", "maybe"),
         (
-            "git config --unset remote.origin.fetch; git push -u origin main; git branch -rd origin/main; mv ../remote ../away",
+            "git config --unset remote.origin.fetch; git push -u origin main;"
+            " git branch -rd origin/main; mv ../remote ../away",
             "no",
         ),
     ],

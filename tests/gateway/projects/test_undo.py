@@ -151,7 +151,7 @@ async def test_a_turn_that_only_edited_leaves_what_a_person_did_while_it_ran(ter
 
 async def test_a_drafter_is_undone_by_name_and_what_patchbay_wrote_meanwhile_stays(terminal, shell, site):
     spec = site.root / ".ai/projects/ai-dev/limits/spec.md"
-    await terminal.send(f"!project 15 spec echo bad >{spec} # wait")
+    await terminal.send(f"!amend 15 spec: echo bad >{spec} # wait")
     await eventually(lambda: spec.read_text() == "bad\n")
     await terminal.ask("!project 12 rename Chat")
     await terminal.send("!stop 0015-spec")
