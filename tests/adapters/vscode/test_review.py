@@ -15,7 +15,7 @@ async def test_changes_are_read_and_selections_are_sent(gateway, site, connect):
     await editor.ask("editor", "!builder start 12 --idle")
     repo = site.builders / "0012-slack-gateway/ai-dev"
     commit(repo, {"read me.md": "Größe\n"})
-    write(repo, {"build/.env": "ignored\n"})
+    write(repo, {"build/.env": "ignored\n", "build/out.log": "ignored\n"})
     (repo / "README.md").unlink()
     (repo / "link").symlink_to(site.list)
 
@@ -29,7 +29,8 @@ async def test_changes_are_read_and_selections_are_sent(gateway, site, connect):
         "ai-dev/link": ("", str(site.list)),
         "ai-dev/read me.md": ("", "Größe\n"),
     }
-    assert await content("side 12 new ai-dev/build/.env") == ""
+    assert await content("side 12 new ai-dev/build/out.log") == ""
+    assert "secret" in await editor.read("side 12 new ai-dev/build/.env")
     assert "inside its folder" in await editor.read("side 12 new ../../.ai/projectlist.md")
     assert "Add a comment" in (await editor.ask("editor", "!feedback 12 looks fine")).text
 

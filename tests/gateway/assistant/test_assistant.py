@@ -49,7 +49,8 @@ async def test_nothing_changes_until_confirm_and_the_result_comes_back(gateway, 
 
     await dm.say(using("to", "ironman swim 2k", then="Shall I?"))
     await dm.shows("Send this to `0014-ironman-training`?")
-    assert "was confirmed, and has run" in model.prompts()[-1] and "started for" in model.prompts()[-1]
+    told = next(prompt for prompt in model.prompts() if "swim 2k" in prompt)  # the builder's may come after it
+    assert "was confirmed, and has run" in told and "started for" in told
     await dm.say("yes")
     assert (await dm.shows("Echo: swim 2k")).text.startswith("**0014-ironman-training**")
     await dm.say(using("history", "14", then="It swam."))
