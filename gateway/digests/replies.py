@@ -82,12 +82,19 @@ class NumberedReplies(Component):
         are_sure = [bool(leading) and reply.word in _VERBS for reply in replies]
         if not (all(are_sure) or quoted) and await self._agent_spoke_since(message.conversation, numbered.at):
             return {} if any(are_sure) else None  # `1 yes` then answers the agent's own numbered questions
+        if not (quoted or all(reply.word in _VERBS for reply in replies)) and await self._is_buried(numbered, message):
+            return {}
         return _commands(replies, numbered) if quoted or await self._was_read(numbered, message) else {}
 
     async def _agent_spoke_since(self, conversation: Conversation, moment: float) -> bool:
         binding = await self._bindings.find(conversation)
         last = await self._history.last(binding.session) if binding else None
         return last is not None and last.ended_at > moment
+
+    async def _is_buried(self, numbered: _Numbered, message: Inbound) -> bool:
+        """A builder's answer or a request can have numbers of its own, and `1 yes` may be for those."""
+        latest = await self._outbox.latest(message.conversation)
+        return bool(latest and latest.at > numbered.at and (latest.session or latest.request))
 
     async def _was_read(self, numbered: _Numbered, message: Inbound) -> bool:
         """Otherwise the writer may be looking at an earlier digest, whose numbers mean other things."""

@@ -78,6 +78,14 @@ async def test_what_is_partly_unclear_does_nothing_and_other_lists_are_prompts(o
     assert await meaning(office, "1 yes, 2 approve") == UNCLEAR
 
 
+async def test_a_yes_below_a_later_request_is_not_for_the_digest(office):
+    await office.say("3 approve")
+    await office.channel.shows("Really?")
+    await office.drained()
+    assert await meaning(office, "1 yes") == await meaning(office, "1 yes, 2 no") == UNCLEAR
+    assert await meaning(office, "1 approve") == await meaning(office, "approve 1") == "do approve1"
+
+
 async def test_one_reply_says_how_each_went(office):
     reply = await office.ask("1 deny, 2 approve, 4 approve")
     await office.drained()
