@@ -29,7 +29,7 @@ _ORDER = ("implemented", "committed", "implementing", "planned", "specified", "c
 _ACTION = re.compile(
     r"status[\s:=]++(?P<status>[^@]+)(?:@(?P<version>\w+))?"
     r"|(?P<undo>undo)(?:\s+(?P<change>\w{20}))?"
-    r"|show(?:\s+the)?(?:\s+(?P<shown>[\w-]+))?\.?"
+    r"|show(?:\s+me)?(?:\s+the)?(?:\s+(?P<shown>[\w-]+))?\.?"
     r"|(?P<approve>approve)(?:\s+the)?(?:\s+(?P<kind>spec|plan|review|rules))?(?:\s+@(?P<seen>\w+))?[.!]?"
     r"|rename\b[\s:]*+(?P<title>.*)"
     r"|repo(?:s|sitory|sitories)?\b[\s:=]*+(?P<repos>.*)",
@@ -119,7 +119,7 @@ class ProjectCommands(Component):
         if not (readings := list(_readings(call.text))):
             loaded = await self._projects.load_or_recall()
             query = re.sub(r"(?i)^(#?\d+)\s+status$", r"\1", straighten(call.text))
-            return await self._summaries.card(loaded.find(unquote(query)), loaded.caveat)
+            return await self._summaries.card(_find(loaded, unquote(query)), loaded.caveat)
         project, action = _meant(await self._projects.load(), call.text, readings)
         if not action:
             return await self._summaries.card(project, "")
@@ -178,7 +178,22 @@ def _meant(
         for query, other in ((unquote(text), None), *reversed(longer)):
             with suppress(Refused):
                 return loaded.find(query), other
-    return loaded.find(shortest), action
+    return _find(loaded, shortest), action
+
+
+def _find(loaded: LoadedList, query: str) -> Project:
+    """After a project's number, words that are no title's were meant as something to do with it."""
+    try:
+        return loaded.find(query)
+    except Refused:
+        number, rest = first_word(query)
+        if not (rest and loaded.list.get(id := number.strip("#:,").zfill(4))):
+            raise
+    forms = ("show spec", "show plan", "approve", "status VALUE", "rename TITLE", "repos +REPO")
+    raise Refused(
+        f"After `!project {id}`, use one of: {', '.join(map(code, forms))}. "
+        f"To start its builder, use `!builder start {id}`."
+    )
 
 
 def _chosen(listed: ProjectList, words: str) -> list[Project]:

@@ -1,5 +1,6 @@
 """Replies that stand for a command."""
 
+import re
 from dataclasses import dataclass
 
 from bindings.store import DAY
@@ -27,7 +28,11 @@ LATE_WITHIN = 60
 """For how many seconds after a request has settled a bare answer is taken to be for it."""
 PRESS_WITHIN = 120
 """For how many seconds a button's label presses it, where people also talk without our hearing of it."""
-_APPROVING = {"approved", "approve it", "i approve", "looks good", "lgtm"}
+_APPROVING = re.compile(
+    r"(?:(?:yes|ok|okay|great|perfect|👍)[ .!]*)?"
+    r"(?:(?:approved|(?:i )?approve(?: it)?|looks good(?: to me)?|lgtm)[ .!]*){1,2}"
+    r"(?:(?:thanks|thank you|please|[👍👌✅🙏])[ .!]*)*"
+)
 _CLOSING_WORDS = 500
 _IF_A_PROMPT = "If it was for the agent, say it in more words."
 
@@ -98,13 +103,13 @@ class Shorthand(Component):
 
     async def _approves(self, message: Inbound, around: Surroundings) -> bool:
         """Only as a quote, or below a draft. If the draft came with a question, a `yes` answers that instead."""
-        is_plain, bound = plain_words(message.text) in _APPROVING, around.addressee.bound
+        is_plain, bound = _APPROVING.fullmatch(plain_words(message.text)), around.addressee.bound
         if not (is_plain or yes_or_no(message.text)):
             return False
         above = around.addressee.quoted if message.reply_to else around.latest
         if not (above and bound and bound[1].kind == "drafter" and bound[1].key == above.session):
             return bool(message.reply_to)
-        return is_plain or not ((last := await self._history.last(above.session)) and "?" in last.answer)
+        return bool(is_plain) or not ((last := await self._history.last(above.session)) and "?" in last.answer)
 
     async def refuse_stray_answer(self, call: Call, around: Surroundings) -> None:
         """A request is soon not our latest message, or is settled as someone types. The answer must not be a prompt."""

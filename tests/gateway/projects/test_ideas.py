@@ -121,6 +121,22 @@ async def test_in_a_dm_the_next_message_is_for_the_draft_until_later(open_office
     assert (await sam.say("ok")).card.text == "Echo: ok"
 
 
+@pytest.mark.parametrize(
+    ("reply", "status"),
+    [
+        ("Approved 👍", "specified"),
+        ("Looks good, thanks!", "specified"),
+        ("Yes, approve it", "specified"),
+        ("looks good, but add JSON", "conceived"),
+        ("approved?", "conceived"),
+    ],
+)
+async def test_an_approval_may_come_with_a_yes_or_thanks(sam, site, reply, status):
+    spec = await sam.say("!idea Order export")
+    await sam.say(reply, reply_to=spec.ref)
+    assert listed(site).status == status
+
+
 async def test_a_yes_to_the_drafters_question_approves_nothing(office, sam, site):
     await sam.send("!idea Order export\n#slow")
     await eventually((site.root / ".ai/projects/0016-spec.md").exists)
@@ -364,6 +380,8 @@ async def test_a_renamed_project_keeps_its_builder_and_the_lists_comments(office
     await sam.press(await sam.say("!project bulk rename status on hold"), "Confirm")
     assert listed(site, "12").status == "on-hold"
     assert "Give a title" in (await sam.say("!project 12 rename")).card.text
+    for slip in ("12 spec", "12 add repo web"):
+        assert "After `!project 0012`, use one of: `show spec`" in (await sam.say(f"!project {slip}")).card.text
 
     await sam.say("!to 12 hello")
     assert "Bulk rename" in office.drafting.briefs["0012-slack-gateway"]
