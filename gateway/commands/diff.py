@@ -37,7 +37,7 @@ class DiffCommands(Component):
         return [Command("diff", summary, self.diff, "[BUILDER] [PATH]", "viewer", slow=True, tool=True)]
 
     async def diff(self, call: Call) -> Card:
-        session, spellings = await self._paths.named_in(call, "diff BUILDER", "viewer")
+        session, spellings = await self._paths.named_in(call, f"diff BUILDER{' PATH' if call.text else ''}", "viewer")
         if any(each.startswith("/") or ".." in each.split("/") for each in spellings):
             raise Refused(f"Give a path inside the session's folder: {diff_of_a_path(session.name)}.")
         for path, by_name in product(spellings, (False, True)) if spellings else [("", False)]:
@@ -48,6 +48,8 @@ class DiffCommands(Component):
             # A screenshot is often ignored by git. Only who may use `!file` sees what is no part of the work.
             may_look = is_image(path) and call.person.is_at_least("member") and not call.by_agent
             found = await self._paths.choose(call, session, spellings) if may_look else None
+            if path and not found:  # it may be a slip, which must not read as "unchanged"
+                card = Card(text=f"No changed file is called {code(path)}. See them all with {diff_of(session.name)}.")
             return await self._with(card.but(footer=changes.caveat), session, [found] if found else [])
 
         patches = await self._diffs.patches(session.folder, path, by_name=by_name)

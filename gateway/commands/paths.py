@@ -34,11 +34,11 @@ class SessionPaths(Component):
         bound = await self._finder.session(call)
         has_own_work = bound is not None and bound.kind != "assistant"
         # Where there is a session, a word is a path in it, unless it is a builder's number or whole name.
-        builders = matching(await self._builders.all(), first)
+        builders = matching(everyone := await self._builders.all(), first)
         is_builder = any(first.isdecimal() or first == builder.name for builder in builders)
         named = bool(first) and (not has_own_work or is_builder)
         # An assistant's folder would show the whole workspace.
-        if (not named and bound and not has_own_work) or (named and not builders and not rest and "." in first):
+        if (not builders and "." in first) if named else (not has_own_work and (bound or everyone)):
             is_owner = call.person.role == "owner"
             raise Refused(f"Add the builder's name: `!{usage}`." if is_owner else "Send that in a builder's chat.")
         if named:
@@ -48,8 +48,8 @@ class SessionPaths(Component):
         if len(typed := (rest if named else call.text).strip()) > LONGEST_PATH:
             raise Refused(f"A path can have {LONGEST_PATH:,} characters. Give only the file's name.")
         session = session.but(folder=await self._agents.of(session).check_folder(session.folder))
-        # A name can really hold a dash, a curled quote or `:12`.
-        spellings = (unquote(typed), typed.strip("\"'`“”‘’"), without_line(unquote(typed)))
+        # A name can really hold a dash, a curled quote or `:12`, or end as a sentence does.
+        spellings = (unquote(typed), typed.strip("\"'`“”‘’"), without_line(unquote(typed.rstrip(".,?!"))))
         paths = [each.removeprefix(f"{session.folder}/").removeprefix("./").rstrip("/") for each in spellings]
         return session, list(dict.fromkeys(filter(None, paths))) if paths[0] else []
 

@@ -242,6 +242,7 @@ async def test_a_file_is_found_by_its_name(terminal, web):
         "13 src": "is a folder. Name a file in it",
         "13 " + "x" * 1001: "1,000 characters",
         "shot.png": "Add the builder's name",
+        "shot.png 13": "Add the builder's name",
     }.items():
         assert said in await terminal.say(f"!file {typed}")
 
@@ -268,11 +269,13 @@ async def test_a_short_diff_shows_and_what_tools_wrote_is_folded(terminal, web, 
     assert "hunter" not in card.text
     assert len(card.rows) == 5
     assert card.rows[-1].text == "4 files +700 −0 · generated: `client.ts`, `bundle.js`, `package-lock.json` and 1 more"
-    for typed in ("rou té.ts:1", "ROU Té.ts", "[id]/rou té.ts", "[id]"):
+    for typed in ("rou té.ts:1", "ROU Té.ts.", "[id]/rou té.ts", "[id]"):
         assert [row.text for row in (await terminal.ask(f"!diff 13 {typed}")).rows] == [
             "`web/app/[id]/rou té.ts` +2 −0"
         ]
-    assert "Nothing differs" in await terminal.say("!diff 13 té.ts")
+    assert "No changed file is called `té.ts`" in await terminal.say("!diff 13 té.ts")
+    assert "`!diff BUILDER PATH`" in await terminal.say("!diff té.ts")
+    assert "`!diff BUILDER`" in await terminal.say("!diff")
     asked_for = await terminal.ask("!diff 13 client.ts")
     assert ("```" in asked_for.text, asked_for.rows[0].text) == (False, "`web/api/client.ts` +99 −0")
 
