@@ -179,7 +179,11 @@ class SessionCommands(Component):
 
     async def _typed_folder(self, call: Call) -> str:
         require_role(call.person, "owner")
-        if not (typed := unquote(call.text)).startswith(("/", "~")):
+        typed = unquote(call.text)
+        named = [each for each in await self._builder_sessions.running() if typed.zfill(4) in (each.name, each.project)]
+        if len(named) == 1:  # as other commands name a builder
+            return named[0].folder
+        if not typed.startswith(("/", "~")):
             if posixpath.normpath(typed).split("/")[0] == "..":
                 raise Refused(f"{code(typed)} is outside the workspace. Give its full path if you mean it.")
             typed = posixpath.normpath(posixpath.join(self._agents.root, typed))

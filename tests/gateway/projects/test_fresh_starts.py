@@ -57,7 +57,8 @@ async def test_nothing_else_takes_its_channel_or_its_folder(slack, terminal):
     assert "Only an owner" in await Chat(slack, "C5", "UMIA").ask("!new")
     assert "starts a fresh session" in await Chat(slack, "C5").ask("!new")
     assert "take this one back with `!unbind`" in await Chat(slack, "C5").ask("!detach")
-    assert f"Join it with `!attach {NAME}`" in await terminal.say(f"!new .builders/{NAME}")
+    for named in (f".builders/{NAME}", NAME, "12"):
+        assert f"Join it with `!attach {NAME}`" in await terminal.say(f"!new {named}")
     await terminal.ask(f"!attach {NAME}")
     assert f"`{NAME}` works on: reach it with `!to {NAME} TEXT`" in await terminal.say("!new repos/web")
 
