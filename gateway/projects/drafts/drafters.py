@@ -183,7 +183,7 @@ class Drafters(Component):
     ) -> Reword:
         kind, again = drafting.kind, f"draft {session.project} {drafting.kind}"
         if past.ending.kind != "answered":
-            advice = f"The {kind} is not finished. Go on with `!continue {session.name}`."
+            advice = f"{_it_is(kind)} not finished. Go on with `!continue {session.name}`."
             return _followed_by("" if past.ending.kind == "interrupted" else advice, continue_action(turn.handle))
         try:
             with contained("drafting"):
@@ -206,7 +206,7 @@ class Drafters(Component):
         def reword(card: Card) -> Card:
             shown, answer = choices(document, takes_replies=takes_replies), card.text if past.answer else ""
             if is_known:
-                text = paragraphs(title_of_draft(document), answer, f"The {document.kind} is unchanged.")
+                text = paragraphs(title_of_draft(document), answer, f"{_it_is(document.kind)} unchanged.")
             else:
                 late = "" if document.approves else f"The {document.kind} is past its approval. It now reads:"
                 shown = self._documents.as_draft(document, shown, late, self._settings.limits.answer_chars)
@@ -279,6 +279,10 @@ def _of_other_files(session: Session, past: PastTurn) -> str:
         return ""
     named = ", ".join(map(code, sorted(others)[:FILES_NAMED])) + (", …" if len(others) > FILES_NAMED else "")
     return f"⚠️ Other files changed meanwhile: {named}. See them with {code(f'!changes {session.name}')}."
+
+
+def _it_is(kind: str) -> str:
+    return f"The {kind} {'are' if kind == 'rules' else 'is'}"
 
 
 def _try_again(command: str) -> Action:

@@ -330,6 +330,7 @@ async def test_rules_are_drafted_amended_and_agreed_before_the_second_builder(of
 async def test_rules_that_are_typed_take_the_place_of_a_draft(sam, site):
     await sam.say("!builder start 12 --idle")
     rules = await sam.press(await sam.say("!builder start 12 plugin --idle"), "Draft them")
+    assert "The rules are unchanged." in (await sam.say("#ask", reply_to=rules.ref)).card.text
     assert "has no rules" in (await sam.say("!project 13 show rules")).card.text
     await sam.say("!builder start 12 plugin --idle")
     assert "`0012-plugin` started" in (await sam.say("!answer Merge daily.")).card.text
