@@ -187,7 +187,10 @@ class SessionCommands(Component):
             if posixpath.normpath(typed).split("/")[0] == "..":
                 raise Refused(f"{code(typed)} is outside the workspace. Give its full path if you mean it.")
             typed = posixpath.normpath(posixpath.join(self._agents.root, typed))
-        return await self._agents.default.check_folder(typed)
+        try:
+            return await self._agents.default.check_folder(typed)
+        except Refused as error:  # such as `!new chat`
+            raise Refused(f"{error} For a fresh session here, send `!new` by itself.") from error
 
     async def _summaries(self) -> list[SessionSummary]:
         """A builder is listed once, by the session that it has now."""

@@ -56,6 +56,7 @@ async def test_nothing_else_takes_its_channel_or_its_folder(slack, terminal):
     await terminal.ask("!builder start 12 --idle")
     assert "Only an owner" in await Chat(slack, "C5", "UMIA").ask("!new")
     assert "starts a fresh session" in await Chat(slack, "C5").ask("!new")
+    assert "send `!new` by itself" in await Chat(slack, "C5").ask("!new chat")
     assert "take this one back with `!unbind`" in await Chat(slack, "C5").ask("!detach")
     for named in (f".builders/{NAME}", NAME, "12"):
         assert f"Join it with `!attach {NAME}`" in await terminal.say(f"!new {named}")
