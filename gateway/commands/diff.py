@@ -44,13 +44,16 @@ class DiffCommands(Component):
             if files := (changes := await self._diffs.changes(session.folder, path, by_name=by_name)).files:
                 break
         else:
-            card = Card(text=f"Nothing differs from the merge base{f' in {code(path)}' if path else ''}.")
             # A screenshot is often ignored by git. Only who may use `!file` sees what is no part of the work.
             may_look = is_image(path) and call.person.is_at_least("member") and not call.by_agent
             found = await self._paths.choose(call, session, spellings) if may_look else None
-            if path and not found:  # it may be a slip, which must not read as "unchanged"
-                card = Card(text=f"No changed file is called {code(path)}. See them all with {diff_of(session.name)}.")
-            return await self._with(card.but(footer=changes.caveat), session, [found] if found else [])
+            if found:
+                text = f"Git sees no change in {code(path)}."
+            elif path:  # it may be a slip, which must not read as "unchanged"
+                text = f"No changed file is called {code(path)}. See them all with {diff_of(session.name)}."
+            else:
+                text = "Nothing differs from the merge base."
+            return await self._with(Card(text=text, footer=changes.caveat), session, [found] if found else [])
 
         patches = await self._diffs.patches(session.folder, path, by_name=by_name)
         folded = generated(changes, patches.hunks)
