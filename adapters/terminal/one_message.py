@@ -56,14 +56,16 @@ class _Exchange:
         return INTERRUPTED if self._interrupted.is_set() else code
 
     async def _converse(self, text: str, files: Sequence[File], cursor: str) -> int:
-        cause = await self._client.send(text, files)
+        cause, is_turn = await self._client.send(text, files), False
         async for event in self._client.follow(cursor, self._on_connection):
             if event.cause == cause and event.card.kind in ENDINGS:
-                return self._finish(event.card, is_command=text.startswith("!"))
+                # Words such as `1 approve` or a button's label stand for a command.
+                return self._finish(event.card, is_command=text.startswith("!") or not is_turn)
             if event.cause == cause and event.card.kind == "status" and event.card.actions:
                 if any(action.command.startswith("continue ") for action in event.card.actions):
                     return self._finish(event.card.but(kind="error"), is_command=False)  # on hold, perhaps for days
                 self._stop_command = f"!{event.card.actions[0].command}"  # spares a turn that ours is queued behind
+                is_turn = True
             if event.card.kind not in ("answer", "prompt"):  # those would be of other turns
                 self._take(event)
         return FAILED

@@ -78,6 +78,13 @@ def test_a_failed_turn_is_explained_on_stderr(patchbay):
     assert "Scripted provider error 401" in result.stderr
 
 
+def test_a_buttons_label_succeeds_as_its_command_does(patchbay):
+    patchbay.chat("--conversation", "labels", "-m", "!help")
+    result = patchbay.chat("--conversation", "labels", "-m", "All commands")
+
+    assert (result.returncode, "audit" in result.stdout) == (0, True)
+
+
 def test_with_no_gateway_it_says_how_to_start_one(patchbay, tmp_path):
     result = patchbay.chat("-m", "hello", PATCHBAY_STATE_DIR=str(tmp_path))
 
