@@ -21,21 +21,23 @@ from gateway.projects.orchestrator import Orchestrator
 from gateway.projects.projects import BY_HAND, Projects
 from gateway.projects.undoing.plans import Plan, name_files
 from gateway.projects.undoing.targets import Target, changed_by_others, commands_beyond_git, pushes_since, targets
-from gateway.projects.undoing.undos import Undo, Undos
+from gateway.projects.undoing.undos import CODE_LENGTH, Undo, Undos
 from gateway.sessions.access import require_role
 from gateway.sessions.agents import Agents
 from gateway.sessions.finder import SessionFinder
 from gateway.sessions.history import History, PastTurn
 from gateway.sessions.notices import Notices
 from gateway.sessions.queue import TurnQueue
+from gateway.state.inbox import Inbox
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, paragraphs, plain
 from gateway.toolkit.tasks import cancel
 from gateway.toolkit.wording import first_few, straighten, unquote
 
-CODE_LENGTH = 6
 SHOW_PROGRESS_AFTER = 3
-_WORDS = re.compile(r"(?P<who>.*?)(?:\s*\bturn\s+(?P<turn>[0-9a-f]{6}))?(?P<anyway>\s*\banyway)?\.?", re.I | re.S)
+_WORDS = re.compile(
+    r"(?P<who>.*?)(?: turn (?P<turn>\w+)|(?: the)? last(?: turn)?)?(?P<anyway> anyway)?[.!]?", re.IGNORECASE
+)
 _FURTHER = "Undo the one before"
 
 
@@ -56,6 +58,7 @@ class _Wish:
 
 class UndoCommands(Component):
     _agents: Agents
+    _inbox: Inbox
     _queue: TurnQueue
     _history: History
     _finder: SessionFinder
@@ -77,6 +80,9 @@ class UndoCommands(Component):
     async def _run(self, call: Call, *, only_puts_back: bool) -> Card:
         wish = await self._wish(call, only_puts_back=only_puts_back)
         session = wish.session
+        begun = await self._undos.unfinished(session)
+        if begun and begun.id != call.id and await self._inbox.holds(call.conversation, begun.id):
+            raise Refused("An undo is under way, and will finish by itself. Wait for its reply.")
         async with self._orchestrator.one_at_a_time(session.project or session.folder):
             done = await self._undos.done(session)
             if already := next((undo for undo in done if undo.id == call.id), None):
@@ -86,12 +92,13 @@ class UndoCommands(Component):
             await self._undos.release(call.tx.sibling(), session)
             if isinstance(agreed := await self._agree(wish, done), Card):
                 return agreed
-            await self._undos.begin(call.tx.sibling(), session, agreed, f"!{wish.command()}")
+            await self._undos.begin(call.tx.sibling(), session, agreed)
             return await self._finish(wish, agreed, is_new=True)
 
     async def _finish(self, wish: _Wish, undo: Undo, *, is_new: bool) -> Card:
         call = wish.call
-        work = asyncio.create_task(self._undos.finish(call.tx.sibling(), wish.session, undo, f"!{wish.command()}"))
+        is_own = undo.id == call.id
+        work = asyncio.create_task(self._undos.finish(call.tx.sibling(), wish.session, undo, is_last_try=not is_own))
         try:
             if is_new and not (await asyncio.wait([work], timeout=SHOW_PROGRESS_AFTER))[0]:
                 await self._notices.show_progress(
@@ -99,6 +106,8 @@ class UndoCommands(Component):
                 )
             return await self._report(wish, await work)
         except Unavailable:
+            if not is_own:
+                raise
             await self._notices.show_progress(call, "The workspace is away. The undo goes on when it is back.")
             raise Conflict("the workspace is away") from None  # so the inbox runs this again
         finally:
@@ -119,14 +128,15 @@ class UndoCommands(Component):
         return Card(text=text, footer=footer, actions=tuple(actions))
 
     async def _wish(self, call: Call, *, only_puts_back: bool) -> _Wish:
-        words = _WORDS.fullmatch(straighten(call.text))
+        words = _WORDS.fullmatch(" ".join(["", *straighten(call.text).split()]))
         assert words
-        if not (who := unquote(words["who"])):
+        who, session = unquote(words["who"]), await self._finder.session(call)
+        if who and not (session and who.lower() == session.name.lower()):
+            session = await self._finder.by_key(call, who, "member") or await self._session_called(call, who)
+        elif session:
             _, session = await self._finder.here(call, "member")
             who = session.key if call.message.reply_to else ""
-        else:
-            session = await self._finder.by_key(call, who, "member") or await self._session_called(call, who)
-        if session.kind == "assistant":
+        if not session or session.kind == "assistant":
             is_owner = call.person.role == "owner"
             raise Refused("Add the builder's name: `!undo BUILDER`." if is_owner else "Send that in a builder's chat.")
         if not self._agents.can_reach_files_of(session):
@@ -212,7 +222,7 @@ class UndoCommands(Component):
 def _wanted(wish: _Wish, found: Sequence[Target]) -> list[Target]:
     if not wish.turn:
         return [target for target in found if target.puts_back or not wish.only_puts_back]
-    if not (named := [target for target in found if target.turn.id.startswith(wish.turn)]):
+    if not (named := [target for target in found if target.turn.id[:CODE_LENGTH] == wish.turn]):
         raise Refused(f"No turn {code(wish.turn)} has changed anything here. Try {code('!' + wish.command())}.")
     if named[0].puts_back != wish.only_puts_back:
         other = code("!" + wish.command(wish.turn, puts_back=named[0].puts_back))

@@ -11,6 +11,7 @@ from gateway.contracts.errors import Refused
 from gateway.contracts.settings import Settings
 from gateway.projects.changes.marks import about
 from gateway.projects.checks.queue import CheckQueue
+from gateway.projects.names import as_argument
 from gateway.projects.orchestrator import READ_TIME, Orchestrator, ScriptFailed
 from gateway.projects.undoing.plans import Plan
 from gateway.sessions.history import History
@@ -21,6 +22,7 @@ from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import as_text, code
 
 MAX_KEPT, KEEP = 50, 30 * DAY
+CODE_LENGTH = 6
 _HOLDER = "undo"
 
 
@@ -87,8 +89,8 @@ class Undos(Component):
         run = self._orchestrator.output_beside
         return Plan(await run(session, "undo", *arguments, input=paths, lane=_HOLDER, seconds=seconds))
 
-    async def begin(self, tx: Transaction, session: Session, undo: Undo, command: str) -> None:
-        """It commits `tx`, unless a prompt has come. `command` is how a person asks for it again."""
+    async def begin(self, tx: Transaction, session: Session, undo: Undo) -> None:
+        """It commits `tx`, unless a prompt has come."""
         turns = await self._queue.turns(session)
         if not all(turn.parked_by for turn in turns):
             raise Conflict("a prompt has come")
@@ -96,9 +98,8 @@ class Undos(Component):
             self._queue.expect_at(tx, session, position, turn)
         self._checks.drop(tx, session)
         tx.put(_begun_key(session), undo, KEEP)
-        self._holds.hold(
-            tx, session, _HOLDER, Hold(reason=f"An undo is under way. If it stalls, send {code(command)}.")
-        )
+        hold = Hold(reason=f"An undo is under way. If it stalls, send {_again(session, 'undo')}.")
+        self._holds.hold(tx, session, _HOLDER, hold)
         await self._store.commit(tx)
 
     async def release(self, tx: Transaction, session: Session) -> None:
@@ -106,17 +107,15 @@ class Undos(Component):
         self._holds.release(tx, session, _HOLDER)
         await self._store.commit(tx)
 
-    async def finish(self, tx: Transaction, session: Session, undo: Undo, command: str) -> Undo:
+    async def finish(self, tx: Transaction, session: Session, undo: Undo, *, is_last_try: bool) -> Undo:
         """It commits `tx`. After Unavailable it can simply be called again."""
         try:
             outcome = await self.plan(session, undo.id, undo.target, undo.pushes, undo.version, undo.spared)
         except Refused as error:
-            advice = f"The undo was cut off, and nothing is lost. Prompts wait until you finish it: {code(command)}."
-            self._holds.hold(tx, session, _HOLDER, Hold(reason=advice))
+            advice = self._give_up(tx, session, undo) if is_last_try else self._keep_holding(tx, session)
             await self._store.commit(tx)
             raise Refused(f"{error}\n\n{advice}") from None
-        tx.do("DEL", _begun_key(session))
-        self._holds.release(tx, session, _HOLDER)
+        self._end(tx, session)
         if outcome.is_done:
             undo = undo.but(at=time.time(), surprises=tuple(outcome.kept))
             tx.append(_done_key(session), undo, newest=MAX_KEPT, keep=KEEP)
@@ -125,8 +124,39 @@ class Undos(Component):
         await self._store.commit(tx)
         if not outcome.is_done:
             cause = "The files changed just now" if outcome.version else f"It failed with {code(outcome.failure, 300)}"
-            raise Refused(f"{cause}, so everything is as it was. Try again with {code(command)}.")
+            again = _again(session, _verb(undo), undo.turn)
+            raise Refused(f"{cause}, so everything is as it was. Try again with {again}.")
         return undo
+
+    def _keep_holding(self, tx: Transaction, session: Session) -> str:
+        advice = (
+            f"The undo was cut off, and nothing is lost. Prompts wait until you finish it: {_again(session, 'undo')}."
+        )
+        self._holds.hold(tx, session, _HOLDER, Hold(reason=advice))
+        return advice
+
+    def _give_up(self, tx: Transaction, session: Session, undo: Undo) -> str:
+        """From a phone, only the agent can mend the cause. A later undo plans afresh from whatever is there."""
+        self._end(tx, session)
+        news = f"A person tried to {_verb(undo)} {as_text(undo.subject)}, which failed and may be half done."
+        self._notes.add(tx, session.key, undo.id, f"{news} Look at the files and `git status` before you go on.")
+        again = _again(session, _verb(undo), undo.turn)
+        return (
+            f"The undo failed again, and may be half done. Prompts go on, and the agent is told. {again} does the rest."
+        )
+
+    def _end(self, tx: Transaction, session: Session) -> None:
+        tx.do("DEL", _begun_key(session))
+        self._holds.release(tx, session, _HOLDER)
+
+
+def _verb(undo: Undo) -> str:
+    return "redo" if undo.puts_back else "undo"
+
+
+def _again(session: Session, verb: str, turn: str = "") -> str:
+    """With the session's name, since a prompt that waits may have come from any conversation."""
+    return code(" ".join(filter(None, [f"!{verb}", as_argument(session.name), turn and f"turn {turn[:CODE_LENGTH]}"])))
 
 
 def _news(undo: Undo) -> str:

@@ -176,12 +176,40 @@ async def test_prompts_wait_until_an_undo_that_was_cut_off_is_finished(terminal,
     await shows("The undo goes on when it is back" if is_away else "Prompts wait until you finish it: `!undo`")
     await terminal.send("ls >seen")
     await eventually(lambda: sum("undo" in card.text for card in terminal.cards("status")) == 1 + is_away)
+    if is_away:
+        assert "will finish by itself" in await terminal.say("!undo")
     shell.agent.workspace.failure = None
     if not is_away:
         await terminal.send("!undo")
     await shows("Undid")
     await eventually(lambda: terminal.cards("answer")[1:])
     assert "bad" not in (site.root / "seen").read_text()
+
+
+async def test_an_undo_that_keeps_failing_lets_the_prompts_go_on(terminal, shell, site):
+    await terminal.ask("!builder start 13 --idle")
+    await turn(terminal, "!to 13 echo >web/one; echo >web/two")
+    shell.agent.workspace.failure = Refused("The disk is full.")
+    assert f"Prompts wait until you finish it: `!undo {NAME}`" in (await terminal.confirm("!undo 13"))[1]
+    (site.builders / NAME / "web/one").unlink()
+    await terminal.send("!to 13 true")
+    given_up = await terminal.say(f"!undo {NAME}")
+    await eventually(lambda: terminal.cards("answer")[1:])
+    assert "may be half done" in given_up and "may be half done" in shell.agent.prompts[-1]
+
+    shell.agent.workspace.failure = None
+    assert "Deleted: `web/two`" in (await terminal.confirm(given_up.split("`")[-2]))[0]
+    assert not git(site.builders / NAME / "web", "status", "--short")
+
+
+async def test_it_is_understood_as_typed_on_a_phone(terminal, site):
+    assert "`!undo BUILDER`" in await terminal.say("!undo")
+    await terminal.ask("!builder start 13 --idle")
+    await turn(terminal, "!to 13 echo >web/one")
+    assert "No turn `2` has changed" in await terminal.say("!undo 13 turn 2")
+    await terminal.confirm("!Undo 13 the last turn.")
+    await terminal.confirm("!redo 13  last")
+    assert (site.builders / NAME / "web/one").exists()
 
 
 async def test_a_working_turn_is_not_undone_but_a_stopped_one_is(terminal, site):
