@@ -116,7 +116,7 @@ class CheckCommands(Component):
         return Card(text=f"⏹ Stopped the check. Run it with {cards.hint(session)}.")
 
     async def _start(self, call: Call, session: Session, due: list[Standing], *, again: bool = False) -> str:
-        what = " and ".join(f"{code(each.tree.command, 80)} in {code(each.tree.repo)}" for each in due)
+        what = " and ".join(f"{code(each.tree.shown, 80)} in {code(each.tree.repo)}" for each in due)
         is_under_way = all(each.state in ("running", "waiting") for each in due)
         is_running = all(each.state == "running" for each in due)
         if not is_under_way:

@@ -40,7 +40,7 @@ def files_of(folder):
 class Folder:
     def __init__(self, path, marks, orchestrator, key="s"):
         self.path, self.marks, self.session = path, marks, Session(key=key, agent="", folder=str(path))
-        self.undos = Undos(Settings(), None, orchestrator, *[None] * (len(Undos.__annotations__) - 3))
+        self.undos = Undos(Settings(), None, str, orchestrator, *[None] * (len(Undos.__annotations__) - 4))
 
     async def sh(self, line):
         return await sh(self.path, line)

@@ -23,7 +23,7 @@ def hint(session: Session, verb: str = "") -> str:
 
 
 def sentence(tree: Tree, result: Result) -> str:
-    what = f"{code(tree.command, 80)} in {code(tree.repo)}"
+    what = f"{code(tree.shown, 80)} in {code(tree.repo)}"
     if result.verdict == "unknown":
         return f"⚠️ The check is unknown: {what} {result.cause}. {result.advice}".strip()
     mark = "✅" if result.verdict == "passed" else "❌"
@@ -58,7 +58,7 @@ def footnote(tree: Tree, verdict: str, *, is_alone: bool) -> str:
 
 
 def request_to_fix(trees: list[Tree]) -> str:
-    failures = " and ".join(f"{code(tree.command, 200)} fails in {code(tree.repo)}" for tree in trees)
+    failures = " and ".join(f"{code(tree.shown, 200)} fails in {code(tree.repo)}" for tree in trees)
     return f"The check {failures}. Fix the cause, without weakening the check or its tests."
 
 

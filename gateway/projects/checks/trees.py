@@ -10,6 +10,7 @@ from gateway.projects.changes.snapshots import snapshot_of
 from gateway.projects.orchestrator import Orchestrator
 from gateway.projects.ready.repos import Repos, RepoStore
 from gateway.toolkit.components import Component
+from gateway.toolkit.masking import Masker
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,8 @@ class Tree:
     """Its path from the session's folder."""
     folder: str
     command: str
+    shown: str
+    """The command, masked, so that it can be shortened."""
     others: tuple[str, ...]
     """The parts beside and inside it."""
     snapshot: str = ""
@@ -59,6 +62,7 @@ class Movement:
 
 
 class Trees(Component):
+    _mask: Masker
     _orchestrator: Orchestrator
     _repos: RepoStore
 
@@ -74,7 +78,7 @@ class Trees(Component):
             return []
         names = "\n".join((repos := await self._repos.read()).having("check"))
         rows = await self._orchestrator.rows("trees", *snapshot_of(""), names, *folders) if names else []
-        return [_trees([row[1:] for row in rows if row[0] == str(n)], repos) for n in range(len(folders))]
+        return [_trees([row[1:] for row in rows if row[0] == str(n)], repos, self._mask) for n in range(len(folders))]
 
     async def movement(self, old: Tree, new: Tree) -> Movement:
         with suppress(Refused):
@@ -84,10 +88,10 @@ class Trees(Component):
         return Movement()
 
 
-def _trees(rows: list[list[str]], repos: Repos) -> list[Tree]:
+def _trees(rows: list[list[str]], repos: Repos, mask: Masker) -> list[Tree]:
     parts = [row[0] for row in rows]
     return [
-        Tree(repo, part, folder, command, tuple(each for each in parts if each != part), *files)
+        Tree(repo, part, folder, command, mask(command), tuple(each for each in parts if each != part), *files)
         for part, folder, repo, *files in (row for row in rows if row[2:])
         if (command := repos.of(repo).check).strip()
     ]

@@ -1,7 +1,7 @@
 """What scripts/undo.sh found, in words: what would go, what stays, and what stands in the way."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from gateway.projects.changes.snapshots import MAX_FILE_MEGABYTES, untracked_limit
 from gateway.toolkit.markdown import code, plain
@@ -61,11 +61,11 @@ _DOUBTS = {
 
 
 class Plan:
-    def __init__(self, output: bytes) -> None:
+    def __init__(self, output: bytes, mask: Callable[[str], str]) -> None:
         self._rows: dict[str, list[tuple[str, str]]] = defaultdict(list)
         for line in filter(None, output.decode(errors="replace").split("\n")):
             kind, part, detail = [*line.replace("\x01", "\n").split("\t", 2), "", ""][:3]
-            self._rows[kind].append((part, detail))
+            self._rows[kind].append((part, detail if kind == "version" else mask(detail)))  # before it is shortened
 
     @property
     def version(self) -> str:

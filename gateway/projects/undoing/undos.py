@@ -20,6 +20,7 @@ from gateway.sessions.notes import Notes
 from gateway.sessions.queue import TurnQueue
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import as_text, code
+from gateway.toolkit.masking import Masker
 
 MAX_KEPT, KEEP = 50, 30 * DAY
 CODE_LENGTH = 6
@@ -52,6 +53,7 @@ class Undo(Record):
 class Undos(Component):
     _settings: Settings
     _store: Store
+    _mask: Masker
     _orchestrator: Orchestrator
     _queue: TurnQueue
     _holds: Holds
@@ -87,7 +89,7 @@ class Undos(Component):
         arguments, seconds = (*about(session, id), target, pushes, version), self._settings.projects.time_limit
         paths = "".join(path.replace("\n", "\x01") + "\n" for path in spared).encode(errors="replace")
         run = self._orchestrator.output_beside
-        return Plan(await run(session, "undo", *arguments, input=paths, lane=_HOLDER, seconds=seconds))
+        return Plan(await run(session, "undo", *arguments, input=paths, lane=_HOLDER, seconds=seconds), self._mask)
 
     async def begin(self, tx: Transaction, session: Session, undo: Undo) -> None:
         """It commits `tx`, unless a prompt has come."""

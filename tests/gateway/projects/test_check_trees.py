@@ -25,7 +25,7 @@ def after(site):
 
     async def after(command):
         subprocess.run(["sh", "-ec", command], cwd=site.repos / "web", check=True)
-        [tree] = await Trees(Direct(site), SimpleNamespace(read=repos)).of(str(site.repos / "web"))
+        [tree] = await Trees(str, Direct(site), SimpleNamespace(read=repos)).of(str(site.repos / "web"))
         assert tree.snapshot
         return tree
 

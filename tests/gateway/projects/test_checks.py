@@ -103,6 +103,14 @@ async def test_a_failure_is_one_message_and_is_handed_over_once_and_only_while_i
     assert [card.text.startswith("❌ The check failed") for card in memory.reports()] == [True, True]
 
 
+async def test_a_secret_in_a_long_command_is_masked_before_that_is_shortened(builder):
+    memory = await builder("")
+    await memory.reply(f"!repo web check echo {'x' * 60} ghp_{'a1' * 15} >/dev/null; echo Broken; false")
+    assert "[secret]" in (await memory.reply("!check 13")).text
+    await memory.settled()
+    assert "[secret]" in memory.reports()[0].text
+
+
 async def test_a_failure_holds_for_its_files_unless_a_fix_may_have_installed_something(builder):
     memory = await builder("test -e build/installed")
     await memory.checked_turn("touch web/a")

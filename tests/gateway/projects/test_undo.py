@@ -110,6 +110,12 @@ async def test_it_shows_asks_undoes_tells_the_agent_and_can_be_put_back(terminal
     assert "undone" not in await terminal.say("!history 13")
 
 
+async def test_a_secret_in_a_long_subject_is_masked_before_that_is_shortened(terminal, site):
+    (site.root / "subject").write_text(f"{'Rotate ' * 7}ghp_{'a1' * 15}")
+    await turn(terminal, "cd repos/web; git commit --allow-empty -F ../../subject")
+    assert "Rotate \\[secret\\]" in (await terminal.confirm("!undo"))[0]
+
+
 async def test_a_yes_is_for_what_was_shown(terminal, site):
     await turn(terminal, "seq 9 >todo")
     await turn(terminal, "sed -i s/1/one/ todo")
