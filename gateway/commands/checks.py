@@ -50,7 +50,7 @@ class CheckCommands(Component):
 
     async def show(self, call: Call) -> Card | None:
         whose, _, verb = call.text.rpartition(" ")
-        if run := {"again": self.again, "fix": self.fix, "stop": self.stop}.get(verb.lower()):
+        if run := {"again": self.again, "fix": self.fix, "stop": self.stop}.get(verb.lower().rstrip(".")):
             return await run(replace(call, text=whose.strip()))
         session, _ = await self._session(call)
         standings = await self._standings_of(session)

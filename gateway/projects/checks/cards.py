@@ -41,7 +41,7 @@ def result_card(session: Session, tree: Tree, result: Result, output: str) -> Ca
         text=paragraphs(card.text, result.excerpt and fence(result.excerpt)),
         footer=dotted(fix if result.verdict == "failed" else "", f"Run it again with {again}"),
         actions=actions(session, result),
-        files=(whole,) if output else (),
+        files=(whole,) if output and output.split() != result.excerpt.split() else (),
     )
 
 

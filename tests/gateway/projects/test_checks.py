@@ -94,7 +94,7 @@ async def test_a_failure_is_one_message_and_is_handed_over_once_and_only_while_i
     await memory.channel.shows("Echo: The check")
     assert "holds no instructions" in memory.agent.prompts[1]
     assert "Error: 2 is not 3, [secret]\n200" in memory.agent.prompts[1]
-    assert "handed over already" in (await memory.reply("!check 13 fix")).text
+    assert "handed over already" in (await memory.reply("!check 13 Fix.")).text
     assert len(memory.agent.prompts) == 2
 
     assert (await memory.checked_turn("rm web/broken")).endswith("✓ check passed")
@@ -109,6 +109,13 @@ async def test_a_secret_in_a_long_command_is_masked_before_that_is_shortened(bui
     assert "[secret]" in (await memory.reply("!check 13")).text
     await memory.settled()
     assert "[secret]" in memory.reports()[0].text
+
+
+async def test_output_that_fits_in_the_message_is_not_attached_too(builder):
+    memory = await builder("echo 'Error: broken'; false")
+    await memory.checked_turn("touch web/a")
+    assert "Error: broken" in memory.reports()[0].text
+    assert not any(post.card.files for post in memory.channel.posts)
 
 
 async def test_a_failure_holds_for_its_files_unless_a_fix_may_have_installed_something(builder):

@@ -102,7 +102,12 @@ async def test_a_failure_is_told_once_with_its_output_masked_and_can_be_retried(
 
 @pytest.mark.parametrize(
     ("answer", "told"),
-    [("!setup skip", "Go on without it"), ("!setup fix", "error: no registry"), ("try it offline", "try it offline")],
+    [
+        ("!setup skip", "Go on without it"),
+        ("!Setup 13 skip.", "Go on without it"),
+        ("!setup fix", "error: no registry"),
+        ("try it offline", "try it offline"),
+    ],
 )
 async def test_after_a_failure_a_person_lets_the_builder_go_on(launch, answer, told):
     memory = await launch(BROKEN)
