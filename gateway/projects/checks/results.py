@@ -39,17 +39,21 @@ class Results(Component):
 
     async def of(self, tree: Tree) -> list[Result]:
         """Those of its folder, the latest last."""
-        return await self._store.get_list(Result, _key(tree))
+        return await self._store.get_list(Result, _key(tree.folder))
 
     async def output(self, tree: Tree, result: Result) -> str:
         """Empty unless it is the folder's latest that did not pass."""
-        kept = await self._store.get(_Output, f"{_key(tree)}:output")
+        kept = await self._store.get(_Output, f"{_key(tree.folder)}:output")
         return kept.text if kept and kept.result == result.id else ""
 
     def add(self, tx: Transaction, tree: Tree, result: Result, output: str) -> None:
-        tx.append(_key(tree), result, newest=MAX_RESULTS, keep=KEEP_RESULTS)
+        tx.append(_key(tree.folder), result, newest=MAX_RESULTS, keep=KEEP_RESULTS)
         if result.verdict != "passed" and output:
-            tx.put(f"{_key(tree)}:output", _Output(result=result.id, text=output), KEEP_OUTPUT)
+            tx.put(f"{_key(tree.folder)}:output", _Output(result=result.id, text=output), KEEP_OUTPUT)
+
+    def forget(self, tx: Transaction, folder: str) -> None:
+        """For when what git ignores there has been made anew."""
+        tx.do("DEL", _key(folder))
 
     async def handed_to(self, result: Result) -> str:
         """The session that was asked to fix it, if any."""
@@ -74,12 +78,12 @@ def result_for(tree: Tree, results: Sequence[Result]) -> Result | None:
     return next((result for result in reversed(results) if result.tree == tree.id), None)
 
 
-def _key(tree: Tree) -> str:
-    return f"checked:{derive_id(tree.folder)}"
+def _key(folder: str) -> str:
+    return f"checked:{derive_id(folder)}"
 
 
 def _told_key(place: Conversation, tree: Tree) -> str:
-    return f"{_key(tree)}:told:{derive_id(place.key)}"
+    return f"{_key(tree.folder)}:told:{derive_id(place.key)}"
 
 
 def _handed_key(result: Result) -> str:

@@ -13,6 +13,7 @@ from bindings.store import Conflict, Store
 from gateway.contracts.cards import Action, Card, File
 from gateway.contracts.errors import Refused, Unavailable, Uncertain
 from gateway.contracts.settings import Settings
+from gateway.projects.checks.results import Results
 from gateway.projects.command_output import what_matters
 from gateway.projects.names import repo_name
 from gateway.projects.orchestrator import Place
@@ -52,6 +53,7 @@ class SetupRunner(Component):
     _builders: BuilderStore
     _repos: RepoStore
     _setups: Setups
+    _results: Results
     _commands: OwnerCommands
     _worktrees: Worktrees
     _secrets: FileSecrets
@@ -170,7 +172,9 @@ class SetupRunner(Component):
             failures = [Failure(checkout=each, told=_told(each, before, command, trouble)) for each in ended if trouble]
             setup = before.but(left=before.left[len(ended) :], failed=(*before.failed, *failures), tries=0)
             await self._setups.change(tx, session, before, setup)
-            if trouble and not session.closed:
+            if not trouble:
+                self._results.forget(tx, command.place.folder)
+            elif not session.closed:
                 card = _failure_card(before, command, trouble)
                 for place in setup.places:
                     self._outbox.show(tx, setup.envelope(session, place, ended[0].folder, time.time()), card)

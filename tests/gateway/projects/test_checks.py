@@ -314,6 +314,17 @@ async def test_after_a_failed_setup_only_a_pass_counts(launch):
     assert (await memory.checked_turn("mkdir web/build && touch web/build/installed web/b")).endswith("✓ check passed")
 
 
+async def test_a_failure_from_before_a_setup_no_longer_stands(builder):
+    memory = await builder("test -e build/installed")
+    assert (await memory.checked_turn("touch web/a")).endswith("✗ check failed")
+    await memory.reply("!repo web setup mkdir -p build/installed")
+    await memory.say("!setup 13")
+    await memory.channel.shows("✅ Set up")
+    assert "check not run yet" in await memory.listed()
+    await memory.say("!check 13")
+    await memory.channel.shows("✅ The check passed")
+
+
 async def test_the_digest_and_every_gate_show_how_the_check_stands_now(builder):
     memory = await builder("test ! -e broken")
     await memory.checked_turn("cd web && touch broken && git add -A && git commit -qm Break")
