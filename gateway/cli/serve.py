@@ -16,6 +16,8 @@ def serve(config: Config) -> None:
     gc.disable()  # starting makes many objects and little garbage; `run` turns it on again
     # Given the chance, these load what draws in colour or traces. It is large and slow, and a gateway never uses it.
     import_without(("rich", "pygments", "greenlet", "opentelemetry"), "structlog", "httpx", "redis")
+    # Its compiled form loads the C++ runtime, for lists that aiohttp fills once.
+    import_without(("frozenlist._frozenlist",), "frozenlist")
     from gateway.app.server import run
 
     asyncio.run(run(config))

@@ -12,7 +12,7 @@ from redis.asyncio import BlockingConnectionPool, Redis
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 from redis.exceptions import ConnectionError as RedisUnusable
-from redis.exceptions import RedisError
+from redis.exceptions import RedisError, ResponseError
 from redis.exceptions import TimeoutError as RedisTimeout
 
 from bindings.store import NEWER_FORMAT, Store, Transaction
@@ -119,6 +119,8 @@ class PrivateRedis:
         while self._daemon.process():
             with suppress(RedisError):
                 await redis.ping()
+                with suppress(ResponseError):  # one that is too old must still start, for doctor to say so
+                    await redis.config_set("latency-tracking", "no")  # nothing reads its megabyte of histograms
                 return
             await asyncio.sleep(0.01)
         raise DidNotStart(self._daemon.log)
