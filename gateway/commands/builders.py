@@ -134,8 +134,8 @@ class BuilderCommands(Component):
         if not rows:
             add = code(f"!builder add REPO {as_argument(builder.name)}")
             raise Refused(f"{code(builder.name)} has no repository. Give it one with {add}.")
-        checks = await self._standings.for_a_gate(builder=builder.name)
-        return Card(text=paragraphs(checks, f"{code(builder.name)}:"), rows=rows)
+        checked = await self._standings.lines(builder=builder.name)
+        return Card(text=f"{code(builder.name)}:", rows=(*rows, *(Row(text=line) for line in checked)))
 
     async def stop(self, call: Call) -> Card:
         builder = await self._builder_sessions.named(call, call.text)

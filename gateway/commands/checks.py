@@ -2,7 +2,6 @@
 
 import re
 import time
-from dataclasses import replace
 from functools import partial
 
 from bindings.sessions import Session
@@ -21,6 +20,7 @@ from gateway.sessions.finder import SessionFinder
 from gateway.sessions.prompts import Prompts
 from gateway.sessions.queue import TurnQueue
 from gateway.sessions.turn import Cause
+from gateway.toolkit.commands import with_verb_last
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, paragraphs
 from gateway.toolkit.wording import ago, unquote
@@ -41,17 +41,15 @@ class CheckCommands(Component):
 
     def commands(self) -> list[Command]:
         tool = partial(Command, usage="[BUILDER]", role="member", slow=True, tool=True)
+        show = with_verb_last(self.show, again=self.again, run=self.again, fix=self.fix, stop=self.stop)
         return [
-            tool("check", "Show the result of the check, or run it if there is none", self.show),
-            tool("check again", "Run the check, even if nothing has changed", self.again),
+            tool("check", "Show the result of the check, or run it if there is none", show),
+            tool("check again", "Run the check, even if nothing has changed", self.again, aliases=("check run",)),
             tool("check fix", "Hand a failed check to the agent", self.fix, prompts=True),
             tool("check stop", "Stop the check that runs or waits", self.stop),
         ]
 
-    async def show(self, call: Call) -> Card | None:
-        whose, _, verb = call.text.rpartition(" ")
-        if run := {"again": self.again, "fix": self.fix, "stop": self.stop}.get(verb.lower().rstrip(".")):
-            return await run(replace(call, text=whose.strip()))
+    async def show(self, call: Call) -> Card:
         session, _ = await self._session(call)
         standings = await self._standings_of(session)
         due = [each for each in standings if not (each.result and each.result.lasts)]
@@ -112,7 +110,7 @@ class CheckCommands(Component):
         if not await self._checks.jobs(session.key):
             return Card(text=f"No check is running. See the last result with {cards.hint(session)}.")
         call.confirm(f"Stop the check of {code(session.label)}?", implied=True)
-        self._checks.drop(call.tx, session)
+        await self._checks.drop(call.tx, session, but_for=call.conversation)
         return Card(text=f"⏹ Stopped the check. Run it with {cards.hint(session)}.")
 
     async def _start(self, call: Call, session: Session, due: list[Standing], *, again: bool = False) -> str:

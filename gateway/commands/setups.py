@@ -1,6 +1,5 @@
 """`!setup`: running a builder's setup again, stopping it, and deciding what follows a failure."""
 
-from dataclasses import replace
 from functools import partial
 
 from bindings.sessions import Session
@@ -15,6 +14,7 @@ from gateway.projects.ready.worktrees import Worktrees
 from gateway.sessions.notes import Notes
 from gateway.sessions.prompts import Prompts
 from gateway.sessions.queue import TurnQueue
+from gateway.toolkit.commands import with_verb_last
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, paragraphs
 
@@ -34,19 +34,15 @@ class SetupCommands(Component):
 
     def commands(self) -> list[Command]:
         command = partial(Command, usage="[BUILDER]", tool=True)
+        again = with_verb_last(
+            self.again, retry=self.again, again=self.again, stop=self.stop, fix=self.hand_over, skip=self.skip
+        )
         return [
-            command("setup", "Run a builder's setup again", self._as_typed, slow=True, aliases=("setup retry",)),
+            command("setup", "Run a builder's setup again", again, slow=True, aliases=("setup retry",)),
             command("setup stop", "Stop a builder's setup, and keep its prompts", self.stop),
             command("setup fix", "Hand a failed setup to the builder", self.hand_over),
             command("setup skip", "Let a builder go on without its failed setup", self.skip),
         ]
-
-    async def _as_typed(self, call: Call) -> Card | None:
-        """People also put the verb last."""
-        whose, _, verb = call.text.rpartition(" ")
-        verbs = {"retry": self.again, "again": self.again, "stop": self.stop, "fix": self.hand_over, "skip": self.skip}
-        run = verbs.get(verb.lower().rstrip("."))
-        return await (run(replace(call, text=whose.strip())) if run else self.again(call))
 
     async def again(self, call: Call) -> Card | None:
         """What failed, or else all of it."""

@@ -104,8 +104,7 @@ class TurnCommands(Component):
         if not turns:
             return Card(text="Nothing is running or queued.")
         rows = [
-            Row(text=f"{_place(index, turn)}, from {plain(turn.author)}: {plain(turn.prompt.text, 100)}")
-            for index, turn in enumerate(turns)
+            Row(text=f"{_place(turn)}, from {plain(turn.author)}: {plain(turn.prompt.text, 100)}") for turn in turns
         ]
         footer = code(f"!stop {called.name}" if called else "!stop") + " drops them all"
         if any(turn.parked_by for turn in turns):
@@ -113,7 +112,7 @@ class TurnCommands(Component):
             footer = dotted(
                 f"{go_on} finishes the turn that those on hold followed", f"{skip} runs them anyway", footer
             )
-        waiting = len(turns) - (not turns[0].parked_by)
+        waiting = len(turns) - (turns[0].state != "queued")
         return Card(text=f"{count(waiting, 'prompt')} queued.", rows=tuple(rows), footer=footer)
 
     async def steer(self, call: Call) -> None:
@@ -196,5 +195,5 @@ class TurnCommands(Component):
         return (await self._finder.here(call, "member"))[1], button[2] if button else ""
 
 
-def _place(index: int, turn: Turn) -> str:
-    return "On hold" if turn.parked_by else "Next" if index else "Now"
+def _place(turn: Turn) -> str:
+    return "On hold" if turn.parked_by else "Next" if turn.state == "queued" else "Now"

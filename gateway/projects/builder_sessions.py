@@ -158,7 +158,7 @@ class BuilderSessions(Component):
         self._setups.ask_to_stop(tx, builder.name, by)
         if session := await self._sessions.get(builder.session):
             await self._stops.stop_all(tx, session, await self._queue.turns(session), by)
-            self._checks.drop(tx, session)
+            await self._checks.drop(tx, session)
             again = code(f"!builder start {builder.name}")
             closed = f"{code(builder.name)} is stopped. An owner can start it again with {again}."
             self._sessions.update(tx, session, closed=closed)

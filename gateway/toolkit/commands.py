@@ -1,9 +1,11 @@
 """The one list of commands, from which chat, help and the API are served."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import replace
 
-from gateway.contracts.commands import Command
+from gateway.contracts.cards import Card
+from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person
 from gateway.toolkit.markdown import code
@@ -11,6 +13,7 @@ from gateway.toolkit.wording import first_word
 
 _COMMAND = re.compile(r"(`?)[!！] {0,3}([a-z][\w:/-]*)[.,:?!]?(?:\s++(.*))?\1", re.IGNORECASE | re.DOTALL)
 _FILLERS = {"all", "list", "show", "here", "now", "please"}
+_Run = Callable[[Call], Awaitable[Card | None]]
 
 
 def parse_command(text: str) -> tuple[str, str] | None:
@@ -28,6 +31,17 @@ def refuse_words(name: str, text: str) -> None:
     """For a command that takes none. Passed over, they would make a whole list look like a filtered one."""
     if says_more(text):
         raise Refused(f"{code(text, 60)} cannot be added to that command. Send {code(f'!{name}')} by itself.")
+
+
+def with_verb_last(default: _Run, **verbs: _Run) -> _Run:
+    """People write `!check 13 fix` as well as `!check fix 13`."""
+
+    async def run(call: Call) -> Card | None:
+        whose, _, last = call.text.rpartition(" ")
+        chosen = verbs.get(last.lower().rstrip("."))
+        return await (chosen(replace(call, text=whose.strip())) if chosen else default(call))
+
+    return run
 
 
 class CommandRegistry:

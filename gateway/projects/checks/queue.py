@@ -7,14 +7,16 @@ from bindings.ids import Conversation
 from bindings.records import Guarded, Text
 from bindings.sessions import Session
 from bindings.store import DAY, Store, Transaction
+from gateway.contracts.cards import Card
 from gateway.projects.changes.footprints import only_looked
+from gateway.projects.checks.cards import hint
 from gateway.projects.checks.results import Result, result_for
 from gateway.projects.checks.trees import Tree, Trees
 from gateway.sessions.agents import Agents
 from gateway.sessions.history import PastTurn
 from gateway.sessions.turn import Turn
 from gateway.state.activity import note_activity
-from gateway.state.outbox import Envelope
+from gateway.state.outbox import Envelope, Outbox
 from gateway.state.queues import Queue
 from gateway.toolkit.components import Component
 
@@ -62,6 +64,7 @@ def last_turn(jobs: Sequence[Job]) -> Job | None:
 
 class CheckQueue(Component):
     _store: Store
+    _outbox: Outbox
     _agents: Agents
     _trees: Trees
 
@@ -83,8 +86,12 @@ class CheckQueue(Component):
         self.queue.push(tx, session.key, job.to_json())
         tx.do("LTRIM", self.queue.key(session.key), -MAX_JOBS, -1)
 
-    def drop(self, tx: Transaction, session: Session) -> None:
-        """Ends its running check, and forgets those that wait."""
+    async def drop(self, tx: Transaction, session: Session, *, but_for: Conversation | None = None) -> None:
+        """Ends its running check, and forgets those that wait. Whoever was promised a result hears of it."""
+        card = Card(text=f"⏹ The check that you asked for was stopped. See how it stands with {hint(session)}.")
+        for place, job in {job.asker: job for job in await self.jobs(session.key)}.items():
+            if place and place != but_for:
+                self._outbox.show(tx, Envelope(id=job.id, conversation=place, session=session.key), card)
         tx.do("DEL", self.queue.key(session.key))
         self.queue.remove(tx, session.key, "")
         self.queue.wake(tx, session.key)

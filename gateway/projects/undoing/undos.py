@@ -98,7 +98,7 @@ class Undos(Component):
             raise Conflict("a prompt has come")
         for position, turn in enumerate([*turns, None]):
             self._queue.expect_at(tx, session, position, turn)
-        self._checks.drop(tx, session)
+        await self._checks.drop(tx, session)
         tx.put(_begun_key(session), undo, KEEP)
         hold = Hold(reason=f"An undo is under way. If it stalls, send {_again(session, 'undo')}.")
         self._holds.hold(tx, session, _HOLDER, hold)

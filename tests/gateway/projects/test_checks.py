@@ -360,7 +360,11 @@ async def test_a_check_is_stopped_on_request_and_forgotten_if_it_is_unset(builde
     memory = await builder("wait_for_go; exit 1")
     await memory.turn("touch web/a")
     await eventually(memory.runs)
+    for where in (HERE, THERE):
+        assert "The result follows here" in (await memory.reply("!check 13 run", where)).text
     assert "Stopped the check" in (await memory.reply("!check stop")).text
+    await eventually(lambda: "that you asked for was stopped" in memory.channel.texts(THERE)[-1])
+    assert not any("that you asked for" in text for text in memory.channel.texts(HERE))
     await eventually(lambda: not running(memory))
     assert "not run yet" in await memory.listed()
     await memory.reply("!check")
