@@ -120,5 +120,11 @@ def unexplained(card: Card, actions: Iterable[Action]) -> list[Action]:
         for each in actions
         if f"`{each.label.lower()}`" not in card.text or not each.label[:1].isdigit()
         if f"“{each.label.lower()}”" not in card.footer
-        if not any(each.command.split()[: len(words)] == words for words in explained)
+        if not any(_stands_for(words, each.command.split()) for words in explained)
     ]
+
+
+def _stands_for(typed: list[str], command: list[str]) -> bool:
+    """A person names the session where a button has the ids of a session and its turn."""
+    has_ids = len(command) == 2 and re.fullmatch(r"[0-9a-f]{20}\.[0-9a-f]{20}", command[1])
+    return typed[0] == command[0] if has_ids else command[: len(typed)] == typed

@@ -14,7 +14,7 @@ from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
 from gateway.projects.checks.queue import CheckQueue
 from gateway.projects.files import Files
-from gateway.projects.names import as_argument, pick_builder, rules_file
+from gateway.projects.names import as_argument, matching, pick_builder, rules_file
 from gateway.projects.orchestrator import Orchestrator
 from gateway.projects.ready.repos import RepoStore
 from gateway.projects.ready.setups import Setups
@@ -56,7 +56,10 @@ class BuilderSessions(Component):
             if not session or session.kind != "builder":
                 raise Refused("Add the builder's name. See them with `!builders`.")
             typed = session.name
-        return pick_builder(await self._builders.all(), unquote(typed))
+        builders, typed = await self._builders.all(), unquote(typed)
+        if not matching(builders, typed) and self._orchestrator.is_at_work_in(typed.partition("-")[0].zfill(4)):
+            raise Refused("That builder is still being made. Send this again once it has started.")
+        return pick_builder(builders, typed)
 
     async def session_named(self, call: Call, typed: str) -> Session:
         """Only an owner reaches a builder by its name."""

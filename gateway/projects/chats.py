@@ -194,7 +194,7 @@ class Chats(Component):
             await self.write(assignment, call.person.name, bound=True)
         except Refused as error:
             bind = code(f"!bind {as_argument(name)}")
-            return Chat(group, f"{words} (it is not in the list: {error} Then send {bind} there)", beside.trigger)
+            return Chat(group, f"{words}. That is not in the list: {error} Then send {bind} there", beside.trigger)
         self._assignments.put(tx := call.tx.sibling(), assignment.but(by=call.person.id))
         await self._store.commit(tx)
         return Chat(group, words, beside.trigger)
@@ -205,7 +205,7 @@ class Chats(Component):
             return await self.make(call, taken, project, name)
         except PatchbayError as error:
             chat = await self._thread_in(call, taken.conversation, name)
-            return Chat(chat.conversation, f"{chat.words} (it could not get a chat of its own: {error})")
+            return Chat(chat.conversation, f"{chat.words}. It could not get a chat of its own: {error}".rstrip("."))
 
     async def _thread_in(self, call: Call, place: Conversation, name: str) -> Chat:
         if self._channels[place.channel].abilities.threads:

@@ -66,6 +66,9 @@ class Orchestrator(Component):
         async with self._locks.setdefault(lane, asyncio.Lock()):
             yield
 
+    def is_at_work_in(self, lane: str) -> bool:
+        return bool((lock := self._locks.get(lane)) and lock.locked())
+
     async def root(self) -> str:
         agent = self._agents.default
         folder = await agent.check_folder(self._agents.root)

@@ -204,7 +204,7 @@ async def test_chats_are_bound_in_the_list_freed_by_stop_and_fall_back_to_a_thre
     await dm.shows("in the project's chat")
     await dm.say("!builder start 12 second --idle")
     await dm.press(await dm.shows("By what rules"), "None")
-    await dm.shows("in a new thread (it could not get a chat of its own")
+    await dm.shows("in a new thread. It could not get a chat of its own")
 
     await dm.ask("!builder stop slack-gateway")
     await dm.say("!builder start 12 third --idle")

@@ -155,8 +155,9 @@ async def test_there_a_start_that_takes_long_still_shows_that_it_is_under_way(la
     memory = await launch()
     await memory.say("!builder start 13 --idle")
     await memory.channel.shows("Making builder")
+    assert "still being made" in await memory.ask("!to 13 hello", THERE)
     (site.root / "go").touch()
-    await memory.channel.shows("started")
+    await memory.channel.shows("started for")
 
 
 async def test_a_builder_from_reconcile_gets_its_files_and_waits_for_room(launch, site, monkeypatch):

@@ -6,6 +6,7 @@ import pytest
 
 from bindings.store import Store, Transaction
 from gateway.contracts.agent import Snapshot
+from gateway.contracts.cards import unexplained
 from gateway.schedules.store import ScheduleStore
 from gateway.sessions.prompts import CONTINUE, GO_BACK
 from tests.gateway.schedules.test_schedules import add, at
@@ -44,6 +45,7 @@ async def test_continue_goes_ahead_of_them(memory, channel, state):
 
 async def test_they_can_run_without_it_once(memory, channel):
     notice = await cut_off(memory)
+    assert unexplained(notice.card.but(text=notice.card.text.replace("!skip", "!skip 13")), notice.card.actions) == []
     await press(memory, notice, "Run them anyway")
     await press(memory, notice, "Run them anyway")
     await channel.shows("No prompt waits")
