@@ -32,7 +32,7 @@ from gateway.projects.checks.runner import CheckRunner
 from gateway.projects.openclaw import OpenClawBindings
 from gateway.projects.pulls import Pulls
 from gateway.projects.ready.file_secrets import FileSecrets
-from gateway.projects.ready.setup_runner import SetupRunner
+from gateway.projects.setup_runner import SetupRunner
 from gateway.projects.start import BuilderStarter
 from gateway.projects.transfer.uploads import Uploads
 from gateway.projects.watcher import ListWatcher

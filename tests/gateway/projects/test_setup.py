@@ -7,7 +7,7 @@ from gateway.commands.repos import RepoCommands
 from gateway.config.loading import load_config
 from gateway.contracts.channel import Abilities, Inbound
 from gateway.contracts.commands import Call, Pause
-from gateway.projects.ready import setup_runner
+from gateway.projects import setup_runner
 from gateway.projects.ready.repos import Repos
 from gateway.sessions import notices
 from gateway.sessions.access import Access
