@@ -105,10 +105,20 @@ put_index() {
     records <"$work/entries"
     [ ! -e "$work/$4.halfway" ] || { as_removals <"$work/$4.halfway/conflicts" && cat "$work/$4.halfway/conflicts"; }
   } >"$work/updates"
-  [ ! -s "$work/updates" ] || theirs update-index -z --index-info <"$work/updates"
+  update_their_index --index-info
   git ls-files -z -v | lines | awk 'of == "then" { flagged["H " $0]; next } $0 in flagged { print substr($0, 3) }' \
     of=then "$work/flagged" of=now - | records >"$work/updates"
-  [ ! -s "$work/updates" ] || theirs update-index -z --skip-worktree --stdin <"$work/updates"
+  update_their_index --skip-worktree --stdin
+}
+
+# OPTIONS, for $work/updates. When files change, an editor's `git status` holds the lock for a moment.
+update_their_index() {
+  [ -s "$work/updates" ] || return 0
+  for _ in 1 2; do
+    ! theirs update-index -z "$@" <"$work/updates" 2>/dev/null || return 0
+    sleep 1
+  done
+  theirs update-index -z "$@" <"$work/updates"
 }
 
 head_now() { git symbolic-ref --quiet HEAD || tip_of HEAD; }

@@ -103,8 +103,8 @@ async def test_from_an_idea_to_a_passing_check(phone, site):
 
     await phone.say("!undo 16")
     await phone.tap(await phone.sees("Undo "), "Confirm")
-    await eventually(lambda: git(web, "log", "--format=%s", "origin/main..") == git(web, "status", "--short") == "")
     await phone.sees("!redo")
+    assert git(web, "log", "--format=%s", "origin/main..") == git(web, "status", "--short") == ""
 
     before = len(phone.posts)
     right = zipped("total.js", "module.exports = (price, off = 0) => require('cents')(price * (1 - off))\n")

@@ -318,6 +318,15 @@ async def test_it_turns_back_if_the_commits_were_used_while_it_was_cut_off(repo,
     assert await repo.sh("git rev-parse @; git status --short --ignored; cat a") == f"{head}\n1"
 
 
+async def test_it_waits_for_a_lock_that_is_held_for_a_moment(repo, site, tmp_path, monkeypatch):
+    await repo.turn("echo 1 >a; git commit -am Turn")
+    version = (await repo.plan()).version
+    programs = after_moving_a_file(": >.git/index.lock") | {"sleep": "#!/bin/sh\nrm .git/index.lock\n"}
+    put_first_on_the_path(monkeypatch, site, tmp_path, programs)
+    assert (await repo.undos.plan(repo.session, "locked", repo.last, "no", version)).is_done
+    assert await repo.sh("git status --short; cat a") == "a"
+
+
 async def test_a_file_saved_while_others_are_put_back_is_left(repo, site, tmp_path, monkeypatch):
     await repo.turn("echo 1 | tee a deep/b other/c")
     version = (await repo.plan()).version
