@@ -37,8 +37,10 @@ class SessionPaths(Component):
         builders = matching(everyone := await self._builders.all(), first)
         is_builder = any(first.isdecimal() or first == builder.name for builder in builders)
         named = bool(first) and (not has_own_work or is_builder)
+        gave_only_a_path = named and not builders and "." in first
         # An assistant's folder would show the whole workspace.
-        if (not builders and "." in first) if named else (not has_own_work and (bound or everyone)):
+        has_no_folder = not named and not has_own_work and (bound or everyone)
+        if gave_only_a_path or has_no_folder:
             is_owner = call.person.role == "owner"
             raise Refused(f"Add the builder's name: `!{usage}`." if is_owner else "Send that in a builder's chat.")
         if named:
