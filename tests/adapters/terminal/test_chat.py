@@ -85,6 +85,18 @@ def test_a_buttons_label_succeeds_as_its_command_does(patchbay):
     assert (result.returncode, "audit" in result.stdout) == (0, True)
 
 
+@pytest.mark.parametrize("level", ["normal", "quiet"])
+def test_a_turn_that_is_stopped_fails_the_script(patchbay, level):
+    here = ("--conversation", f"stopped-{level}", "-m")
+    for message in ("hello", f"!level {level}"):
+        assert patchbay.chat(*here, message).returncode == 0
+    with ThreadPoolExecutor() as pool:
+        stopped = pool.submit(patchbay.chat, *here, script({"gate": f"stopped-{level}"}))
+        wait_until(lambda: patchbay.model.reached(f"stopped-{level}"))
+        patchbay.chat(*here, "!stop")
+    assert (stopped.result().returncode, stopped.result().stdout) == (1, "")
+
+
 def test_with_no_gateway_it_says_how_to_start_one(patchbay, tmp_path):
     result = patchbay.chat("-m", "hello", PATCHBAY_STATE_DIR=str(tmp_path))
 
