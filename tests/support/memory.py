@@ -119,7 +119,8 @@ class MemoryAgent(Agent):
         return self._snapshots.get(prompt.id, Snapshot(state="absent"))
 
     async def stop(self, session):
-        self.finish("", state="stopped")
+        if self._snapshots[self._latest[1]].state != "answered":  # a stop takes no answer back
+            self.finish("", state="stopped")
 
     async def answer(self, session, ask, decision):
         self.decisions.append((ask.id, decision))
