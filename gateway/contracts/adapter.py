@@ -15,6 +15,7 @@ from gateway.contracts.channel import Channel, Inbound
 from gateway.contracts.checks import Finding
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.digest import Contribution
+from gateway.contracts.forge import Forge
 from gateway.contracts.guide import Guide
 from gateway.contracts.people import Person, Role
 from gateway.contracts.programs import Program
@@ -129,6 +130,7 @@ class Offer:
     """Called until it does not raise Unavailable, so possibly more than once for one decision."""
     digest: Contribution | None = None
     close: Job | None = None
+    forges: Sequence[Forge] = ()
 
 
 @dataclass(frozen=True)
