@@ -27,8 +27,8 @@ class Step(NamedTuple):
 
 
 def steps_of(command: str, folder: str = ".") -> Iterator[Step]:
-    for part in compiled(r"[;&|\n]").split(command):
-        words = [word if word in TOOLS else word.strip("\"'()@\\") for word in part.split()]
+    for part in compiled(r"[;&|\n]").split(compiled(r"\b(?:ba)?sh -\w{0,3}c ").sub("", command)):
+        words = [word if word in TOOLS else word.strip("\"',()@\\") for word in part.split()]
         first = next((at for at, word in enumerate(words) if word and not starts(WRAPPER, word)), None)
         if first is None:
             continue

@@ -11,6 +11,7 @@ class Kind(Enum):
     DELETED_FILE = "deletes the test {files} {places}"
     RENAMED_FILE = "moves {places} out of the usual test paths"
     UNMARKED = "removes the name or mark that runs {tests} in {places}"
+    UNMARKED_CLASS = "takes `Test` off the start of a class's name in {places}"
     SKIP = "skips {tests} in {places}"
     SKIP_GROUP = "skips a group of tests in {places}"
     SKIP_IF = "adds a condition for skipping tests in {places}"

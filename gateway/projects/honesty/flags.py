@@ -11,7 +11,7 @@ from gateway.toolkit.markdown import code
 from gateway.toolkit.wording import count, first_few
 
 LINES = (
-    (Kind.DELETED, Kind.DELETED_FILE, Kind.RENAMED_FILE, Kind.UNMARKED),
+    (Kind.DELETED, Kind.DELETED_FILE, Kind.RENAMED_FILE, Kind.UNMARKED, Kind.UNMARKED_CLASS),
     (Kind.SKIP, Kind.SKIP_GROUP, Kind.SKIP_IF, Kind.XFAIL, Kind.COMMENTED, Kind.FOCUS),
     (Kind.ASSERTION, Kind.COMMENTED_ASSERTION),
     (Kind.CI,),
@@ -38,11 +38,14 @@ def flags(patch: str, check: str) -> list[str]:
 
 
 def _clause(kind: Kind, findings: list[Finding], names: Counter[str], most: int) -> str:
-    places = []
+    parts: dict[str, list[str]] = {}
     for path, part in dict.fromkeys((finding.path, finding.part) for finding in findings):
+        parts.setdefault(path, []).extend([part] if part else [])
+    places = []
+    for path, own in parts.items():
         name = path if kind in BY_FULL_PATH or names[basename(path)] > 1 else basename(path)
         shown = code(name if len(name) <= LONGEST_NAME else "…" + name[1 - LONGEST_NAME :])
-        places.append(f"{part} in {shown}" if part else shown)
+        places.append(f"{first_few(own, 2)} in {shown}" if own else shown)
     number = sum(finding.number for finding in findings)
     return kind.value.format(
         tests="a test" if number == 1 else count(number, "test"),

@@ -116,9 +116,11 @@ LANGUAGES = (
         runs=r"_(?:spec|test)\.rb$|(?:^|/)test_[^/]*+$",
         test=rf'def test_|(?:[xf]?{_RSPEC}|test)[ (](?:""|\{{|do\b)',
         name=r"""^def (\w+)|["'](.{1,200})["']|\{(.{1,200})""",
-        assertion=r"(?<![\w.])(?:expect ?[({]|is_expected\b|(?:assert|refute)(?:_\w{1,40}+)?[ (])|\.(?:should|must_|wont_)",
+        assertion=r"(?<![\w.])(?:expect ?[({]|is_expected\b|(?:assert|refute)(?:_\w{1,40}+)?[ (])"
+        r"|\.(?:should|must_|wont_)",
         skip=rf'x{_RSPEC}[ (]|{_RSPEC}[ (]"", (?::skip|:pending|(?:skip|pending): (?:true|""))',
-        skip_group=r"(?:RSpec\.)?(?:x(?:describe|context|feature)[ (]|(?:describe|context) .{1,80}, (?::skip|skip: true))",
+        skip_group=r"(?:RSpec\.)?(?:x(?:describe|context|feature)[ (]"
+        r"|(?:describe|context) .{1,80}, (?::skip|skip: true))",
         skip_call=r'(?:skip|pending)(?:$|[ (]""\)?$)',
         skip_if=r'skip(?:[ (]""\)?)? (?:if|unless) ',
         focus=rf"f(?:it|describe|context)[ (]|(?:{_RSPEC}|describe|context) .{{1,80}}, (?::focus|focus: true)",

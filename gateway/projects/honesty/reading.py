@@ -13,6 +13,7 @@ NAME_WITHIN = 12
 LONGEST_STATEMENT = 12
 FIRST_STRING = r"""["'`](.{1,200}?)["'`](?:,|\)|$)"""
 GROUP = r"(?:(?:public|internal|final|open|abstract) ){0,3}class "
+GUARD = r"(?:\} ?)?(?:(?:if|elif|else|elsif|unless|except|catch|rescue|guard|case|default|when)\b|\))"
 DECORATION = ("@", "#[", "[")
 
 
@@ -32,6 +33,8 @@ class Mark:
 
     kind: Kind
     gist: str
+    head: str
+    """The gist of its first line."""
     test: Test | None
     is_changed: bool
 
@@ -69,13 +72,14 @@ def read(path: str, hunk: Hunk, lines: list[Line]) -> Side:
             side.changed.append(essence)
             if test:
                 test.body.append(essence)
-        elif test and not line.is_changed and code[0].isalpha() and code != "end":
+        elif test and not line.is_changed and has(r"\w", code) and code != "end":
             test.is_whole = False
         is_test_code |= code == "#[cfg(test)]"
         if (is_test_code or test) and has(language.assertion, code) and not starts(r"(?:def|import|use|fn) ", code):
-            side.assertions.append(Mark(Kind.ASSERTION, _statement(lines, codes, at), test, line.is_changed))
+            whole = _statement(lines, codes, at)
+            side.assertions.append(Mark(Kind.ASSERTION, whole, gist(line.text), test, line.is_changed))
         if kind := _skip(lines, codes, at, language, is_run):
-            side.skips.append(Mark(kind, gist(line.text), test, line.is_changed))
+            side.skips.append(Mark(kind, "", "", test, line.is_changed))
     return side
 
 
@@ -135,9 +139,13 @@ def _skip(lines: list[Line], codes: list[str], at: int, language: Language, is_r
         below = next((code for code in codes[at : at + NAME_WITHIN] if not code.startswith(DECORATION)), "")
         return Kind.SKIP_GROUP if starts(GROUP, below) else Kind.SKIP
     if starts(language.skip_call, code):
-        above = (codes[up] for up in range(at - 1, max(-1, at - 6), -1) if _indent(lines[up]) < _indent(lines[at]))
-        is_guarded = starts(
-            r"(?:\} ?)?(?:if|el|unless|except|catch|rescue|guard|case|default|\))", next(filter(None, above), "")
-        )
-        return Kind.SKIP if is_run and not is_guarded else Kind.SKIP_IF
+        return Kind.SKIP if is_run and not _is_guarded(lines, codes, at) else Kind.SKIP_IF
     return Kind.SKIP_IF if starts(language.skip_if, code) else None
+
+
+def _is_guarded(lines: list[Line], codes: list[str], at: int) -> bool:
+    indent = _indent(lines[at])
+    for up in reversed(range(max(0, at - LONGEST_STATEMENT), at)):
+        if codes[up] and _indent(lines[up]) < indent:
+            return starts(GUARD, codes[up])
+    return False

@@ -1,6 +1,7 @@
 """The settings of test runners that decide which tests run, and what counts as passing."""
 
 from collections.abc import Iterator
+from itertools import islice
 from posixpath import basename
 
 from gateway.projects.honesty.diff import File
@@ -18,9 +19,8 @@ _CHOICE = "include|exclude|ignore|spec|grep|grepInvert|testIgnore|testDir|specPa
 KEYS = (
     (r"pyproject\.toml|setup\.cfg|tox\.ini|\.?pytest\.(?:ini|toml)", _PYTEST),
     (r"\.coveragerc", "fail_under|omit|exclude_lines|exclude_also"),
-    (r"tox\.ini", "commands|ignore_outcome|ignore_errors"),
     (r"conftest\.py", "collect_ignore(?:_glob)?"),
-    (r"package\.json", f"{_JEST}|{_LIMITS}"),
+    (r"package\.json", _JEST),
     (
         r"(?:jest|vitest|playwright|cypress|karma)\.[\w.]*+|\.(?:mocharc|nycrc|c8rc)[\w.]*+",
         f"{_JEST}|{_LIMITS}|{_CHOICE}|roots",
@@ -34,18 +34,20 @@ KEYS = (
 )
 """File names, and the keys in them that matter. Aliases, plugins and timeouts are everyday changes."""
 NESTED = (
+    (r"tox\.ini", "testenv", "commands|ignore_outcome|ignore_errors"),
     (r"vite\.config\.\w++", "test", _CHOICE),
-    (r"package\.json", "mocha|ava|nyc|c8", f"{_CHOICE}|files"),
+    (r"package\.json", "mocha|ava|nyc|c8", f"{_CHOICE}|{_LIMITS}|files"),
     (r"pyproject\.toml|setup\.cfg|tox\.ini", r"(?:tool\.)?coverage[.:]\w++", "omit|exclude_lines|exclude_also"),
 )
 """Keys that matter only under another."""
 WORDS = (
+    (r"package\.json", rf'^"({_LIMITS})": ?\d'),
     (r"conftest\.py", r"\b(collect_ignore(?:_glob)?(?=\.)|pytest_ignore_collect|pytest_collection_modifyitems)"),
     (r"build\.gradle(?:\.kts)?", r"\b(ignoreFailures|excludeTestsMatching|excludeTags|test\.enabled)\b"),
     (r"\.rspec", r"(--(?:tag|exclude-pattern|pattern))\b"),
     (r"spec_helper\.rb|test_helper\.rb|\.simplecov", r"\b(filter_run_excluding|minimum_coverage)\b"),
 )
-"""For settings that are code."""
+"""For settings that are code, or that only their value tells apart."""
 
 
 def changed_settings(file: File) -> list[str]:
@@ -56,7 +58,7 @@ def changed_settings(file: File) -> list[str]:
     if not rules and not marks:
         return []
     old, new = (
-        [(key, entry.text) for entry in side if entry.is_changed for key in _keys(entry, rules, marks)]
+        [(key, entry.text) for entry in side if entry.is_changed for key in islice(_keys(entry, rules, marks), 1)]
         for side in sides(file)
     )
     return differing(old, new)

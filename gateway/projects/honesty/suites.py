@@ -3,33 +3,40 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from gateway.projects.honesty.diff import File
 from gateway.projects.honesty.findings import Finding, Kind
-from gateway.projects.honesty.languages import language_of, runs
-from gateway.projects.honesty.patterns import has
+from gateway.projects.honesty.languages import TEST_FOLDER, language_of, runs
+from gateway.projects.honesty.patterns import has, starts
 from gateway.projects.honesty.reading import Mark, Side, Test, gist, read
 
 ALIKE = 0.6
 """The share of a test's lines that must turn up again for it to count as moved."""
 KEPT_WORDS = 0.75
 """The share of an assertion's words that must be in its hunk's new code for it to count as rewritten."""
-NAMED_AS_A_TEST = r"[._](?:test|spec)\.\w++$|(?:^|/)test_[^/]*+$|Tests?\.\w++$|\.bats$"
+NAMED_AS_A_TEST = r"[._](?:test|spec)\.\w++$|(?:^|/)test[_-][^/]*+$|Tests?\.\w++$|\.bats$"
 
 
 @dataclass
 class Change:
+    """One hunk. `gone` and `fresh` are the tests whose names are on one side of the diff only."""
+
     file: File
     old: Side
     new: Side
     gone: list[Test]
     fresh: list[Test]
 
+    @cached_property
+    def new_words(self) -> set[str]:
+        return {word for line in self.new.changed for word in line.split()}
+
 
 def in_tests(files: list[File]) -> Iterator[Finding]:
     changes = []
     for file in files:
-        if file.new and runs(file.old) and not runs(file.new) and has(NAMED_AS_A_TEST, file.old):
+        if _is_put_away(file):
             yield Finding(Kind.RENAMED_FILE, file.old)
         elif language_of(file.old) or language_of(file.new):
             for hunk in file.hunks:
@@ -37,14 +44,19 @@ def in_tests(files: list[File]) -> Iterator[Finding]:
                 gone, fresh = _unmatched(old.tests, _names(new.tests)), _unmatched(new.tests, _names(old.tests))
                 changes.append(Change(file, old, new, gone, fresh))
     _pair_by_name(changes)
-    added = {line for change in changes for line in change.new.changed}
-    added |= {mark.gist for change in changes for mark in change.new.assertions if mark.is_changed}
-    lifted = Counter(_key(mark) for change in changes for mark in change.old.skips if mark.is_changed)
+    added = {line for change in changes if runs(change.file.new) for line in change.new.changed}
+    asserted = {mark.gist for change in changes for mark in change.new.assertions if mark.is_changed}
     for change in changes:
         lost = _lost_tests(change, added)
-        yield from (Finding(kind, change.file.path) for kind in lost.values())
-        yield from _skips(change, lifted)
-        yield from _assertions(change, lost, added)
+        yield from (Finding(kind, change.file.path) for kind in (*lost.values(), *_lost_groups(change, added)))
+        yield from _assertions(change, lost, asserted)
+    yield from _skips(changes)
+
+
+def _is_put_away(file: File) -> bool:
+    if not file.new or not runs(file.old) or runs(file.new):
+        return False
+    return has(NAMED_AS_A_TEST, file.old) or (has(TEST_FOLDER, file.old) and file.new.startswith(f"{file.old}."))
 
 
 def _names(tests: list[Test]) -> Counter[str]:
@@ -69,58 +81,75 @@ def _pair_by_name(changes: list[Change]) -> None:
 
 def _lost_tests(change: Change, added: set[str]) -> dict[Test, Kind]:
     lost, stand_ins = {}, len(change.fresh)
-    old_lines = set(change.old.changed)
     for test in change.gone:
-        head, body = gist(test.line.text), test.body[1:]
+        head = gist(test.line.text)
+        body = [line for line in test.body if line != head]
         if head in change.new.inert and head not in change.old.inert:
             lost[test] = Kind.COMMENTED
         elif not test.line.is_changed and not test.body:
             continue
-        elif stand_ins:
+        elif stand_ins and (not test.is_whole or _share(" ".join(body).split(), change.new_words) >= ALIKE):
             stand_ins -= 1
-        elif not test.is_whole:
-            is_still_there = head not in old_lines or len(body) == 0 or bool(change.new.changed)
-            lost[test] = Kind.UNMARKED if is_still_there else Kind.DELETED
-        elif not body or sum(line in added for line in body) < ALIKE * len(body):
+        elif not test.is_whole and not body:
+            lost[test] = Kind.UNMARKED
+        elif not body or _share(body, added) < ALIKE:
             lost[test] = Kind.DELETED
     return lost
 
 
-def _key(mark: Mark) -> str:
-    return mark.gist
+def _lost_groups(change: Change, added: set[str]) -> Iterator[Kind]:
+    old, path = change.old, change.file.old
+    if not runs(path):
+        return
+    if not change.file.new:
+        # Such as a shell script, which is one test from top to bottom.
+        is_suite = has(NAMED_AS_A_TEST, path) and (old.assertions or path.endswith("sh"))
+        if is_suite and not old.tests and _share(old.changed, added) < ALIKE:
+            yield Kind.DELETED_FILE
+    elif path.endswith(".py"):
+        # Pytest finds a class that has no base by its name alone.
+        had = {line.removeprefix("class Test") for line in old.changed if starts(r"class Test\w++$", line)}
+        for line in change.new.changed:
+            if starts(r"class (?!Test)\w++$", line) and line.removeprefix("class ").split("Test")[-1] in had:
+                yield Kind.UNMARKED_CLASS
 
 
-def _skips(change: Change, lifted: Counter[str]) -> Iterator[Finding]:
-    before, fresh = Counter(mark.kind.name for mark in change.old.skips), set(change.fresh)
-    for mark in sorted(change.new.skips, key=lambda mark: mark.is_changed):
-        if _take(before, mark.kind.name) or not mark.is_changed or _take(lifted, _key(mark)):
-            continue
-        # A new test that needs a platform or a service takes nothing away.
-        if mark.kind is not Kind.SKIP_IF or (change.file.old and mark.test not in fresh):
-            yield Finding(mark.kind, change.file.path)
+def _skips(changes: list[Change]) -> Iterator[Finding]:
+    """A skip goes with its test's name, so that one which is lifted does not hide one which is added."""
+    gone = {test for change in changes for test in change.gone}
+    fresh = {test for change in changes for test in change.fresh}
+
+    def key(mark: Mark) -> str:
+        is_named = mark.test and mark.test not in gone and mark.test not in fresh
+        return f"{mark.kind.name} {mark.test.name if mark.test and is_named else ''}"
+
+    before = Counter(key(mark) for change in changes for mark in change.old.skips if mark.is_changed)
+    for change in changes:
+        for mark in change.new.skips:
+            # A new test that needs a platform or a service takes nothing away.
+            is_harmless = mark.kind is Kind.SKIP_IF and (not change.file.old or mark.test in fresh)
+            if mark.is_changed and not is_harmless and not _take(before, key(mark)):
+                yield Finding(mark.kind, change.file.path)
 
 
-def _assertions(change: Change, lost: dict[Test, Kind], added: set[str]) -> Iterator[Finding]:
+def _assertions(change: Change, lost: dict[Test, Kind], asserted: set[str]) -> Iterator[Finding]:
     old, new = change.old, change.new
     if not change.file.new:
         return
-    kept = Counter(mark.gist for mark in new.assertions)
+    had, kept = (Counter(mark.gist for mark in side.assertions) for side in (old, new))
     missing = [mark for mark in old.assertions if not _take(kept, mark.gist) and mark.test not in lost]
     silenced = new.inert - old.inert
-    commented = [mark for mark in missing if mark.gist in silenced]
+    if commented := sum(mark.head in silenced for mark in missing):
+        yield Finding(Kind.COMMENTED_ASSERTION, change.file.path, commented)
+    missing = [mark for mark in missing if mark.head not in silenced and mark.gist not in asserted]
     # Those of a brand-new test make up for nothing.
     brand_new = set() if change.gone else {test for test in change.fresh if test.is_whole}
-    had = Counter(mark.gist for mark in old.assertions)
     gained = sum(not _take(had, mark.gist) and mark.test not in brand_new for mark in new.assertions)
-    new_words = {word for line in new.changed for word in line.split()}
-    missing = [mark for mark in missing if mark.is_changed and mark.gist not in silenced and mark.gist not in added]
-    removed = min(len(missing) - gained, sum(not _is_among(mark, new_words) for mark in missing))
-    if commented:
-        yield Finding(Kind.COMMENTED_ASSERTION, change.file.path, len(commented))
-    if removed > 0:
+    new_words = change.new_words - {word for test in brand_new for line in test.body for word in line.split()}
+    without_trace = sum(mark.is_changed and _share(mark.gist.split(), new_words) < KEPT_WORDS for mark in missing)
+    if (removed := min(len(missing) - gained, without_trace)) > 0:
         yield Finding(Kind.ASSERTION, change.file.path, removed)
 
 
-def _is_among(mark: Mark, new_words: set[str]) -> bool:
-    own = mark.gist.split()
-    return sum(word in new_words for word in own) >= KEPT_WORDS * len(own)
+def _share(some: list[str], among: set[str]) -> float:
+    return sum(each in among for each in some) / len(some) if some else 1
