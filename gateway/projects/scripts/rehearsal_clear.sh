@@ -1,0 +1,3 @@
+# Removes all that a rehearsal has made.
+# uses: rehearsal
+clear_stage
