@@ -32,6 +32,7 @@ from gateway.projects.checks.runner import CheckRunner
 from gateway.projects.openclaw import OpenClawBindings
 from gateway.projects.pulls import Pulls
 from gateway.projects.ready.file_secrets import FileSecrets
+from gateway.projects.rehearsals.rehearser import Rehearser
 from gateway.projects.setup_runner import SetupRunner
 from gateway.projects.start import BuilderStarter
 from gateway.projects.transfer.uploads import Uploads
@@ -112,6 +113,7 @@ class Assembly:
         self._lead("pull requests", parts[Pulls].follow)
         self._lead("checks", parts[CheckRunner].run)
         self._lead("setups", lambda lease: parts.within({Lease: lease})[SetupRunner].run())
+        self._lead("rehearsals", lambda lease: parts.within({Lease: lease})[Rehearser].run())
 
     def host_for(self, name: str) -> AdapterHost:
         return self.parts.within({AdapterName: name})[AdapterHost]

@@ -157,6 +157,7 @@ class Projects(Section):
     setup_time_limit: float = Field(1800, gt=0, description="Seconds for a repository's `setup`.")
     check_time_limit: float = Field(900, gt=0, description="Seconds for a repository's `check`.")
     checks_at_once: int = Field(2, gt=0, description="Checks that run at the same time. The rest wait their turn.")
+    rehearse: bool = Field(True, description="Try builders' branches together when idle, and tell owners what clashes.")
     check_list_every: float = Field(30, gt=0, description="Seconds between looks at the project list.")
     check_pulls_every: float = Field(600, gt=0, description="Seconds between looks at open pull requests.")
 
