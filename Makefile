@@ -59,6 +59,7 @@ lint: $(DEV) $(EXTENSION)/generated/linted $(EXTENSION)/generated/dashboard-lint
 # Compiled as an installed wheel is, even where PYTHONDONTWRITEBYTECODE would have each launch compile afresh.
 programs: $(INSTALLED)
 	@$(BIN)/patchbay setup --yes --config /dev/null
+	@$(BIN)/python -m tests.support.forge_programs
 	@$(BIN)/python -m compileall -q -x node_modules adapters bindings gateway
 
 $(INSTALLED): pyproject.toml constraints.txt

@@ -8,6 +8,7 @@ from bindings.store import Store
 from gateway.state.redis_server import PrivateRedis, connect
 from tests.support.chat import Chat
 from tests.support.gateway import Gateway
+from tests.support.gitea import Gitea
 from tests.support.model import ScriptedModel
 from tests.support.opencode import OpenCodeServer
 from tests.support.proxy import StreamProxy
@@ -30,6 +31,14 @@ def model():
 def opencode(model, tmp_path_factory):
     """One real server for all tests that do not kill it."""
     server = OpenCodeServer(tmp_path_factory.mktemp("opencode"), model.url).start()
+    yield server
+    server.stop()
+
+
+@pytest.fixture(scope="session")
+def gitea(tmp_path_factory):
+    """One real server. Each test makes repositories of its own there."""
+    server = Gitea(tmp_path_factory.mktemp("gitea")).start()
     yield server
     server.stop()
 

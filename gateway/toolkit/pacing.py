@@ -14,13 +14,13 @@ class Pacer:
 
     def book(self, lane: str, now: float) -> float:
         """Take the lane's next turn, and return the seconds until it comes."""
-        delay = self._delay(lane, now, leave=0)
+        delay = self.delay(lane, now, leave=0)
         self._booked_until[lane] = max(now, self._booked_until.get(lane, now)) + self._every
         return delay
 
     def take(self, lane: str, now: float, leave: int = 0) -> float:
         """Take a turn and return 0, or return the seconds until one can be taken with `leave` to spare."""
-        if not (delay := self._delay(lane, now, leave)):
+        if not (delay := self.delay(lane, now, leave)):
             self.book(lane, now)
         return delay
 
@@ -38,6 +38,7 @@ class Pacer:
             await asyncio.sleep(delay)
         return delay
 
-    def _delay(self, lane: str, now: float, leave: int) -> float:
+    def delay(self, lane: str, now: float, leave: int = 0) -> float:
+        """The seconds until a turn can be taken. It takes none."""
         booked = max(0, self._booked_until.get(lane, now) - now)
         return max(0, self._paused_until.get(lane, now) - now, booked + (1 + leave - self._burst) * self._every)

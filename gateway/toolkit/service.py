@@ -1,7 +1,7 @@
 """Calling a service's JSON API, with its failures sorted into ours and its replies checked."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -69,7 +69,10 @@ class Service:
         await self.http.aclose()
 
     async def read(self, shape: type[T], method: str, path: str, body: object = None, **query: Any) -> T:
-        response = await self.call(method, path, body, **query)
+        return self.parse(shape, await self.call(method, path, body, **query), path)
+
+    def parse(self, shape: type[T], response: httpx.Response, path: str) -> T:
+        method = response.request.method
         try:
             checked: T = self._mask(_adapter(shape).validate_json(response.content))  # type: ignore[arg-type]
         except ValidationError as error:
@@ -86,13 +89,9 @@ class Service:
 
     async def call(self, method: str, path: str, body: object = None, **query: Any) -> httpx.Response:
         """Anything but a GET raises Uncertain if it may have been done."""
-        try:
+        with self.reaching(method):
             params = {name: value for name, value in query.items() if value is not None}
-            response = await self.http.request(method, path, json=body, params=params)
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout) as error:
-            raise Unavailable(f"{self.label} cannot be reached. Try again shortly.") from error
-        except httpx.RequestError as error:
-            raise _in_doubt(method, f"{self.label} stopped answering.") from error
+            response = await self.send(self.http.build_request(method, path, json=body, params=params))
         status = response.status_code
         log.debug(
             "call",
@@ -105,9 +104,27 @@ class Service:
             raise self.failure(response)
         return response
 
+    async def send(self, request: httpx.Request) -> httpx.Response:
+        return await self.http.send(request)
+
+    @contextmanager
+    def reaching(self, method: str) -> Iterator[None]:
+        """Turns the network's failures into ours."""
+        try:
+            yield
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout) as error:
+            raise Unavailable(f"{self.label} cannot be reached. Try again shortly.") from error
+        except httpx.RequestError as error:
+            raise _in_doubt(method, f"{self.label} stopped answering.") from error
+
+    def words(self, response: httpx.Response) -> str:
+        """What a refusal says, masked."""
+        said: str = self._mask(_words(response))
+        return said
+
     def failure(self, response: httpx.Response) -> PatchbayError:
         """Only the service's own words can refuse for good: a proxy's say nothing about the call."""
-        status, method, words = response.status_code, response.request.method, self._mask(_words(response))
+        status, method, words = response.status_code, response.request.method, self.words(response)
         if status == 429:
             wait = response.headers.get("Retry-After", "")
             return Unavailable(f"{self.label} is busy. Try again shortly.", int(wait) if wait.isdecimal() else 0)
@@ -120,7 +137,7 @@ class Service:
         return self.rejection(response)
 
     def rejection(self, response: httpx.Response) -> Rejected:
-        words = plain(self._mask(_words(response)), 1000) or f"HTTP {response.status_code}"
+        words = plain(self.words(response), 1000) or f"HTTP {response.status_code}"
         return (Missing if response.status_code == 404 else Rejected)(f"{self.label} says: {words}", response)
 
 

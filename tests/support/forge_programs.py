@@ -1,0 +1,20 @@
+"""What the forges' tests and the demo need. Run as a module, it installs what is missing."""
+
+from gateway.cli.install import advice, install, ways_to_install
+from gateway.contracts.programs import Program
+from gateway.toolkit.programs import find
+
+GITEA = Program("Gitea", ("gitea",), conda="gitea=1.25.5")
+
+
+def provide(program):
+    if not find(program):
+        if not (ways := ways_to_install(program)):
+            raise SystemExit(f"This needs {program.label}. {advice(program)}")
+        print(f"Installing {program.label} from {ways[0].source}")
+        install(program, ways[0])
+    return find(program)
+
+
+if __name__ == "__main__":
+    provide(GITEA)
