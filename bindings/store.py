@@ -116,6 +116,10 @@ class Store:
         """One command whose reply is needed. Like a transaction, it goes on when Redis is full."""
         return await self._write(args=command)
 
+    async def has_used(self, key: str) -> bool:
+        """Whether `Transaction.once` has been given it."""
+        return bool(await self.redis.exists(f"once:{key}"))
+
     async def get(self, model: type[V], key: str) -> V | None:
         raw = await self.redis.get(key)
         return model.from_json(raw) if raw else None

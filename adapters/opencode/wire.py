@@ -53,8 +53,6 @@ def step(part: Json, folder: str) -> Step | None:
     output, exit_code = state.get("error", ""), None
     if kind == "command" and state["status"] == "completed":
         output, exit_code = state["output"].removeprefix("(no output)"), state["metadata"].get("exit")
-    elif tool.endswith("create_pull_request") and state["status"] == "completed":
-        output = "\n".join(re.findall(r"https?://[^\s\"]{1,300}/pulls?/\d+", state["output"])[:1])
     if len(output) > OUTPUT_KEPT:  # from a line's start, so that no secret is cut in half and missed by the mask
         output = output[-OUTPUT_KEPT:].partition("\n")[2]
     return Step(

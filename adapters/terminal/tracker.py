@@ -43,7 +43,7 @@ class ConversationTracker:
         if card.kind == "status":
             # More than "Done" under a builder's name: the steps, or whose prompt it was.
             return not card.live and any(line.startswith(("- ", "> ")) for line in card.text.splitlines())
-        return card not in (before, RECEIPT)
+        return card not in (before, RECEIPT) and not (card.kept_current and event.id in self._printed)
 
     def left_to_print(self, event: MessageEvent) -> Card:
         """A check's result is added to an answer's footer, which must not bring the answer and its files again."""

@@ -21,6 +21,7 @@ from gateway.contracts.agent import Agent
 from gateway.contracts.channel import Channel, Channels
 from gateway.contracts.cli import Config
 from gateway.contracts.digest import Contribution
+from gateway.contracts.forge import Forge
 from gateway.contracts.requests import Decision
 from gateway.contracts.settings import Section, Settings
 from gateway.delivery.decisions import DecisionSender, Recipient, Recipients
@@ -30,7 +31,9 @@ from gateway.intake.router import Router
 from gateway.people.enrolment import Enrolment
 from gateway.projects.checks.runner import CheckRunner
 from gateway.projects.openclaw import OpenClawBindings
-from gateway.projects.pulls import Pulls
+from gateway.projects.pulls.branches import Forges
+from gateway.projects.pulls.following import PullFollower
+from gateway.projects.pulls.reports import PullReports
 from gateway.projects.ready.file_secrets import FileSecrets
 from gateway.projects.rehearsals.rehearser import Rehearser
 from gateway.projects.setup_runner import SetupRunner
@@ -72,12 +75,13 @@ class Assembly:
         settings, wakeups = config.settings, Wakeups(store)
         self.channels: dict[str, Channel] = {}
         self._contributions: dict[str, Contribution] = {}
+        self._forges: dict[str, Forge] = {}
         self._recipients: dict[str, Recipient] = {}
         self.parts = parts = Parts(
             {type(section): section for _, section in settings if isinstance(section, Section)}
             | {Settings: settings, Store: store, Masker: mask, Wakeups: wakeups, Tokens: Tokens(store, holder)}
             | {Channels: self.channels, Contributions: self._contributions, Recipients: self._recipients}
-            | {Leases: Leases(store, wakeups, holder, settings.timing.lease)}
+            | {Forges: self._forges, Leases: Leases(store, wakeups, holder, settings.timing.lease)}
         )
         self.routes: list[web.RouteDef] = []
         self.jobs: dict[str, Job] = {
@@ -110,7 +114,8 @@ class Assembly:
         self._lead("project list", parts[ListWatcher].watch)
         if settings.openclaw.config:
             self._lead("openclaw", parts[OpenClawBindings].keep)
-        self._lead("pull requests", parts[Pulls].follow)
+        self._lead_part("pull requests", PullFollower, {})
+        self._lead("proposals", parts[PullReports].serve)
         self._lead("checks", parts[CheckRunner].run)
         self._lead("setups", lambda lease: parts.within({Lease: lease})[SetupRunner].run())
         self._lead("rehearsals", lambda lease: parts.within({Lease: lease})[Rehearser].run())
@@ -147,6 +152,7 @@ class Assembly:
             secrets = None if channel.name == API_CHANNEL else self.parts[Tickets]
             given = {Channel: channel, UnconfirmedSends: unconfirmed, Tickets | None: secrets}
             self._lead_part(f"channel:{channel.name}", Sender, given)
+        self._forges |= {forge.label: forge for forge in offer.forges}
         if offer.digest:
             self._contributions[name] = offer.digest
         if offer.on_decision:
@@ -159,7 +165,9 @@ class Assembly:
 
         self.jobs[name] = partial(self.parts[Leases].lead, name, informed)
 
-    def _lead_part(self, name: str, kind: type[AgentWorker | Sender | Router | DecisionSender], given: Given) -> None:
+    def _lead_part(
+        self, name: str, kind: type[AgentWorker | Sender | Router | DecisionSender | PullFollower], given: Given
+    ) -> None:
         """It is made afresh for each term of its lease."""
         self._lead(name, lambda lease: self.parts.within({**given, Lease: lease})[kind].run())
 

@@ -18,7 +18,7 @@ from gateway.contracts.people import Person, Role
 from gateway.contracts.requests import Ask
 from gateway.contracts.settings import Settings
 from gateway.delivery.failures import report_bounce
-from gateway.projects.pulls import Pulls
+from gateway.projects.pulls.reports import PullReports
 from gateway.sessions.access import Access
 from gateway.sessions.agents import Agents
 from gateway.sessions.health import HealthReport
@@ -63,7 +63,7 @@ class AdapterHost(Component):
     _notices: Notices
     _starter: SessionStarter
     _prompts: Prompts
-    _pulls: Pulls
+    _pull_reports: PullReports
     _name: AdapterName
 
     @property
@@ -118,7 +118,7 @@ class AdapterHost(Component):
 
     async def report_pull(self, url: str, state: Literal["open", "merged", "closed"], branch: str) -> None:
         async with self._writing() as tx:
-            await self._pulls.report(tx, url, state, branch)
+            self._pull_reports.report(tx, url, state, branch)
 
     async def changed(self, *commands: str) -> None:
         async with self._writing() as tx:

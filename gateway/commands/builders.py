@@ -17,6 +17,8 @@ from gateway.projects.git import Git, RepoState
 from gateway.projects.names import as_argument, matching, pick_repo, repo_name
 from gateway.projects.orchestrator import NAME, Orchestrator
 from gateway.projects.origins import leftovers, origin_notes
+from gateway.projects.pulls.cards import summary
+from gateway.projects.pulls.records import Pull, Pulls, look_soon
 from gateway.projects.pushing import Pusher
 from gateway.projects.ready.setups import Setups
 from gateway.projects.ready.worktrees import Worktrees
@@ -42,6 +44,7 @@ class BuilderCommands(Component):
     _git: Git
     _standings: Standings
     _pusher: Pusher
+    _pulls: Pulls
     _builder_sessions: BuilderSessions
     _builder_starter: BuilderStarter
     _builder_cleaner: BuilderCleaner
@@ -80,7 +83,8 @@ class BuilderCommands(Component):
             states, checks, caveat = [], lambda *_: "", f"⚠️ {error} The repositories cannot be shown."
         if not builders:
             return Card(text=f"{caveat} No builders. Start one with `!builder start ID`.".strip(), footer=footer)
-        rows = await together(*(self._row(builder, states, checks) for builder in builders))
+        pulls = await self._pulls.all()
+        rows = await together(*(self._row(builder, states, checks, pulls) for builder in builders))
         return Card(text=caveat, rows=tuple(rows), footer=footer)
 
     async def add(self, call: Call) -> Card:
@@ -134,8 +138,9 @@ class BuilderCommands(Component):
         if not rows:
             add = code(f"!builder add REPO {as_argument(builder.name)}")
             raise Refused(f"{code(builder.name)} has no repository. Give it one with {add}.")
+        look_soon(call.tx, builder.name)
         checked = await self._standings.lines(builder=builder.name)
-        return Card(text=f"{code(builder.name)}:", rows=(*rows, *(Row(text=line) for line in checked)))
+        return Card(text=f"{code(builder.name)}:", rows=(*rows.values(), *(Row(text=line) for line in checked)))
 
     async def stop(self, call: Call) -> Card:
         builder = await self._builder_sessions.named(call, call.text)
@@ -162,16 +167,27 @@ class BuilderCommands(Component):
         call.confirm(f"Send this to the orchestrator?\n{fence(call.text)}", implied=True)
         await self._prompts.forward(call, call.text, to=await self._orchestrator.session_to_prompt())
 
-    async def _row(self, builder: Builder, repos: Iterable[RepoState], checks: Labels) -> Row:
+    async def _row(self, builder: Builder, repos: Iterable[RepoState], checks: Labels, pulls: Iterable[Pull]) -> Row:
         state, activity = await self._activity(builder)
         own = [repo for repo in repos if repo.builder == builder.name]
+        lines = [dotted(_repo_line(repo), checks(builder.name, repo.repo)) for repo in own]
+        latest = {
+            pull.tips[0].repo if pull.tips else pull.url: pull
+            for pull in sorted(pulls, key=lambda pull: pull.state == "open")
+            if pull.builder == builder.name
+        }
+        lines += (
+            dotted(pull.link, summary(pull))
+            for pull in latest.values()
+            if pull.state != "open" or pull.name or pull.problem
+        )
         return Row(
             text=f"{code(builder.name)} {activity}",
             state=state,
             session=builder.session,
             more=f"files {builder.session}",
             menu=_menu(builder),
-            rows=tuple(Row(text=dotted(_repo_line(repo), checks(builder.name, repo.repo))) for repo in own),
+            rows=tuple(Row(text=line) for line in lines),
         )
 
     async def _activity(self, builder: Builder) -> tuple[State, str]:
@@ -194,6 +210,7 @@ def _menu(builder: Builder) -> tuple[Action, ...]:
     return (
         Action(label="Prompt…", command=f"to {name}", asks=f"What should {builder.name} do?"),
         Action(label="Push its branches", command=f"builder sync {name}"),
+        Action(label="Pull requests", command=f"pr {name}"),
         Action(label="Stop", command=f"builder stop {name}", style="danger"),
         Action(label="Clean up", command=f"builder cleanup {name}"),
     )

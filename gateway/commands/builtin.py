@@ -18,6 +18,7 @@ from gateway.commands.ideas import IdeaCommands
 from gateway.commands.lists import ListCommands
 from gateway.commands.people import PeopleCommands
 from gateway.commands.projects import ProjectCommands
+from gateway.commands.pulls import PullCommands
 from gateway.commands.queued import QueuedCommands
 from gateway.commands.repos import RepoCommands
 from gateway.commands.requests import RequestCommands
@@ -38,7 +39,7 @@ class Group(Protocol):
 GROUPS: tuple[type[Group], ...] = (
     *(TurnCommands, QueuedCommands, RequestCommands, SessionCommands, HandoffCommands),
     *(ChangeCommands, UndoCommands, DiffCommands, FileCommands, ListCommands),
-    *(IdeaCommands, ProjectCommands, BuilderCommands, CheckCommands, ReviewCommands, ChatCommands),
+    *(IdeaCommands, ProjectCommands, BuilderCommands, CheckCommands, PullCommands, ReviewCommands, ChatCommands),
     *(DigestCommands, ScheduleCommands, SpendingCommands, FetchCommands),
     *(RepoCommands, SetupCommands),
     *(PeopleCommands, HelpCommands, GeneralCommands, AuditCommands),

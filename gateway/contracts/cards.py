@@ -100,6 +100,8 @@ class Card(Value):
     """A status that is still running, or a request that is still open: an edit will follow."""
     news: bool = False
     """A status that people must see, even where that takes a new message."""
+    kept_current: bool = False
+    """It is edited to stay true. Where it cannot be, a change to it is worth no new message."""
     draft: Draft | None = None
     """For a client to put back where it was typed. Only the conversation that it came from gets it."""
 

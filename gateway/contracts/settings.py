@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Callable
 from datetime import time
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import (
@@ -159,7 +159,11 @@ class Projects(Section):
     checks_at_once: int = Field(2, gt=0, description="Checks that run at the same time. The rest wait their turn.")
     rehearse: bool = Field(True, description="Try builders' branches together when idle, and tell owners what clashes.")
     check_list_every: float = Field(30, gt=0, description="Seconds between looks at the project list.")
-    check_pulls_every: float = Field(600, gt=0, description="Seconds between looks at open pull requests.")
+    check_pulls_every: float = Field(60, gt=0, description="Seconds between looks at pull requests.")
+    repair: Annotated[Literal["ask", "auto"], BeforeValidator(lambda value: str(value).strip().lower())] = Field(
+        "ask",
+        description="With `auto`, a pull request's red checks, reviews and conflicts go to its builder without `Fix`.",
+    )
 
     @field_validator("init_arguments", "cleanup_arguments")
     @classmethod

@@ -20,7 +20,8 @@ from gateway.projects.drafts.words import says_nothing
 from gateway.projects.git import Git
 from gateway.projects.orchestrator import Orchestrator
 from gateway.projects.projects import GATES, Projects, label
-from gateway.projects.pulls import Pulls
+from gateway.projects.pulls import cards as pull_cards
+from gateway.projects.pulls.records import Pulls
 from gateway.sessions.agents import Agents
 from gateway.sessions.finder import SessionFinder
 from gateway.sessions.health import HealthReport
@@ -82,7 +83,7 @@ class DigestGatherer(Component):
             "Builders": [item async for item in self._idle_builders(projects, latest)],
             "Changed": await self._changes(projects),
             "In progress": [*[item async for item in self._in_progress()], *await self._without_a_builder(projects)],
-            "Pull requests": await self._open_pulls(),
+            "Pull requests": await self._pull_requests(),
             "Trouble": await self._trouble(),
         }
         spent = sum(ended.cost for ended in (recent if self._is_owner else mine))
@@ -241,12 +242,17 @@ class DigestGatherer(Component):
             if project.status == "implementing" and not project.archived and project.id not in built
         ]
 
-    async def _open_pulls(self) -> list[Item]:
-        items = []
-        for pull in reversed(await self._pulls.all() if self._is_owner else []):
-            if pull.state == "open" and await self._builders.get(pull.builder):
-                text = f"{pull.link} from {code(pull.builder)}, open for {duration(self._now - pull.at)}"
-                items.append(Item(text=text, standing=pull.url))
+    async def _pull_requests(self) -> list[Item]:
+        items, builders = [], {builder.name: builder for builder in await self._builders.all()}
+        for pull in reversed(await self._pulls.all()):
+            builder, is_open = builders.get(pull.builder), pull.state == "open"
+            is_current = bool(builder and (pull.name or pull.problem)) if is_open else pull.changed_at > self._since
+            if is_current and (self._is_owner or (builder and await self._visible(builder.session))):
+                text = f"{pull.link} from {code(pull.builder)}: {pull_cards.summary(pull)}"
+                actions = pull_cards.actions(pull, may_merge=self._is_owner)
+                replies = [(each.label.split()[0].lower(), each.command) for each in actions]
+                replies += [("show", f"pr {pull.name} @{pull.id}.now")] * bool(replies)
+                items.append(Item(text=text, replies=tuple(replies), standing=derive_id(text) if is_open else ""))
         return items
 
     async def _trouble(self) -> list[Item]:

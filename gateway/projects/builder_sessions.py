@@ -144,7 +144,7 @@ class BuilderSessions(Component):
             *(f"The {kind} is at {root}/{path}" for kind, path in project.files.items()),
             "Do not edit the project list, the repositories under repos/, or other builders' folders.",
             "When the work is ready, commit it, push, and open a pull request for each repository that you changed. "
-            "Leave merging to a person.",
+            "If you have no tool for that, say so: a person can have them opened. Leave merging to a person.",
             *(
                 f"Pull requests for the repository {repo} go to {base}."
                 for repo, base in (await self._repos.read()).having("base").items()

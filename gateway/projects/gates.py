@@ -5,7 +5,7 @@ from contextlib import suppress
 from bindings.builders import BuilderStore
 from bindings.projects import FINISHED, Project, is_next_step, set_repos
 from bindings.store import DAY, Store
-from gateway.contracts.cards import Card
+from gateway.contracts.cards import Action, Card
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
 from gateway.projects.checks.standing import Standings
@@ -19,7 +19,7 @@ from gateway.projects.git import Git
 from gateway.projects.names import pick_repo
 from gateway.projects.orchestrator import Orchestrator
 from gateway.projects.projects import GATES, Projects, label
-from gateway.projects.pulls import Pulls, version_of_pulls
+from gateway.projects.pulls.records import Pulls, version_of_pulls
 from gateway.projects.start import BuilderStarter
 from gateway.projects.start_request import StartRequest
 from gateway.projects.summary import ProjectSummaries
@@ -172,16 +172,25 @@ class Gates(Component):
         if status != project.status:
             await self._projects.move(project, status, call.person.name)
         builders, advice = await self._builders.all(project.id), ""
-        if status in FINISHED and builders:
+        cleanups: tuple[Action, ...] = ()
+        if status in (*FINISHED, "committed") and builders:
             commands = " and ".join(code(f"!builder cleanup {builder.name}") for builder in builders)
             advice = f" When you are ready, remove its builder{'s' if builders[1:] else ''} with {commands}."
+            cleanups = tuple(
+                Action(
+                    label=f"Clean up {each.name}" if builders[1:] else "Clean up",
+                    command=f"builder cleanup {each.name}",
+                )
+                for each in builders
+            )
         elif status in ("planned", "implementing") and not builders:
             where = f", in {', '.join(map(code, project.repos))}," if project.repos else ""
             advice = f" Start on it{where} with `!builder start {project.id}`."
         step = None if builders else next_step(project.but(status=status))
         now = "is" if status == project.status else "is now"
         text = paragraphs(f"{label(project)} {now} {plain(status)}.{advice}", await self._checks(project, status))
-        return Card(text=text, actions=(step,) if step else ())
+        footer = "Or reply “clean up”" * (len(cleanups) == 1)
+        return Card(text=text, footer=footer, actions=(step,) if step else cleanups)
 
     async def _moving(self, project: Project, status: str) -> str:
         if status == project.status:

@@ -106,14 +106,6 @@ class OtherWork(Value):
     commits: int
 
 
-class Tip(Value):
-    repo: str
-    branch: str
-    commit: str
-    base: str
-    address: str
-
-
 class Git:
     def __init__(self, orchestrator: Orchestrator, settings: Projects) -> None:
         self._orchestrator, self._settings = orchestrator, settings
@@ -197,14 +189,6 @@ class Git:
 
     async def sync(self, builder: str) -> list[Push]:
         return _read(Push, await self._orchestrator.rows("sync", builder, lane=builder))
-
-    async def tips(self, builder: str) -> list[Tip]:
-        return _read(Tip, await self._orchestrator.rows("tips", builder))
-
-    async def pull_state(self, url: str, builder: str, tips: Iterable[Tip]) -> str:
-        """`open`, `merged` or `closed`."""
-        arguments = [part for tip in tips for part in (tip.repo, tip.branch, tip.commit, tip.base)]
-        return (await self._orchestrator.run("merged", url, builder, *arguments)).strip().lower()
 
     async def _make(self, builder: str, *arguments: str) -> None:
         try:

@@ -76,15 +76,16 @@ class Pusher(Component):
             await self._store.commit(tx)
         return rewrites
 
-    async def push(self, builder: str, rewrites: tuple[Rewrite, ...]) -> tuple[Row, ...]:
+    async def push(self, builder: str, rewrites: tuple[Rewrite, ...]) -> dict[str, Row]:
+        """What became of each repository."""
         replaced = {each.repo: await self._replace(builder, each) for each in rewrites if each.verdict == "own"}
-        by_repo, rows = {each.repo: each for each in rewrites}, []
+        by_repo, rows = {each.repo: each for each in rewrites}, {}
         for push in await self._git.sync(builder):
             push = self._mask(push.but(**replaced.get(push.repo, {})))
             left = f" {count(push.uncommitted, 'file')} uncommitted, and so not included." if push.uncommitted else ""
             result = _result(builder, push, by_repo.get(push.repo))
-            rows.append(Row(text=f"{repo_name(push.repo, builder)} {result}.{left}"))
-        return tuple(rows)
+            rows[push.repo] = Row(text=f"{repo_name(push.repo, builder)} {result}.{left}")
+        return rows
 
     async def _replace(self, builder: str, rewrite: Rewrite) -> dict[str, str]:
         arguments = builder, rewrite.repo, rewrite.remote, rewrite.branch, rewrite.old, rewrite.new

@@ -6,7 +6,8 @@ from gateway.contracts.cards import Action, Card, Document, Row
 from gateway.projects.checks.standing import Standings
 from gateway.projects.drafts.documents import kind_to_read, next_step
 from gateway.projects.projects import Change, Projects, label
-from gateway.projects.pulls import Pulls
+from gateway.projects.pulls.cards import summary
+from gateway.projects.pulls.records import Pulls
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, paragraphs, plain
 from gateway.toolkit.wording import ago, dotted
@@ -25,7 +26,10 @@ class ProjectSummaries(Component):
         for builder in await self._builders.all(project.id):
             rows.append(f"Builder: {code(builder.name)}{', stopped' if builder.stopped else ''}")
         rows += await self._standings.lines(project=project.id)
-        rows += [f"Pull request: {pull.link}, {pull.state}" for pull in await self._pulls.all(project.id)]
+        rows += [
+            f"{'Branch' if pull.is_only_a_branch else 'Pull request'}: {pull.link}, {summary(pull)}"
+            for pull in await self._pulls.all(project.id)
+        ]
         rows += map(describe_change, (await self._projects.changes(project.id))[-4:])
         heading = dotted(label(project), plain(project.status), plain(project.priority), plain(project.category))
         following = next((status for status in STATUSES if is_next_step(project.status, status)), "")

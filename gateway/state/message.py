@@ -99,7 +99,8 @@ class Message:
     @property
     def news(self) -> str:
         """Most statuses only say that work goes on, and the turn's ending is a message of its own."""
-        return "" if self.card.kind == "status" and not self.card.news else derive_id(self.stored_card)
+        card = self.card
+        return "" if card.kept_current or (card.kind == "status" and not card.news) else derive_id(self.stored_card)
 
     def outgoing(self, name: str, part: Card) -> Outgoing:
         envelope, copy = self.envelope, f"-{self.progress.copies}" if self.progress.copies else ""
@@ -152,7 +153,8 @@ class Message:
     def mark_sent(self, tx: Transaction) -> None:
         tx.do("HSET", self.envelope.key, "state", "sent")
         self.save(tx, failing_since=0, at=time.time())
-        tx.do("EXPIRE", self.envelope.key, KEEP_UNFINISHED if self.card.live else KEEP_SENT)
+        card = self.card
+        tx.do("EXPIRE", self.envelope.key, KEEP_UNFINISHED if card.live or card.kept_current else KEEP_SENT)
 
     def let_go_of_files(self, tx: Transaction, outbox: Outbox) -> None:
         """If it is sent by then, and has not been changed meanwhile."""

@@ -19,7 +19,7 @@ from gateway.contracts.settings import Settings
 from gateway.projects.changes.footprints import Footprints
 from gateway.projects.checks.queue import CheckQueue
 from gateway.projects.drafts.drafters import Drafters
-from gateway.projects.pulls import Pulls
+from gateway.projects.pulls.records import look_soon
 from gateway.projects.ready.file_secrets import FileSecrets
 from gateway.projects.transfer.linked_files import LinkedFiles
 from gateway.sessions.access import Access
@@ -64,7 +64,6 @@ class TurnLife(Component):
     _secrets: FileSecrets
     _linked_files: LinkedFiles
     _files: TurnFiles
-    _pulls: Pulls
     _drafters: Drafters
     _checks: CheckQueue
     _enforcer: CapEnforcer
@@ -234,11 +233,12 @@ class TurnLife(Component):
         self._sessions.update(tx, session, **({"cursor": snapshot.cursor} if snapshot.cursor else {}))
         self._history.add(tx, session, past)
         self._history.count(tx, turn, past)
+        if session.kind == "builder":
+            look_soon(tx, session.name)
         await add_each(
             tx,
             turn,
             lambda own: self._relay.expire(own, turn),
-            lambda own: self._pulls.notice(own, session, past),
             lambda own: self._checks.notice(own, session, turn, past, live.display.audience),
             lambda own: self._backlog.settle(own, session, turn, ending, stop, live.display.audience),
             lambda own: self._assistants.wind_up(own, session, turn, past),

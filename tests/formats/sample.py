@@ -12,7 +12,7 @@ from gateway.contracts.channel import Inbound
 from gateway.contracts.errors import Hold, Refused
 from gateway.contracts.requests import Ask
 from gateway.projects.projects import Change
-from gateway.projects.pulls import Pull
+from gateway.projects.pulls.records import Pull
 from gateway.state.inbox import InboxEntry
 from gateway.state.tokens import Tokens
 from tests.support.gateway import eventually

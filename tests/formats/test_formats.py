@@ -10,7 +10,7 @@ from bindings.builders import BuilderStore, ChatAssignmentStore
 from bindings.store import FORMAT
 from gateway.contracts.agent import Snapshot
 from gateway.projects.projects import Projects
-from gateway.projects.pulls import Pulls
+from gateway.projects.pulls.records import Pulls
 from gateway.sessions.turn import Turn
 from gateway.state.inbox import Inbox
 from gateway.state.tokens import Tokens

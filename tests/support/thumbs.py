@@ -31,6 +31,11 @@ class Thumb:
         self.typed += 1
         await self._say(text, reply_to, file)
 
+    async def restart(self):
+        """Kill the gateway, and start it again."""
+        self.gateway.kill()
+        await self.gateway.start()
+
     async def tap(self, post, label):
         self.taps += 1
         await self._tap(post, label)
@@ -45,6 +50,10 @@ class InSlack(Thumb):
         gateway = await make_gateway(**settings).start()
         await self.platform.connected()
         return gateway
+
+    async def restart(self):
+        await super().restart()
+        await self.platform.connected()
 
     @property
     def posts(self):
@@ -75,6 +84,10 @@ class OnBusinessNumber(InWhatsApp):
         self.platform.webhook = f"{(await gateway.start()).url}/webhooks/whatsapp"
         return gateway
 
+    async def restart(self):
+        await super().restart()
+        self.platform.webhook = f"{self.gateway.url}/webhooks/whatsapp"
+
     async def _tap(self, post, label):
         await self.platform.press(post, label)
 
@@ -85,7 +98,15 @@ class OnLinkedDevice(InWhatsApp):
     async def start(self, make_gateway, **settings):
         gateway = make_gateway(slack=None, people=PEOPLE, **settings)
         self.platform.link(gateway.state_dir / "whatsapp")
-        return await gateway.start_here({"whatsapp": (self.platform.adapter(), WhatsAppSettings(send_every=0))})
+        return await gateway.start_here(self._adapters())
+
+    async def restart(self):
+        """The stand-in for the device lives in this process, so the gateway is stopped and not killed."""
+        await self.gateway.stop()
+        await self.gateway.start_here(self._adapters())
+
+    def _adapters(self):
+        return {"whatsapp": (self.platform.adapter(), WhatsAppSettings(send_every=0))}
 
     async def _tap(self, post, label):
         word = "yes" if label == "Confirm" else label

@@ -88,6 +88,13 @@ class Standings(Component):
             return ["The checks are unknown, as the workspace cannot be read"]
         return [_gate_line(name, each) for name, repos in standings.items() for each in repos]
 
+    async def of_files(self, repo: str, folder: str, snapshot: str) -> str:
+        """The verdict for a git tree, such as a commit's. Empty if the repository has no check."""
+        if not (tree := await self._trees.holding(repo, folder, snapshot)):
+            return ""
+        result = result_for(tree, await self._results.of(tree))
+        return result.verdict if result and result.lasts else "unknown"
+
     async def _of_trees(self, session: Session, trees: list[Tree]) -> list[Standing]:
         return list(await together(*(self._of_tree(session, tree) for tree in trees)))
 

@@ -80,6 +80,11 @@ class Trees(Component):
         rows = await self._orchestrator.rows("trees", *snapshot_of(""), names, *folders) if names else []
         return [_trees([row[1:] for row in rows if row[0] == str(n)], repos, self._mask) for n in range(len(folders))]
 
+    async def holding(self, repo: str, folder: str, snapshot: str) -> Tree | None:
+        """That folder as it would be with exactly those files. None if the repository has no check."""
+        command = (await self._repos.get(repo)).check
+        return Tree(repo, ".", folder, command, self._mask(command), (), snapshot) if command.strip() else None
+
     async def movement(self, old: Tree, new: Tree) -> Movement:
         with suppress(Refused):
             rows = await self._orchestrator.rows("moved", *snapshot_of(old.folder), old.snapshot, new.snapshot)

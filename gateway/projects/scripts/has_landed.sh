@@ -1,6 +1,6 @@
 # Goes before the scripts that ask whether work is in its base.
 
-# TIP BASE: merged as it is, rebased, or squashed into one commit. It exits if it cannot tell.
+# TIP BASE: merged as it is, rebased, or squashed into one commit. It exits if git cannot tell.
 has_landed() {
   ! git merge-base --is-ancestor "$1" "$2" || return 0
   unmatched=$(git cherry "$2" "$1") || exit

@@ -1,26 +1,14 @@
-# URL BUILDER [REPOSITORY BRANCH TIP BASE]...: prints OPEN, MERGED or CLOSED for a pull request.
-if command -v gh >/dev/null && gh pr view "$1" --json state --jq .state 2>/dev/null; then exit 0; fi
-builder=$2 && shift 2
+# BUILDER FOLDER [COMMIT BASE]: prints "merged" if the base has that commit's work. Without one, it fetches.
+# uses: has_landed
+cd "$builders/$1/$2" 2>/dev/null || cd "$(source_of "$2")"
+if [ $# = 2 ]; then
+  for each in $({ remote || :; home_remote; base | cut -s -d / -f 1 | grep -xF "$(git remote)" || :; } | sort -u); do
+    fetch() { git fetch --quiet --no-prune --no-recurse-submodules "$each"; }
+    fetch 2>/dev/null || { sleep 1 && fetch; } # another fetch may hold a branch's lock
+  done
+  exit
+fi
 
-# Merged as it is, rebased, or squashed into one commit.
-has_landed() {
-  git merge-base --is-ancestor "$1" "$2" && return
-  commits=$(git cherry "$2" "$1") || return
-  case $commits in *+*) ;; *) return 0 ;; esac
-  whole=$(git -c user.name=Patchbay -c user.email=patchbay@localhost -c commit.gpgSign=false \
-    commit-tree "$1^{tree}" -p "$(git merge-base "$1" "$2")" -m squashed) || return
-  git cherry "$2" "$whole" | grep -q '^-'
-}
-
-is_merged() (
-  cd "$builders/$builder/$1" 2>/dev/null || cd "$(source_of "$1")" || exit
-  git fetch --quiet "$(remote)" 2>/dev/null || :
-  tip=$(git rev-parse --quiet --verify "refs/heads/$2" || echo "$3")
-  has_landed "$tip" "$4" || has_landed "$tip" "$4@{upstream}"
-)
-
-state=OPEN
-while [ $# -gt 0 ]; do
-  if is_merged "$@" 2>/dev/null; then state=MERGED && shift 4; else state=OPEN && break; fi
-done
-echo "$state"
+is_commit "$3" || fail "The commit $3 is gone."
+is_commit "$4" || fail "The base $4 is gone."
+if has_landed "$3" "$4" || { is_commit "$4@{upstream}" 2>/dev/null && has_landed "$3" "$4@{upstream}"; }; then echo merged; fi

@@ -8,6 +8,8 @@ from gateway.projects.changes.diffs import Diffs
 from gateway.projects.changes.marks import Marks
 from gateway.projects.git import Git
 from gateway.projects.orchestrator import Orchestrator
+from gateway.projects.pulls.branches import Branches
+from tests.gateway.projects.proposing import Proposing
 from tests.support.workspace import go_task
 
 
@@ -24,6 +26,17 @@ class Direct(Orchestrator):
 def ops(site):
     """The scripts, with no gateway around them."""
     return Git(Direct(site), Settings().projects)
+
+
+@pytest.fixture
+def branches(site):
+    return Branches({}, Direct(site))
+
+
+@pytest.fixture
+async def proposing(start, site, gitea):
+    """Starts a gateway whose repositories are on Gitea. Keyword arguments go into `[projects]`."""
+    return lambda **options: Proposing(site).launch(start, options.pop("forge", gitea), **options)
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import pytest
 
 from bindings.store import Store, Transaction
-from gateway.projects.pulls import Pull
+from gateway.projects.pulls.records import Pull
 from tests.bindings.projects.lists import entry
 from tests.gateway.projects.test_lifecycle import PULL
 from tests.support.gateway import eventually, words

@@ -3,28 +3,17 @@
 import json
 
 from bindings.store import Store, Transaction
-from gateway.contracts.events import Step
-from gateway.projects.pulls import Pull, opened_in
+from gateway.projects.pulls.records import Pull
 from tests.support.chat import Chat
-from tests.support.gateway import eventually
 from tests.support.model import bash, script
 from tests.support.workspace import git
 
 PULL = "https://forge.example/acme/ai-dev/pull/7"
 
 
-def stand_in_gh(folder, state=None):
-    """It prints what gh prints. With no `state` it is not logged in."""
-    view = f"echo {state}" if state else "echo 'gh auth login' >&2; exit 4"
-    (folder / "gh").write_text(f'#!/bin/sh\ncase "$1 $2" in "pr create") echo {PULL} ;; *) {view} ;; esac\n')
-    (folder / "gh").chmod(0o755)
-    return folder / "gh"
-
-
 async def test_a_project_goes_from_planned_to_integrated_with_two_builders(
     make_gateway, slack, site, model, opencode, tmp_path
 ):
-    stand_in_gh(tmp_path)
     await make_gateway(projects={"check_pulls_every": 0.3}).start_here()
     await slack.connected()
     group, dm = Chat(slack, "CDEV"), Chat(slack, "DSAM")
@@ -50,11 +39,10 @@ async def test_a_project_goes_from_planned_to_integrated_with_two_builders(
     assert "Keep /v1 stable." in json.dumps(model.requests[-1]["body"])
 
     work = "cd ai-dev && echo 'one' > api.txt && git add . && git commit -qm API && echo draft > notes.txt"
-    opening = {"tools": [bash(work), bash(f"PATH={tmp_path}:$PATH gh pr create --fill")]}
+    opening = {"tools": [bash(work)]}
     await dm.say(f"!to gateway {script(opening, {'text': 'Opened it.'})}")
     assert (await dm.shows("Opened it.")).text.startswith("**0012-slack-gateway**")
     assert "Keep /v1 stable." in json.dumps(model.requests[-1]["body"])
-    await slack.until(lambda: [post for post in slack.posts("CDEV") if post.buttons == ["Undo"]])
     assert "`ai-dev/api.txt` +1 −0" in await dm.ask("!changes gateway")
     assert "1 uncommitted · 1 ahead" in await dm.ask("!builders")
 
@@ -91,21 +79,6 @@ async def test_a_project_goes_from_planned_to_integrated_with_two_builders(
     print(slack.workspace.transcript().replace("\\n", "\n"))
 
 
-async def test_undo_takes_back_what_a_pull_request_did_and_gh_is_asked_when_it_is_there(make_gateway, site, opencode):
-    gh = stand_in_gh(opencode.programs, "MERGED")
-    try:
-        terminal = await (await make_gateway(projects={"check_pulls_every": 0.3}).start_here()).terminal()
-        await terminal.ask("!builder start 12 --idle")
-        await terminal.ask(f"!to 12 {script({'tools': [bash('gh pr create')]})}")
-        assert "as committed?" in (await terminal.open_request()).text
-    finally:
-        gh.unlink()
-    [undo] = [action for card in terminal.cards("notice") for action in card.actions]
-    assert "is now implementing" in await terminal.say(f"!{undo.command}")
-    assert "nothing to undo" in await terminal.say(f"!{undo.command}")
-    await eventually(lambda: site.list_changes() == ["-    status: planned", "+    status: implementing"])
-
-
 async def test_a_merge_from_before_a_project_was_implemented_is_asked_about_then(make_gateway, plain_shell):
     gateway, tx = await make_gateway(projects={"check_pulls_every": 0.1}).start_here(), Transaction()
     tx.put(f"pull:{PULL}", Pull(url=PULL, project="0012", builder="0012-gone", at=0, state="merged"), 60)
@@ -115,13 +88,3 @@ async def test_a_merge_from_before_a_project_was_implemented_is_asked_about_then
     await terminal.ask("!project 12 status implementing")
     await terminal.ask("!project 12 status implemented")
     assert "as committed?" in (await terminal.open_request()).text
-
-
-def test_only_a_tool_that_made_a_pull_request_counts():
-    def ran(command, output=PULL, code=0):
-        return Step(id=command, kind="command", target=command, state="done", exit_code=code, output=output)
-
-    heredoc = "git push && gh pr create --title 'A' --body \"$(cat <<'EOF'\nIt's done\nEOF\n)\""
-    assert opened_in([ran(heredoc, f"Creating pull request\n\n{PULL}\n")]) == [PULL]
-    assert opened_in([ran(f"echo gh pr create; echo {PULL}"), ran("gh pr view"), ran("gh pr create", code=1)]) == []
-    assert opened_in([ran("gh pr create --dry-run", f"Body: see {PULL} too")]) == []

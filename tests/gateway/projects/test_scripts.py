@@ -132,10 +132,10 @@ async def test_sync_pushes_whatever_the_main_branch_is_called(ops, diffs, site):
     assert [push.result for push in await ops.sync(NAME)] == ["pushed", "pushed"]
 
 
-async def test_a_repository_without_commits_can_be_looked_at(ops, diffs, site):
+async def test_a_repository_without_commits_can_be_looked_at(ops, diffs, branches, site):
     git(site.root, "init", site.builders / NAME)
     write(site.builders / NAME, {"a.txt": "a\n"})
     assert [(state.uncommitted, state.ahead) for state in await ops.states([NAME])] == [(1, 0)]
     assert [file.path for file in (await diffs.changes(str(site.builders / NAME))).files] == ["a.txt"]
-    assert await ops.tips(NAME) == []
+    assert await branches.of([NAME]) == []
     assert await remove(ops) == {(".", "a.txt")}

@@ -171,7 +171,9 @@ async def test_a_task_that_fails_for_another_cause_than_the_hook_is_not_repeated
     assert ((site.root / "runs").read_text(), site.built()) == ("run\n", [])
 
 
-async def test_a_tasks_builder_starts_from_the_base_and_has_landed_when_that_has_its_work(by_task, ops, site, web):
+async def test_a_tasks_builder_starts_from_the_base_and_has_landed_when_that_has_its_work(
+    by_task, ops, branches, site, web
+):
     git(web, "switch", "--create", "develop")
     commit(web, {"next.txt": ""})
     git(web, "push", "origin", "develop")
@@ -182,10 +184,10 @@ async def test_a_tasks_builder_starts_from_the_base_and_has_landed_when_that_has
     assert (app / "next.txt").exists()
 
     commit(app, {"work.txt": ""})
-    tips = await ops.tips(NAME)
-    for target, state in (("main", "open"), ("develop", "merged")):
+    [branch] = await branches.of([NAME])
+    for target, said in (("main", []), ("develop", [["merged"]])):
         git(app, "push", "origin", f"HEAD:{target}")
-        assert await ops.pull_state("none", NAME, tips) == state
+        assert await Direct(site).rows("merged", NAME, "app", branch.commit, branch.base) == said
 
 
 async def test_a_submodule_is_fetched_from_its_remote(ops, run, site, web, tree, aiohttp_server):
@@ -201,7 +203,9 @@ async def test_a_submodule_is_fetched_from_its_remote(ops, run, site, web, tree,
     assert (await ops.foresee_removal(NAME, by_task=False)).losses == []
 
 
-async def test_the_base_is_where_work_starts_and_what_it_is_measured_against(ops, diffs, site, web, tree, tmp_path):
+async def test_the_base_is_where_work_starts_and_what_it_is_measured_against(
+    ops, branches, diffs, site, web, tree, tmp_path
+):
     git(tmp_path, "clone", site.remotes / "web.git", "elsewhere")
     commit(tmp_path / "elsewhere", {"next.txt": ""})
     git(tmp_path / "elsewhere", "push", "origin", "HEAD:refs/heads/develop")
@@ -216,7 +220,7 @@ async def test_the_base_is_where_work_starts_and_what_it_is_measured_against(ops
 
     git(tree, "switch", "--create", "the-agents-own")
     commit(tree, {"work.txt": ""})
-    [state], [tip] = await ops.states([NAME]), await ops.tips(NAME)
+    [state], [tip] = await ops.states([NAME]), await branches.of([NAME])
     assert (state.ahead, state.behind, tip.base) == (1, 0, "origin/develop")
     assert len((await diffs.changes(str(tree.parent))).files) == 1
 

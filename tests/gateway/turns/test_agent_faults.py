@@ -12,7 +12,7 @@ from gateway.contracts.errors import Refused, Unavailable
 from gateway.contracts.events import Idle, Spent
 from gateway.contracts.requests import Ask
 from gateway.projects.changes.footprints import Footprints
-from gateway.projects.pulls import Pulls
+from gateway.projects.checks.queue import CheckQueue
 from gateway.sessions.access import Access
 from gateway.sessions.history import History
 from gateway.spending.enforcer import CapEnforcer
@@ -169,7 +169,7 @@ async def test_a_broken_check_fails_the_turn(memory, part, step):
     [
         (Footprints, "mark"),
         (Footprints, "measure"),
-        (Pulls, "notice"),
+        (CheckQueue, "notice"),
         (AssistantUpkeep, "wind_up"),
         (CapEnforcer, "settle"),
     ],

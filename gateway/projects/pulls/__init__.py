@@ -1,0 +1,1 @@
+"""Pull requests, from the offer to open one to what follows its merge. Read `following.py` first."""

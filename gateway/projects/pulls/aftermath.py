@@ -1,0 +1,167 @@
+"""What follows a merge: the news, the repository's own folder, the builders left behind, and the project's status."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from bindings.builders import BuilderStore
+from bindings.ids import Conversation, derive_id
+from bindings.sessions import KEEP_UNUSED
+from bindings.store import Store, Transaction
+from gateway.contracts.cards import Action, Card
+from gateway.contracts.errors import Refused
+from gateway.projects.checks.standing import Standings
+from gateway.projects.git import Git
+from gateway.projects.names import as_argument, repo_name
+from gateway.projects.orchestrator import Orchestrator
+from gateway.projects.projects import Projects, label
+from gateway.projects.pulls.branches import Branch, Branches
+from gateway.projects.pulls.cards import merged_words
+from gateway.projects.pulls.merging import Merger
+from gateway.projects.pulls.news import PullNews
+from gateway.projects.pulls.records import Pull, Pulls, version_of_pulls
+from gateway.sessions.notices import Notices
+from gateway.sessions.requests.paused import PausedCommands
+from gateway.state.activity import note_activity
+from gateway.state.inbox import Deferred
+from gateway.state.leases import Lease
+from gateway.toolkit.components import Component
+from gateway.toolkit.markdown import code, paragraphs
+from gateway.toolkit.wording import count, first_few
+
+MOST_BUTTONS = 10
+_LEFT = {"changed": "it has uncommitted changes", "diverged": "it has commits of its own"}
+
+
+class Aftermath(Component):
+    _store: Store
+    _builders: BuilderStore
+    _paused: PausedCommands
+    _notices: Notices
+    _orchestrator: Orchestrator
+    _git: Git
+    _standings: Standings
+    _projects: Projects
+    _pulls: Pulls
+    _branches: Branches
+    _news: PullNews
+    _merger: Merger
+    _lease: Lease
+
+    async def see_to(self, pulls: Sequence[Pull], branches: Sequence[Branch]) -> None:
+        """`pulls` are all of one project, or of one builder that has none."""
+        tx, merged = self._lease.transaction(), [pull for pull in pulls if pull.is_newly_merged]
+        own = [branch for branch in branches if any(_is_of(pull, branch) for pull in merged)]
+        notes = await self._bring_forward(own) if own else []
+        for pull in merged:
+            await self._news.mark_implemented(pull)
+            self._pulls.put(tx, pull.but(is_newly_merged=False))
+        if own:
+            await self._offer_syncs(tx, own, branches)
+            note_activity(tx)
+        owed = await self._without_a_pull(pulls, branches)
+        if owed or not await self._ask_if_committed(tx, pulls, notes):
+            await self._tell_merged(tx, pulls, merged, notes, owed)
+        if tx.steps:
+            await self._store.commit(tx)
+
+    async def _bring_forward(self, branches: Sequence[Branch]) -> list[str]:
+        """Returns what was left behind, and why."""
+        bases, notes = {branch.repo: branch.base for branch in branches if branch.repo}, []
+        not_fetched = await self._git.fetch(bases, bases)
+        for repo, base in bases.items():
+            try:
+                said = (await self._orchestrator.run("forward", repo, base, lane=f"fetch {repo}")).strip()
+            except Refused as error:
+                said = str(error).rstrip(".")
+            if repo in not_fetched:
+                said = f"it could not be fetched ({code(not_fetched[repo], 150)})"
+            if said:
+                folder = "The workspace" if repo == "workspace-root" else code(f"repos/{repo}")
+                notes.append(f"{folder} was left behind, as {_LEFT.get(said, said)}.")
+        return notes
+
+    async def _offer_syncs(self, tx: Transaction, merged: Sequence[Branch], branches: Sequence[Branch]) -> None:
+        """Once for a builder's commit, however many merges follow."""
+        moved, done = {(each.repo, each.base_branch) for each in merged}, {each.builder for each in merged}
+        running = {builder.name for builder in await self._builders.all() if not builder.stopped} - done
+        candidates = {each.builder for each in branches if (each.repo, each.base_branch) in moved} & running
+        pulls, behind = await self._pulls.all(), defaultdict[str, list[Branch]](list)
+        for branch in await self._branches.of(sorted(candidates)):
+            states = {pull.state for pull in pulls if _is_of(pull, branch)}
+            is_over = "merged" in states and "open" not in states
+            key = f"behind:{derive_id(branch.path, branch.commit)}"
+            if (branch.repo, branch.base_branch) in moved and branch.behind and not is_over:  # noqa: SIM102
+                if not await self._store.redis.exists(key):
+                    tx.put(key, "1", KEEP_UNUSED)
+                    behind[branch.builder].append(branch)
+        if behind:
+            id = derive_id("behind", *(each.path + each.commit for lagging in behind.values() for each in lagging))
+            await self._notices.tell(tx, id, _sync_card(behind))
+
+    async def _without_a_pull(self, pulls: Sequence[Pull], branches: Sequence[Branch]) -> list[Branch]:
+        """The project's work that has yet to be proposed."""
+        names = {each.name for each in await self._builders.all(pulls[0].project) if each.project} | {pulls[0].builder}
+        mine = (branch for branch in branches if branch.builder in names and branch.ahead)
+        return [branch for branch in mine if not any(_is_of(pull, branch) or pull.branch for pull in pulls)]
+
+    async def _ask_if_committed(self, tx: Transaction, every: Sequence[Pull], notes: Sequence[str]) -> bool:
+        pulls = [pull for pull in every if pull.state != "closed"]
+        if not pulls or any(pull.state != "merged" for pull in pulls):
+            return False
+        listed, id = await self._projects.recall(), derive_id("merged", *(pull.url for pull in pulls))
+        project = listed.get(pulls[0].project) if listed else None
+        if not project or project.status != "implemented" or await self._store.has_used(id):
+            return False
+        if not (places := await self._news.places(pulls[-1])):
+            return False
+        checks = await self._standings.for_a_gate(project=project.id)
+        title = paragraphs(f"{merged_words(pulls)} Mark {label(project)} as committed?", *notes, checks)
+        with tx.once(id, KEEP_UNUSED):
+            function = Deferred(name="mark committed", arguments=(project.id, version_of_pulls(pulls)))
+            await self._paused.propose(tx, id, title, function, places)
+        return True
+
+    async def _tell_merged(
+        self, tx: Transaction, pulls: Sequence[Pull], merged: Sequence[Pull], notes: list[str], owed: Sequence[Branch]
+    ) -> None:
+        untold = defaultdict[Conversation, list[Pull]](list)
+        for pull in merged:
+            answered_in = await self._merger.answered_in(pull)
+            for place in await self._news.places(pull):
+                untold[place] += [pull] * (place != answered_in)
+        actions: tuple[Action, ...] = ()
+        if owed:
+            names = first_few([repo_name(each.folder, each.builder) for each in owed], 5)
+            notes = [*notes, f"{names} still has work to propose. See {code(f'!pr {as_argument(owed[0].builder)}')}."]
+        elif not pulls[0].project and all(pull.state != "open" for pull in pulls):
+            command = f"builder cleanup {as_argument(pulls[0].builder)}"
+            notes, actions = (
+                [*notes, f"Remove its builder with `!{command}`."],
+                (Action(label="Clean up", command=command),),
+            )
+        for place, those in untold.items():
+            if text := paragraphs(merged_words(those) if those else "", *notes):
+                key = derive_id("is merged", *(pull.url for pull in merged))
+                await self._notices.tell(tx, key, Card(text=text, actions=actions), [place])
+
+
+def _is_of(pull: Pull, branch: Branch) -> bool:
+    return pull.builder == branch.builder and pull.is_in(branch.folder)
+
+
+def _sync_card(behind: dict[str, list[Branch]]) -> Card:
+    lines = [
+        f"- {code(builder)}: " + ", ".join(f"{count(each.behind, 'commit')} in {code(each.repo)}" for each in branches)
+        for builder, branches in behind.items()
+    ]
+    actions = [
+        Action(label=f"Sync {builder}" if lines[1:] else "Sync", command=f"builder update {as_argument(builder)}")
+        for builder in behind
+    ]
+    return Card(
+        text="\n".join([f"After that merge, {'these builders are' if lines[1:] else 'a builder is'} behind:", *lines]),
+        footer="Have one take in its base with `!builder update BUILDER`"
+        if lines[1:]
+        else "Reply “sync” to catch it up",
+        actions=tuple(actions[:MOST_BUTTONS]),
+    )
