@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from bindings.builders import BuilderStore
 from bindings.ids import Conversation, derive_id
+from bindings.projects import Project
 from bindings.sessions import KEEP_UNUSED
 from bindings.store import Store, Transaction
 from gateway.contracts.cards import Action, Card
@@ -47,19 +48,26 @@ class Aftermath(Component):
     _merger: Merger
     _lease: Lease
 
-    async def see_to(self, pulls: Sequence[Pull], branches: Sequence[Branch]) -> None:
+    async def see_to(self, pulls: Sequence[Pull]) -> None:
         """`pulls` are all of one project, or of one builder that has none."""
         tx, merged = self._lease.transaction(), [pull for pull in pulls if pull.is_newly_merged]
-        own = [branch for branch in branches if any(_is_of(pull, branch) for pull in merged)]
-        notes = await self._bring_forward(own) if own else []
         for pull in merged:
-            await self._news.mark_implemented(pull)
             self._pulls.put(tx, pull.but(is_newly_merged=False))
-        if own:
-            await self._offer_syncs(tx, own, branches)
+            if not pull.sight:  # nobody saw it being opened
+                await self._news.mark_implemented(pull)
+        counted = [pull for pull in pulls if pull.state != "closed"]
+        if not (project := await self._to_ask_about(counted)) and not merged:
+            return
+        names = {each.name for each in await self._builders.all(pulls[0].project) if each.project} | {pulls[0].builder}
+        branches, notes = await self._branches.of(sorted(filter(None, names))), []
+        if own := [branch for branch in branches if any(_is_of(pull, branch) for pull in merged)]:
+            notes = await self._bring_forward(own)
+            await self._offer_syncs(tx, own)
             note_activity(tx)
-        owed = await self._without_a_pull(pulls, branches)
-        if owed or not await self._ask_if_committed(tx, pulls, notes):
+        owed = [each for each in branches if each.ahead and not any(_is_of(it, each) or it.branch for it in pulls)]
+        if project and not owed:
+            await self._ask_if_committed(tx, project, counted, notes)
+        else:
             await self._tell_merged(tx, pulls, merged, notes, owed)
         if tx.steps:
             await self._store.commit(tx)
@@ -80,46 +88,38 @@ class Aftermath(Component):
                 notes.append(f"{folder} was left behind, as {_LEFT.get(said, said)}.")
         return notes
 
-    async def _offer_syncs(self, tx: Transaction, merged: Sequence[Branch], branches: Sequence[Branch]) -> None:
+    async def _offer_syncs(self, tx: Transaction, merged: Sequence[Branch]) -> None:
         """Once for a builder's commit, however many merges follow."""
         moved, done = {(each.repo, each.base_branch) for each in merged}, {each.builder for each in merged}
         running = {builder.name for builder in await self._builders.all() if not builder.stopped} - done
-        candidates = {each.builder for each in branches if (each.repo, each.base_branch) in moved} & running
         pulls, behind = await self._pulls.all(), defaultdict[str, list[Branch]](list)
-        for branch in await self._branches.of(sorted(candidates)):
+        for branch in await self._branches.of(sorted(running)):
             states = {pull.state for pull in pulls if _is_of(pull, branch)}
             is_over = "merged" in states and "open" not in states
             key = f"behind:{derive_id(branch.path, branch.commit)}"
-            if (branch.repo, branch.base_branch) in moved and branch.behind and not is_over:  # noqa: SIM102
-                if not await self._store.redis.exists(key):
-                    tx.put(key, "1", KEEP_UNUSED)
-                    behind[branch.builder].append(branch)
+            is_behind = (branch.repo, branch.base_branch) in moved and branch.behind and not is_over
+            if is_behind and not await self._store.redis.exists(key):
+                tx.put(key, "1", KEEP_UNUSED)
+                behind[branch.builder].append(branch)
         if behind:
             id = derive_id("behind", *(each.path + each.commit for lagging in behind.values() for each in lagging))
             await self._notices.tell(tx, id, _sync_card(behind))
 
-    async def _without_a_pull(self, pulls: Sequence[Pull], branches: Sequence[Branch]) -> list[Branch]:
-        """The project's work that has yet to be proposed."""
-        names = {each.name for each in await self._builders.all(pulls[0].project) if each.project} | {pulls[0].builder}
-        mine = (branch for branch in branches if branch.builder in names and branch.ahead)
-        return [branch for branch in mine if not any(_is_of(pull, branch) or pull.branch for pull in pulls)]
+    async def _to_ask_about(self, pulls: Sequence[Pull]) -> Project | None:
+        if not pulls or any(pull.state != "merged" for pull in pulls) or await self._store.has_used(_asking(pulls)):
+            return None
+        project = listed.get(pulls[0].project) if (listed := await self._projects.recall()) else None
+        return project if project and project.status == "implemented" else None
 
-    async def _ask_if_committed(self, tx: Transaction, every: Sequence[Pull], notes: Sequence[str]) -> bool:
-        pulls = [pull for pull in every if pull.state != "closed"]
-        if not pulls or any(pull.state != "merged" for pull in pulls):
-            return False
-        listed, id = await self._projects.recall(), derive_id("merged", *(pull.url for pull in pulls))
-        project = listed.get(pulls[0].project) if listed else None
-        if not project or project.status != "implemented" or await self._store.has_used(id):
-            return False
-        if not (places := await self._news.places(pulls[-1])):
-            return False
+    async def _ask_if_committed(
+        self, tx: Transaction, project: Project, pulls: Sequence[Pull], notes: list[str]
+    ) -> None:
         checks = await self._standings.for_a_gate(project=project.id)
         title = paragraphs(f"{merged_words(pulls)} Mark {label(project)} as committed?", *notes, checks)
-        with tx.once(id, KEEP_UNUSED):
-            function = Deferred(name="mark committed", arguments=(project.id, version_of_pulls(pulls)))
-            await self._paused.propose(tx, id, title, function, places)
-        return True
+        if places := await self._news.places(pulls[-1]):
+            with tx.once(id := _asking(pulls), KEEP_UNUSED):
+                function = Deferred(name="mark committed", arguments=(project.id, version_of_pulls(pulls)))
+                await self._paused.propose(tx, id, title, function, places)
 
     async def _tell_merged(
         self, tx: Transaction, pulls: Sequence[Pull], merged: Sequence[Pull], notes: list[str], owed: Sequence[Branch]
@@ -143,6 +143,10 @@ class Aftermath(Component):
             if text := paragraphs(merged_words(those) if those else "", *notes):
                 key = derive_id("is merged", *(pull.url for pull in merged))
                 await self._notices.tell(tx, key, Card(text=text, actions=actions), [place])
+
+
+def _asking(pulls: Sequence[Pull]) -> str:
+    return derive_id("merged", *(pull.url for pull in pulls))
 
 
 def _is_of(pull: Pull, branch: Branch) -> bool:

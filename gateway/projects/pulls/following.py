@@ -97,7 +97,7 @@ class PullFollower(Component):
                 await self._git_merges.look(
                     [*filter(self._git_merges.follows, await self._followed(builders))], branches
                 )
-        await self._see_to_the_rest(builders, branches)
+        await self._see_to_the_rest(builders)
 
     async def _read_branches(self, builders: Sequence[Builder], stirred: set[str], *, is_slow: bool) -> list[Branch]:
         """While the workspace is away, the forge is still followed by the branches that were last known."""
@@ -139,27 +139,19 @@ class PullFollower(Component):
                     await self._news.save(tx, handed)
                     await self._store.commit(tx)
 
-    async def _see_to_the_rest(self, builders: Sequence[Builder], branches: Sequence[Branch]) -> None:
+    async def _see_to_the_rest(self, builders: Sequence[Builder]) -> None:
         pulls, groups = await self._pulls.all(), defaultdict[str, list[Pull]](list)
         for pull in pulls:
             groups[pull.project or pull.builder].append(pull)
-        listed = await self._projects.recall() if pulls else None
         for name, group in groups.items():
-            project = listed.get(name) if listed else None
-            if any(pull.is_newly_merged for pull in group) or (project and project.status == "implemented"):
-                with _contained(f"what follows the merges of {name}"):
-                    self._require_branches_of(builders, group)
-                    await self._aftermath.see_to(group, branches)
+            with _contained(f"what follows the merges of {name}"):
+                await self._aftermath.see_to(group)
         for builder in builders if self._forges else ():
             with _contained(f"the offer to open for {builder.name}"):
                 own, tx = [pull for pull in pulls if pull.builder == builder.name], self._lease.transaction()
                 await self._opener.offer(tx, builder, self._known.get(builder.name, []), own)
                 if tx.steps:
                     await self._store.commit(tx)
-
-    def _require_branches_of(self, builders: Sequence[Builder], group: Sequence[Pull]) -> None:
-        if any(each.project == group[0].project and each.name not in self._known for each in builders):
-            raise Conflict("its branches have not been read yet")
 
 
 def _is_quiet(pull: Pull) -> bool:

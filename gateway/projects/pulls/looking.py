@@ -20,6 +20,8 @@ from gateway.toolkit.masking import Masker
 
 MAX_FAILURES = 20
 WAIT_FOR_A_CHECK = 600
+TIME_TO_WORK_OUT = 5
+"""Seconds for which a forge may report a conflict while it is still looking for one."""
 NOT_SCANNED = "Its diff could not be read, so deleted tests would go unnoticed"
 
 
@@ -66,7 +68,8 @@ class Looker(Component):
         if not conflicts:
             return sight.but(conflict="no", conflict_since=0)
         since = (is_same and sight.conflict_since) or time.time()
-        return sight.but(conflict="yes" if self._has_lasted(since) else "maybe", conflict_since=since)
+        is_sure = self._has_lasted(since) and time.time() - since >= TIME_TO_WORK_OUT
+        return sight.but(conflict="yes" if is_sure else "maybe", conflict_since=since)
 
     async def _with_checks(self, forge: Forge, sight: Sight) -> Sight:
         try:

@@ -104,7 +104,7 @@ async def test_from_the_last_turn_to_merged_and_cleaned_up(phone, site, repos, m
     prompts = model.prompts()[asked:]
     assert len(prompts) == 4
     assert not any("rm -rf" in prompt for prompt in prompts)
-    assert [len(phone.showing(text)) for text in ("needs work", "is ready to merge", "as committed?")] == [3, 2, 1]
+    assert [len(phone.showing(text)) for text in ("needs work", "is ready to merge", "is now committed")] == [3, 2, 1]
     assert len(merges(phone)) == 2
 
 
