@@ -9,6 +9,7 @@ from gateway.state.redis_server import PrivateRedis, connect
 from tests.support.chat import Chat
 from tests.support.gateway import Gateway
 from tests.support.gitea import Gitea
+from tests.support.github import GitHub
 from tests.support.model import ScriptedModel
 from tests.support.opencode import OpenCodeServer
 from tests.support.proxy import StreamProxy
@@ -39,6 +40,14 @@ def opencode(model, tmp_path_factory):
 def gitea(tmp_path_factory):
     """One real server. Each test makes repositories of its own there."""
     server = Gitea(tmp_path_factory.mktemp("gitea")).start()
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def github(tmp_path_factory):
+    """A stand-in, with the same helpers as `gitea`. Each test has its own, and so its own rate limits."""
+    server = GitHub(tmp_path_factory.mktemp("github")).start()
     yield server
     server.stop()
 
