@@ -59,6 +59,7 @@ def init(folder: Path | None, config: Path | None) -> None:
         return
     click.echo("\n  ".join([f"In {root}:", *done]))
     click.echo("Next, clone your repositories into repos/, and add a project with: patchbay projects new TITLE")
+    click.echo("To follow and merge pull requests from chat, run `patchbay setup github` or `patchbay setup gitea`.")
 
 
 def _make_folders(root: Path) -> list[str]:

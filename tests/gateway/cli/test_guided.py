@@ -83,6 +83,8 @@ async def test_a_newcomer_stops_halfway_and_comes_back(home, opencode, workspace
         (f"url = {opencode.url}.*Change it", ""),
         ("Signed in.*Change it", ""),
         ("Set up WhatsApp", ""),
+        ("Set up Gitea", ""),
+        ("Set up GitHub", ""),
         ("Set up Spectra", "skip"),
         ("Get one regularly", ""),
         ("time zone", "pacific/auckland"),
