@@ -9,7 +9,7 @@ TYPES := $(EXTENSION)/generated/api.d.ts
 DASHBOARD := gateway/web/dashboard/page
 TOOLS := $(EXTENSION)/node_modules/.bin
 VSIX := dist/patchbay.vsix
-SLOW := $(addprefix tests/,advice chaos gateway/cli gateway/projects gateway/toolkit/sandbox)
+SLOW := $(addprefix tests/,adapters/gitea advice chaos contracts/test_gitea_forge.py gateway/cli gateway/projects gateway/toolkit/sandbox)
 
 .PHONY: run demo docs test test-slow test-programs test-browser test-package bench chaos extension FORCE lint programs
 
@@ -27,6 +27,7 @@ test-slow: test-programs
 
 test-programs: programs $(DEV)
 	@$(BIN)/patchbay setup --yes --config tests/adapters/whatsapp/linked.toml
+	@$(BIN)/python -m tests.support.github_description
 
 test-browser: programs $(DEV) $(VSIX)
 	@$(BIN)/python -m tests.support.browser_programs

@@ -142,8 +142,12 @@ class Repo:
         return self.gitea.call(by, method, f"/repos/{self.path}{path}", body)
 
     def open(self, branch, base="main", title="Some work", by="sam"):
-        body = {"head": branch, "base": base, "title": title}
-        return self._once_pushes_are_known(by, "POST", "/pulls", body)["number"]
+        self.await_first_push()
+        return self.call(by, "POST", "/pulls", {"head": branch, "base": base, "title": title})["number"]
+
+    def await_first_push(self):
+        """Gitea takes a repository for empty until a moment after that."""
+        until(lambda: not self.call("sam", "GET", "")["empty"], "the first push")
 
     def status(self, commit, name, state, description=""):
         body = {"context": name, "state": STATES[state], "description": description}
@@ -154,6 +158,16 @@ class Repo:
         comments = [{"path": path, "new_position": line, "body": words} for path, line, words in lines]
         body = {"event": VERDICTS[verdict], "body": text, "comments": comments}
         return self.call(by, "POST", f"/pulls/{number}/reviews", body)["id"]
+
+    def reply(self, number, review, by, text):
+        """In the thread of that review's first line comment, which only the web page can do."""
+        first = self.call(by, "GET", f"/pulls/{number}/reviews/{review}/comments")[0]
+        form = {"origin": "timeline", "side": "proposed", "line": first["position"], "path": first["path"]}
+        form |= {"reply": review, "single_review": "true", "content": text}
+        with httpx.Client(base_url=self.gitea.url, trust_env=False, verify=False) as browser:
+            browser.post("/user/login", data={"user_name": by, "password": PASSWORD}, follow_redirects=True)
+            form["_csrf"] = browser.cookies["_csrf"]
+            browser.post(f"/{self.path}/pulls/{number}/files/reviews/comments", data=form).raise_for_status()
 
     def dismiss(self, number, review):
         self.call("sam", "POST", f"/pulls/{number}/reviews/{review}/dismissals", {"message": "Out of date"})
@@ -200,11 +214,5 @@ class Repo:
             {"operation": "create", "path": path, "content": base64.b64encode(text.encode()).decode()}
             for path, text in files.items()
         ]
-        return self.call(by, "POST", "/contents", {"branch": branch, "message": message, "files": added})["commit"][
-            "sha"
-        ]
-
-    def _once_pushes_are_known(self, by, method, path, body):
-        """Gitea learns of a first push a moment after it has taken it."""
-        until(lambda: not self.call(by, "GET", "")["empty"], "the first push")
-        return self.call(by, method, path, body)
+        made = self.call(by, "POST", "/contents", {"branch": branch, "message": message, "files": added})
+        return made["commit"]["sha"]
