@@ -22,6 +22,8 @@ ROOT = Path(__file__).parents[2]
 MARK = "<!-- `make docs` writes the rest of this page from the code. -->"
 # The least with which an adapter makes its offer. Nothing is started, so nothing connects.
 SAMPLES = {
+    "gitea": {"url": NOWHERE, "token": "x"},
+    "github": {"api_url": NOWHERE, "token": "x"},
     "oxygenhub": {"hubs": {"work": {"url": NOWHERE, "token": "x"}}},
     "oz": {"api_url": NOWHERE},
     "slack": {"bot_token": "xoxb-x", "signing_secret": "x", "api_url": NOWHERE},
@@ -29,6 +31,8 @@ SAMPLES = {
 # Where a table's topic is not on the page of the same name.
 TOPICS = {
     "budget": "spending.md",
+    "gitea": "forges.md",
+    "github": "forges.md",
     "people": "access.md",
     "redis_tls": "operations.md#your-own-redis",
     "schedules": "digests.md#schedules",
