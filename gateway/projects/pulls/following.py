@@ -63,11 +63,11 @@ class PullFollower(Component):
                 await wait_for(self._woken, due - time.monotonic())
                 self._woken.clear()
                 if is_due := time.monotonic() >= due:
-                    rounds += 1
+                    rounds, due = rounds + 1, time.monotonic() + every
                 with _contained("pull requests"):
                     await self._round(is_due=is_due, is_slow=is_due and rounds % SLOW_ROUND == 0)
-                if is_due:
-                    due = time.monotonic() + every
+                if is_due:  # after one that took longer than the interval, there is still a rest
+                    due = max(due, time.monotonic() + every / 2)
 
     def _stir(self, builder: str | None) -> None:
         if builder is not None:

@@ -59,7 +59,7 @@ class Looker(Component):
 
     def _has_lasted(self, since: float) -> bool:
         """A look that a command or a turn's end brings forward is too soon to count as the second."""
-        return time.time() - since >= self._settings.projects.check_pulls_every
+        return time.time() - since >= 0.8 * self._settings.projects.check_pulls_every
 
     def _with_conflict(self, sight: Sight, before: PullRequest) -> Sight:
         conflicts, is_same = sight.request.conflicts, sight.request.head == before.head
