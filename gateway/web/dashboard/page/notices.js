@@ -27,7 +27,16 @@ export function receive(id, card, cause = "") {
 
 /** @param {string} text an error of the page's own @param {Card["draft"]} draft what it kept from being sent */
 export function notify(text, draft = null) {
-  const nothing = { rows: [], actions: [], files: [], footer: "", shell: "", live: false, news: false };
+  const nothing = {
+    rows: [],
+    actions: [],
+    files: [],
+    footer: "",
+    shell: "",
+    live: false,
+    news: false,
+    kept_current: false,
+  };
   receive("own", { kind: "error", text, draft, ...nothing });
 }
 
