@@ -43,7 +43,7 @@ def draw(console: Console, card: Card) -> Text:
     margin = Text.assemble(("▌ ", colour)) if colour else Text()
     width = console.width - len(margin)
     lines = _lines(console, as_markdown(card), width)
-    if card.kind == "request" and card.footer:  # it says what to type, so it is no small print
+    if _says_what_to_type(card):  # so it is no small print
         lines += [Text(), *_lines(console, harmless(card.footer), width)]
     else:
         lines += _lines(console, harmless(card.footer), width, "dim")
@@ -56,6 +56,11 @@ def draw_settled(console: Console, request: Card) -> Text:
     line = Text(" ", style="dim").join(_lines(console, harmless(outcome), 1000))
     line.truncate(console.width, overflow="ellipsis")
     return line
+
+
+def _says_what_to_type(card: Card) -> bool:
+    quotes_a_button = any(f"“{action.label.lower()}”" in card.footer for action in card.actions)
+    return bool(card.footer) and (card.kind == "request" or quotes_a_button)
 
 
 def _list_items(card: Card, rows: Sequence[Row], depth: int = 0) -> Iterator[str]:

@@ -11,6 +11,7 @@ RECEIPT = Card()
 class ConversationTracker:
     def __init__(self) -> None:
         self._live: dict[str, Card] = {}
+        self._status_of: dict[str, str] = {}
         self._sent: set[str] = set()
         self._ended: set[str] = set()
         self._printed: dict[str, int] = {}
@@ -38,6 +39,10 @@ class ConversationTracker:
             self._live[event.id] = card
         else:
             self._live.pop(event.id, None)
+        if card.kind == "status" and card.live and event.cause:
+            self._status_of[event.cause] = event.id
+        elif card.kind == "answer":  # its status ends a moment later, and a Ctrl-C in between has nothing to stop
+            self._live.pop(self._status_of.pop(event.cause, ""), None)
         if card.kind in ENDINGS:
             self._ended.add(event.cause)
         if card.kind == "status":

@@ -17,6 +17,14 @@ def test_markdown_is_rendered_without_padding():
     assert drawn(text, footer="2 s") == "Done, see the docs (https://example.com).\nNext line.\n\n  x = 1\n2 s"
 
 
+def test_a_footer_that_says_what_to_reply_is_no_small_print():
+    card = Card(text="It needs work", footer="Reply “fix”", actions=(Action(label="Fix", command="pr fix"),))
+    shown = draw(Console(width=60), card)
+
+    assert shown.plain == "It needs work\n\nReply “fix”"
+    assert not any("dim" in str(span.style) for span in shown.spans)
+
+
 @pytest.mark.parametrize("text", ["[bold red]x[/]", "List<T> and <b>x</b>", "<script>x</script>", ":smile:"])
 def test_what_looks_like_markup_stays_text(text):
     assert drawn(text) == text

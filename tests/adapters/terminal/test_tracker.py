@@ -21,6 +21,17 @@ def test_a_status_is_replaced_and_printed_only_if_it_ends_with_details():
     assert tracker.take(event("t", "status", "Done\n- Ran the tests"))
 
 
+def test_a_turn_is_over_with_its_answer_though_its_status_ends_later():
+    tracker = ConversationTracker()
+    tracker.take(event("s", "status", "Working", live=True, cause="one"))
+
+    tracker.take(event("b", "answer", cause="another"))
+    assert tracker.busy
+
+    tracker.take(event("a", "answer", cause="one"))
+    assert not tracker.busy
+
+
 def test_a_request_is_printed_when_it_opens_and_when_it_is_settled():
     tracker = ConversationTracker()
 
