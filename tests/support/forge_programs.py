@@ -1,6 +1,7 @@
-"""What the forges' tests and the demo need. Run as a module, it installs what is missing."""
+"""What the forges' tests and the demo need. Run as a module, it installs what is missing, if it can."""
 
 from gateway.cli.install import advice, install, ways_to_install
+from gateway.contracts.errors import Refused
 from gateway.contracts.programs import Program
 from gateway.toolkit.programs import find
 
@@ -17,4 +18,9 @@ def provide(program):
 
 
 if __name__ == "__main__":
-    provide(GITEA)
+    try:
+        provide(GITEA)
+    except SystemExit:  # most of the demo and of the tests can do without it, and the rest says what it lacks
+        pass
+    except Refused as error:
+        print(f"Going on without Gitea. {error}")
