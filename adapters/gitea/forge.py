@@ -42,7 +42,10 @@ class Gitea(Forge):
             return []
 
     async def pull(self, repo: str, number: int) -> PullRequest:
-        return self._pull(repo, await self.api.call("GET", in_repo(repo, "/pulls/{}", number)))
+        pull = self._pull(repo, await self.api.call("GET", in_repo(repo, "/pulls/{}", number)))
+        # Gitea gives the branch's tip as the head, also once that has moved on from what was merged.
+        merged = await self.commits(repo, number) if pull.state == "merged" else ()
+        return pull.but(head=merged[-1].id) if merged else pull
 
     async def checks(self, repo: str, ref: str) -> Sequence[Check]:
         return await statuses.read_checks(self.api, repo, ref)

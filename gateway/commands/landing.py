@@ -10,7 +10,7 @@ from bindings.store import DAY, Store
 from gateway.commands.pull_names import PullNames, Typed
 from gateway.contracts.cards import Card
 from gateway.contracts.commands import Call
-from gateway.contracts.errors import PatchbayError, Refused
+from gateway.contracts.errors import PatchbayError, Refused, Uncertain
 from gateway.projects.names import as_argument, repo_name
 from gateway.projects.projects import Projects, label
 from gateway.projects.pulls import cards, judging
@@ -22,10 +22,11 @@ from gateway.projects.pulls.records import Pull, Pulls, look_soon
 from gateway.sessions.access import require_role
 from gateway.sessions.finder import SessionFinder
 from gateway.sessions.notices import Notices
+from gateway.toolkit.commands import says_more
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, paragraphs, plain
 from gateway.toolkit.masking import Masker
-from gateway.toolkit.wording import count, unquote
+from gateway.toolkit.wording import count
 
 MAX_LANDED, MOST_COMMITS = 20, 5
 
@@ -60,7 +61,7 @@ class LandingCommands(Component):
         pull = await self._merger.attempted_by(call) or await self._names.on_a_forge(call, typed, "merge")
         pull = await self._merger.look(pull)
         sight = pull.seen
-        version, doubt = typed.version or judging.version_to_merge(sight), "" if typed.version else judging.doubt(sight)
+        version, doubt = typed.version or judging.version_to_merge(sight), "" if typed.version else judging.doubt(pull)
         if pull.state == "open" and not judging.obstacle(sight):
             question = f"Merge {pull.link}{f', though {doubt}' if doubt else ''}?"
             shown = paragraphs(question, cards.card(pull, sight, offers=False).text)
@@ -93,16 +94,22 @@ class LandingCommands(Component):
                 cause = f", as {error}." if isinstance(error, NotMerged) else f". {error}"
                 rest = [f"- Not tried: {each.link}" for each in pulls[position + 1 :] if each]
                 heading = f"Landed {len(lines)} of {len(pulls)}:" if lines else "Nothing has landed:"
+                if isinstance(error, Uncertain):
+                    heading, cause = "The landing was cut off:", f", which may have been merged. {error}"
                 card = Card(text="\n".join([heading, *lines, f"- ⚠️ Stopped at {pull.link}{cause}", *rest]))
                 return card.but(footer=f"See it with `!pr {pull.name}`, then go on with `!land {pull.project}`")
             lines.append(f"- 🟣 {_what(pull)}")
         return Card(text="\n".join(["All has landed:", *lines]))
 
     async def _project(self, call: Call) -> Project:
-        loaded, typed = await self._projects.load_or_recall(), unquote(call.text)
+        loaded, typed = await self._projects.load_or_recall(), Typed.of(call).words
         own = await self._finder.session(call)
         named = (builder.project for builder in await self._builders.all() if builder.name.lower() == typed.lower())
-        typed = next(named, typed) if typed else own.project if own else ""
+        typed = next(named, typed)
+        typed = typed if says_more(typed) else own.project if own else ""
+        if not typed:
+            proposed = {pull.project for pull in await self._pulls.all() if pull.state == "open" and pull.sight} - {""}
+            typed = proposed.pop() if len(proposed) == 1 else ""
         if not typed:
             raise Refused("Say which project, by its number or words of its title. See them with `!projects`.")
         return loaded.find(typed)
@@ -117,16 +124,12 @@ class LandingCommands(Component):
         if not (pulls := [it for it in [await self._merger.look(pull) for pull in opened] if it.state == "open"]):
             raise Refused(f"{label(project)} has no open pull request on a forge. See them all with `!pr`.")
         blocks = [await self._described(number, pull) for number, pull in enumerate(pulls, 1)]
-        sights = [pull.seen for pull in pulls]
-        if reason := judging.obstacle(sights[0]):
+        if reason := judging.obstacle(pulls[0].seen):
             advice = f"See it with `!pr {pulls[0].name}`."
             raise Refused(
                 paragraphs(f"Nothing can land yet: {pulls[0].link} is first, and {reason}. {advice}", *blocks)
             )
-        steps = (
-            _Step(url=pull.url, version=judging.version_to_merge(sight), doubt=judging.doubt(sight))
-            for pull, sight in zip(pulls, sights, strict=True)
-        )
+        steps = (_Step(url=it.url, version=judging.version_to_merge(it.seen), doubt=judging.doubt(it)) for it in pulls)
         agreed = _Agreed(steps=tuple(steps))
         question = f"Merge {'these' if pulls[1:] else 'this'} for {label(project)}?"
         question += " They go in this order, up to the first that is not ready." * bool(pulls[1:])
@@ -143,9 +146,9 @@ class LandingCommands(Component):
             lines = [count(len(commits) - MOST_COMMITS, "earlier commit")] * bool(commits[MOST_COMMITS:]) + lines
         except PatchbayError:
             lines = ["❔ Its commits cannot be read"]
-        obstacle, doubt = judging.obstacle(sight), judging.doubt(sight)
+        obstacle, doubt = judging.obstacle(sight), judging.doubt(pull)
         standing = f"⛔ Not ready, as {obstacle}" if obstacle else f"⚠️ Merged though {doubt}" if doubt else "✅ Green"
-        lines += [standing, *cards.caveats(pull, sight)]
+        lines += [standing, *cards.reviews(pull, sight), *cards.caveats(pull, sight)]
         heading = f"**{number}. {pull.link}** {plain(sight.request.title, 60)}\n{cards.where(sight)}"
         return paragraphs(heading, "\n".join(f"- {line}" for line in lines))
 

@@ -7,7 +7,7 @@ from bindings.builders import Builder, BuilderStore
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
 from gateway.projects.builder_sessions import BuilderSessions
-from gateway.projects.names import as_argument
+from gateway.projects.names import as_argument, matching
 from gateway.projects.pulls.records import Pull, Pulls
 from gateway.sessions.access import require_role
 from gateway.sessions.finder import SessionFinder
@@ -15,8 +15,10 @@ from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code
 from gateway.toolkit.wording import first_few, unquote
 
+LONGEST_NAME = 500
 _FROM_A_BUTTON = re.compile(r"(?:^|\s)@(\w+)\.(\w+)$")
 _NUMBERED = re.compile(r"([\w./-]*) ?([# ]) ?(\d{1,9})")
+_FILLERS = re.compile(r"(?:(?:^|[\s,]+)(?:it|this|now|please|status))+$", re.IGNORECASE)
 _ADDRESS = re.compile(r"<?(https?://\S+?/pulls?/\d+)\S*", re.IGNORECASE)
 
 
@@ -29,7 +31,8 @@ class Typed(NamedTuple):
     @classmethod
     def of(cls, call: Call) -> "Typed":
         pressed = _FROM_A_BUTTON.search(call.text)
-        words = unquote((call.text[: pressed.start()] if pressed else call.text).rstrip(".!? "))
+        words = (call.text[: pressed.start()] if pressed else call.text).rstrip(".!? ")
+        words = unquote(_FILLERS.sub("", words[:LONGEST_NAME]))
         return cls(words, *(pressed.groups() if pressed else ()))
 
 
@@ -55,19 +58,27 @@ class PullNames(Component):
         if typed.id:
             found = [pull for pull in pulls if pull.id == typed.id]
         elif address:
-            found = [pull for pull in pulls if pull.url.lower() == address[1].lower()]
+            found = [pull for pull in pulls if address[1].lower() in _addresses(pull)]
         elif numbered:
             ending = f"/{numbered[1]}#{numbered[3]}".lower() if numbered[1] else f"#{numbered[3]}"
             found = [pull for pull in pulls if f"/{_full_name(pull)}".lower().endswith(ending)]
             if not found and numbered[2] == " ":
                 return None
-        else:
+        elif not (found := await self._by_half_a_name(pulls, typed.words)):
             return None
         if not found:
             raise Refused(f"No pull request is known as {code(typed.words, 80)}. See them with `!pr`.")
         if found[1:]:
             raise Refused(f"That could be {' or '.join(code(_full_name(pull)) for pull in found[:5])}. Say which.")
         return found[0]
+
+    async def _by_half_a_name(self, pulls: list[Pull], words: str) -> list[Pull]:
+        """`3` or `web` for the open `web#3`, unless it can be a builder, also one that is gone."""
+        if not words or matching(await self._builders.all(), words):
+            return []
+        if any(pull.project.lstrip("0") == words.lstrip("0") for pull in pulls):
+            return []
+        return [pull for pull in pulls if pull.state == "open" and words.lower() in pull.name.lower().split("#")]
 
     async def on_a_forge(self, call: Call, typed: Typed, verb: str) -> Pull:
         """The one that is named, or else the only open one of a builder."""
@@ -93,3 +104,8 @@ class PullNames(Component):
 
 def _full_name(pull: Pull) -> str:
     return f"{pull.sight.repo}#{pull.sight.request.number}" if pull.sight else pull.name
+
+
+def _addresses(pull: Pull) -> set[str]:
+    """There are two once its repository has been renamed."""
+    return {pull.url.lower(), (pull.sight.request if pull.sight else pull).url.lower()}

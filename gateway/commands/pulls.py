@@ -110,9 +110,10 @@ class PullCommands(Component):
         if (lacking := self._opener.lacking(branches, pulls)) and is_owner:
             names = first_few([repo_name(each.folder, builder.name) for each in lacking], 5)
             footer = f"Propose its work in {names} with {code(f'!pr open {as_argument(builder.name)}')}"
-            return card.but(footer=footer, actions=(open_action(builder.name, lacking),))
+            return card.but(footer=dotted(card.footer, footer), actions=(open_action(builder.name, lacking),))
         if is_owner and any(each.ahead and not self._branches.home_of(each) for each in branches):
-            return card.but(footer=f"With no forge, only the merge of a pushed branch is noticed. {NO_FORGE}")
+            footer = f"With no forge, only the merge of a pushed branch is noticed. {NO_FORGE}"
+            return card.but(footer=dotted(card.footer, footer))
         return card
 
     async def open(self, call: Call) -> Card:
@@ -133,19 +134,25 @@ class PullCommands(Component):
         unsure = judging.of_unsure_origin(sight) if may_merge and not (faults.ids or typed.version) else []
         if unsure:
             faults = judging.faults_of(pull := judging.as_a_persons(pull))
+        again = judging.as_not_handed_over(pull)
+        if is_again := bool(not (faults.ids or typed.version) and judging.faults_of(again).ids):
+            faults = judging.faults_of(pull := again)
         if not faults.ids:
             lead = "The builder has been given all that it needs." if pull.rounds else "There is nothing to hand over."
+            lead += f" Send it again with {code(f'!pr fix {pull.name}')}." * bool(judging.faults_of(again).ids)
             return cards.card(pull, sight, "Nothing was sent." if sight.problem else lead, may_merge=may_merge)
         if typed.version not in ("", faults.version):
             return cards.card(pull, sight, "It has changed since, so nothing was sent.", may_merge=may_merge)
         question = f"Send this to {code(builder.name)}? {request_to_fix(pull)}"
+        if is_again:
+            question = f"{code(builder.name)} was sent what is wrong with {pull.link} before. Send it again?"
         if reason := judging.reason_to_stop(pull):
             require_role(call.person, "owner")
             question = f"Repairs of {pull.link} have stopped, as {reason}. Hand it to {code(builder.name)} anyway?"
         if unsure:
             gists = "\n".join(f"- {plain(each.author, 40)}: “{plain(each.text)}”" for each in unsure[-IN_DETAIL:])
             question = paragraphs(question, "This came while the builder worked, and may be its own:", gists)
-        call.confirm(question, implied=not (reason or unsure), version=faults.version)
+        call.confirm(question, implied=not (reason or unsure or is_again), version=faults.version)
         await self._news.save(call.tx, await self._repairs.hand_over(pull, session, call.person, Cause.of(call)))
         return None
 
@@ -172,7 +179,9 @@ def _listing(pulls: list[Pull], if_none: str, *, may_merge: bool) -> Card:
     ordered = sorted(pulls, key=lambda pull: (pull.state != "open", -pull.at))
     rows = [cards.row(pull, may_merge=may_merge) for pull in ordered]
     if not (is_many := sum(pull.state == "open" for pull in pulls) > IN_DETAIL) and rows:
-        return Card(rows=capped(rows, MAX_ROWS))
+        verbs = dict.fromkeys(action.command.split()[1] for row in rows for action in row.actions)
+        footer = f"Use {' or '.join(f'`!pr {verb} REPO#N`' for verb in verbs)}" if verbs else ""
+        return Card(rows=capped(rows, MAX_ROWS), footer=footer)
     brief = [
         row.but(text=dotted(row.text, code(pull.builder)), rows=(), actions=(), menu=row.actions)
         for row, pull in zip(rows, ordered, strict=True)

@@ -81,7 +81,9 @@ class NumberedReplies(Component):
             return None
         are_sure = [bool(leading) and reply.word in _VERBS for reply in replies]
         if not (all(are_sure) or quoted) and await self._agent_spoke_since(message.conversation, numbered.at):
-            return {} if any(are_sure) else None  # `1 yes` then answers the agent's own numbered questions
+            # `1 yes` then answers the agent's own numbered questions. As a prompt, `1 merge` could have it merge.
+            is_for_a_pull = any(each.startswith("pr ") for each in _commands(replies, numbered).values())
+            return {} if any(are_sure) or is_for_a_pull else None
         if not (quoted or all(reply.word in _VERBS for reply in replies)) and await self._is_buried(numbered, message):
             return {}
         return _commands(replies, numbered) if quoted or await self._was_read(numbered, message) else {}

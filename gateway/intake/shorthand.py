@@ -8,9 +8,8 @@ from gateway.contracts.channel import Inbound
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
 from gateway.digests.replies import NumberedReplies
+from gateway.intake.pull_words import PullWords
 from gateway.projects.drafts.documents import can_be_followed
-from gateway.projects.names import as_argument
-from gateway.projects.pulls.records import Pulls
 from gateway.sessions.access import require_role
 from gateway.sessions.finder import Addressee, SessionFinder
 from gateway.sessions.history import History
@@ -35,7 +34,6 @@ _APPROVING = re.compile(
     r"(?:(?:approved|(?:i )?approve(?: it)?|looks good(?: to me)?|lgtm)[ .!]*){1,2}"
     r"(?:(?:thanks|thank you|please|[👍👌✅🙏])[ .!]*)*"
 )
-_MERGING = re.compile(r"\s*merge(?: it)?[\s.!]*", re.IGNORECASE)
 _CLOSING_WORDS = 500
 _IF_A_PROMPT = "If it was for the agent, say it in more words."
 
@@ -56,7 +54,7 @@ class Shorthand(Component):
     _requests: RequestStore
     _finder: SessionFinder
     _numbered: NumberedReplies
-    _pulls: Pulls
+    _pull_words: PullWords
 
     async def surroundings(self, message: Inbound) -> Surroundings:
         place = message.conversation
@@ -89,15 +87,8 @@ class Shorthand(Component):
         if not message.attachments and (numbered := await self._numbered.command_for(message, quoted)):
             return f"!{numbered}"
         answer = await self._as_answer(message, around, quoted if message.reply_to else None)
-        return answer or await self._as_press(message, around) or await self._as_merge(message, around)
-
-    async def _as_merge(self, message: Inbound, around: Surroundings) -> str | None:
-        """The button's message is soon not our latest, and as a prompt the word could have the agent do the merging."""
-        session = around.addressee.bound[1] if around.addressee.bound else None
-        if message.attachments or not (session and session.kind == "builder" and _MERGING.fullmatch(message.text)):
-            return None
-        is_open = any(pull.sight and pull.state == "open" for pull in await self._pulls.of_builder(session.name))
-        return f"!pr merge {as_argument(session.name)}" if is_open else None
+        command = answer or await self._as_press(message, around)
+        return command or await self._pull_words.command_for(message, around.addressee, around.latest)
 
     async def _as_press(self, message: Inbound, around: Surroundings) -> str | None:
         """On the message that it quotes, or else our latest."""

@@ -266,6 +266,12 @@ class ForgeContract:
         assert (listed.state, listed.source, listed.branch) == ("merged", rig.path, BRANCH)
         assert not rig.tip(BRANCH)
 
+    async def test_the_head_of_a_merged_one_stays_when_its_branch_moves_on(self, rig):
+        rig.repo.merge(number := rig.repo.open(BRANCH))
+        rig.repo.write(BRANCH, {"later.txt": "x"})
+
+        assert (await rig.forge.pull(rig.path, number)).head == rig.head
+
     async def test_a_renamed_repository_works_by_its_old_name(self, rig):
         rig.repo.rename("site")
 

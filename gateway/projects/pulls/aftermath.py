@@ -60,11 +60,12 @@ class Aftermath(Component):
             return
         names = {each.name for each in await self._builders.all(pulls[0].project) if each.project} | {pulls[0].builder}
         branches, notes = await self._branches.of(sorted(filter(None, names))), []
-        if own := [branch for branch in branches if any(_is_of(pull, branch) for pull in merged)]:
+        if own := [branch for branch in branches if any(map(branch.is_home_of, merged))]:
             notes = await self._bring_forward(own)
             await self._offer_syncs(tx, own)
             note_activity(tx)
-        owed = [each for each in branches if each.ahead and not any(_is_of(it, each) or it.branch for it in pulls)]
+            branches = await self._branches.of(sorted(filter(None, names)))  # against the bases as they are now
+        owed = [each for each in branches if _is_owed(each, pulls)]
         if project and not owed:
             await self._ask_if_committed(tx, project, counted, notes)
         else:
@@ -94,7 +95,7 @@ class Aftermath(Component):
         running = {builder.name for builder in await self._builders.all() if not builder.stopped} - done
         pulls, behind = await self._pulls.all(), defaultdict[str, list[Branch]](list)
         for branch in await self._branches.of(sorted(running)):
-            states = {pull.state for pull in pulls if _is_of(pull, branch)}
+            states = {pull.state for pull in pulls if branch.is_home_of(pull)}
             is_over = "merged" in states and "open" not in states
             key = f"behind:{derive_id(branch.path, branch.commit)}"
             is_behind = (branch.repo, branch.base_branch) in moved and branch.behind and not is_over
@@ -108,15 +109,19 @@ class Aftermath(Component):
     async def _to_ask_about(self, pulls: Sequence[Pull]) -> Project | None:
         if not pulls or any(pull.state != "merged" for pull in pulls) or await self._store.has_used(_asking(pulls)):
             return None
-        project = listed.get(pulls[0].project) if (listed := await self._projects.recall()) else None
-        return project if project and project.status == "implemented" else None
+        return await self._project_if(pulls[0], "implemented")
+
+    async def _project_if(self, pull: Pull, status: str) -> Project | None:
+        project = listed.get(pull.project) if (listed := await self._projects.recall()) else None
+        return project if project and project.status == status else None
 
     async def _ask_if_committed(
         self, tx: Transaction, project: Project, pulls: Sequence[Pull], notes: list[str]
     ) -> None:
         checks = await self._standings.for_a_gate(project=project.id)
         title = paragraphs(f"{merged_words(pulls)} Mark {label(project)} as committed?", *notes, checks)
-        if places := await self._news.places(pulls[-1]):
+        told = [pull for pull in pulls if pull.is_newly_merged] or pulls[-1:]
+        if places := list(dict.fromkeys([place for pull in told for place in await self._news.places(pull)])):
             with tx.once(id := _asking(pulls), KEEP_UNUSED):
                 function = Deferred(name="mark committed", arguments=(project.id, version_of_pulls(pulls)))
                 await self._paused.propose(tx, id, title, function, places)
@@ -130,10 +135,17 @@ class Aftermath(Component):
             for place in await self._news.places(pull):
                 untold[place] += [pull] * (place != answered_in)
         actions: tuple[Action, ...] = ()
+        is_over = all(pull.state != "open" for pull in pulls)
         if owed:
             names = first_few([repo_name(each.folder, each.builder) for each in owed], 5)
             notes = [*notes, f"{names} still has work to propose. See {code(f'!pr {as_argument(owed[0].builder)}')}."]
-        elif not pulls[0].project and all(pull.state != "open" for pull in pulls):
+        elif is_over and (project := await self._project_if(pulls[0], "implementing")):
+            command = f"project {project.id} status committed"
+            notes, actions = (
+                [*notes, f"{label(project)} is still implementing. If it is finished, use `!{command}`."],
+                (Action(label="Finished", command=command),),
+            )
+        elif is_over and not pulls[0].project:
             command = f"builder cleanup {as_argument(pulls[0].builder)}"
             notes, actions = (
                 [*notes, f"Remove its builder with `!{command}`."],
@@ -149,8 +161,10 @@ def _asking(pulls: Sequence[Pull]) -> str:
     return derive_id("merged", *(pull.url for pull in pulls))
 
 
-def _is_of(pull: Pull, branch: Branch) -> bool:
-    return pull.builder == branch.builder and pull.is_in(branch.folder)
+def _is_owed(branch: Branch, pulls: Sequence[Pull]) -> bool:
+    """Nothing can be proposed without a remote, and a service that reports proposals does not say from which folder."""
+    can_be_proposed = branch.ahead and branch.own_addresses.strip()
+    return bool(can_be_proposed) and not any(pull.branch or branch.is_proposed_in(pull) for pull in pulls)
 
 
 def _sync_card(behind: dict[str, list[Branch]]) -> Card:
@@ -166,6 +180,6 @@ def _sync_card(behind: dict[str, list[Branch]]) -> Card:
         text="\n".join([f"After that merge, {'these builders are' if lines[1:] else 'a builder is'} behind:", *lines]),
         footer="Have one take in its base with `!builder update BUILDER`"
         if lines[1:]
-        else "Reply “sync” to catch it up",
+        else f"Catch it up with {code(f'!{actions[0].command}')}",
         actions=tuple(actions[:MOST_BUTTONS]),
     )

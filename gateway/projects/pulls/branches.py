@@ -6,7 +6,7 @@ from typing import NamedTuple
 from bindings.records import Text, Value
 from gateway.contracts.forge import Forge
 from gateway.projects.orchestrator import Orchestrator
-from gateway.projects.pulls.records import Tip
+from gateway.projects.pulls.records import Pull, Tip
 from gateway.toolkit.components import Component
 
 Forges = Mapping[str, Forge]
@@ -33,6 +33,8 @@ class Branch(Value):
     behind: int
     has_work: bool
     """It has commits of its own, also if the base has them by now."""
+    is_borrowed: bool
+    """The agent went over to it, and made none of it."""
     pushed: str
     """The commit that its remote is known to have."""
     made_at: float
@@ -47,7 +49,20 @@ class Branch(Value):
     @property
     def names(self) -> set[str]:
         """Those that its pull requests can have. An agent may have left the branch that it was given."""
-        return {self.name, f"builder/{self.builder}"} - {"", self.base_branch}
+        return {"" if self.is_borrowed else self.name, f"builder/{self.builder}"} - {"", self.base_branch}
+
+    def is_home_of(self, pull: Pull) -> bool:
+        return pull.builder == self.builder and pull.is_in(self.folder)
+
+    def is_proposed_in(self, pull: Pull) -> bool:
+        """It is open for this branch, or was merged with all that the branch has now."""
+        if not self.is_home_of(pull) or pull.state == "closed":
+            return False
+        if not (sight := pull.sight):
+            return pull.state == "open" or any(tip.commit == self.commit for tip in pull.tips)
+        if pull.state == "open":
+            return sight.request.branch == self.name
+        return self.commit in (sight.request.head, *sight.merged_commits)
 
 
 class Home(NamedTuple):
@@ -66,7 +81,9 @@ class Branches(Component):
         names, found = list(builders), list[Branch]()
         for start in range(0, len(names), BUILDERS_A_SCRIPT):
             rows = await self._orchestrator.rows("branches", *names[start : start + BUILDERS_A_SCRIPT])
-            found += (Branch.model_validate(dict(zip(Branch.model_fields, row, strict=True))) for row in rows)
+            # A folder with a tab or a line break in its name gives no whole row.
+            whole = (row for row in rows if len(row) == len(Branch.model_fields))
+            found += (Branch.model_validate(dict(zip(Branch.model_fields, row, strict=True))) for row in whole)
         return found
 
     def home_of(self, branch: Branch) -> Home | None:

@@ -63,7 +63,7 @@ def with_offers(shown: Card, pull: Pull, *, may_merge: bool = True, is_auto: boo
         shown = shown.but(text=paragraphs(shown.text, f"🛑 This is yours to look at, as {reason}."))
     elif is_auto and faults.are_pressing:
         offered, footer = (), "It goes to the builder by itself"
-    elif may_merge and sight and pull.state == "open" and not judging.obstacle(sight) and judging.doubt(sight):
+    elif may_merge and sight and pull.state == "open" and not judging.obstacle(sight) and judging.doubt(pull):
         footer = dotted(footer, f"Merge it anyway with {code(f'!pr merge {pull.name}')}")
     return shown.but(actions=offered, footer=footer)
 
@@ -100,7 +100,7 @@ def summary(pull: Pull) -> str:
         return pull.state
     if not (sight := pull.sight):
         return f"unknown. {pull.problem}" if pull.problem else "not merged yet" if pull.is_only_a_branch else "open"
-    if reason := judging.obstacle(sight) or judging.doubt(sight):
+    if reason := judging.obstacle(sight) or judging.doubt(pull):
         return f"{'unknown' if sight.problem else 'not ready'}, as {reason}"
     return f"ready to merge at {code(sight.request.head[:7])}" + (
         f", with {count(len(sight.flags), 'flag')}" if sight.flags else ""
@@ -124,7 +124,7 @@ def facts(pull: Pull, sight: Sight) -> Iterator[str]:
         return
     yield from _failures(checks)
     yield from filter(None, [_checks(checks), _OWN_CHECK.get(sight.local.check)])
-    yield from _reviews(pull, sight)
+    yield from reviews(pull, sight)
     if sight.conflict == "yes":
         yield f"⚠️ It conflicts with {code(request.base)}"
     yield from caveats(pull, sight)
@@ -161,12 +161,12 @@ def _checks(checks: Checks) -> str:
     if checks.failed:
         return f"{count(checks.passed, 'other check')} passed" if checks.passed else ""
     if not checks.passed:
-        return "❔ It has no checks" if checks.are_settled and not checks.are_expected else "⏳ Waiting for checks"
+        return "❔ It has no checks" if checks.are_settled and not checks.are_awaited else "⏳ Waiting for checks"
     passed = f"{count(checks.passed, 'check')} passed"
     return f"✅ {passed}" if checks.are_settled else f"⏳ {passed}, and more may come"
 
 
-def _reviews(pull: Pull, sight: Sight) -> Iterator[str]:
+def reviews(pull: Pull, sight: Sight) -> Iterator[str]:
     if sight.reviews_problem:
         yield f"❔ Reviews unknown. {sight.reviews_problem}"
         return

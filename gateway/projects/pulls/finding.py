@@ -56,13 +56,25 @@ class Finder(Component):
         listed = await forge.recent(repo, since)
         for each in reversed(listed):
             if branch := wanted.get((each.source.lower(), each.branch)):
-                is_new = await self._take(forge, repo, each, branch)
-                changed += [each.url] if is_new or each.updated_at > since else []
+                known = await self._pulls.get(each.url) or await self._before_a_rename(forge, repo, each, branch)
+                is_new = await self._take(forge, repo, each, branch, known)
+                changed += [(known or each).url] if is_new or each.updated_at > since else []
         self._read_until[forge, repo] = max((each.updated_at for each in listed), default=since), set(wanted)
         return changed
 
-    async def _take(self, forge: Forge, repo: str, listed: Listed, branch: Branch) -> bool:
-        known = await self._pulls.get(listed.url)
+    async def _before_a_rename(self, forge: Forge, repo: str, listed: Listed, branch: Branch) -> Pull | None:
+        """A repository that is renamed or moved gives its pull requests new addresses, and its remote may follow."""
+        for pull in filter(branch.is_home_of, await self._pulls.all()):
+            sight = pull.sight
+            if not sight or (sight.forge, sight.request.number) != (forge.label, listed.number):
+                continue
+            if sight.repo == repo or sight.request.url == listed.url:
+                return pull
+            if sight.request.opened_at == (await forge.pull(repo, listed.number)).opened_at:
+                return pull
+        return None
+
+    async def _take(self, forge: Forge, repo: str, listed: Listed, branch: Branch, known: Pull | None) -> bool:
         if known and known.sight:
             if known.state != "closed" or listed.state == "closed":
                 return False

@@ -7,8 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from bindings.builders import Builder, BuilderStore
-from bindings.store import Conflict, Store
-from gateway.contracts.errors import PatchbayError
+from bindings.store import Store
 from gateway.contracts.settings import Settings
 from gateway.projects.projects import Projects
 from gateway.projects.pulls.aftermath import Aftermath
@@ -125,7 +124,7 @@ class PullFollower(Component):
         return followed
 
     async def _follow(self, pull: Pull, branches: Sequence[Branch]) -> None:
-        branch = next((each for each in branches if each.builder == pull.builder and pull.is_in(each.folder)), None)
+        branch = next((each for each in branches if each.is_home_of(pull)), None)
         async with self._room:
             with _contained(pull.url):
                 if forge := self._forges.get(pull.seen.forge):
@@ -163,5 +162,5 @@ def _contained(work: str) -> Iterator[None]:
     """The next round does it again, and the rest of this one goes on."""
     try:
         yield
-    except (PatchbayError, Conflict) as error:
+    except Exception as error:
         log_failure(error, work)

@@ -1,6 +1,6 @@
 """What a pull request needs, from what was last seen of it. Nothing here reads or writes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bindings.ids import derive_id
 from gateway.contracts.forge import Check
@@ -8,7 +8,7 @@ from gateway.projects.pulls.records import Opinion, Pull, Sight
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.wording import first_few
 
-MAX_ROUNDS = 3
+MAX_ROUNDS, MAX_HANDED = 3, 1000
 
 
 @dataclass(frozen=True)
@@ -80,6 +80,20 @@ def faults_of(pull: Pull) -> Faults:
     )
 
 
+def as_not_handed_over(pull: Pull) -> Pull:
+    """For a repair that was dropped or came to nothing: what is wrong with this very commit can go again."""
+    head, faults = pull.seen.request.head, faults_of(pull.but(handed=()))
+    standing = replace(faults, opinions=tuple(each for each in faults.opinions if each.commit == head)).ids
+    return pull.but(handed=tuple(id for id in pull.handed if id not in standing))
+
+
+def as_handed_over(pull: Pull) -> Pull:
+    """A further check that fails on the same commit is then news again."""
+    faults = faults_of(pull)
+    told = tuple(each for each in pull.told if each != f"red {faults.head}")
+    return pull.but(handed=(*pull.handed, *faults.ids)[-MAX_HANDED:], rounds=pull.rounds + 1, told=told)
+
+
 def reason_to_stop(pull: Pull) -> str:
     """Why its faults are the owner's to look at, and not the builder's. It follows "as"."""
     if not (sight := pull.sight):
@@ -100,7 +114,7 @@ def obstacle(sight: Sight) -> str:
         f"it conflicts with {code(sight.request.base)}": sight.conflict == "yes",
         "its checks are unknown": checks.problem,
         "a check has failed": checks.failed,
-        "its checks are still running": checks.pending or (checks.are_expected and not checks.passed),
+        "its checks are still running": checks.pending or (checks.are_awaited and not checks.passed),
         "its checks have not settled yet": not checks.are_settled,
         "its reviews are unknown": sight.reviews_problem,
         "the forge cannot yet tell whether it conflicts": sight.conflict == "maybe",
@@ -108,9 +122,15 @@ def obstacle(sight: Sight) -> str:
     return next((reason for reason, applies in reasons.items() if applies), "")
 
 
-def doubt(sight: Sight) -> str:
+def doubt(pull: Pull) -> str:
     """Why `Merge` is not offered, though an owner who has read this may go ahead. It follows "as"."""
-    asking = [each for each in standing_opinions(sight) if asks_for_work(each) and each.commit == sight.request.head]
+    sight = pull.seen
+    # A later commit answers a review only if the builder was given it.
+    asking = [
+        each
+        for each in filter(asks_for_work, standing_opinions(sight))
+        if each.commit == sight.request.head or each.id not in pull.handed
+    ]
     reasons = {
         "it has no checks": not sight.checks.passed,
         "Patchbay's own check failed": sight.local.check == "failed",
@@ -120,7 +140,7 @@ def doubt(sight: Sight) -> str:
 
 
 def is_ready(pull: Pull) -> bool:
-    return bool(pull.state == "open" and pull.sight and not obstacle(pull.sight) and not doubt(pull.sight))
+    return bool(pull.state == "open" and pull.sight and not obstacle(pull.sight) and not doubt(pull))
 
 
 def news_of(pull: Pull) -> tuple[list[str], tuple[str, ...]]:
@@ -154,4 +174,4 @@ def names_of(opinions: list[Opinion]) -> str:
 
 
 def _check_id(head: str, check: Check) -> str:
-    return derive_id(head, check.name)
+    return derive_id(head, check.name, check.id)

@@ -18,7 +18,7 @@ from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import shorten
 from gateway.toolkit.masking import Masker
 
-MAX_FAILURES = 20
+MAX_FAILURES, MOST_COMMITS = 20, 30
 WAIT_FOR_A_CHECK = 600
 TIME_TO_WORK_OUT = 5
 """Seconds for which a forge may report a conflict while it is still looking for one."""
@@ -53,6 +53,10 @@ class Looker(Component):
             sight = await self._with_opinions(forge, sight, pull.builder, is_thorough=is_thorough)
             sight = await self._with_flags(forge, sight, branch)
             sight = sight.but(local=await self._local(sight, before.request, branch))
+        elif request.state == "merged" and branch and branch.commit != request.head:
+            with suppress(PatchbayError):
+                commits = await forge.commits(sight.repo, request.number)
+                sight = sight.but(merged_commits=tuple(each.id for each in commits[-MOST_COMMITS:]))
         is_newly_merged = pull.is_newly_merged or (request.state == "merged" and pull.state != "merged")
         tips = (branch.tip,) if branch and branch.name == request.branch else pull.tips
         return pull.but(sight=sight, state=request.state, is_newly_merged=is_newly_merged, tips=tips)
@@ -97,7 +101,7 @@ class Looker(Component):
             same_since=since,
             are_settled=digest == before.digest and self._has_lasted(since),
             are_expected=before.are_expected or bool(found),
-            are_absent=not (before.are_expected or found) and time.time() - since >= WAIT_FOR_A_CHECK,
+            are_absent=not found and time.time() - since >= WAIT_FOR_A_CHECK,
         )
 
     async def _with_opinions(self, forge: Forge, sight: Sight, builder: str, *, is_thorough: bool) -> Sight:

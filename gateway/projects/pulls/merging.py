@@ -39,7 +39,7 @@ class Merger(Component):
         """As it is now. After any push or merge, a forge takes a moment to tell whether it conflicts."""
         branch = None
         with suppress(PatchbayError):
-            branch = next((each for each in await self._branches.of([pull.builder]) if pull.is_in(each.folder)), None)
+            branch = next((each for each in await self._branches.of([pull.builder]) if each.is_home_of(pull)), None)
         for _ in range(LOOKS_IN_DOUBT):
             pull = await self._looker.look(pull, branch, is_thorough=True)
             sight = pull.sight
@@ -94,7 +94,7 @@ def _hindrance(pull: Pull, version: str, despite: str) -> str:
         return "it is merged already" if pull.state == "merged" else "it is closed"
     if judging.version_to_merge(sight) != version:
         return _MOVED
-    doubt = judging.doubt(sight)
+    doubt = judging.doubt(pull)
     return judging.obstacle(sight) or (doubt if doubt != despite else "")
 
 

@@ -58,23 +58,15 @@ class Opener(Component):
 
     def lacking(self, branches: Sequence[Branch], pulls: Sequence[Pull]) -> list[Branch]:
         """Those on a forge, with commits that no open or merged pull request has."""
-
-        def has_one(branch: Branch) -> bool:
-            return any(
-                pull.state == "open" or (pull.state == "merged" and pull.sight.request.head == branch.commit)
-                for pull in pulls
-                if pull.sight and pull.builder == branch.builder and pull.is_in(branch.folder)
-            )
-
-        own = (branch for branch in branches if branch.ahead and branch.name in branch.names)
-        return [branch for branch in own if self._branches.home_of(branch) and not has_one(branch)]
+        own = (each for each in branches if each.ahead and each.name in each.names and self._branches.home_of(each))
+        return [branch for branch in own if not any(pull.sight and branch.is_proposed_in(pull) for pull in pulls)]
 
     async def open(self, call: Call, builder: Builder, shown: str) -> Card:
         """`shown` is the version on the button, if one was pressed."""
         branches, pulls = await self._branches.of([builder.name]), await self._pulls.of_builder(builder.name)
         if not (wanted := self.lacking(branches, pulls)):
             return self._nothing_to_open(builder, branches, pulls)
-        question, version = f"Push, and open {_listed(wanted)}", _version(wanted)
+        question, version = f"Push, and open {self._listed(wanted)}", _version(wanted)
         if shown not in ("", version):
             call.confirm(f"{code(builder.name)} has other commits now. {question}", version=version)
         rewrites = await self._pusher.agree(call, builder.name, question if call.by_agent else "", version)
@@ -106,7 +98,7 @@ class Opener(Component):
         if any(each.state in ("failed", "running", "waiting") for each in await self._standings.of_session(session)):
             return
         card = Card(
-            text=f"{code(builder.name)} has work to propose. Push it, and open {_listed(new)}",
+            text=f"The builder has work to propose. Push it, and open {self._listed(new)}",
             footer="Reply “open” when it is ready",
             actions=(open_action(builder.name, self.lacking(branches, pulls)),),
         )
@@ -136,7 +128,19 @@ class Opener(Component):
         except PatchbayError as error:
             return f"⚠️ {pushed} Its pull request was not opened. {error}"
         name = f"{home.targets[0].rpartition('/')[2]}#{request.number}"
-        return f"{pushed} Opened {linked(escape(name), request.url)}."
+        opened = f"{pushed} Opened {linked(escape(name), request.url)}"
+        if upstream := next((each for each in home.targets[1:] if each != home.source), ""):
+            base = code(f"!repo {as_argument(branch.repo)} base upstream/{branch.base_branch}")
+            return f"{opened} in {code(home.targets[0])}. For new builders to propose to {code(upstream)}, use {base}."
+        return f"{opened}."
+
+    def _listed(self, branches: Sequence[Branch]) -> str:
+        lines = []
+        for each in branches:
+            targets = home.targets if (home := self._branches.home_of(each)) else ()
+            base = code(each.base_branch) + (f" of {code(targets[0])}" if targets[1:] else "")
+            lines.append(f"\n- {repo_name(each.folder, each.builder)}: {count(each.ahead, 'commit')} into {base}")
+        return f"{'these pull requests' if branches[1:] else 'a pull request'}?{''.join(lines)}"
 
     async def _description(self, builder: Builder, branch: Branch) -> tuple[str, str]:
         project, spec = (await self._projects.load_or_recall()).list.get(builder.project), ""
@@ -160,11 +164,3 @@ def open_action(builder: str, branches: Sequence[Branch]) -> Action:
 
 def _version(branches: Sequence[Branch]) -> str:
     return derive_id(*(f"{each.folder} {each.commit} {each.base_branch}" for each in branches))
-
-
-def _listed(branches: Sequence[Branch]) -> str:
-    lines = (
-        f"\n- {repo_name(each.folder, each.builder)}: {count(each.ahead, 'commit')} into {code(each.base_branch)}"
-        for each in branches
-    )
-    return f"{'these pull requests' if branches[1:] else 'a pull request'}?{''.join(lines)}"

@@ -54,7 +54,11 @@ class Checks(Value):
     are_expected: bool = False
     """The pull request has had some before."""
     are_absent: bool = False
-    """It has had none for so long that none will come."""
+    """This commit has had none for so long that none will come."""
+
+    @property
+    def are_awaited(self) -> bool:
+        return self.are_expected and not self.are_absent
 
 
 class Local(Value):
@@ -86,6 +90,8 @@ class Sight(Value):
     diffs: tuple[str, str] = ("", "")
     local: Local = Local()
     is_base_red: bool = False
+    merged_commits: tuple[str, ...] = ()
+    """Its last few, if it was merged at another than the builder's. After a squash, git cannot tell them."""
 
 
 class Pull(Guarded):

@@ -11,7 +11,7 @@ from gateway.contracts.forge import Check, Feedback, Forge
 from gateway.contracts.people import Person
 from gateway.contracts.settings import Settings
 from gateway.projects.command_output import clean, what_matters
-from gateway.projects.pulls.judging import Faults, faults_of, reason_to_stop
+from gateway.projects.pulls.judging import Faults, as_handed_over, faults_of, reason_to_stop
 from gateway.projects.pulls.looking import Looker
 from gateway.projects.pulls.news import PullNews
 from gateway.projects.pulls.records import Pull, Sight
@@ -24,7 +24,7 @@ from gateway.toolkit.markdown import code, fence, paragraphs
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import count
 
-MOST_LOGS, LOG_END, LONGEST_REVIEWS, MAX_HANDED = 4, 6000, 40_000, 1000
+MOST_LOGS, LOG_END, LONGEST_REVIEWS = 4, 6000, 40_000
 UNASKED = "Sent by itself, as `repair` is `auto`"
 
 
@@ -49,7 +49,7 @@ class Repairs(Component):
             raise Refused("Those comments are gone, or their authors can no longer write there. Nothing was sent.")
         context = _context(pull, sight, faults, [*checks, *reviews])
         await self._prompts.enqueue(session, request_to_fix(pull), author, cause, context=context)
-        return pull.but(handed=(*pull.handed, *faults.ids)[-MAX_HANDED:], rounds=pull.rounds + 1)
+        return as_handed_over(pull)
 
     async def hand_over_if_due(self, tx: Transaction, pull: Pull) -> Pull:
         """Only to a builder with nothing to do, which may otherwise be mending it already."""
@@ -62,7 +62,7 @@ class Repairs(Component):
         if not (is_known and session) or session.closed or await self._queue.turns(session):
             return pull
         place = (await self._news.places(pull))[0]
-        cause = Cause(derive_id(pull.url, *faults.ids), tx, place, UNASKED, is_agreed_since=True)
+        cause = Cause(derive_id(pull.url, pull.rounds, *faults.ids), tx, place, UNASKED, is_agreed_since=True)
         return await self.hand_over(pull, session, self._access.owners[0], cause)
 
     async def _check(self, forge: Forge, sight: Sight, check: Check, with_log: bool) -> str:

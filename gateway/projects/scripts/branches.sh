@@ -1,4 +1,5 @@
 # BUILDER...: a row for each repository that has a base, with the fields of a Branch in pulls/branches.py.
+# uses: has_landed
 
 # Also as they are written, since git may have rewritten one to a mirror's.
 addresses() {
@@ -12,6 +13,14 @@ has_worked() {
   [ -n "$made" ] && git merge-base --is-ancestor "${made##*"$tab"}" "$head"
 }
 
+# Whether the agent only went over to this branch, as it does to read a colleague's.
+is_borrowed() {
+  [ "$name" != "builder/$builder" ] && ! has_worked || return
+  moves=$(git log --walk-reflogs --no-show-signature --format="%H %gs" HEAD -- 2>/dev/null) || return
+  printf '%s\n' "$moves" | grep -qE '^[0-9a-f]+ checkout: ' &&
+    ! printf '%s\n' "$moves" | grep -qE "^$head ((commit|cherry-pick|revert|am|rebase)[ :]|.*: Merge made)"
+}
+
 # HEAD is read once, since the agent may commit meanwhile.
 describe() {
   head=$(git rev-parse --quiet --verify HEAD 2>/dev/null) && from=$(base) && [ -n "$from" ] || return 0
@@ -21,12 +30,14 @@ describe() {
     refs/remotes/*) from=${full#refs/remotes/} && base_remote=${from%%/*} && base_branch=${from#*/} ;;
     *) base_branch=$from ;;
   esac
-  ahead=$(commits "$head" --not $against) worked=no
-  [ "$ahead" = 0 ] || ! git diff --quiet --no-ext-diff "$from...$head" -- 2>/dev/null || ahead=0 # squashed into its base
+  ahead=$(commits "$head" --not $against) behind=$(commits $against --not "$head") worked=no borrowed=no
+  [ "$ahead" = 0 ] || ! git diff --quiet --no-ext-diff "$from...$head" -- 2>/dev/null || ahead=0 # it changes nothing
   if [ "$ahead" != 0 ] || has_worked; then worked=yes; fi
+  if [ "$ahead" != 0 ] && [ "$behind" != 0 ] && (has_landed "$head" "$from") 2>/dev/null; then ahead=0; fi
+  if is_borrowed; then borrowed=yes; fi
   made_at=$(git log --walk-reflogs --no-show-signature --date=unix --format=%gd HEAD -- 2>/dev/null | tail -n 1 | tr -cd 0-9)
   row "$builder" "$1" "$PWD" "$(source_name)" "$(cd -P "$(git rev-parse --git-common-dir)" && pwd)" "$name" "$head" "$from" \
-    "$base_branch" "$ahead" "$(commits $against --not "$head")" "$worked" \
+    "$base_branch" "$ahead" "$behind" "$worked" "$borrowed" \
     "$(git rev-parse --quiet --verify "refs/remotes/$to/$name" || :)" "${made_at:-0}" "$(addresses $to)" \
     "$(addresses $base_remote upstream)"
 }

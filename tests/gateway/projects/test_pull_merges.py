@@ -9,7 +9,7 @@ from tests.gateway.projects.checking import NAME
 from tests.gateway.projects.proposing import BRANCH
 from tests.support.gateway import eventually
 from tests.support.memory import THERE
-from tests.support.workspace import git, write
+from tests.support.workspace import commit, git, write
 
 
 async def test_merge_takes_the_commit_that_was_shown_by_an_allowed_method(proposing, site):
@@ -192,3 +192,83 @@ async def test_a_folder_with_changes_is_left_and_builders_that_are_behind_are_of
     [prompt] = await eventually(lambda: it.agent.prompts)
     assert prompt.startswith("`origin/main` has 2 new commits in `web`")
     assert "0013" not in prompt
+
+
+@pytest.mark.parametrize("left", ["closed", "not pushed", "pushed after the merge"])
+async def test_committed_is_not_offered_while_work_is_in_no_merged_pull_request(proposing, site, left):
+    it = await two_repositories(proposing, site)
+    if left == "closed":
+        it.api.close(1)
+    else:
+        it.api.merge(1)
+        await it.news("is merged.")
+        await it.turn(
+            "cd ai-dev && echo 2 >api.py && git commit -qam More" + " && git push origin HEAD" * ("after" in left)
+        )
+    it.repo.merge(it.number)
+    await it.news("`ai-dev` still has work to propose")
+    await it.rounds()
+    assert not it.told("as committed?")
+
+
+async def test_a_squash_with_someone_elses_commit_and_a_scratch_repository_leave_nothing_owed(proposing):
+    it = await proposing()
+    it.repo.allow_only("squash")
+    await it.propose()
+    await it.turn("git init -q scratch && cd scratch && git commit -q --allow-empty -m A && git checkout -qb try")
+    commit(it.web.parent / "scratch", {"notes.txt": "x"})
+    await it.green(it.push_as_a_person(BRANCH, {"cart.js": "theirs\n"}))
+    it.repo.merge(it.number)
+    await it.news("as committed?")
+    assert not (await it.reply("!pr 13")).actions
+
+
+async def test_after_an_undo_the_last_merge_offers_to_finish(proposing):
+    it = await proposing()
+    await it.press((await it.propose()).card, "Undo")
+    await it.news("is now implementing")
+    it.repo.merge(it.number)
+    await it.press(await it.news("is still implementing"), "Finished")
+    await it.news("from implementing to committed?")
+
+
+async def test_a_review_that_the_builder_never_had_outlasts_a_later_commit(proposing):
+    it = await proposing()
+    await it.propose()
+    it.repo.review(it.number, "kim", "asks for changes", "This loses money")
+    await it.news("needs work")
+    it.repo.status(it.push({"README.md": "typo\n"}), "test", "passed")
+    await it.news("✅ 1 check passed")
+    assert "not ready, as changes were asked for by kim" in (await it.reply("!digest")).text
+    assert "Merged though changes were asked for by kim" in await it.answer("!land it now")
+
+
+async def test_a_landing_whose_end_is_not_known_says_so(proposing):
+    it = await proposing()
+    await it.propose()
+    await it.green()
+    await it.say("!land", THERE)
+    await it.news("Merge this for")
+    [forge] = it.forges()
+
+    async def silent(*_):
+        forge.pull = silent
+        raise Uncertain("Gitea stopped answering.")
+
+    forge.merge = silent
+    await it.say("!allow", THERE)
+    assert "Nothing has landed" not in (await it.news("which may have been merged")).text
+
+
+async def test_each_way_to_say_merge_asks_and_none_reaches_the_agent(proposing):
+    it = await proposing()
+    await it.propose()
+    await it.green()
+    assert "`2 merge`" in (await it.reply("!digest")).text
+    await it.turn("true")
+    assert "Nothing was done" in await it.answer("2 merge")
+    for words in ("please merge", "Merge web #1.", "land it", "!merge it", "!pr merge web", "!pr merge 1 please"):
+        assert (await it.answer(words)).startswith(("❔ Merge [web#1]", "❔ Merge this for")), words
+        await it.reply("!deny")
+    assert (await it.reply("!pr status")).footer == "Use `!pr merge REPO#N`"
+    assert (it.agent.prompts, it.is_merged()) == (["$ true"], False)

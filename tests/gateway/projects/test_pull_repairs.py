@@ -165,3 +165,40 @@ def test_whose_a_comment_may_be(author, at, text, is_own):
     command = Step(id="1", kind="command", target="gh pr comment -b $'I\\'ve renamed it,\\nas asked'", state="done")
     comment = Feedback(id="1", author=author, at=at, verdict="comments", text=text)
     assert may_be_the_builders(comment, ["sam"], [Shift(100, 200, [command])]) == is_own
+
+
+async def test_what_fails_after_a_repair_on_the_same_commit_is_news(proposing):
+    it = await proposing()
+    await it.propose()
+    await it.press(await it.red(), "Fix")
+    await eventually(lambda: repairs(it))
+    await it.press(await it.red(times=2, name="lint"), "Fix")
+    await eventually(lambda: repairs(it)[1:])
+    assert "```\ntest\n" not in repairs(it)[1]
+    it.repo.status(it.head, "test", "pending")
+    await it.red(times=3)
+
+
+async def test_a_repair_that_came_to_nothing_is_sent_again_only_on_a_confirm(proposing):
+    it = await proposing()
+    await it.propose()
+    await it.press(red := await it.red(), "Fix")
+    await eventually(lambda: repairs(it))
+    await it.press(red, "Fix")
+    await it.news("Send it again with `!pr fix web#1`")
+    await it.say("Fix")
+    await it.news("before. Send it again?")
+    assert len(repairs(it)) == 1
+    await it.say("!allow")
+    assert "2 of 9 tests failed" in (await eventually(lambda: repairs(it)[1:]))[0]
+
+
+async def test_fix_it_is_the_agents_unless_it_is_right_below_the_offer(proposing):
+    it = await proposing()
+    await it.propose()
+    await it.red()
+    await it.say("Fix it please")
+    await eventually(lambda: repairs(it))
+    await it.drained()
+    await it.say("fix it")
+    await eventually(lambda: "fix it" in it.agent.prompts)

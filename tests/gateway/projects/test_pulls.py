@@ -222,3 +222,61 @@ async def test_a_member_sees_only_those_of_their_chat_and_is_offered_no_merge(pr
     assert not shown.actions
     for command in ("!pr", "!pr 13", f"!pr {NAME}", "!pr web#1", "!pr fix web#1", "!digest"):
         assert "/pulls/" not in (await it.reply(command, THERE, sender="mia")).text
+
+
+async def test_a_commit_that_gets_no_checks_after_one_that_did_can_be_merged_in_the_end(proposing, monkeypatch):
+    it = await proposing()
+    await it.propose()
+    await it.green()
+    monkeypatch.setattr("gateway.projects.pulls.looking.WAIT_FOR_A_CHECK", 0.5)
+    it.push({"README.md": "Only words\n"})
+    await it.news("No check came")
+    assert "though it has no checks?" in await it.answer("!pr merge")
+
+
+async def test_a_renamed_repository_has_the_same_pull_requests(proposing):
+    it = await proposing()
+    await it.propose()
+    it.repo.rename("shop")
+    it.repo.comment(it.number, "kim", "Moved")
+    await it.red()
+    git(it.web, "remote", "set-url", "origin", it.repo.remote)
+    await it.rounds(12)
+    assert (len(await it.parts[Pulls].all()), len(it.told("📬")), len(it.told("needs work"))) == (1, 1, 1)
+    assert "test failed" in (await it.reply(f"!pr {it.repo.pull(1)['html_url']}")).text
+
+
+async def test_a_colleagues_branch_that_was_only_read_is_not_the_builders_but_one_it_made_is(proposing):
+    it = await (await proposing()).build()
+    it.repo.await_first_push()
+    it.repo.call("kim", "POST", "/branches", {"new_branch_name": "kims"})
+    it.repo.write("kims", {"kim.txt": "x"}, by="kim")
+    it.repo.open("kims", by="kim")
+    await it.turn("cd web && git fetch -q && git checkout -q kims")
+    await it.rounds()
+    assert await it.parts[Pulls].all() == []
+
+    await it.turn(
+        f"cd web && git checkout -q {BRANCH} && touch a && git add . && git commit -qm A && git switch -qc mine"
+    )
+    await it.say("!pr open")
+    await it.news("📬 **[web#2]")
+
+
+async def test_in_a_fork_it_says_where_it_was_opened_and_how_to_reach_upstream(proposing):
+    it = await (await proposing()).build()
+    git(it.web, "remote", "add", "upstream", it.repos["ai-dev"].remote)
+    commit(it.web, {"cart.js": "one\n"})
+    opened = await it.answer("!pr open")
+    assert f"in `{it.repo.path}`" in opened
+    assert "`!repo web base upstream/main`" in opened
+
+
+async def test_a_folder_with_a_tab_in_its_name_hides_no_pull_request(proposing):
+    it = await (await proposing()).build()
+    git(it.web.parent, "clone", it.repo.remote, "a\tb")
+    git(it.web.parent / "a\tb", "checkout", "-b", "other")
+    await it.turn("true")
+    it.push({"cart.js": "one\n"})
+    it.repo.open(BRANCH)
+    await it.news("📬")
