@@ -60,9 +60,9 @@ class Aftermath(Component):
             return
         names = {each.name for each in await self._builders.all(pulls[0].project) if each.project} | {pulls[0].builder}
         branches, notes = await self._branches.of(sorted(filter(None, names))), []
-        if own := [branch for branch in branches if any(map(branch.is_home_of, merged))]:
-            notes = await self._bring_forward(own)
-            await self._offer_syncs(tx, own)
+        if bases := await self._bases_of(merged, branches):
+            notes = await self._bring_forward(bases)
+            await self._offer_syncs(tx, bases, {pull.builder for pull in merged})
             note_activity(tx)
             branches = await self._branches.of(sorted(filter(None, names)))  # against the bases as they are now
         owed = [each for each in branches if _is_owed(each, pulls)]
@@ -73,10 +73,16 @@ class Aftermath(Component):
         if tx.steps:
             await self._store.commit(tx)
 
-    async def _bring_forward(self, branches: Sequence[Branch]) -> list[str]:
+    async def _bases_of(self, merged: Sequence[Pull], branches: Sequence[Branch]) -> dict[str, str]:
+        """By repository. Once a builder has been cleaned up, its folders' names are all there is to go by."""
+        tips = [tip for pull in merged if not any(each.is_home_of(pull) for each in branches) for tip in pull.tips]
+        sources = (await self._git.survey()).sources if tips else ()
+        bases = {tip.repo: tip.base for tip in tips if tip.repo in sources}
+        return bases | {each.repo: each.base for each in branches if each.repo and any(map(each.is_home_of, merged))}
+
+    async def _bring_forward(self, bases: dict[str, str]) -> list[str]:
         """Returns what was left behind, and why."""
-        bases, notes = {branch.repo: branch.base for branch in branches if branch.repo}, []
-        not_fetched = await self._git.fetch(bases, bases)
+        not_fetched, notes = await self._git.fetch(bases, bases), []
         for repo, base in bases.items():
             try:
                 said = (await self._orchestrator.run("forward", repo, base, lane=f"fetch {repo}")).strip()
@@ -89,16 +95,15 @@ class Aftermath(Component):
                 notes.append(f"{folder} was left behind, as {_LEFT.get(said, said)}.")
         return notes
 
-    async def _offer_syncs(self, tx: Transaction, merged: Sequence[Branch]) -> None:
+    async def _offer_syncs(self, tx: Transaction, moved: dict[str, str], done: set[str]) -> None:
         """Once for a builder's commit, however many merges follow."""
-        moved, done = {(each.repo, each.base_branch) for each in merged}, {each.builder for each in merged}
         running = {builder.name for builder in await self._builders.all() if not builder.stopped} - done
         pulls, behind = await self._pulls.all(), defaultdict[str, list[Branch]](list)
         for branch in await self._branches.of(sorted(running)):
             states = {pull.state for pull in pulls if branch.is_home_of(pull)}
             is_over = "merged" in states and "open" not in states
             key = f"behind:{derive_id(branch.path, branch.commit)}"
-            is_behind = (branch.repo, branch.base_branch) in moved and branch.behind and not is_over
+            is_behind = moved.get(branch.repo) == branch.base and branch.behind and not is_over
             if is_behind and not await self._store.redis.exists(key):
                 tx.put(key, "1", KEEP_UNUSED)
                 behind[branch.builder].append(branch)

@@ -272,3 +272,14 @@ async def test_each_way_to_say_merge_asks_and_none_reaches_the_agent(proposing):
         await it.reply("!deny")
     assert (await it.reply("!pr status")).footer == "Use `!pr merge REPO#N`"
     assert (it.agent.prompts, it.is_merged()) == (["$ true"], False)
+
+
+async def test_a_merge_after_the_cleanup_still_brings_the_repository_forward(proposing, site):
+    it = await proposing()
+    await it.propose()
+    await it.reply("!builder cleanup 13")
+    await it.say("!allow")
+    await it.news("Removed")
+    it.repo.merge(it.number)
+    await it.news("as committed?")
+    assert (site.repos / "web/cart.js").exists()
