@@ -269,7 +269,8 @@ async def test_each_way_to_say_merge_asks_and_none_reaches_the_agent(proposing):
     assert "Nothing was done" in await it.answer("2 merge")
     for words in ("please merge", "Merge web #1.", "land it", "!merge it", "!pr merge web", "!pr merge 1 please"):
         assert (await it.answer(words)).startswith(("❔ Merge [web#1]", "❔ Merge this for")), words
-        await it.reply("!deny")
+        await it.say("no")
+        await it.drained()
     assert (await it.reply("!pr status")).footer == "Use `!pr merge REPO#N`"
     assert (it.agent.prompts, it.is_merged()) == (["$ true"], False)
 
