@@ -4,9 +4,21 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 _LISTED = re.compile(r"^file (\S+) seq \d+ type [bi]", re.MULTILINE)
-Listing = dict[Path, os.stat_result]
+_ENDING = 128
+
+
+class Mark(NamedTuple):
+    """Where a file ended, and how. Size alone would miss one that was emptied and has filled again."""
+
+    inode: int
+    size: int
+    ending: bytes
+
+
+Listing = dict[Path, Mark]
 
 
 class RedisFiles:
@@ -18,8 +30,8 @@ class RedisFiles:
     def are_as_trusted(self) -> bool:
         """Quick enough for every write. False also after Redis has compacted them itself."""
         with suppress(OSError):
-            now = {path: path.stat() for path in self._trusted}
-            if now and all(_continues(before, now[path]) for path, before in self._trusted.items()):
+            now = {path: _mark(path) for path in self._trusted}
+            if now and all(self._continues(path, now[path]) for path in now):
                 self._trusted = now
                 return True
         return False
@@ -28,7 +40,7 @@ class RedisFiles:
         """The manifest and all that it names, with the file that takes writes last. Empty if any is missing."""
         with suppress(OSError):
             names = _LISTED.findall(self._manifest.read_text(errors="replace"))
-            return {path: path.stat() for path in (self._manifest, *(self.folder / name for name in names))}
+            return {path: _mark(path) for path in (self._manifest, *(self.folder / name for name in names))}
         return {}
 
     def trust_if_written_since(self, before: Listing) -> bool:
@@ -36,16 +48,25 @@ class RedisFiles:
         if not now or list(now) != list(before):
             return False
         _, *data = now
-        is_written = bool(data) and now[data[-1]].st_size > before[data[-1]].st_size
-        if is_written and all(_continues(self._trusted.get(path, now[path]), now[path]) for path in data):
-            self._trusted = now
-            return True
+        is_written = bool(data) and now[data[-1]].size > before[data[-1]].size
+        with suppress(OSError):
+            if is_written and all(self._continues(path, now[path]) for path in data):
+                self._trusted = now
+                return True
         return False
 
     def forget(self) -> None:
         """For a Redis that has just read them."""
         self._trusted = {}
 
+    def _continues(self, path: Path, now: Mark) -> bool:
+        before = self._trusted.get(path, now)
+        return before == now or before == _mark(path, up_to=before.size)
 
-def _continues(before: os.stat_result, now: os.stat_result) -> bool:
-    return os.path.samestat(before, now) and now.st_size >= before.st_size
+
+def _mark(path: Path, up_to: int | None = None) -> Mark:
+    with path.open("rb", buffering=0) as file:
+        found = os.fstat(file.fileno())
+        size = found.st_size if up_to is None else min(up_to, found.st_size)
+        start = max(0, size - _ENDING)
+        return Mark(found.st_ino, size, os.pread(file.fileno(), size - start, start))

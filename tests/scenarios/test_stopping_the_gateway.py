@@ -73,7 +73,7 @@ async def test_without_its_state_folder_it_takes_nothing_says_so_and_ends(make_g
     assert psutil.wait_procs([redis], timeout=10)[1] == []
 
 
-@pytest.mark.parametrize("harm", ["replaced", "emptied"])
+@pytest.mark.parametrize("harm", ["replaced", "emptied", "overwritten"])
 async def test_nothing_is_taken_once_redis_writes_to_files_that_it_would_not_read(make_gateway, harm):
     gateway = await make_gateway(opencode=NO_AGENT).start_here()
     files = gateway.state_dir / "redis" / "appendonlydir"
@@ -81,7 +81,8 @@ async def test_nothing_is_taken_once_redis_writes_to_files_that_it_would_not_rea
     if harm == "replaced":
         shutil.copytree(files.rename(files.with_name("old")), files)
     else:
-        next(files.glob("*.incr.aof")).write_bytes(b"")
+        longer = b"*1\r\n$4\r\nPING\r\n" * 50_000
+        next(files.glob("*.incr.aof")).write_bytes(b"" if harm == "emptied" else longer)
 
     assert (await post(gateway, "after")).status_code == 503
     assert (await gateway.call("GET", "/readyz")).status_code == 503
