@@ -43,6 +43,8 @@ class Gitea(Forge):
 
     async def pull(self, repo: str, number: int) -> PullRequest:
         pull = self._pull(repo, await self.api.call("GET", in_repo(repo, "/pulls/{}", number)))
+        if pull.conflicts and await self._has_all_of_its_base(repo, pull):
+            return pull.but(conflicts=None)
         # Gitea gives the branch's tip as the head, also once that has moved on from what was merged.
         merged = await self.commits(repo, number) if pull.state == "merged" else ()
         return pull.but(head=merged[-1].id) if merged else pull
@@ -85,6 +87,12 @@ class Gitea(Forge):
 
     async def merge(self, repo: str, number: int, commit: str) -> None:
         await merging.merge(self.api, repo, number, commit)
+
+    async def _has_all_of_its_base(self, repo: str, pull: PullRequest) -> bool:
+        """It cannot conflict then, so Gitea is still checking it."""
+        query = {"sha": f"refs/heads/{pull.base}", "not": pull.head, "limit": 1}
+        query |= {"stat": False, "files": False, "verification": False}
+        return not await self.api.read(tuple[wire.Commit, ...], "GET", in_repo(repo, "/commits"), **query)
 
     def _pull(self, repo: str, response: httpx.Response) -> PullRequest:
         pull = self.api.parse(wire.Pull, response, response.request.url.path)

@@ -106,6 +106,7 @@ class Gitea:
             "repository": {"DISABLE_MIGRATIONS": True},
             "indexer": {"ISSUE_INDEXER_TYPE": "db"},
             "queue": {"TYPE": "channel"},
+            "queue.pr_patch_checker": {"TYPE": "level"},  # on a busy machine, a channel can leave one checking for good
             "log": {"LEVEL": "Warn"},
         }
         lines = [f"RUN_USER = {getpass.getuser()}", "I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true"]

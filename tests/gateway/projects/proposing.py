@@ -112,5 +112,14 @@ class Proposing(Checked):
     async def pull(self):
         return (await self.parts[Pulls].all())[-1]
 
+    async def steady(self):
+        """Wait until the forge has found no conflict, and the checks have stayed the same."""
+
+        async def is_settled():
+            sight = (await self.pull()).seen
+            return sight.conflict == "no" and sight.checks.are_settled
+
+        await eventually(is_settled)
+
     def is_merged(self, number=None, repo=None):
         return (repo or self.repo).pull(number or self.number)["merged"]

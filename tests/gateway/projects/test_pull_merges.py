@@ -239,6 +239,7 @@ async def test_a_review_that_the_builder_never_had_outlasts_a_later_commit(propo
     await it.news("needs work")
     it.repo.status(it.push({"README.md": "typo\n"}), "test", "passed")
     await it.news("✅ 1 check passed")
+    await it.steady()
     assert "not ready, as changes were asked for by kim" in (await it.reply("!digest")).text
     assert "Merged though changes were asked for by kim" in await it.answer("!land it now")
 
