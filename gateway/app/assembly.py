@@ -93,6 +93,8 @@ class Assembly:
             "kept files": partial(parts[KeptFiles].tidy_when_due, wakeups, settings.limits.attachment_mb * 2**20),
             "sign-ins": parts[Auth].end_what_the_old_token_began,
         }
+        self.finishers: list[Job] = []
+        """Run at a stop while the jobs still do. The closers come after those have ended."""
         self.closers: list[Job] = []
         self._recipients[paused.SOURCE] = parts[PausedCommands].resume
         commands = [noticed(command) for group in GROUPS for command in parts[group].commands()]
@@ -147,6 +149,7 @@ class Assembly:
             self.channels[channel.name] = channel
             unconfirmed = UnconfirmedSends(self.parts[Store], self.parts[Outbox])
             self.jobs[f"doubts:{channel.name}"] = unconfirmed.own_up_later
+            self.finishers.append(unconfirmed.let_finish)
             self.closers.append(unconfirmed.close)
             # What is sent to the API is stored, so it puts in the secrets as its clients read.
             secrets = None if channel.name == API_CHANNEL else self.parts[Tickets]

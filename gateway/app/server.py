@@ -79,6 +79,7 @@ async def serving(config: Config, mask: Masker) -> AsyncIterator[Parts]:
         url = parts[OwnAddress].url = await stack.enter_async_context(_http(settings, assembly.routes))
         tasks = [asyncio.create_task(keep_alive(name, job)) for name, job in assembly.jobs.items()]
         stack.push_async_callback(cancel, tasks)
+        stack.push_async_callback(lambda: together(*(finish() for finish in assembly.finishers)))
         write_private(settings.state_dir / ADDRESS_FILE, url)
         log.info("serving", url=url, workspace=parts[Agents].root, channels=list(assembly.channels))
         yield parts

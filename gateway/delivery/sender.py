@@ -81,16 +81,16 @@ class Sender(Component):
     async def _post(self, lane: str, message_id: str) -> None:
         tx = self._lease.transaction()
         self._posts.remove(tx, lane, message_id)
-        if message_id == RELEASE:
-            await self._outbox.unpark(tx, Conversation.from_key(lane))
-        else:
-            if self._channel.abilities.notifies:
-                await self._quiet_hours.wait_for_morning(Conversation.from_key(lane))
-            if message := await self._load(message_id, Conversation.from_key(lane)):
+        if message_id != RELEASE and self._channel.abilities.notifies:
+            await self._quiet_hours.wait_for_morning(Conversation.from_key(lane))
+        async with self._unconfirmed.sending():
+            if message_id == RELEASE:
+                await self._outbox.unpark(tx, Conversation.from_key(lane))
+            elif message := await self._load(message_id, Conversation.from_key(lane)):
                 await self._send(tx, message)
                 message.let_go_of_files(tx, self._outbox)
-        await self._store.commit(tx)
-        self._unconfirmed.posts.pop(message_id, None)
+            await self._store.commit(tx)
+            self._unconfirmed.posts.pop(message_id, None)
 
     async def _send(self, tx: Transaction, message: Message) -> None:
         envelope = message.envelope

@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 
 import structlog
 from redis.exceptions import RedisError
@@ -16,12 +17,14 @@ from gateway.delivery.layout import lay_out
 from gateway.state.leases import Lease
 from gateway.state.message import doubt_an_edit, load
 from gateway.state.outbox import Envelope, Outbox
+from gateway.toolkit.tasks import wait_for
 
 log = structlog.get_logger()
 
 LOOK_AFTER = (3, 30)
 """Seconds after which a late post is looked for: soon for the reader's sake, and again for one that hung."""
 GIVE_UP_AFTER = DAY
+TIME_TO_FINISH = 3
 
 
 class _Stray(Guarded):
@@ -40,6 +43,26 @@ class UnconfirmedSends:
         self.posts: dict[str, tuple[Envelope, dict[str, float]]] = {}
         """By message, with when the post of each part began."""
         self._owed, self._is_owing, self._storing = Transaction(), asyncio.Event(), asyncio.Lock()
+        self._under_way, self._is_stopping, self._has_finished = 0, False, asyncio.Event()
+
+    @asynccontextmanager
+    async def sending(self) -> AsyncIterator[None]:
+        """From before a post until it is recorded. None begins once the gateway is stopping."""
+        if self._is_stopping:
+            await asyncio.Future()
+        self._under_way += 1
+        try:
+            yield
+        finally:
+            self._under_way -= 1
+            if self._is_stopping and not self._under_way:
+                self._has_finished.set()
+
+    async def let_finish(self) -> None:
+        """A post that is cut short goes again, unless its platform can tell whether it arrived."""
+        self._is_stopping = True
+        if self._under_way:
+            await wait_for(self._has_finished, TIME_TO_FINISH)
 
     def note_post(self, envelope: Envelope, part: str) -> None:
         self.posts.setdefault(envelope.id, (envelope, {}))[1].setdefault(part, time.time())

@@ -84,6 +84,16 @@ class OnBusinessNumber(InWhatsApp):
         self.platform.webhook = f"{(await gateway.start()).url}/webhooks/whatsapp"
         return gateway
 
+    @property
+    def posts(self):
+        """Without the labelled repeat of one that had just arrived when the gateway was killed."""
+        posts = super().posts
+
+        def repeats(post, earlier):
+            return "Sent again" in post.text and any(each.text and each.text in post.text for each in earlier[-1:])
+
+        return [post for number, post in enumerate(posts) if not repeats(post, posts[:number])]
+
     async def restart(self):
         await super().restart()
         self.platform.webhook = f"{self.gateway.url}/webhooks/whatsapp"

@@ -9,7 +9,7 @@ from bindings.sessions import Session, SessionStore
 from bindings.store import Store, Transaction
 from gateway.contracts.cards import Card
 from gateway.contracts.errors import Unavailable
-from gateway.delivery import sender
+from gateway.delivery import sender, unconfirmed
 from gateway.intake import unknown_quotes
 from gateway.state.outbox import Envelope, Outbox
 from tests.support.gateway import eventually
@@ -40,6 +40,7 @@ def prompted_sessions(memory):
 async def in_doubt(start, monkeypatch):
     """A restarted gateway, which cannot look for its last post until `can_look` is set."""
     monkeypatch.setattr(sender, "LANDING_TIME", 0)
+    monkeypatch.setattr(unconfirmed, "TIME_TO_FINISH", 0)
     memory = await start()
     channel, post, find = memory.channel, memory.channel.post, memory.channel.find
     memory.can_look = asyncio.Event()

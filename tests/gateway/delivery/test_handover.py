@@ -56,6 +56,33 @@ async def test_a_post_that_hung_gets_its_time_to_land_before_it_is_looked_for(me
     assert (channel.texts(), on_their_way) == (["answer"], [])
 
 
+async def test_a_stop_lets_a_post_finish_and_begins_no_other(start, monkeypatch):
+    is_stopping, let_finish = asyncio.Event(), unconfirmed.UnconfirmedSends.let_finish
+
+    async def noticed(self):
+        is_stopping.set()
+        await let_finish(self)
+
+    async def confirmed_late(call):
+        ref = await call
+        await is_stopping.wait()
+        await asyncio.sleep(0.2)  # a platform that is slow to confirm
+        return ref
+
+    monkeypatch.setattr(unconfirmed.UnconfirmedSends, "let_finish", noticed)
+    first = await start()
+    replace_once(first.channel, "post", confirmed_late)
+    await show(first, "one")
+    await show(first, "two")
+    await first.channel.shows("one")
+    await first.stop()
+
+    second = Memory()
+    second.channel.finds = False
+    await (await start(second)).drained()
+    assert (first.channel.texts(), second.channel.texts()) == (["one"], ["two"])
+
+
 async def test_an_edit_that_hung_does_not_land_on_a_newer_one(memory, channel, on_their_way):
     async def overtaken(call):
         await show(memory, "status", "Done")
