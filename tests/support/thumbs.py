@@ -78,6 +78,8 @@ class InWhatsApp(Thumb):
 
 
 class OnBusinessNumber(InWhatsApp):
+    _killed_at = ()
+
     async def start(self, make_gateway, **settings):
         whatsapp = self.platform.settings() | {"send_every": 0}
         gateway = make_gateway(slack=None, people=PEOPLE, whatsapp=whatsapp, **settings)
@@ -86,15 +88,14 @@ class OnBusinessNumber(InWhatsApp):
 
     @property
     def posts(self):
-        """Without the labelled repeat of one that had just arrived when the gateway was killed."""
+        """Without the labelled repeat of the one that was the last to arrive before a kill."""
         posts = super().posts
-
-        def repeats(post, earlier):
-            return "Sent again" in post.text and any(each.text and each.text in post.text for each in earlier[-1:])
-
-        return [post for number, post in enumerate(posts) if not repeats(post, posts[:number])]
+        after_kills = [(posts[at - 1], posts[at]) for at in self._killed_at if at < len(posts)]
+        repeats = {post.id for last, post in after_kills if "Sent again" in post.text and last.text in post.text}
+        return [post for post in posts if post.id not in repeats]
 
     async def restart(self):
+        self._killed_at += (len(super().posts),)
         await super().restart()
         self.platform.webhook = f"{self.gateway.url}/webhooks/whatsapp"
 
