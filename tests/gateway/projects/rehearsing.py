@@ -53,7 +53,11 @@ class Rehearsing(Checked):
             await self.say("!help", DM, direct=True)
         for project in projects:
             await self.build(f"{project} +web" if project == 14 else project)
+        await eventually(self._is_set_up)
         return self
+
+    async def _is_set_up(self):
+        return not await self.parts[Store].redis.exists("lanes:setups")
 
     def commit(self, project, files):
         commit(self.site.builders / NAMES.get(project, project) / "web", files)

@@ -68,7 +68,8 @@ async def test_a_failure_together_is_proved_in_a_furnished_tree_that_leaves_no_t
     assert "- 13 and 15 each pass alone, and they fail together: `echo " in card.text
     assert "- 14 and 15 conflict in `c` (`web`)." in card.text
     assert "Error: b calls what is gone, API_TOKEN=[secret]" in card.text
-    assert (files_in(site.repos, site.builders), site.built()) == (before, list(NAMES.values()))
+    assert {path for path, _ in files_in(site.repos, site.builders).items() ^ before.items()} == set()
+    assert site.built() == list(NAMES.values())
     assert len(memory.runs()) == 5  # two trees, each of the pair alone, and the pair again
 
     memory.commit(13, {"more": ""})
