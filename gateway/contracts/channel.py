@@ -28,6 +28,21 @@ class Attachment(Value):
     """A voice note, which is transcribed into the prompt."""
 
 
+class Quote(Value):
+    """What shows in a message or around it, and is not the sender's own words. It is never run or obeyed."""
+
+    how: Literal["forwarded", "replied to", "linked", "attached", "earlier"] = "attached"
+    """`attached` is the rest: a link's preview, a table, a location. `earlier` stands above it in its thread."""
+    author: Text = ""
+    """Who or what wrote it, and where, if that is known: `Kim Lee in #alerts`."""
+    text: Text = ""
+    attachments: tuple[Attachment, ...] = ()
+    id: str = ""
+    """For an earlier one: its `Inbound.id`."""
+    ref: str = ""
+    """For an earlier one of ours: its reference."""
+
+
 class Inbound(Value):
     """Something that a person sent: a message, a slash command (as `!name …`) or a button's command."""
 
@@ -40,6 +55,9 @@ class Inbound(Value):
     quote: Text = ""
     """The start of `text`, if that shows what the sender replied to. An edit leaves it."""
     attachments: tuple[Attachment, ...] = ()
+    quotes: tuple[Quote, ...] = ()
+    unread: tuple[Text, ...] = ()
+    """What shows in it and cannot be passed on, each as Markdown such as `the sticker`. The sender is told."""
     direct: bool = False
     """Only the sender and Patchbay are in this conversation."""
     addressed: bool = False
@@ -57,10 +75,14 @@ class Inbound(Value):
     change: Change = ""
     """It reports what became of the message with this `id`, at the time `at`. An edit has the new `text`.
 
-    It applies only while that message has not run, and starts nothing by itself.
+    It applies only while that message has not run. An edit that is `addressed` runs one that was passed over.
     """
     credential: str = ""
     """For Patchbay's own API: the id of the token or sign-in that it came with."""
+
+    @property
+    def is_only_words(self) -> bool:
+        return not (self.attachments or self.quotes or self.unread)
 
 
 class Outgoing(Value):

@@ -16,9 +16,10 @@ from gateway.contracts.errors import PatchbayError, Refused
 from gateway.contracts.settings import Settings
 from gateway.intake.shorthand import Shorthand, Surroundings
 from gateway.intake.thanks import Thanks, is_thanks
+from gateway.intake.voice import Transcripts
 from gateway.sessions.access import require_role
 from gateway.sessions.agents import Agents
-from gateway.sessions.attachments import Attachments, with_unused
+from gateway.sessions.attachments import with_unused
 from gateway.sessions.finder import Addressee, SessionFinder
 from gateway.sessions.prompts import Prompts
 from gateway.sessions.starter import SessionStarter
@@ -44,7 +45,7 @@ class Dispatcher(Component):
     _audit: Audit
     _inbox: Inbox
     _outbox: Outbox
-    _attachments: Attachments
+    _transcripts: Transcripts
     _finder: SessionFinder
     _starter: SessionStarter
     _stops: Stops
@@ -122,14 +123,12 @@ class Dispatcher(Component):
     async def _prompt(self, call: Call, addressee: Addressee | None) -> None:
         message, text = call.message, call.message.text.strip()
         # With no service to hear it, a recording that comes with words is a file like any other.
-        if any(attachment.voice for attachment in message.attachments) and (self._settings.transcription or not text):
+        if any(attachment.voice for attachment in message.attachments) and (self._transcripts.are_set_up or not text):
             # Only ever a prompt: a misheard word must not run a command or answer a request.
-            from gateway.intake.voice import transcript_of
-
             require_role(call.person, "member")
             session, is_named = await self._finder.session(call), bool(message.reply_to)
             await self._stops.refuse_if_stopped(Cause.of(call), call.person, session, is_named=is_named)
-            heard = await transcript_of(self._settings.transcription, self._attachments, message)
+            heard = await self._transcripts.of(message)
             addressee = addressee if addressee and addressee.speaker else None  # a binding may have changed meanwhile
             envelope = Envelope(id=derive_id(call.id, "heard"), conversation=call.conversation, cause=message.id)
             self._outbox.show(call.tx, envelope, Card(kind="prompt", text=f"🎤 {escape(heard)}"))

@@ -1,29 +1,39 @@
 """Turning a voice note into a prompt, through an OpenAI-compatible transcription endpoint."""
 
-import httpx
-
 from gateway.contracts.cards import File
 from gateway.contracts.channel import Inbound
 from gateway.contracts.errors import Refused
-from gateway.contracts.settings import Transcription
+from gateway.contracts.settings import Settings, Transcription
 from gateway.sessions.attachments import Attachments
+from gateway.toolkit.components import Component
 
 PATIENCE = 60
 # Services go by the file's ending, and refuse some that phones use, such as `.opus`.
 _ENDINGS = {"audio/ogg": "ogg", "audio/opus": "ogg", "audio/mp4": "m4a", "audio/mpeg": "mp3", "audio/webm": "webm"}
 
 
-async def transcript_of(settings: Transcription | None, attachments: Attachments, message: Inbound) -> str:
-    if not settings:
-        raise Refused("Voice notes are not set up. Type it instead, or ask an owner to set `[transcription] url`.")
-    notes = message.but(attachments=tuple(attachment for attachment in message.attachments if attachment.voice))
-    heard = "\n".join([await _transcribe(settings, file) for file in await attachments.fetch(notes)]).strip()
-    if not heard:
-        raise Refused("No words were heard in that voice note. Record it again, or type it.")
-    return heard
+class Transcripts(Component):
+    _settings: Settings
+    _attachments: Attachments
+
+    @property
+    def are_set_up(self) -> bool:
+        return bool(self._settings.transcription)
+
+    async def of(self, message: Inbound) -> str:
+        """The words of its voice notes. Raises Refused if there are none to be had."""
+        if not (settings := self._settings.transcription):
+            raise Refused("Voice notes are not set up. Type it instead, or ask an owner to set `[transcription] url`.")
+        notes = message.but(attachments=tuple(attachment for attachment in message.attachments if attachment.voice))
+        heard = "\n".join([await _transcribe(settings, file) for file in await self._attachments.fetch(notes)]).strip()
+        if not heard:
+            raise Refused("No words were heard in that voice note. Record it again, or type it.")
+        return heard
 
 
 async def _transcribe(settings: Transcription, file: File) -> str:
+    import httpx  # it would slow each start
+
     headers = {"Authorization": f"Bearer {settings.api_key.get_secret_value()}"} if settings.api_key else {}
     name = f"voice.{ending}" if (ending := _ENDINGS.get(file.mime.partition(";")[0])) else file.name
     try:
