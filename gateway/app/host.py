@@ -14,12 +14,13 @@ from gateway.contracts.adapter import Job
 from gateway.contracts.cards import Action, Card, Row
 from gateway.contracts.channel import Channels, Inbound
 from gateway.contracts.commands import Call
+from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person, Role
 from gateway.contracts.requests import Ask
 from gateway.contracts.settings import Settings
 from gateway.delivery.failures import report_bounce
 from gateway.projects.pulls.reports import PullReports
-from gateway.sessions.access import Access
+from gateway.sessions.access import NO_ACCESS, Access
 from gateway.sessions.agents import Agents
 from gateway.sessions.health import HealthReport
 from gateway.sessions.notices import Notices
@@ -38,6 +39,7 @@ from gateway.state.wakeups import wake
 from gateway.state.whereabouts import Whereabouts, conversation_of
 from gateway.toolkit.components import Component
 from gateway.toolkit.masking import Masker
+from gateway.web.reading import CommandReader
 
 T = TypeVar("T")
 AdapterName = NewType("AdapterName", str)
@@ -64,6 +66,7 @@ class AdapterHost(Component):
     _starter: SessionStarter
     _prompts: Prompts
     _pull_reports: PullReports
+    _reader: CommandReader
     _name: AdapterName
 
     @property
@@ -105,6 +108,15 @@ class AdapterHost(Component):
         answers = request_card(request.but(ask=ask)).actions if headline_is_whole(ask) else ()
         show = Action(label=f"Show {request.code}", command=f"inbox {request.id}")
         return Row(text=f"**{request.code}** {headline(ask)}", state="asking", actions=(show,), menu=answers)
+
+    async def view(self, sender: str, direct: Conversation, command: str) -> Card:
+        message = Inbound(id=secrets.token_hex(10), conversation=direct, sender=sender, text=f"!{command}", direct=True)
+        with storage_errors():
+            await self._inbox.caught_up(direct)
+            await self._access.refresh()
+            if not (person := self._access.identify(message)):
+                raise Refused(NO_ACCESS)
+            return await self._reader.read(person, message)
 
     async def folder(self, call: Call) -> str:
         with storage_errors():

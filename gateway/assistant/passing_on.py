@@ -27,7 +27,7 @@ class PassingOn(Component):
     async def remember(self, session: Session, turn: Turn) -> None:
         if message := await self._queue.message_of(turn):
             key, tx = _key(session, turn.person, message.conversation), Transaction()
-            for attachment in message.attachments:
+            for attachment in message.all_files:
                 tx.rank(key, attachment.to_json(), turn.prompt.at, highest=MAX_REMEMBERED)
             tx.do("EXPIRE", key, KEEP)
             await self._store.commit(tx)

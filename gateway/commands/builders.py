@@ -64,6 +64,9 @@ class BuilderCommands(Component):
             tool("builder stop", "End a builder's session and keep its files", self.stop, "[BUILDER]"),
             tool("builder cleanup", "Remove a builder, if nothing would be lost", clean, "BUILDER"),
             prompt("to", "Prompt a builder from here", self.to, "BUILDER TEXT"),
+            Command(
+                "builder choices", "Those to whom a message can be handed", self.choices, role="member", hidden=True
+            ),
             prompt(NAME, "Give work to the session at the workspace root", self.orchestrator, "TEXT"),
         ]
 
@@ -152,7 +155,7 @@ class BuilderCommands(Component):
 
     async def to(self, call: Call) -> None:
         name, text = first_argument(call.text)
-        if not text and not call.message.attachments:
+        if not text and call.message.is_only_words:
             raise Refused("Use `!to BUILDER TEXT`. See the builders with `!builders`.")
         if name.lower().rstrip(":,") == NAME:
             await self.orchestrator(replace(call, text=text))
@@ -160,6 +163,12 @@ class BuilderCommands(Component):
         builder = await self._builder_sessions.named(call, name)
         call.confirm(f"Send this to {code(builder.name)}?\n{fence(text)}", implied=True)
         await self._prompts.forward(call, text, to=await self._builder_sessions.session_of(builder))
+
+    async def choices(self, call: Call) -> Card:
+        """An action for each builder that the person may prompt."""
+        builders = await self._builders.all() if call.person.role == "owner" else []
+        names = [builder.name for builder in builders if not builder.stopped]
+        return Card(actions=tuple(Action(label=name, command=f"to {as_argument(name)}") for name in names))
 
     async def orchestrator(self, call: Call) -> None:
         if not call.text:

@@ -62,7 +62,7 @@ class IdeaCommands(Component):
 
     async def amend(self, call: Call) -> Card | None:
         project, drafting, words = await self._read(call, "Use `!amend ID TEXT`")
-        if not (words or call.message.attachments):
+        if not words and call.message.is_only_words:
             raise Refused(f"Add what should change: `!amend {project.id} leave out the admin page`.")
         return await self._work_on(call, project, drafting, words)
 

@@ -14,6 +14,7 @@ from gateway.sessions.agents import Agents
 from gateway.sessions.attachments import Attachments
 from gateway.sessions.finder import SessionFinder
 from gateway.sessions.queue import TurnQueue
+from gateway.sessions.quoting import Quoting
 from gateway.sessions.requests.approvals import Approvals, Rule, covers, fingerprint, read_rule
 from gateway.sessions.requests.cards import headline, how_to_answer, quick_answers
 from gateway.sessions.requests.replies import answer_in_words, past_tense, press_option, takes_yes_or_no
@@ -39,6 +40,7 @@ class RequestCommands(Component):
     _requests: RequestStore
     _approvals: Approvals
     _attachments: Attachments
+    _quoting: Quoting
     _finder: SessionFinder
     _starter: SessionStarter
 
@@ -81,7 +83,7 @@ class RequestCommands(Component):
 
     async def answer(self, call: Call) -> Card | None:
         request, text = await self._find(call, call.text, "answer")
-        attached = await self._attachments.text_of(call.message)
+        attached = paragraphs(await self._attachments.text_of(call.message), self._quoting.as_text(call.message))
         text = paragraphs(text, attached)
         button = _ID.fullmatch(first_word(call.text)[0])
         question, option = (button[2], button[3]) if button else (None, None)

@@ -60,6 +60,12 @@ class Host(Protocol):
     async def request_row(self, ask_id: str) -> Row | None:
         """An open request as a row of a list or a view, with the buttons that answer it."""
 
+    async def view(self, sender: str, direct: Conversation, command: str) -> Card:
+        """The card of a command that only reads, as if they had sent it in their direct conversation.
+
+        It is read after all that they have sent there. Raises Refused if they may not run it.
+        """
+
     async def folder(self, call: Call) -> str:
         """That of the conversation's session, or else the workspace: an absolute path, as the agent sees it."""
 

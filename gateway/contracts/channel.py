@@ -31,14 +31,14 @@ class Attachment(Value):
 class Quote(Value):
     """What shows in a message or around it, and is not the sender's own words. It is never run or obeyed."""
 
-    how: Literal["forwarded", "replied to", "linked", "attached", "earlier"] = "attached"
-    """`attached` is the rest: a link's preview, a table, a location. `earlier` stands above it in its thread."""
+    how: Literal["forwarded", "replied to", "linked", "attached", "preview", "earlier"] = "attached"
+    """`attached` is a table, a location and the like. A `preview` is a link's. `earlier` is above it in its thread."""
     author: Text = ""
     """Who or what wrote it, and where, if that is known: `Kim Lee in #alerts`."""
     text: Text = ""
     attachments: tuple[Attachment, ...] = ()
     id: str = ""
-    """For an earlier one: its `Inbound.id`."""
+    """For a linked or an earlier one: its `Inbound.id`."""
     ref: str = ""
     """For an earlier one of ours: its reference."""
 
@@ -58,12 +58,16 @@ class Inbound(Value):
     quotes: tuple[Quote, ...] = ()
     unread: tuple[Text, ...] = ()
     """What shows in it and cannot be passed on, each as Markdown such as `the sticker`. The sender is told."""
+    references: tuple[str, ...] = ()
+    """What `Channel.spell_out` has to look up, in the channel's own terms: a mention's id, a link to a message."""
     direct: bool = False
     """Only the sender and Patchbay are in this conversation."""
     addressed: bool = False
     """Meant for Patchbay beyond doubt: a mention, a slash command or a button."""
     pressed: bool = False
     """It came from a button, so a refusal is shown to the sender alone."""
+    starts_session: bool = False
+    """For a press that has a quote: it is the first prompt of a new session, in a new thread."""
     reply_to: str = ""
     """The `ref` of the message of ours that this quotes or reacts to."""
     reaction: bool = False
@@ -81,8 +85,14 @@ class Inbound(Value):
     """For Patchbay's own API: the id of the token or sign-in that it came with."""
 
     @property
+    def all_files(self) -> tuple[Attachment, ...]:
+        """Its own, and then those of its quotes."""
+        return (*self.attachments, *(file for quote in self.quotes for file in quote.attachments))
+
+    @property
     def is_only_words(self) -> bool:
-        return not (self.attachments or self.quotes or self.unread)
+        """A link's preview adds nothing that the link does not."""
+        return not (self.attachments or self.unread) and all(quote.how == "preview" for quote in self.quotes)
 
 
 class Outgoing(Value):
@@ -98,6 +108,8 @@ class Outgoing(Value):
     """The sender who alone should see it, where the platform can do that."""
     session: str = ""
     """The session that it is from, if any."""
+    mentions: tuple[str, ...] = ()
+    """The senders whom it must notify. See `Abilities.mentions`."""
 
 
 @dataclass(frozen=True)
@@ -122,6 +134,8 @@ class Abilities:
     """A message can wake someone, so quiet hours apply."""
     threads: bool = False
     """Any message can start a thread, which is named by that message's reference."""
+    mentions: bool = False
+    """In a group, a message notifies only those whom it mentions."""
     cannot_carry: Callable[[File], str] = lambda _: ""
     """For a file that the platform would refuse: why, and what to do, in Markdown. That is shown in its place."""
 
@@ -157,6 +171,14 @@ class Channel(ABC):
 
     async def look_for_changes(self, message: Inbound) -> None:  # noqa: B027 - optional
         """It is about to run. Submit any edit or deletion of it that an outage may have hidden."""
+
+    async def spell_out(self, message: Inbound) -> Inbound:
+        """It is going to an agent: look up its `references`. Add what cannot be had to `unread`."""
+        return message
+
+    async def with_thread(self, message: Inbound, after: str) -> Inbound:
+        """With an `earlier` quote for each message above it in its thread: all, or those after the one of that id."""
+        return message
 
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
         raise Refused(f"Files cannot be read from {self.name}. Paste the text instead.")

@@ -15,6 +15,7 @@ from gateway.contracts.errors import CannotTell, Gone, Hold, PatchbayError, Refu
 from gateway.delivery.attaching import Attaching
 from gateway.delivery.failures import set_aside, take_back
 from gateway.delivery.layout import REPEAT_LABEL
+from gateway.delivery.mentions import Mentions
 from gateway.delivery.quiet_hours import QuietHours
 from gateway.delivery.readers import Readers
 from gateway.delivery.speakers import Speakers
@@ -45,6 +46,7 @@ class Sender(Component):
     _outbox: Outbox
     _attaching: Attaching
     _quiet_hours: QuietHours
+    _mentions: Mentions
     _readers: Readers
     _speakers: Speakers
     _unconfirmed: UnconfirmedSends
@@ -216,6 +218,8 @@ class Sender(Component):
 
         attempt = {"attempted": name, "attempted_at": time.time(), "attempted_news": message.news}
         outgoing = await self._revealed(outgoing)
+        if message.envelope.request and name == "t0" and self._channel.abilities.mentions:
+            outgoing = outgoing.but(mentions=await self._mentions.for_request(message.envelope))
         if before.attempted == name:  # the first may yet arrive
             self._unconfirmed.look_for_copies(
                 tx := self._lease.transaction(), message.envelope, name, before.attempted_at

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import structlog
 
-from bindings.ids import derive_id
 from gateway.assistant.results import ToolResults
 from gateway.commands.functions import Functions
 from gateway.contracts.cards import Card
@@ -14,23 +13,24 @@ from gateway.contracts.channel import Channels, Inbound
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import PatchbayError, Refused
 from gateway.contracts.settings import Settings
+from gateway.intake.hand_overs import HandOvers
+from gateway.intake.hearing import Hearing
 from gateway.intake.shorthand import Shorthand, Surroundings
 from gateway.intake.thanks import Thanks, is_thanks
-from gateway.intake.voice import Transcripts
 from gateway.sessions.access import require_role
 from gateway.sessions.agents import Agents
-from gateway.sessions.attachments import with_unused
+from gateway.sessions.attachments import besides_files, with_unused
 from gateway.sessions.finder import Addressee, SessionFinder
 from gateway.sessions.prompts import Prompts
+from gateway.sessions.quoting import Quoting, cannot_read
 from gateway.sessions.starter import SessionStarter
-from gateway.sessions.stopping import Stops
+from gateway.sessions.thread_context import ThreadContext
 from gateway.sessions.turn import Cause
 from gateway.state.audit import Audit
 from gateway.state.inbox import Inbox, InboxEntry
-from gateway.state.outbox import Envelope, Outbox
 from gateway.toolkit.commands import CommandRegistry, parse_command
 from gateway.toolkit.components import Component
-from gateway.toolkit.markdown import code, escape, plain
+from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.wording import duration, nearest
 from gateway.turns.edits import CHANGED, DELETED
 
@@ -44,11 +44,12 @@ class Dispatcher(Component):
     _commands: CommandRegistry
     _audit: Audit
     _inbox: Inbox
-    _outbox: Outbox
-    _transcripts: Transcripts
+    _hearing: Hearing
+    _quoting: Quoting
+    _thread: ThreadContext
+    _hand_overs: HandOvers
     _finder: SessionFinder
     _starter: SessionStarter
-    _stops: Stops
     _prompts: Prompts
     _shorthand: Shorthand
     _thanks: Thanks
@@ -65,10 +66,12 @@ class Dispatcher(Component):
         if len(message.text) > limit:
             raise Refused(f"The limit is {limit:,} characters a message. Send it as a file instead.")
         answer = None if entry.run_as else await self._shorthand.command_for(message, around)
-        if answer and message.attachments:
-            raise Refused("A reply here can only be text, so nothing was sent. Send it again without the file.")
-        parsed = parse_command(answer or message.text)
-        if not (entry.run_as or message.attachments) and is_thanks(message.text) and self._would_prompt(parsed):
+        if answer and not message.is_only_words:
+            what = "the file" if message.attachments else besides_files(message)[0]
+            raise Refused(f"A reply here can only be text, so nothing was sent. Send it again without {what}.")
+        parsed = None if message.starts_session else parse_command(answer or message.text)
+        is_bare = message.is_only_words and not entry.run_as
+        if is_bare and is_thanks(message.text) and self._would_prompt(parsed):
             if not answer:
                 await self._shorthand.refuse_stray_answer(call, around)
             if reply := await self._thanks.reply_to(message, around.addressee):
@@ -77,9 +80,15 @@ class Dispatcher(Component):
             entry = entry.but(message=message.but(text=answer))
         elif not (entry.run_as or entry.set_apart):
             self._ask_if_stale(call)
-        if parsed or not (message.attachments or message.text.strip()):
+        if message.references and self._reaches_an_agent(parsed) and call.person.is_at_least("member"):
+            entry = entry.but(message=await self._quoting.spell_out(entry.message))
+            call = replace(call, message=entry.message, text=entry.message.text)
+            parsed = parsed and parse_command(call.text)
+        if message.pressed and message.quotes:
+            call = await self._hand_overs.show(call)
+        if parsed or await self._is_empty(message, around.addressee):
             return await self._run_command(entry, call, *parsed or ("help", ""))
-        if not (entry.run_as or message.attachments):
+        if is_bare:
             await self._shorthand.refuse_stray_answer(call, around)
         await self._prompt(call, around.addressee)
         return None
@@ -87,6 +96,19 @@ class Dispatcher(Component):
     def _would_prompt(self, parsed: tuple[str, str] | None) -> bool:
         resolved = parsed and self._commands.resolve(*parsed)
         return not parsed or bool(resolved and resolved[0].prompts)
+
+    def _reaches_an_agent(self, parsed: tuple[str, str] | None) -> bool:
+        """Other commands need a mention's id more than its name."""
+        resolved = parsed and self._commands.resolve(*parsed)
+        return not resolved or resolved[0].prompts or resolved[0].takes_files
+
+    async def _is_empty(self, message: Inbound, addressee: Addressee) -> bool:
+        """A bare mention at the end of a thread points at the thread."""
+        if message.text.strip() or message.attachments or message.quotes:
+            return False
+        if message.unread:
+            raise cannot_read(message.unread)
+        return not await self._thread.may_have_news(message, addressee.bound[1] if addressee.bound else None)
 
     async def _run_command(self, entry: InboxEntry, call: Call, name: str, text: str) -> Card | None:
         if not (resolved := self._commands.resolve(name, text)):
@@ -121,19 +143,10 @@ class Dispatcher(Component):
             )
 
     async def _prompt(self, call: Call, addressee: Addressee | None) -> None:
-        message, text = call.message, call.message.text.strip()
-        # With no service to hear it, a recording that comes with words is a file like any other.
-        if any(attachment.voice for attachment in message.attachments) and (self._transcripts.are_set_up or not text):
-            # Only ever a prompt: a misheard word must not run a command or answer a request.
-            require_role(call.person, "member")
-            session, is_named = await self._finder.session(call), bool(message.reply_to)
-            await self._stops.refuse_if_stopped(Cause.of(call), call.person, session, is_named=is_named)
-            heard = await self._transcripts.of(message)
+        text = call.text.strip()
+        if self._hearing.is_needed(call.message):
+            call, text = await self._hearing.hear(call)
             addressee = addressee if addressee and addressee.speaker else None  # a binding may have changed meanwhile
-            envelope = Envelope(id=derive_id(call.id, "heard"), conversation=call.conversation, cause=message.id)
-            self._outbox.show(call.tx, envelope, Card(kind="prompt", text=f"🎤 {escape(heard)}"))
-            others = tuple(attachment for attachment in message.attachments if not attachment.voice)
-            call, text = replace(call, message=message.but(attachments=others)), f"{text}\n\n{heard}".strip()
         binding, session = await self._starter.bound_or_new(call, addressee)
         await self._prompts.enqueue(session, text, call.person, Cause.of(call), binding=binding)
 

@@ -22,7 +22,8 @@ class PullWords(Component):
     _pulls: Pulls
 
     async def command_for(self, message: Inbound, addressee: Addressee, latest: Latest | None) -> str | None:
-        if message.attachments or message.text[LONGEST:] or not (said := _SAID.fullmatch(plain_words(message.text))):
+        is_short = message.is_only_words and not message.text[LONGEST:]
+        if not (is_short and (said := _SAID.fullmatch(plain_words(message.text)))):
             return None
         verb, pronoun, name = said[1], said[2], f"{said[3]}{said[4]}" if said[3] else ""
         session = addressee.bound[1] if addressee.bound else None

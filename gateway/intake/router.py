@@ -13,16 +13,19 @@ from gateway.contracts.cards import Card
 from gateway.contracts.channel import Channels, Inbound
 from gateway.contracts.people import Person
 from gateway.contracts.settings import Settings
+from gateway.intake.late_mentions import LateMentions
 from gateway.intake.overtaking import Handle, Overtaking
 from gateway.intake.responder import Responder
 from gateway.intake.shorthand import Shorthand, Surroundings
 from gateway.intake.unknown_quotes import UnknownQuotes
 from gateway.people.pairing import Pairing
-from gateway.sessions.access import Access
+from gateway.sessions.access import NO_ACCESS, Access
 from gateway.sessions.stopping import NotYet
+from gateway.sessions.thread_context import ThreadContext
 from gateway.state.inbox import Inbox, InboxEntry
 from gateway.state.leases import Lease
 from gateway.state.tasks import together
+from gateway.state.threads import Threads
 from gateway.state.wakeups import Wakeups
 from gateway.state.whereabouts import Whereabouts
 from gateway.toolkit.addressing import speaks_to_someone
@@ -50,6 +53,9 @@ class Router(Component):
     _access: Access
     _pairing: Pairing
     _edits: MessageEdits
+    _late_mentions: LateMentions
+    _threads: Threads
+    _thread: ThreadContext
     _shorthand: Shorthand
     _unknown_quotes: UnknownQuotes
     _responder: Responder
@@ -68,7 +74,7 @@ class Router(Component):
         entry, limit = InboxEntry.from_json(stored), asyncio.timeout(None)
         try:
             async with limit:
-                if entry.message.attachments:
+                if not entry.message.is_only_words:
                     self._fetching[lane] = limit
                 await self._route(lane, entry)
         except TimeoutError:
@@ -89,6 +95,7 @@ class Router(Component):
         with traced(entry.trace or entry.id):
             if entry.message.change:
                 await self._edits.follow(tx := self._lease.transaction(), entry.message)
+                await self._late_mentions.follow(tx, entry.message)
             else:
                 current, around = await self._read(entry)
                 if await self._unknown_quotes.wait_if_in_doubt(entry.message, around.addressee):
@@ -109,19 +116,39 @@ class Router(Component):
         if entry.run_as:
             if person := self._access.people.get(entry.run_as.person):
                 tx = await self._responder.respond(entry, person, around)
-        elif message.change != "deleted" and await self._is_for_us(message, around):
-            if person := await self._identify(message):
-                tx = await self._responder.respond(entry, person, around)
-            elif typed := pairing_code_in(message.text):
-                reply, person = await self._pairing.pair(tx, message, typed)
-                if reply and (person or message.direct or self._answers_strangers(message)):
-                    self._responder.reply(tx, entry, reply, private=not person)
-            else:
-                self._turn_away(tx, entry)
-            if person:
-                self._access.note_heard(tx, person, message)
-                self._whereabouts.note_message(tx, person, message)
+        elif message.change != "deleted":
+            person = None
+            if await self._is_for_us(message, around):
+                tx, person = await self._take_up(entry, around)
+            elif self._access.identify(message):
+                self._late_mentions.pass_over(tx, message)
+            self._note_in_thread(tx, entry, person)
         return tx
+
+    async def _take_up(self, entry: InboxEntry, around: Surroundings) -> tuple[Transaction, Person | None]:
+        message, tx = entry.message, self._lease.transaction()
+        if person := await self._identify(message):
+            tx = await self._responder.respond(entry, person, around)
+        elif typed := pairing_code_in(message.text):
+            reply, person = await self._pairing.pair(tx, message, typed)
+            if reply and (person or message.direct or self._answers_strangers(message)):
+                self._responder.reply(tx, entry, reply, private=not person)
+        else:
+            self._turn_away(tx, entry)
+        if person:
+            self._access.note_heard(tx, person, message)
+            self._whereabouts.note_message(tx, person, message)
+        return tx, person
+
+    def _note_in_thread(self, tx: Transaction, entry: InboxEntry, person: Person | None) -> None:
+        """What was not for us, or could not be a prompt, goes with the thread's next prompt."""
+        message = entry.message
+        if entry.set_apart or not self._thread.is_in_a_thread(message):
+            return
+        if pairing_code_in(message.text) or (person and (person.is_at_least("member") or parse_command(message.text))):
+            self._threads.note_handled(tx, message)
+        else:
+            self._threads.note_aside(tx, message.conversation)
 
     async def _identify(self, message: Inbound) -> Person | None:
         if not self._access.identify(message):
@@ -140,7 +167,8 @@ class Router(Component):
             return True
         if command and self._commands.under(command[0]):
             return True
-        if self._names_someone(message.text):
+        is_unreadable = message.unread and not (message.text or message.attachments or message.quotes)
+        if is_unreadable or self._names_someone(message.text):  # a sticker in a group is for the group
             return False
         binding = around.addressee.binding
         assignment = None if binding else await self._assignments.at(message.conversation)
@@ -163,6 +191,6 @@ class Router(Component):
         message, channel = entry.message, entry.message.conversation.channel
         log.warning("unknown sender", channel=channel, sender=message.sender)
         if self._answers_strangers(message) and (message.direct or message.addressed):
-            card = Card(kind="error", text="You have no access yet. Ask an owner for a code, then send `!pair CODE`.")
+            card = Card(kind="error", text=NO_ACCESS)
             with tx.once(f"stranger:{channel}:{entry.id if message.pressed else message.sender}", TELL_STRANGERS_EVERY):
                 self._responder.reply(tx, entry, card, private=True)

@@ -84,7 +84,7 @@ class Shorthand(Component):
             if not (binding and binding.conversation == message.conversation):
                 answer = await self._as_answer(message, around, None, only_if_open=True)
                 return answer or f"!{quoted.replies} {message.text}"
-        if not message.attachments and (numbered := await self._numbered.command_for(message, quoted)):
+        if message.is_only_words and (numbered := await self._numbered.command_for(message, quoted)):
             return f"!{numbered}"
         answer = await self._as_answer(message, around, quoted if message.reply_to else None)
         command = answer or await self._as_press(message, around)
@@ -93,7 +93,7 @@ class Shorthand(Component):
     async def _as_press(self, message: Inbound, around: Surroundings) -> str | None:
         """On the message that it quotes, or else our latest."""
         quoted, latest = around.addressee.quoted, around.latest
-        if message.attachments or len(message.text) > LONGEST_BARE_ANSWER:
+        if not message.is_only_words or len(message.text) > LONGEST_BARE_ANSWER:
             return None
         if message.reply_to:
             card = await self._outbox.card_of(quoted) if quoted else None
@@ -144,7 +144,7 @@ class Shorthand(Component):
         self, message: Inbound, around: Surroundings, quoted: Envelope | None, *, only_if_open: bool = False
     ) -> str | None:
         is_short = len(message.text) <= LONGEST_BARE_ANSWER
-        if message.attachments or not (is_short or quoted):
+        if not (message.is_only_words and (is_short or quoted)):
             return None
         if quoted:
             request_id = quoted.request

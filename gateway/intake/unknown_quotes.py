@@ -6,6 +6,7 @@ from contextlib import suppress
 from gateway.contracts.channel import Inbound
 from gateway.sessions.finder import Addressee
 from gateway.state.outbox import POSTED, Outbox
+from gateway.state.threads import starts_its_thread
 from gateway.state.wakeups import Wakeups
 from gateway.toolkit.components import Component
 
@@ -20,8 +21,8 @@ class UnknownQuotes(Component):
     async def wait_if_in_doubt(self, message: Inbound, addressee: Addressee) -> bool:
         """Until the posts that it may answer are settled. Returns whether it must be read afresh."""
         place, binding = message.conversation, addressee.binding
-        # A thread with a session of its own needs no first message, and a new one is named after its first.
-        is_explained = (binding and binding.conversation == place) or message.id.endswith(place.thread)
+        # A thread with a session of its own needs no first message.
+        is_explained = (binding and binding.conversation == place) or starts_its_thread(message)
         if not addressee.posts_in_doubt or (is_explained and not message.reply_to):
             return False
         changed = asyncio.Event()

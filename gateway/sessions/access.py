@@ -19,6 +19,8 @@ from gateway.state.wakeups import Wakeups
 from gateway.state.whereabouts import API_CHANNEL, Reader
 from gateway.toolkit.markdown import plain
 
+NO_ACCESS = "You have no access yet. Ask an owner for a code, then send `!pair CODE`."
+
 
 class Access:
     def __init__(self, settings: Settings, channels: Channels, bindings: BindingStore, store: Store) -> None:

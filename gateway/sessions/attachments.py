@@ -11,13 +11,26 @@ from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, paragraphs
 
 MEGABYTE = 1024 * 1024
+_QUOTES = {
+    "forwarded": "the forwarded message",
+    "replied to": "the message that you replied to",
+    "linked": "the linked message",
+    "attached": "what was attached",
+}
 
 
 def with_unused(reply: Card | None, command: Command, message: Inbound) -> Card | None:
-    if not message.attachments or command.prompts or command.takes_files:
+    if message.is_only_words or command.prompts or command.takes_files:
         return reply
-    names, card = ", ".join(code(each.name, 80) for each in message.attachments), reply or Card()
-    return card.but(text=paragraphs(card.text, f"📎 That command did not use {names}. Send files with a prompt."))
+    card, advice = reply or Card(), "Send files with a prompt." if message.attachments else "Send it with a prompt."
+    names = ", ".join([*(code(each.name, 80) for each in message.attachments), *besides_files(message)])
+    return card.but(text=paragraphs(card.text, f"📎 That command did not use {names}. {advice}"))
+
+
+def besides_files(message: Inbound) -> list[str]:
+    """What else it has apart from its words, as Markdown."""
+    named = (_QUOTES[quote.how] for quote in message.quotes if quote.how in _QUOTES)
+    return [*dict.fromkeys(named), *message.unread]
 
 
 class Attachments(Component):
@@ -31,6 +44,10 @@ class Attachments(Component):
         if not files or session.kind == "assistant" or self._agents.can_reach_files_of(session):
             return files
         return [self._agents.of(session).accept(file) for file in files]
+
+    def can_join_work_of(self, session: Session) -> bool:
+        """Whether any file can be handed over in the middle of a turn."""
+        return session.kind != "assistant" and self._agents.can_reach_files_of(session)
 
     async def fetch(self, message: Inbound) -> list[File]:
         limits = self._settings.limits

@@ -83,7 +83,8 @@ def final_status_card(ending: Ending, progress: Progress, *, seconds: float, ver
 
 def with_prompt(card: Card, turn: Turn) -> Card:
     """For a conversation where the prompt itself was not seen."""
-    said = plain(turn.prompt.text, 500) or ("!compact" if turn.prompt.kind == "compact" else "(a file)")
+    wordless = "!compact" if turn.prompt.kind == "compact" else "(a file)" if turn.files else "(a quoted message)"
+    said = plain(turn.prompt.text, 500) or wordless
     return card.but(text=f"> **{turn.occasion or plain(turn.author)}:** {said}\n\n{card.text}")
 
 

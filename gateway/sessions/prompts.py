@@ -14,13 +14,14 @@ from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person
 from gateway.contracts.settings import Settings
 from gateway.sessions import cards
-from gateway.sessions.attachments import Attachments
+from gateway.sessions.attachments import Attachments, besides_files
 from gateway.sessions.backlog import Backlog
 from gateway.sessions.context import context_of
 from gateway.sessions.finder import SessionFinder, unstored_binding
 from gateway.sessions.holds import Holds
 from gateway.sessions.progress import Progress
 from gateway.sessions.queue import TurnQueue
+from gateway.sessions.quoting import Quoted, Quoting
 from gateway.sessions.requests.cards import how_to_answer
 from gateway.sessions.requests.request import Request
 from gateway.sessions.requests.store import RequestStore
@@ -30,7 +31,7 @@ from gateway.sessions.turn import Cause, Turn, turn_id
 from gateway.state.outbox import Outbox
 from gateway.state.tasks import together
 from gateway.toolkit.components import Component
-from gateway.toolkit.markdown import code, shorten
+from gateway.toolkit.markdown import code, paragraphs, shorten
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.tracing import current_trace
 
@@ -53,6 +54,7 @@ class Prompts(Component):
     _holds: Holds
     _requests: RequestStore
     _attachments: Attachments
+    _quoting: Quoting
     _finder: SessionFinder
     _starter: SessionStarter
     _stops: Stops
@@ -89,7 +91,12 @@ class Prompts(Component):
         ahead = [turn for turn in queued if not turn.parked_by]
         tx.do("INCR", rate := _rate_key(author, at))
         tx.do("EXPIRE", rate, 120)
-        files = await self._attachments.for_prompt(session, message)
+        files, quoted = await self._attachments.for_prompt(session, message), Quoted()
+        if kind == "text":
+            quoted = await self._quoting.gather(cause, session, text, is_guest=not binding, steers=steers)
+            files += quoted.files
+        elif message:
+            self._quoting.tell(cause, besides_files(message))
         turn = Turn(
             session=session.key,
             prompt=Prompt(id=turn_id(cause.id), at=time.time(), text=text, kind=kind),
@@ -99,7 +106,8 @@ class Prompts(Component):
             origin=place,
             cause=message.id if message else "",
             files=len(files),
-            context=context or from_editor,
+            context=paragraphs(context or from_editor, quoted.note),
+            has_thread=quoted.has_thread,
             trace=current_trace(),
             occasion=cause.occasion,
             steers=steers and _may_steer(author, session, ahead),
@@ -112,7 +120,7 @@ class Prompts(Component):
             self._queue.keep_message(tx, turn, message)
         self._bindings.touch(tx, binding := binding or unstored_binding(place, session))
         if not session.title:
-            title = shorten(self._mask(text), TITLE_LENGTH) or posixpath.basename(session.folder)
+            title = shorten(self._mask(text or quoted.title), TITLE_LENGTH) or posixpath.basename(session.folder)
             self._sessions.update(tx, session, title=title)
         if turn.parked_by:
             self._outbox.show(tx, turn.envelope("status", place), cards.parked_card(turn, session.name).but(news=True))

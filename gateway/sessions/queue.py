@@ -11,6 +11,7 @@ from gateway.sessions.agents import Agents
 from gateway.sessions.drafts import draft_of
 from gateway.sessions.turn import Stop, Turn
 from gateway.state.queues import KEEP_UNTOUCHED, Queue
+from gateway.state.threads import Threads
 from gateway.state.wakeups import wake
 from gateway.toolkit.commands import parse_command
 from gateway.toolkit.components import Component
@@ -32,6 +33,7 @@ class TurnQueue(Component):
     _store: Store
     _agents: Agents
     _sessions: SessionStore
+    _threads: Threads
 
     def of_agent(self, agent: str) -> Queue:
         return Queue(self._store, f"turns:{agent}")
@@ -126,11 +128,14 @@ class TurnQueue(Component):
         self.expect_at(tx, session, position, turn)
         tx.do("LSET", self._key(session), position, turn.but(prompt=turn.prompt.but(text=text)).to_json())
 
-    def remove(self, tx: Transaction, session: Session, turn: Turn) -> None:
+    def remove(self, tx: Transaction, session: Session, turn: Turn, *, has_joined: bool = False) -> None:
+        """One that `has_joined` the running turn has reached the agent, though it never ran."""
         self.of_agent(session.agent).remove(tx, session.key, turn.stored)
         tx.do("DEL", f"files:{turn.id}", f"stop:{turn.id}", f"unended:{turn.id}")
         if turn.origin:
             tx.do("DEL", _source_key(turn.origin.channel, turn.cause))
+        if turn.origin and turn.has_thread and turn.state != "running" and not has_joined:
+            self._threads.forget_given(tx, turn.origin, session.key)
         self.wake(tx, session)
 
     def ask_to_stop(self, tx: Transaction, session: Session, turn: Turn, stop: Stop) -> None:

@@ -34,6 +34,8 @@ class SessionStarter(Component):
 
     async def bound_or_new(self, call: Call, known: Addressee | None = None) -> Bound:
         """The conversation's session, once the person is known to be allowed to work in it."""
+        if call.message.starts_session:
+            return self.start(call, self._agents.root)
         if found := known.bound if known else await self._finder.bound(call):
             await self._access.require(call.person, "member", found[1], call.conversation)
             return found

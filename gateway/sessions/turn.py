@@ -15,6 +15,7 @@ from gateway.contracts.channel import Inbound
 from gateway.contracts.commands import Call
 from gateway.contracts.people import Role
 from gateway.state.outbox import Envelope
+from gateway.toolkit.markdown import paragraphs
 
 MAX_SENDS = 3
 LOOK_AGAIN_IN_DOUBT = 0.5
@@ -34,7 +35,9 @@ class Turn(Guarded):
     cause: str = ""
     files: int = 0
     context: Text = ""
-    """What an editor adds for the agent. People are shown only the prompt."""
+    """What an editor or a chat adds for the agent. People are shown only the prompt."""
+    has_thread: bool = False
+    """Its context has what was said in its thread, which is owed again if it never runs."""
     notes: tuple[str, ...] = ()
     """The ids of those that go with it, fixed when it is first sent."""
     trace: str = ""
@@ -66,7 +69,7 @@ class Turn(Guarded):
 
     @property
     def told(self) -> Prompt:
-        return self.prompt.but(text=f"{self.prompt.text}\n\n{self.context}") if self.context else self.prompt
+        return self.prompt.but(text=paragraphs(self.prompt.text, self.context)) if self.context else self.prompt
 
     @property
     def role(self) -> Role:

@@ -1,5 +1,7 @@
 """Messages are stored here before they are acknowledged, and wait in order per conversation."""
 
+import asyncio
+from contextlib import suppress
 from typing import Literal
 
 import structlog
@@ -19,6 +21,9 @@ log = structlog.get_logger()
 
 KEEP_SEEN = 8 * DAY
 """Longer than any platform redelivers for."""
+LONGEST_QUOTE = 40_000
+"""More than an agent is given of one."""
+CATCH_UP_WITHIN = 1
 KEEP_FOLLOWED_CHANGE = 3600
 """For a message that is between a confirmation and the inbox when its change is followed."""
 FunctionName = Literal["allow more", "mark committed", "offer chats", "accept list", "add repository", "start idle"]
@@ -87,7 +92,8 @@ class Inbox:
     async def submit(self, message: Inbound) -> None:
         id, tx = _id_of(message), Transaction()
         # One character past the limit is enough to refuse it by.
-        message = message.but(text=message.text[: self._limits.message_chars + 1])
+        quotes = tuple(quote.but(text=quote.text[:LONGEST_QUOTE]) for quote in message.quotes)
+        message = message.but(text=message.text[: self._limits.message_chars + 1], quotes=quotes)
         tx.needs_room = not may_be_urgent(message)
         if message.change:
             await self._add_change(tx, message)
@@ -107,6 +113,13 @@ class Inbox:
     async def waiting(self, conversation: Conversation) -> list[InboxEntry]:
         """The first is the one that is being dealt with."""
         return [InboxEntry.from_json(stored) for stored in await self.queue.items(conversation.key)]
+
+    async def caught_up(self, conversation: Conversation) -> None:
+        """Wait a little for what has been sent there to be dealt with."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(CATCH_UP_WITHIN):
+                while await self.queue.items(conversation.key):  # noqa: ASYNC110 - rare and short
+                    await asyncio.sleep(0.05)
 
     async def holds(self, conversation: Conversation, id: str) -> bool:
         """Whether that entry is still to be dealt with."""
@@ -147,7 +160,9 @@ class Inbox:
             tx.expectations += read.expectations
             tx.put(_change_key(change.conversation.channel, change.id), change, KEEP_SEEN)
             id = derive_id(_id_of(change), change.change, change.at, change.text)
-            self.queue.push(tx, change.conversation.key, InboxEntry(id=id, message=change.but(text="")).to_json())
+            self.queue.push(
+                tx, change.conversation.key, InboxEntry(id=id, message=change.but(text="", quotes=())).to_json()
+            )
 
 
 def _id_of(message: Inbound) -> str:

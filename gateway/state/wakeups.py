@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from redis.exceptions import OutOfMemoryError
+from redis.exceptions import OutOfMemoryError, ResponseError
 
 from bindings.store import Store, Transaction
 from gateway.state.tasks import cancellable
@@ -34,6 +34,13 @@ class Wakeups:
             yield
         finally:
             self._listeners[topic].discard(listener)
+
+    async def gateways(self) -> int | None:
+        """How many run on this Redis, since each listens once. None if it will not say."""
+        with suppress(ResponseError):
+            [(_, listening)] = await self._redis.pubsub_numsub(CHANNEL)
+            return int(listening)
+        return None
 
     async def run(self) -> None:
         while True:

@@ -9,17 +9,17 @@ from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person
 from gateway.toolkit.markdown import code
-from gateway.toolkit.wording import first_word
+from gateway.toolkit.wording import first_word, unstyled
 
-_COMMAND = re.compile(r"(`?)[!！] {0,3}([a-z][\w:/-]*)[.,:?!]?(?:\s++(.*))?\1", re.IGNORECASE | re.DOTALL)
+_COMMAND = re.compile(r"[!！] {0,3}([a-z][\w:/-]*)[.,:?!]?(?:\s++(.*))?", re.IGNORECASE | re.DOTALL)
 _FILLERS = {"all", "list", "show", "here", "now", "please"}
 _Run = Callable[[Call], Awaitable[Card | None]]
 
 
 def parse_command(text: str) -> tuple[str, str] | None:
-    """The name in lower case and the rest as typed, if the text is a command. It may be copied with its backticks."""
-    match = _COMMAND.fullmatch(text.strip())
-    return (match[2].lower().rstrip(":"), (match[3] or "").strip()) if match else None
+    """The name in lower case and the rest as typed, if the text is a command."""
+    match = _COMMAND.fullmatch(unstyled(text))
+    return (match[1].lower().rstrip(":"), (match[2] or "").strip()) if match else None
 
 
 def says_more(text: str) -> bool:

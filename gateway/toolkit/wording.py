@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 _STRAIGHT = str.maketrans({"“": '"', "”": '"', "„": '"', "‘": "'", "’": "'", "—": "--", "–": "--", "\u00a0": " "})
+_STYLED = re.compile(r"(\*{1,2}+|_|`(?!`))(.+)\1|```\n?([^\n`]+)\n?```", re.DOTALL)
 
 
 def count(number: int, noun: str) -> str:
@@ -38,9 +39,23 @@ def first_few(names: Sequence[str], most: int) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")
 
 
+def first_sentence(text: str) -> str:
+    """An error's cause without its advice, to stand in brackets."""
+    return re.split(r"\.(?:\s|$)", text, maxsplit=1)[0]
+
+
 def straighten(text: str) -> str:
     """Undo what a phone's keyboard does to a command."""
     return text.translate(_STRAIGHT).strip()
+
+
+def unstyled(text: str) -> str:
+    """Without the marks that make all of it bold, italic or code, as when it was copied from a message."""
+    text = text.strip()
+    for _ in range(3):
+        if styled := _STYLED.fullmatch(text):
+            text = (styled[2] or styled[3]).strip()
+    return text
 
 
 def unquote(text: str) -> str:

@@ -11,6 +11,7 @@ from gateway.contracts.errors import PatchbayError
 from gateway.contracts.settings import Settings
 from gateway.sessions.drafts import draft_of, with_draft
 from gateway.sessions.queue import TurnQueue
+from gateway.sessions.quoting import Quoting
 from gateway.sessions.requests.paused import PausedCommands
 from gateway.sessions.requests.store import RequestStore
 from gateway.sessions.stopping import Stops
@@ -32,6 +33,7 @@ class MessageEdits(Component):
     _inbox: Inbox
     _sessions: SessionStore
     _queue: TurnQueue
+    _quoting: Quoting
     _requests: RequestStore
     _paused: PausedCommands
     _stops: Stops
@@ -86,14 +88,16 @@ class MessageEdits(Component):
         """The message is read after the turn, so that expecting the turn covers both."""
         message = await self._queue.message_of(turn)
         change = message and await self._inbox.change_to(message)
-        if not (message and change) or (changed := _changed(message, change)) == message:
+        if not (message and change):
+            return
+        if (changed := _changed(message, change := await self._quoting.spell_out(change))) == message:
             return
         is_deleted = changed.change == "deleted"
         if turn.state == "sending":  # the agent may have the old words, so they cannot just be replaced
             self._queue.expect_at(tx, session, position, turn)
             by = "the deletion of its message" if is_deleted else "a change to its message"
             self._queue.ask_to_stop(tx, session, turn, Stop(by=by, withdrawn=True))
-        elif text := self._reworded(turn, message, changed):
+        elif not _new_links(message, change) and (text := self._reworded(turn, message, changed)):
             self._queue.reword(tx, session, position, turn, text)
             self._queue.keep_message(tx, turn, changed)
         elif is_deleted:
@@ -121,7 +125,14 @@ def _changed(message: Inbound, change: Inbound) -> Inbound:
     if change.sender != message.sender or (text := message.quote + change.text).strip() == message.text.strip():
         return message
     for_others = change.for_others or (message.for_others and not change.addressed)
-    return message.but(text=text, addressed=message.addressed or change.addressed, for_others=for_others)
+    references = tuple(dict.fromkeys([*message.references, *change.references]))
+    addressed = message.addressed or change.addressed
+    return message.but(text=text, addressed=addressed, for_others=for_others, references=references)
+
+
+def _new_links(message: Inbound, change: Inbound) -> bool:
+    """What a queued prompt quotes is fixed, so it cannot take in another message."""
+    return bool({quote.id for quote in change.quotes if quote.how == "linked"} - {quote.id for quote in message.quotes})
 
 
 def _changed_entry(entry: InboxEntry, change: Inbound) -> InboxEntry:

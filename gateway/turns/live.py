@@ -247,7 +247,7 @@ class LiveTurn(Component):
                 await self._leave_queued(turn, origin, f"{self._agent.label} could not take it mid-turn.")
                 return
             card = with_draft(Card(kind="error", text=str(error)), await self._queue.draft_of(turn))
-        self._queue.remove(tx := self._lease.transaction(), self.session, turn)
+        self._queue.remove(tx := self._lease.transaction(), self.session, turn, has_joined=card.kind != "error")
         self._outbox.show(tx, turn.envelope("status", origin), card)
         await self._store.commit(tx)
 

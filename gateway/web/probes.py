@@ -8,6 +8,7 @@ from redis.exceptions import RedisError
 from bindings.store import Store, Transaction
 from gateway.sessions.health import HealthReport
 from gateway.state.outbox import Outbox
+from gateway.state.wakeups import Wakeups
 from gateway.toolkit.components import Component
 from gateway.toolkit.masking import Masker
 
@@ -15,6 +16,7 @@ from gateway.toolkit.masking import Masker
 class Probes(Component):
     _store: Store
     _mask: Masker
+    _wakeups: Wakeups
     _outbox: Outbox
     _health: HealthReport
 
@@ -33,6 +35,7 @@ class Probes(Component):
             async with asyncio.timeout(2):
                 await self._store.commit(tx)
                 storage = {"state": "up", "set_aside": await self._outbox.count_set_aside()}
+                storage["gateways"] = await self._wakeups.gateways()
         except (RedisError, TimeoutError) as error:
             storage = {"state": "down", "detail": self._mask(str(error)) or "Redis does not answer."}
         report = self._health.read().items()

@@ -62,7 +62,11 @@ class CommandReader(Component):
     async def _run(self, request: web.Request, person: Person, typed: str) -> Card:
         conversation = conversation_of(person, conversation_name(request))
         text = f"!{typed.strip().removeprefix('!')}"
-        parsed = parse_command(text)
+        message = Inbound(id=secrets.token_hex(10), conversation=conversation, sender=person.id, text=text, direct=True)
+        return await self.read(person, message)
+
+    async def read(self, person: Person, message: Inbound) -> Card:
+        parsed = parse_command(text := message.text)
         if not (resolved := self._commands.resolve(*parsed) if parsed else None):
             raise Refused(f"There is no command {code(text, 40)}. List them at `/api/v1/commands`.")
         command, rest = resolved
@@ -70,11 +74,9 @@ class CommandReader(Component):
         changes_things = Refused(f"{code(text, 40)} does more than read. Send it as a message.")
         if not command.is_safe_to_try:
             raise changes_things
-        id = secrets.token_hex(10)
-        message = Inbound(id=id, conversation=conversation, sender=person.id, text=text, direct=True)
         try:
             # Its transaction is never committed.
-            card = await command.run(Call(id, person, message, rest, Transaction(), by_agent=True))
+            card = await command.run(Call(message.id, person, message, rest, Transaction(), by_agent=True))
         except Pause:
             raise changes_things from None
         return self._mask(card or Card())

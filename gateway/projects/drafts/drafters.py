@@ -88,7 +88,7 @@ class Drafters(Component):
 
     async def work_on(self, call: Call, project: Project, drafting: Drafting, words: str = "") -> Card | None:
         """Have it drafted, or amended as the words say. With nothing to change, one that exists is shown."""
-        kind, has_wishes = drafting.kind, bool(words or call.message.attachments)
+        kind, has_wishes = drafting.kind, bool(words) or not call.message.is_only_words
         on_hold = [] if has_wishes else await self.require_idle(project, kind)
         document = await self.read(project, drafting)
         if document.text.strip() and not has_wishes:

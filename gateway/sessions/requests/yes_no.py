@@ -3,7 +3,7 @@
 import re
 
 from gateway.contracts.requests import Question
-from gateway.toolkit.wording import straighten
+from gateway.toolkit.wording import straighten, unstyled
 
 YES = {
     *("yes", "y", "yeah", "yep", "yup", "sure", "yes please", "please do", "go ahead", "do it", "👍"),
@@ -31,7 +31,7 @@ def with_emoji(text: str) -> str:
 
 
 def plain_words(text: str) -> str:
-    return " ".join(with_emoji(text).replace(",", " ").split()).rstrip(" .!")
+    return " ".join(with_emoji(unstyled(text)).replace(",", " ").split()).rstrip(" .!")
 
 
 def yes_or_no(text: str) -> bool | None:
