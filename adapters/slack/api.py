@@ -30,6 +30,8 @@ class Api:
         self.token = settings.bot_token.get_secret_value()
         self.token_problem = ""
         """Why Slack refused the bot token, until it takes it again."""
+        self.scopes: set[str] = set()
+        """The bot token's, as Slack last listed them."""
         self._url = URL(settings.api_url)
         self._proxy = _proxy_for(self._url)
         self._limits = RateLimits()
@@ -91,10 +93,10 @@ class Api:
         by_time = {message["ts"]: message for message in found if float(message["ts"]) > since}
         return [by_time[ts] for ts in sorted(by_time)]
 
-    def trusts(self, url: str, slack_host: str) -> bool:
-        """Whether an address from a payload is at that host of Slack's, or at the API's own origin."""
+    def trusts(self, url: str, *slack_hosts: str) -> bool:
+        """Whether an address from a payload is at one of those hosts of Slack's, or at the API's own origin."""
         try:
-            return URL(url).origin() in (URL(f"https://{slack_host}"), self._url.origin())
+            return URL(url).origin() in (*(URL(f"https://{host}") for host in slack_hosts), self._url.origin())
         except ValueError:
             return False
 
@@ -109,6 +111,9 @@ class Api:
                 raise Uncertain("Slack's reply could not be read. Check api_url and any proxy.") from error
             body = response.data if isinstance(response.data, dict) else {}
             raise failure(method, response.status_code, response.headers, body) from None
+        if method == "auth.test":
+            listed = next((value for name, value in response.headers.items() if name.lower() == "x-oauth-scopes"), "")
+            self.scopes = set(listed.replace(",", " ").split())
         return dict(response.data)
 
 

@@ -1,5 +1,6 @@
-"""For `patchbay doctor`. No socket is opened, since Slack would send it a share of a running gateway's events."""
+"""For `patchbay doctor`."""
 
+import asyncio
 import json
 import secrets
 import time
@@ -7,6 +8,7 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing, suppress
 from functools import partial
 
+import aiohttp
 import httpx
 from pydantic import SecretStr
 from slack_sdk.signature import SignatureVerifier
@@ -21,10 +23,25 @@ from gateway.contracts.checks import Finding
 from gateway.contracts.errors import PatchbayError, Refused, Unavailable
 from gateway.contracts.settings import Settings
 from gateway.toolkit.configured_ids import ids_in, places_in
-from gateway.toolkit.local_gateway import check_webhook
+from gateway.toolkit.local_gateway import check_webhook, readiness
 from gateway.toolkit.markdown import code, plain
+from gateway.toolkit.wording import count
 
-_CAN_DO_WITHOUT = {"files:read", "files:write", "groups:write", "commands", "mpim:history", "mpim:read", "users:read"}
+_CAN_DO_WITHOUT = {
+    "commands": "`/patchbay` and the shortcut",
+    "files:read": "reading files",
+    "files:write": "sending files",
+    "groups:write": "making channels",
+    "im:write": "the shortcut",
+    "mpim:history": "group DMs",
+    "mpim:read": "group DMs",
+    "reactions:read": "answering with a reaction",
+    "users:read": "people's names",
+}
+"""What each is for."""
+_OWN_APP = (
+    "another installation takes a share. Stop that one, or give it an app of its own with `patchbay setup slack`."
+)
 
 
 async def checks(section: SlackSettings, settings: Settings) -> AsyncIterator[Finding]:
@@ -39,6 +56,7 @@ async def checks(section: SlackSettings, settings: Settings) -> AsyncIterator[Fi
         try:
             for finding in await try_app_token(section, section.app_token):
                 yield finding
+            yield await _count_connections(section, section.app_token, settings)
         except PatchbayError as error:
             yield _fault("Slack app token", error)
     elif section.signing_secret:
@@ -54,6 +72,29 @@ async def try_bot_token(section: SlackSettings) -> list[Finding]:
 async def try_app_token(section: SlackSettings, app_token: SecretStr) -> list[Finding]:
     await _call(section, "apps.connections.open", app_token)  # it only hands out an address
     return [Finding("Slack app token", "ok", "It can open Socket Mode connections.")]
+
+
+async def _count_connections(section: SlackSettings, app_token: SecretStr, settings: Settings) -> Finding:
+    report = await asyncio.to_thread(readiness, settings.state_dir)
+    others, subject = await _other_connections(section, app_token), "Slack connections"
+    ours = report["redis"].get("gateways") if report else 0
+    if others is None:
+        return Finding(subject, "warning", "Slack did not say how many the app has. Run the doctor again.")
+    if others <= (ours or int(bool(report))):
+        return Finding(subject, "ok", "No other installation is connected as this app.")
+    cause = f"The app has {count(others, 'open connection')}, and Slack sends each message to only one."
+    if settings.redis_url and not ours:  # replicas may run where this cannot see them
+        return Finding(subject, "warning", f"{cause} If fewer gateways share this Redis, {_OWN_APP}")
+    return Finding(subject, "fault", f"{cause} This installation has {ours or int(bool(report))}, so {_OWN_APP}")
+
+
+async def _other_connections(section: SlackSettings, app_token: SecretStr) -> int | None:
+    """Only a socket's greeting has the number. It is closed at once, and Slack sends again what it sent there."""
+    url = (await _call(section, "apps.connections.open", app_token))[0].get("url", "")
+    with suppress(aiohttp.ClientError, OSError, ValueError, TypeError, LookupError):
+        async with aclosing(Api(section)) as api, api.http.ws_connect(url) as socket:
+            return int((await socket.receive_json(timeout=5))["num_connections"]) - 1
+    return None
 
 
 async def _look_up_ids(section: SlackSettings, settings: Settings) -> AsyncIterator[Finding]:
@@ -89,8 +130,13 @@ def _judge(scopes: str) -> Finding:
         return Finding("Slack scopes", "warning", "Slack did not list them. Compare with `patchbay slack manifest`.")
     if not (missing := sorted(set(SCOPES) - {scope.strip() for scope in scopes.split(",")})):
         return Finding("Slack scopes", "ok", f"The app has all {len(SCOPES)}.")
-    text = f"The app lacks {', '.join(map(code, missing))}. Add that under OAuth & Permissions, and reinstall the app."
-    return Finding("Slack scopes", "warning" if _CAN_DO_WITHOUT.issuperset(missing) else "fault", text)
+    named = (
+        code(scope) + (f" (for {_CAN_DO_WITHOUT[scope]})" if scope in _CAN_DO_WITHOUT else "") for scope in missing
+    )
+    text = (
+        f"The app lacks {', '.join(named)}. Paste `patchbay slack manifest` under App Manifest, and reinstall the app."
+    )
+    return Finding("Slack scopes", "warning" if _CAN_DO_WITHOUT.keys() >= set(missing) else "fault", text)
 
 
 def _fault(subject: str, error: PatchbayError) -> Finding:

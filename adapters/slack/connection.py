@@ -5,6 +5,7 @@ so the socket is read here and each envelope is handed to Bolt.
 """
 
 import asyncio
+import json
 from contextlib import suppress
 from typing import Any
 
@@ -77,8 +78,9 @@ class Connection:
         request = AsyncBoltRequest(mode="socket_mode", body=envelope["payload"], headers={RETRY_HEADER: attempt})
         with suppress(TimeoutError, ConnectionError):  # unacknowledged, so Slack or backfill brings it again
             async with asyncio.timeout(_SECONDS_TO_HANDLE):
-                if (await self._app.async_dispatch(request)).status == 200:
-                    await socket.send_json({"envelope_id": envelope["envelope_id"]})
+                if (response := await self._app.async_dispatch(request)).status == 200:
+                    reply = {"payload": json.loads(response.body)} if response.body else {}
+                    await socket.send_json({"envelope_id": envelope["envelope_id"], **reply})
 
     def _report(self, health: Health) -> None:
         if health != self._health:

@@ -24,6 +24,10 @@ class NoSuchMember(Refused):
     """Nobody in the workspace has that id."""
 
 
+class NoSuchThread(Refused):
+    """The message that starts it is not there."""
+
+
 class ResponseUrlExpired(Refused):
     """A slash command's address takes no more replies."""
 
@@ -70,7 +74,8 @@ def failure(method: str, status: int, headers: Mapping[str, str], body: Mapping[
     if code in _BAD_TOKEN:
         return BadToken(f"Slack refused bot_token ({code}). Set it to {BOT_TOKEN_SOURCE}, then restart.")
     if code == "missing_scope":
-        return Refused(f"The Slack app lacks the scope {body.get('needed', f'for {method}')}. Add it and reinstall.")
+        scope = f"the scope {body['needed']}" if body.get("needed") else f"a scope for {method}"
+        return Refused(f"The Slack app lacks {scope}. Add it and reinstall.")
     if code in ("not_in_channel", "channel_not_found"):
         return NotInChannel(f"Patchbay is not in that Slack channel ({code}). Run `/invite @Patchbay` there.")
     if code in ("name_taken", "already_in_channel"):
@@ -79,6 +84,10 @@ def failure(method: str, status: int, headers: Mapping[str, str], body: Mapping[
         return NoSuchMember(f"Nobody in this Slack workspace has that ID. {MEMBER_ID_SOURCE}.")
     if code in ("used_url", "expired_url"):
         return ResponseUrlExpired("That slash command is too old to answer. Send it again.")
+    if code == "thread_not_found":
+        return NoSuchThread("That Slack thread was deleted.")
+    if code in ("file_not_found", "file_deleted", "access_denied", "not_visible") and method == "files.info":
+        return Refused("Slack would not hand over that file. Upload a copy instead.")
     if code == "message_not_found":
         return Gone("That Slack message was deleted.")
     advice = _ADVICE.get(code, "Check the Slack app against `patchbay slack manifest`.")

@@ -6,6 +6,7 @@ import time
 import aiohttp
 
 from adapters.slack.api import Api, Json
+from adapters.slack.content import STUB, attachment_of
 from adapters.slack.errors import check_reply, failure, network_errors
 from adapters.slack.markup import to_mrkdwn
 from bindings.store import DAY
@@ -15,6 +16,7 @@ from gateway.contracts.channel import Attachment, Outgoing
 from gateway.contracts.errors import Refused, Unavailable
 from gateway.toolkit.network import read_at_most, repeatable
 
+FILE_HOSTS = ("files.slack.com", "files-origin.slack.com")
 _TIMEOUT = aiohttp.ClientTimeout(total=60, connect=5, sock_read=20)
 _KEEP_SECONDS = 7 * DAY
 _SECONDS_TO_APPEAR = 10
@@ -52,12 +54,15 @@ class Files:
             raise Unavailable("Slack may still be processing the file.", retry_after=2)
         return None
 
+    async def described(self, stub: str) -> Attachment:
+        return attachment_of((await self._api.call("files.info", file=stub.removeprefix(STUB)))["file"])
+
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
-        if not self._api.trusts(attachment.ref, "files.slack.com"):
+        attachment = await self.described(attachment.ref) if attachment.ref.startswith(STUB) else attachment
+        if not self._api.trusts(attachment.ref, *FILE_HOSTS):
             raise Refused("That file is not stored in this Slack workspace. Upload a copy instead.")
-        headers = {"Authorization": f"Bearer {self._api.token}"}  # aiohttp drops it on a redirect to another origin
         with repeatable(), network_errors():
-            async with self._api.http.get(attachment.ref, headers=headers, timeout=_TIMEOUT) as response:
+            async with self._api.http.get(attachment.ref, timeout=_TIMEOUT, middlewares=[self._sign_in]) as response:
                 if response.status in (404, 410):
                     raise Refused("That file is no longer in Slack. Upload it again.")
                 if response.status != 200:
@@ -68,3 +73,9 @@ class Files:
         if response.content_type == "text/html" and len(content) != attachment.size:
             raise Refused("Slack would not hand over the file. Give the app the `files:read` scope and reinstall it.")
         return content
+
+    async def _sign_in(self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
+        """At each hop: Enterprise Grid redirects to a second host that needs the token, and no other may see it."""
+        if self._api.trusts(str(request.url), *FILE_HOSTS):
+            request.headers["Authorization"] = f"Bearer {self._api.token}"
+        return await send(request)

@@ -10,12 +10,23 @@ RESERVE = 8
 PATIENCE = 5
 """The longest that a call sleeps for its turn."""
 _NEVER_WAIT = {"chat.update", "views.open"}  # an edit would be stale, and a form's trigger would expire
-_TIER_3 = {"chat.update", "chat.delete", "conversations.history", "conversations.replies", "users.conversations"}
+TIERS = {
+    4: {
+        *("agents.sessions.setStatus", "auth.test", "chat.postEphemeral", "conversations.members", "users.info"),
+        *("files.completeUploadExternal", "files.getUploadURLExternal", "files.info", "views.open", "views.publish"),
+    },
+    3: {
+        *("apps.connections.open", "chat.delete", "chat.update", "conversations.history", "conversations.info"),
+        *("conversations.invite", "conversations.open", "conversations.replies"),
+    },
+}
+"""Any other method is paced as tier 2."""
 
 
 class RateLimits:
     def __init__(self) -> None:
-        self._posts, self._tier_3, self._tier_4 = Pacer(1, burst=8), Pacer(60 / 48, burst=24), Pacer(60 / 96, burst=24)
+        self._posts = Pacer(1, burst=8)
+        self._tiers = {2: Pacer(60 / 18, burst=16), 3: Pacer(60 / 48, burst=24), 4: Pacer(60 / 96, burst=24)}
 
     async def wait(self, method: str, channel: str, leave: int) -> None:
         pacer, lane = self._lane(method, channel)
@@ -30,4 +41,4 @@ class RateLimits:
         """Posts are counted for each channel, and all else for each method."""
         if method == "chat.postMessage":
             return self._posts, channel
-        return self._tier_3 if method in _TIER_3 else self._tier_4, method
+        return self._tiers[next((tier for tier, methods in TIERS.items() if method in methods), 2)], method

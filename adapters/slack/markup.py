@@ -18,6 +18,8 @@ _BRACKETS = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
 _PING = re.compile(r"<(?=@[\w.-]+[|>]|!(?:channel|everyone|group|here)[|>]|!subteam\^)", re.IGNORECASE)
 _BARE_PING = re.compile(r"(?<![^\W_]|/)@(?=(?:channel|everyone|here)(?![^\W_]|/))", re.IGNORECASE)
 _INVISIBLE = "\N{ZERO WIDTH SPACE}"
+_FENCE = re.compile(r" *(`{3,}|~{3,})([^`]*)$")
+_LINE_START = re.compile(r"#{1,6} |(?:> ?)? *(?:[-*+] )?")
 _MRKDWN_MARKS = {"strong": "*", "em": "_", "s": "~"}
 
 
@@ -31,10 +33,19 @@ def _resolve(target: str, label: str) -> str:
         return target[0] + (label.removeprefix(target[0]) or target[1:])
     if target[0] == "!":
         return label or f"@{target[1:]}"
+    bare = re.sub(r"^\w+:(//)?", "", target)
+    if target.startswith("https:") and _is_short_for(label, bare):
+        return target
     # Slack makes links of things like `main.py`, and keeps what was typed as the label.
-    if label in (target, re.sub(r"^\w+:(//)?", "", target)) or (label and target.startswith("tel:")):
+    if label in (target, bare) or (label and target.startswith("tel:")):
         return label
     return f"{label} ({target})" if label else target
+
+
+def _is_short_for(label: str, address: str) -> bool:
+    """As Slack shows a pasted link: without its scheme, and perhaps with parts left out."""
+    start = re.split(r"…|\.\.\.", label)[0].removeprefix("www.")
+    return "." in start and address.removeprefix("www.").startswith(start)
 
 
 def without_pings(markdown: str) -> str:
@@ -74,6 +85,22 @@ def to_plain(markdown: str) -> str:
 def to_mrkdwn(line: str) -> str:
     """One line of Markdown in Slack's older dialect, which is all that small print takes."""
     return "".join(map(_mrkdwn, _PARSER.spans(line)))
+
+
+def all_to_mrkdwn(markdown: str) -> str:
+    """The same for any text, where Slack takes no Markdown. It has no lists or tables, so their lines stay as typed."""
+    lines, fence = [], ""
+    for line in markdown.splitlines():
+        marker = _FENCE.match(line)
+        if marker and (not fence or (marker[1].startswith(fence) and not marker[2].strip())):
+            fence = "" if fence else marker[1]
+            lines.append("```")
+        elif fence:
+            lines.append(escape(line).replace("```", f"`{_INVISIBLE}``"))
+        elif start := _LINE_START.match(line):
+            words = to_mrkdwn(line[start.end() :])
+            lines.append(f"*{words}*" if "#" in start[0] else re.sub("[-*+]", "•", start[0]) + words)
+    return "\n".join(lines)
 
 
 def _words(token: Token) -> str:

@@ -7,9 +7,11 @@ from adapters.slack.backfill import Backfill
 from adapters.slack.channel import SlackChannel
 from adapters.slack.connection import Connection
 from adapters.slack.cursor import BackfillCursor
+from adapters.slack.home import HomeTab
 from adapters.slack.listeners import Listeners
 from adapters.slack.responses import ResponseUrls
 from adapters.slack.settings import SlackSettings
+from adapters.slack.status_line import StatusLine
 from adapters.slack.webhook import webhook
 from gateway.contracts.adapter import Host, Offer
 
@@ -19,7 +21,8 @@ def wire(settings: SlackSettings, host: Host) -> Offer:
     cursor = BackfillCursor(host)
     backfill = Backfill(api, host, cursor)
     responses = ResponseUrls(api, host)
-    app = Listeners(api, host, cursor, backfill, responses).app()
+    home, status_line = HomeTab(api, host), StatusLine(api)
+    app = Listeners(api, host, cursor, backfill, responses, home, status_line).app()
     connection = Connection(api, app, backfill, settings.app_token)
 
     async def run() -> None:
@@ -29,8 +32,8 @@ def wire(settings: SlackSettings, host: Host) -> Offer:
             tasks.create_task(connection.run())
 
     return Offer(
-        channels=[SlackChannel(api, host, backfill, responses, connection.health)],
+        channels=[SlackChannel(api, host, backfill, responses, status_line, connection.health)],
         routes=[webhook(app, settings.signing_secret)] if settings.signing_secret else [],
-        jobs=[run],
+        jobs=[run, home.run],
         close=api.aclose,
     )

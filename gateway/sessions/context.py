@@ -32,9 +32,13 @@ def context_block(context: EditorContext) -> str:
 
 def keep_context(tx: Transaction, message_id: str, context: EditorContext) -> None:
     tx.put(f"context:{message_id}", context_block(context), DAY)
+    if len(context.selection) > LONGEST_SELECTION:
+        tx.put(f"context-cut:{message_id}", "1", DAY)
 
 
-async def context_of(store: Store, message: Inbound | None) -> str:
-    if message and message.conversation.channel == API_CHANNEL:
-        return await store.redis.get(f"context:{message.id}") or ""
-    return ""
+async def context_of(store: Store, message: Inbound | None) -> tuple[str, list[str]]:
+    """The block, and what the sender must be told that it lacks."""
+    if not message or message.conversation.channel != API_CHANNEL:
+        return "", []
+    block, is_cut = await store.redis.mget(f"context:{message.id}", f"context-cut:{message.id}")
+    return block or "", [f"the end of your selection (the limit is {LONGEST_SELECTION:,} characters)"] * bool(is_cut)

@@ -81,7 +81,7 @@ class Prompts(Component):
         """
         tx, place, message = cause.tx, cause.conversation, cause.message
         at, is_named = message.at if message else time.time(), not binding or bool(message and message.reply_to)
-        _, queued, from_editor, overdue_for, held_for = await together(
+        _, queued, (from_editor, cut), overdue_for, held_for = await together(
             self._stops.refuse_if_stopped(cause, author, session, is_named=is_named),
             self.require_room(author, session, at),
             context_of(self._store, message if kind == "text" else None),
@@ -95,8 +95,9 @@ class Prompts(Component):
         if kind == "text":
             quoted = await self._quoting.gather(cause, session, text, is_guest=not binding, steers=steers)
             files += quoted.files
+            self._quoting.tell(cause, session, cut)
         elif message:
-            self._quoting.tell(cause, besides_files(message))
+            self._quoting.tell(cause, session, besides_files(message))
         turn = Turn(
             session=session.key,
             prompt=Prompt(id=turn_id(cause.id), at=time.time(), text=text, kind=kind),

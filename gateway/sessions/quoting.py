@@ -59,17 +59,17 @@ class Quoting(Component):
         missing, quotes = [*message.unread, *left_out, *unfetched], message.quotes
         if not (text or message.attachments or quotes):
             raise cannot_read(missing) if missing else Refused("Say what the agent should do, or see `!help`.")
-        self.tell(cause, missing)
+        self.tell(cause, session, missing)
         title = next((quote.text for quote in quotes if quote.text.strip()), "")
         note = quote_note(quotes, missing, has_words=bool(text))
         return Quoted(note, files, title, any(quote.how == "earlier" for quote in quotes))
 
-    def tell(self, cause: Cause, missing: Sequence[str]) -> None:
-        if missing and cause.message:
+    def tell(self, cause: Cause, session: Session, missing: Sequence[str]) -> None:
+        if missing:
             what = first_few(list(dict.fromkeys(missing)), MOST_NAMED)
             card = Card(text=f"📎 The agent did not get {what}. If it needs that, send it by itself.")
             id = derive_id(cause.id, "missing")
-            self._outbox.show(cause.tx, Envelope(id=id, conversation=cause.conversation, cause=cause.message.id), card)
+            self._outbox.show(cause.tx, Envelope(id=id, conversation=cause.conversation, session=session.key), card)
 
     def as_text(self, message: Inbound) -> str:
         """For an answer to a question, which can only be words."""

@@ -15,6 +15,8 @@ from tests.support.parts import unstarted
 
 
 class ApiRig(Rig):
+    has_extras = False
+
     def __init__(self, parts, channel, client):
         self._parts, self.channel, self._client = parts, channel, client
         [self._person] = parts[Access].owners

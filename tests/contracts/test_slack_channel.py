@@ -17,6 +17,13 @@ class SlackRig(Rig):
         files = [(file.name, file.content, file.mime)] if file else []
         self._last = await self._slack.say("USAM", escaped, "DSAM", files=files)
 
+    async def pass_on(self, text, file):
+        original = await self._slack.say("UKIM", text, "C9", files=[(file.name, file.content)], deliver=False)
+        await self._slack.say("USAM", "", "DSAM", attachments=[self._slack.forwarded(original, "C9")])
+
+    async def send_unreadable(self):
+        await self._slack.say("USAM", "", "DSAM", blocks=[{"type": "call", "call_id": "R1"}])
+
     async def say_again(self):
         await self._slack.deliver(self._last, "DSAM")
 

@@ -29,7 +29,7 @@ class Host:
 
 class RelayRig(Rig):
     conversation, identity = Conversation(channel="relay", place="sam42"), "sam42"
-    finds = downloads = False
+    finds = downloads = has_extras = False
 
     def __init__(self):
         self.host, self.webhook, self._cards, self._drops = Host(), None, [], False

@@ -94,7 +94,7 @@ class MemoryAgent(Agent):
     name, label = "memory", "Memory"
 
     def __init__(self):
-        self.prompts, self.decisions = [], []
+        self.prompts, self.decisions, self.files = [], [], {}
         self._snapshots, self._latest = {}, None
 
     def health(self):
@@ -110,6 +110,7 @@ class MemoryAgent(Agent):
 
     async def send(self, session, prompt, files):
         self.prompts.append(prompt.text)
+        self.files |= {file.name: file.content for file in files}
         self._latest = (session.remote_id, prompt.id)
         self._snapshots[prompt.id] = Snapshot(state="working")
         if not prompt.text.startswith("wait"):
@@ -170,9 +171,10 @@ class Memory:
         await eventually(lambda: self.agent.prompts)
         await self.channel.shows("Working on it")
 
-    async def drained(self):
+    async def drained(self, *, turns=True):
         """Wait until all that was submitted has been acted on, and all that was queued has been sent."""
-        queues = ("inbox", "decisions", "turns:memory", "owed-stops:memory", "posts:memory", "edits:memory")
+        sending = (f"{queue}:{channel}" for queue in ("posts", "edits") for channel in ("memory", "slack"))
+        queues = ("inbox", "decisions", "owed-stops:memory", *sending, *["turns:memory"] * turns)
 
         async def empty():
             return not await self.parts[Store].redis.exists(*(f"lanes:{queue}" for queue in queues))

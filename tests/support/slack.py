@@ -4,9 +4,11 @@ import asyncio
 
 from aiohttp import web
 
+from adapters.slack.manifest import manifest
 from tests.support.slack_api import APP_TOKEN, BOT_TOKEN, KINDS, Fault, WebApi
+from tests.support.slack_composer import forward
 from tests.support.slack_delivery import SIGNING_SECRET, Delivery
-from tests.support.slack_workspace import BOT_USER, TEAM, Workspace
+from tests.support.slack_workspace import BOT_USER, TEAM, Message, Workspace
 
 
 class FakeSlack(Delivery):
@@ -131,7 +133,54 @@ class FakeSlack(Delivery):
     async def emit(self, event):
         """Send any event, and say whether it was acknowledged."""
         payload = {"type": "event_callback", "team_id": TEAM, "event_id": f"Ev{self.workspace.next_ts()}"}
-        return await self.send("events_api", payload | {"event": event})
+        authorizations = [{"team_id": TEAM, "user_id": BOT_USER, "is_bot": True}]
+        return await self.send("events_api", payload | {"event": event, "authorizations": authorizations})
+
+    def forwarded(self, ts, channel="C1"):
+        """What goes in `attachments` to forward that message."""
+        message, name_of = self.workspace.get(channel, ts), self.workspace.name_of
+        return forward(self.workspace.wire(message), channel, name_of(message.user), name_of(channel))
+
+    async def react(self, user, message, name):
+        item = {"type": "message", "channel": message.channel, "ts": message.ts}
+        event = {"type": "reaction_added", "user": user, "reaction": name, "item": item, "item_user": message.user}
+        assert await self.emit(event | {"event_ts": self.workspace.next_ts()})
+
+    async def open_home(self, user):
+        """The tab as it is drawn for this visit."""
+        self.api.homes.pop(user, None)
+        assert await self.emit({"type": "app_home_opened", "user": user, "channel": f"D{user[1:]}", "tab": "home"})
+        return await self._home(user)
+
+    async def press_at_home(self, user, label):
+        view, trigger = self.api.homes.pop(user), self.api.trigger()
+        controls = [it for block in view["blocks"] for it in (*block.get("elements", ()), block.get("accessory", {}))]
+        button = next(it for it in controls if it.get("type") == "button" and it["text"]["text"] == label)
+        press = {"type": "block_actions", "container": {"type": "view", "view_id": view["id"]}, "view": view}
+        actions = [button | {"action_ts": self.workspace.next_ts()}]
+        await self._interact(user, press | {"trigger_id": trigger, "actions": actions})
+        return await self._home(user)
+
+    async def _home(self, user):
+        view = await self.until(lambda: self.api.homes.get(user))
+        return Message("", "", BOT_USER, body=view)
+
+    async def use_shortcut(self, user, ts, channel="C1"):
+        """The form that opens."""
+        [shortcut], trigger = manifest()["features"]["shortcuts"], self.api.trigger()
+        payload = {"type": "message_action", "callback_id": shortcut["callback_id"], "trigger_id": trigger}
+        payload |= {"channel": {"id": channel, "name": self.workspace.name_of(channel)}, "message_ts": ts}
+        await self._interact(user, payload | {"message": self.workspace.wire(self.workspace.get(channel, ts))})
+        return self.api.views[trigger]
+
+    async def submit(self, user, view, *typed):
+        """A value for each field of a form: the text, or an option's label."""
+        values = {}
+        for field, value in zip([it for it in view["blocks"] if it["type"] == "input"], typed, strict=True):
+            options = {option["text"]["text"]: option for option in field["element"].get("options", ())}
+            state = {"selected_option": options[value]} if options else {"value": value or None}
+            values[field["block_id"]] = {field["element"]["action_id"]: {"type": field["element"]["type"], **state}}
+        await self._interact(user, {"type": "view_submission", "view": view | {"state": {"values": values}}})
 
     async def press(self, user, message, label):
         """Press a button. Keep a `copy.deepcopy` of the message to press one that has gone since."""
@@ -149,10 +198,7 @@ class FakeSlack(Delivery):
 
     async def fill(self, user, message, label, text):
         """Press a button that opens a form, type `text` and submit it."""
-        view = self.api.views[await self.press(user, message, label)]
-        [field] = [block for block in view["blocks"] if block["type"] == "input"]
-        values = {field["block_id"]: {field["element"]["action_id"]: {"type": "plain_text_input", "value": text}}}
-        await self._interact(user, {"type": "view_submission", "view": view | {"state": {"values": values}}})
+        await self.submit(user, self.api.views[await self.press(user, message, label)], text)
 
     async def slash(self, user, text, channel="C1"):
         payload = {"command": "/patchbay", "text": text, "team_id": TEAM, "user_id": user, "channel_id": channel}

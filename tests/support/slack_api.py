@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from aiohttp import web
 
 from adapters.slack.manifest import SCOPES
-from tests.support.slack_limits import Rates, Refusal, check_message, check_view, require
+from tests.support.slack_limits import NEEDS, Rates, Refusal, check_message, check_view, require
 from tests.support.slack_workspace import BOT_ID, BOT_USER, TEAM, SharedFile
 
 BOT_TOKEN = "xoxb-1000-2000-standInBotToken"
@@ -54,7 +54,15 @@ class WebApi:
         """The member ids that no account has."""
         self.page_size = 200
         self.scopes = list(SCOPES)
-        """Those that the app was installed with. They are reported, and not enforced."""
+        """Those that the app was installed with."""
+        self.described = {}
+        """What `files.info` says, by id."""
+        self.files_origin = ""
+        """Where downloads are redirected, as on Enterprise Grid."""
+        self.downloads = []
+        """The host and the credential of each."""
+        self.homes = {}
+        self.statuses = []
         self.files_readable = True
         self.on_post = lambda: None
         self._workspace = workspace
@@ -75,7 +83,9 @@ class WebApi:
         mime = mime or mimetypes.guess_type(name)[0] or "application/octet-stream"
         self.files[file_id] = (content, mime)
         url = f"{self.url}/files/{file_id}"
-        return {"id": file_id, "name": name, "mimetype": mime, "size": len(content), "url_private_download": url}
+        file = {"id": file_id, "name": name, "title": name, "mimetype": mime, "size": len(content), "mode": "hosted"}
+        self.described[file_id] = file | {"url_private": url, "url_private_download": url, "file_access": "visible"}
+        return self.described[file_id]
 
     def trigger(self):
         trigger_id = f"trigger.{self._workspace.next_ts()}"
@@ -128,6 +138,8 @@ class WebApi:
             require(handler, "unknown_method")
             require(authorization == f"Bearer {token}", "invalid_auth")
             require(args.get("channel", args.get("channel_id")) not in self._workspace.outside, "not_in_channel")
+            if method in NEEDS and NEEDS[method] not in self.scopes:
+                return {"ok": False, "error": "missing_scope", "needed": NEEDS[method]}
             return {"ok": True, **handler(args)}
         except Refusal as refusal:
             return {"ok": False, "error": str(refusal)}
@@ -166,7 +178,34 @@ class WebApi:
 
     def _api_users_info(self, args):
         require(args["user"] not in self.nobody, "user_not_found")
-        return {"user": {"id": args["user"], "deleted": False, "is_bot": args["user"] == BOT_USER}}
+        id, workspace = args["user"], self._workspace
+        member = {"id": id, "team_id": TEAM, "deleted": False, "is_bot": id == BOT_USER}
+        profile = {"display_name": "", "real_name": workspace.name_of(id)}
+        return {"user": member | {"is_restricted": id in workspace.guests, "profile": profile}}
+
+    def _api_conversations_info(self, args):
+        id = args["channel"]
+        if id.startswith("D"):
+            return {"channel": {"id": id, "is_im": True}}
+        about = {"name": self._workspace.name_of(id), "is_private": id in self._workspace.private}
+        return {"channel": {"id": id, "context_team_id": TEAM, **about}}
+
+    def _api_conversations_open(self, args):
+        return {"channel": {"id": f"D{args['users'][1:]}"}}
+
+    def _api_files_info(self, args):
+        require(args["file"] in self.described, "file_not_found")
+        return {"file": self.described[args["file"]]}
+
+    def _api_agents_sessions_setstatus(self, args):
+        require(args["status"] in ("processing", "active", "suspended", "closed"), "invalid_arguments")
+        self.statuses.append((args["channel_id"], args["thread_ts"], args["status"]))
+        return {}
+
+    def _api_views_publish(self, args):
+        check_view(args["view"])
+        self.homes[args["user_id"]] = view = {"id": f"VHOME{args['user_id']}", **args["view"]}
+        return {"view": view}
 
     def _api_views_open(self, args):
         require(time.monotonic() - self.triggers.pop(args["trigger_id"], -3) < 3, "expired_trigger_id")
@@ -193,7 +232,9 @@ class WebApi:
         return {}
 
     def _api_conversations_members(self, args):
-        return self._page("members", self.made[args["channel"]]["members"], args)
+        id = args["channel"]
+        known = [BOT_USER, f"U{id[1:]}"] if id.startswith("D") else self._workspace.private.get(id, [])
+        return self._page("members", self.made[id]["members"] if id in self.made else list(known), args)
 
     def _api_conversations_history(self, args):
         in_channel = [message for message in self._workspace.messages if message.channel == args["channel"]]
@@ -228,6 +269,9 @@ class WebApi:
         return web.Response(text="OK")
 
     async def _download(self, request):
+        self.downloads.append((request.url.host, request.headers.get("Authorization")))
+        if self.files_origin and not request.query:
+            raise web.HTTPFound(f"{self.files_origin}{request.path}?origin=1")
         if not self.files_readable or request.headers.get("Authorization") != f"Bearer {BOT_TOKEN}":
             return web.Response(text=SIGN_IN_PAGE, content_type="text/html")
         if request.match_info["id"] not in self.files:
@@ -242,7 +286,7 @@ class WebApi:
         if not uses:
             return web.Response(status=404, text="used_url")
         try:
-            check_message(args)
+            check_message(args, takes_markdown=False)
         except Refusal as refusal:
             return web.Response(status=400, text=str(refusal))
         channel, user = uses.pop()

@@ -31,6 +31,8 @@ class Delivery:
         """Each open socket, with its transport."""
         self.acks = []
         self.unacked = []
+        self.replies = []
+        """What came with acknowledgements over a socket."""
         self._workspace = workspace
         self._waiting = {}
 
@@ -45,6 +47,7 @@ class Delivery:
         try:
             async for frame in socket:
                 if frame.type is web.WSMsgType.TEXT and (sent := self._waiting.pop(frame.json()["envelope_id"], None)):
+                    self.replies += filter(None, [frame.json().get("payload")])
                     self._acknowledged(sent)
         finally:
             self.sockets.pop(socket, None)

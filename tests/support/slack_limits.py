@@ -6,16 +6,23 @@ import time
 
 from tests.support.slack_workspace import texts_in
 
+TIER_2 = (20, 20 / 60)
 TIER_3 = (50, 50 / 60)
 TIER_4 = (100, 100 / 60)
 RATES = {
     "chat.postMessage": (10, 1),
-    "chat.update": TIER_3,
-    "conversations.history": TIER_3,
-    "conversations.replies": TIER_3,
-    "users.conversations": TIER_3,
+    **dict.fromkeys(("conversations.create", "users.conversations"), TIER_2),
+    **dict.fromkeys(("apps.connections.open", "chat.delete", "chat.update"), TIER_3),
+    **{f"conversations.{verb}": TIER_3 for verb in ("history", "info", "invite", "open", "replies")},
 }
 """The burst, and the calls a second after it."""
+NEEDS = {
+    "agents.sessions.setStatus": "assistant:write",
+    "conversations.open": "im:write",
+    "files.info": "files:read",
+    "users.info": "users:read",
+}
+"""The scopes that are enforced."""
 
 
 class Refusal(Exception):
@@ -45,9 +52,10 @@ class Rates:
         return 0
 
 
-def check_message(args, editing=False):
+def check_message(args, editing=False, takes_markdown=True):
     text, blocks = args.get("text") or "", args.get("blocks") or []
     require(text or blocks, "no_text")
+    require(takes_markdown or all(block["type"] != "markdown" for block in blocks), "invalid_blocks")
     require(len(text.encode()) <= 4000 if editing else len(text) <= 40_000, "msg_too_long")
     require(sum(map(_expanded, blocks)) <= 50 and all(map(_is_valid, blocks)), "invalid_blocks")
     require(sum(len(block["text"]) for block in blocks if block["type"] == "markdown") <= 12_000, "msg_too_long")
@@ -57,7 +65,10 @@ def check_message(args, editing=False):
 
 
 def check_view(view):
-    require(0 < len(view["title"]["text"]) <= 24 and len(view["blocks"]) <= 100, "invalid_arguments")
+    blocks = view["blocks"]
+    require(view["type"] == "home" or 0 < len(view["title"]["text"]) <= 24, "invalid_arguments")
+    require(len(blocks) <= 100 and all(map(_is_valid_in_a_view, blocks)), "invalid_arguments")
+    require("submit" in view or all(block["type"] != "input" for block in blocks), "invalid_arguments")
     require(len(view.get("private_metadata", "")) <= 3000, "invalid_arguments")
 
 
@@ -81,6 +92,17 @@ def _is_valid(block):
             distinct = {button["action_id"] for button in buttons}
             return 0 < len(distinct) == len(buttons) <= 25 and all(map(_is_valid_button, buttons))
     return False
+
+
+def _is_valid_in_a_view(block):
+    match block:
+        case {"type": "header", "text": {"text": text}}:
+            return 0 < len(text) <= 150
+        case {"type": "input", "element": {"type": "static_select", "options": options}}:
+            return 0 < len(options) <= 100 and all(
+                len(it["text"]["text"]) <= 75 and len(it["value"]) <= 150 for it in options
+            )
+    return block["type"] == "input" or (block["type"] != "markdown" and _is_valid(block))
 
 
 def _is_valid_button(button):

@@ -6,6 +6,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from tests.support.slack_composer import rich_text
+
 BOT_USER = "UBOT"
 BOT_ID = "BBOT"
 TEAM = "T1"
@@ -56,7 +58,7 @@ def texts_in(blocks):
     for block in blocks:
         if block["type"] == "markdown":
             yield block["text"]
-        elif block["type"] == "section":
+        elif block["type"] in ("section", "header"):
             yield block["text"]["text"]
         elif block["type"] == "context":
             yield from (element["text"] for element in block["elements"])
@@ -68,6 +70,11 @@ class Workspace:
         self.ephemerals = []
         self.outside = set()
         """Channels that the bot is not in."""
+        self.names = {}
+        """Of members and channels, by id. Any other is called by its id in lower case."""
+        self.private = {}
+        """The members of each private channel."""
+        self.guests = set()
         self._last_tick = 0
         self._watchers = defaultdict(asyncio.Event)
 
@@ -77,12 +84,17 @@ class Workspace:
 
     def add(self, channel, user, thread, body, **details):
         message = Message(channel, self.next_ts(), user, thread, body, **details)
-        (self.ephemerals if message.only_for else self.messages).append(message)
+        root = self.get(channel, thread)
+        if not (message.only_for and root and not self.replies(root)):  # nothing would lead to it
+            (self.ephemerals if message.only_for else self.messages).append(message)
         self.changed()
         return message
 
     def get(self, channel, ts):
         return next((message for message in self.messages if (message.channel, message.ts) == (channel, ts)), None)
+
+    def name_of(self, id):
+        return self.names.get(id, id.lower())
 
     def replies(self, root):
         return [message for message in self.messages if (message.channel, message.thread) == (root.channel, root.ts)]
@@ -91,6 +103,8 @@ class Workspace:
         fields = {"type": "message", "ts": message.ts, "user": message.user, "team": TEAM, **message.body}
         if message.user == BOT_USER:
             fields["bot_id"] = BOT_ID
+        elif fields.get("text") and not fields.get("bot_id"):
+            fields = {"client_msg_id": f"client-{message.ts}", "blocks": [rich_text(fields["text"])]} | fields
         if message.thread:
             fields["thread_ts"] = message.thread
         elif replies := self.replies(message):

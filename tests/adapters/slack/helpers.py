@@ -16,3 +16,7 @@ def at(place, thread=""):
 def outgoing(text="", place="C1", thread="", cause="", only_for="", **card):
     where = at(place, thread)
     return Outgoing(id=uuid4().hex, conversation=where, card=Card(text=text, **card), cause=cause, only_for=only_for)
+
+
+def own_words(prompt):
+    return prompt.partition("[QUOTED]")[0].strip()

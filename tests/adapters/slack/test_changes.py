@@ -2,26 +2,10 @@
 
 import pytest
 
-from adapters.slack.offer import adapter
 from gateway.contracts.agent import Snapshot
-from tests.gateway.conftest import shared_redis, store  # noqa: F401
+from tests.adapters.slack.helpers import own_words
 from tests.support.gateway import eventually
-from tests.support.launching import launching
 from tests.support.memory import Memory
-
-
-@pytest.fixture
-async def start(slack, store, shared_redis, tmp_path):  # noqa: F811
-    async with launching(shared_redis, tmp_path) as launch:
-
-        async def start(memory=None, **changes):
-            slack_adapter = {"slack": (adapter, adapter.settings(**slack.settings))}
-            settings = {"people": {"sam": {"role": "owner", "slack": "USAM"}}, "assistant": {"enabled": False}}
-            memory = await launch(memory or Memory(), slack_adapter, **settings | changes)
-            await slack.connected()
-            return memory
-
-        yield start
 
 
 @pytest.fixture(params=["thread", "dm"])
@@ -74,9 +58,6 @@ async def test_deleting_the_root_of_a_thread_closes_its_confirmation(start, slac
 async def test_only_what_is_for_the_agent_runs(start, slack, thread):
     memory = await start()
     await thread.say("one")
-    unheard = await slack.say("USAM", "never for Patchbay", "C2", deliver=False)
-    await slack.edit(unheard, "<@UBOT> an old message that gains a mention", "C2")
-    await slack.deliver(unheard, "C2")
     await thread.say("<@UKIM> could you revert this after lunch?")
     await thread.say("<!subteam^S1|@ops> is this yours?")
     await thread.say("<@UKIM> <@UBOT> two")
@@ -84,4 +65,27 @@ async def test_only_what_is_for_the_agent_runs(start, slack, thread):
     await thread.shows("question again")
     await memory.drained()
 
-    assert memory.agent.prompts == ["one", "@UKIM two", "ask @UKIM's question again"]
+    assert [own_words(each) for each in memory.agent.prompts] == ["one", "@ukim two", "ask @ukim's question again"]
+
+
+@pytest.mark.parametrize("was_heard", [True, False])
+async def test_a_mention_that_is_edited_in_runs_the_message_once(start, slack, was_heard):
+    memory = await start()
+    ts = await slack.say("USAM", "fix the log", files=[("log.txt", b"boom")], deliver=was_heard)
+    await memory.drained()
+    for words in ("<@UBOT> fix the log", "<@UBOT> fix the logs", "fix it", "<@UBOT> fix it"):
+        await slack.edit(ts, words)
+        await slack.deliver(ts)
+        await slack.until(lambda: any("Echo" in post.text for post in slack.posts("C1", ts)))
+        await memory.drained()
+    assert (memory.agent.prompts, memory.agent.files) == (["fix the log"], {"log.txt": b"boom"})
+
+
+async def test_a_mention_that_is_edited_into_an_answered_reply_runs_nothing(start, slack, thread):
+    memory = await start()
+    await thread.say("one")
+    reply = await thread.say("two")
+    await thread.shows("Echo: two")
+    await slack.edit(reply, "<@UBOT> two", thread.channel)
+    await memory.drained()
+    assert memory.agent.prompts == ["one", "two"]

@@ -1,8 +1,10 @@
 import json
 import time
+from contextlib import nullcontext
 
 import pytest
 
+from adapters.slack.api import Api
 from gateway.contracts.cards import File
 from gateway.contracts.errors import Refused, Unavailable, Uncertain
 from tests.adapters.slack.helpers import outgoing
@@ -34,6 +36,24 @@ async def test_the_token_goes_to_no_other_origin(slack, host):
     for ref in (attachment.ref.replace("127.0.0.1", "localhost"), "", "not a URL"):
         with pytest.raises(Refused, match="not stored"):
             await host.channel.download(attachment.but(ref=ref), 1000)
+
+
+@pytest.mark.parametrize("is_slacks", [True, False])
+async def test_a_redirect_carries_the_token_only_to_slacks_own_hosts(slack, host, monkeypatch, is_slacks):
+    """Under another name the stand-in is another origin, as Enterprise Grid's second host is."""
+    attachment = await shared(slack, host)
+    slack.api.files_origin, trusts = slack.api.url.replace("127.0.0.1", "localhost"), Api.trusts
+    there = "https://files-origin.slack.com" if is_slacks else "https://files.slack.com.example"
+    monkeypatch.setattr(
+        Api, "trusts", lambda api, url, *hosts: trusts(api, url.replace(slack.api.files_origin, there), *hosts)
+    )
+
+    with nullcontext() if is_slacks else pytest.raises(Refused):
+        assert await host.channel.download(attachment, 1000) == b"\x89PNG"
+    assert [(name, bool(token)) for name, token in slack.api.downloads] == [
+        ("127.0.0.1", True),
+        ("localhost", is_slacks),
+    ]
 
 
 async def test_an_uncertain_upload_is_found(slack, channel):

@@ -42,6 +42,7 @@ async def test_both_events_of_a_mention_are_one_message(slack, host):
 async def test_what_no_person_wrote_is_acknowledged_and_ignored(slack, host):
     await slack.say("U9", "from another app", bot_id="B9")
     await slack.say("UBOT", "our own")
+    await slack.say("USLACK", "You have been removed from #general", "D1")
     await slack.say("U1", "has joined", subtype="channel_join")
     edit = {"type": "message", "subtype": "message_changed", "channel": "C1", "message": {"user": "U1", "text": "x"}}
     assert await slack.emit(edit)

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adapters.slack.markup import as_typed, to_mrkdwn, without_pings
+from adapters.slack.markup import all_to_mrkdwn, as_typed, to_mrkdwn, without_pings
 
 
 @pytest.mark.parametrize(
@@ -11,6 +11,12 @@ from adapters.slack.markup import as_typed, to_mrkdwn, without_pings
         ("open <http://main.py|main.py>", "open main.py"),
         ("<https://a.example/?x=1&amp;y=2>", "https://a.example/?x=1&y=2"),
         ("<https://a.example|the docs>", "the docs (https://a.example)"),
+        ("<https://git.example/web/pull/12|git.example/web/pull/12>", "https://git.example/web/pull/12"),
+        (
+            "<https://www.git.example/web/pull/12?tab=files|git.example/web/…/12>",
+            "https://www.git.example/web/pull/12?tab=files",
+        ),
+        ("<https://docs.example/x|docs>", "docs (https://docs.example/x)"),
         ("<mailto:a@b.example|a@b.example>", "a@b.example"),
         ("<@U2> <#C2|dev> <#C3|> <!here> <!subteam^S1|@ops>", "@U2 #dev #C3 @here @ops"),
         ("a &lt;b&gt; &amp;&amp; &amp;lt; &lt;@U2&gt;", "a <b> && &lt; <@U2>"),
@@ -53,3 +59,10 @@ def test_no_text_makes_a_mention(pieces):
 def test_small_print_is_translated():
     footer = r"**2 files** · *new* `a<b` · [diff](https://a.example/d) · a\_b · [x](!channel)"
     assert to_mrkdwn(footer) == "*2 files* · _new_ `a&lt;b` · <https://a.example/d|diff> · a_b · [x](!channel)"
+
+
+def test_a_whole_text_keeps_its_shape_where_slack_takes_no_markdown():
+    markdown = "## Plan\n\n- **one** [a](https://a.example)\n  - `x<y`\n\n````py\n**a** <!here>\n```\n````\n> so"
+    assert all_to_mrkdwn(markdown).replace("\u200b", "~") == (
+        "*Plan*\n\n• *one* <https://a.example|a>\n  • `x&lt;y`\n\n```\n**a** &lt;!here&gt;\n`~``\n```\n> so"
+    )

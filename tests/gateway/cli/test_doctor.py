@@ -45,10 +45,11 @@ async def test_beside_a_running_gateway_it_finds_all_well_and_takes_nothing_from
         "ok Redis",
         r"ok Project list: Read \d+ projects",
         "ok Slack scopes",
+        "ok Slack connections",
     )
     assert_has(report, "ok OpenCode: Version 1.19", "ok OpenCode password", "ok OpenCode model.*scripted/test")
     assert_has(report, r"ok OpenCode permissions.*rm \*", f"ok OpenCode callback.*{gateway.url}/mcp")
-    assert list(slack.sockets) == sockets
+    await slack.until(lambda: list(slack.sockets) == sockets)
     assert (await opencode_api.get("/mcp")).json() == {}
 
 

@@ -37,8 +37,8 @@ def parts_for(channel, card):
 @settings(max_examples=30)
 @given(cards(11_500))
 def test_slack_takes_every_part_at_least_as_plain_text_and_nobody_is_pinged(card):
-    for plain in (False, True):
-        messages = [render(part, plain=plain) for part in parts_for(SlackChannel, card)]
+    for dialect in ("markdown", "mrkdwn", "plain"):
+        messages = [render(part, dialect) for part in parts_for(SlackChannel, card)]
         shown = "\n".join(text for message in messages for text in texts_in(message["blocks"]))
 
         assert shown.count(WORD) == card.text.count(WORD)
