@@ -102,6 +102,7 @@ async def test_the_context_is_bounded_and_follows_the_prompt(memory, connect):
     assert "Diagnostics: 1 error, 30 warnings\n- Error L99: No name 'foo'\n" in prompt
     assert prompt.endswith("[/CONTEXT]") and len(prompt) < 8000
     assert (await editor.get("conversations/editor"))["title"] == "explain"
+    assert "did not get the end of your selection (the limit is 4,000 characters)" in editor.raw
 
 
 def test_the_extension_keeps_to_the_stable_api():
