@@ -110,6 +110,22 @@ async def test_the_shortcut_sends_any_message_to_a_builder_or_a_new_session(star
     assert "open for too long" in slack.replies[0]["errors"]["words"]
 
 
+async def test_a_builder_that_is_called_into_a_thread_and_its_own_session_hear_each_other(start, site, dm, thread):
+    memory = await with_a_builder(start, site, dm)
+    for said in ("plan it", "!whoami", "!to 13 review that", "go on"):
+        await thread.say(said)
+        await memory.drained()
+
+    _, guests, own = memory.agent.prompts
+    assert [words in guests for words in ("```\nplan it", "Echo: plan it", "whoami", "Done")] == [
+        True,
+        True,
+        False,
+        False,
+    ]
+    assert (own.count("Earlier in the thread", 0, own.index("Echo: review that")), "whoami" in own) == (1, False)
+
+
 @pytest.mark.parametrize(("user", "cause"), [("UKIM", "no access"), ("USAM", "lacks the scope im:write")])
 async def test_a_shortcut_that_cannot_work_says_why(start, slack, user, cause):
     await start()

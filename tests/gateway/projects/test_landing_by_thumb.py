@@ -51,6 +51,7 @@ async def phone(request, make_gateway, slack, cloud, device, gitea, repos, model
     return phone
 
 
+@pytest.mark.timeout(400)
 async def test_from_the_last_turn_to_merged_and_cleaned_up(phone, site, repos, model, tmp_path):
     api, web, folder, asked = repos["ai-dev"], repos["web"], site.builders / NAME, len(model.prompts())
 

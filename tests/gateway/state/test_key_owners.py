@@ -10,7 +10,7 @@ MIGRATION = "gateway/people/upgrade.py"
 READS = {
     *("get", "mget", "exists", "ttl", "scan_iter", "hget", "hgetall", "hvals", "hlen", "hexists", "lrange", "lindex"),
     *("llen", "smembers", "sismember", "scard", "zrange", "zrevrange", "zrevrangebyscore", "xrange", "xrevrange"),
-    *("pipeline", "pubsub", "register_script"),
+    *("pipeline", "pubsub", "pubsub_numsub", "register_script", "hmget"),
 }
 NO_KEYS = {"agent:", "project:", "outside:"}
 """They begin the names of leases, caps and topics."""
