@@ -11,6 +11,7 @@ import httpx
 
 from adapters.whatsapp.cloud.errors import AccountTrouble
 from adapters.whatsapp.cloud.graph import GraphApi
+from adapters.whatsapp.cloud.subscription import Subscription
 from adapters.whatsapp.cloud.webhook import PATH
 from adapters.whatsapp.identities import identity_at
 from adapters.whatsapp.linked.folder import KEYS, DeviceFolder
@@ -35,6 +36,7 @@ async def checks(section: WhatsAppSettings, settings: Settings) -> AsyncIterator
         for trial in (try_token, try_app_secret):
             for finding in await trial(section.cloud):
                 yield finding
+        yield await Subscription(section.cloud).finding(mend=False)
     except PatchbayError as error:
         yield Finding("WhatsApp", "fault", str(error))
     yield await check_webhook("WhatsApp webhook", settings, PATH, partial(_challenge, section.cloud))

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from adapters.whatsapp.checks import BadToken, try_app_secret, try_token
+from adapters.whatsapp.cloud.subscription import Subscription
 from adapters.whatsapp.cloud.webhook import PATH
 from adapters.whatsapp.identities import identity, identity_at
 from adapters.whatsapp.linked import linking
@@ -57,7 +58,8 @@ def _ask_for_cloud(written: Mapping[str, Any], settings: Settings) -> dict[str, 
         prompting.try_out(try_app_secret(cloud(app_secret=pasted)))
 
     prompting.say("At https://developers.facebook.com/apps, create an app with WhatsApp.")
-    prompting.say("In Business Settings, give a system user a permanent token with `whatsapp_business_messaging`.")
+    permissions = "`whatsapp_business_messaging` and `whatsapp_business_management`"
+    prompting.say(f"In Business Settings, give a system user a permanent token with {permissions}.")
     given["token"] = prompting.ask_secret("Access token", written.get("token"), token)
     prompting.say("Under WhatsApp > API Setup, copy the Phone number ID.")
     given["phone_number_id"] = prompting.ask("Phone number ID", str(written.get("phone_number_id", "")), number)
@@ -83,6 +85,7 @@ async def _try_token_alone(cloud: CloudSettings) -> list[Finding]:
 
 def _finish(section: WhatsAppSettings, settings: Settings) -> None:
     if section.cloud:
+        prompting.show(prompting.wait_for(Subscription(section.cloud).finding(mend=True)))
         return
     folder = DeviceFolder(section.device_folder(settings))
     if (account := folder.account()) and folder.has_keys():

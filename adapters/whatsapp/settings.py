@@ -9,7 +9,9 @@ from gateway.contracts.settings import LocalPath, Secret, Section, Settings, Tok
 
 
 class CloudSettings(Section):
-    token: Token = Field(description="A system user's token with `whatsapp_business_messaging`.")
+    token: Token = Field(
+        description="A system user's token with `whatsapp_business_messaging` and `whatsapp_business_management`."
+    )
     app_secret: Secret = Field(description="The Meta app's secret, with which webhooks are signed.")
     verify_token: Secret = Field(description="Any long random text. Enter the same in the app's webhook settings.")
     phone_number_id: str = Field(description="The Phone number ID from the app's API Setup page.")

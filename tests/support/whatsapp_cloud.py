@@ -18,6 +18,7 @@ TOKEN, APP_SECRET, VERIFY_TOKEN, NUMBER_ID = (
     "test-verify-token",
     "106540352242922",
 )
+ACCOUNT_ID, APP_ID, OWN_NUMBER = "102290129340398", "670843887433847", "15555550199"
 TEMPLATE = "patchbay_update"
 UPLOADS = ("text/plain", "application/pdf", "image/png", "image/jpeg", "video/mp4")
 BURST = 45
@@ -32,6 +33,12 @@ def problem(code, details=""):
     return {"code": code, "message": f"(#{code}) Error", "error_data": {"details": details}}
 
 
+def contacts(value):
+    names = {"from": "wa_id", "from_user_id": "user_id"}
+    senders = [{names[key]: one[key] for key in names if key in one} for one in value.get("messages", ()) if one]
+    return {"contacts": [{"profile": {"name": "A Person"}} | sender for sender in senders]} if senders else {}
+
+
 class FakeCloud(Phones):
     def __init__(self):
         super().__init__()
@@ -42,12 +49,17 @@ class FakeCloud(Phones):
         self.failures, self.faults = [], []
         """A fault is a Rejected, "drop" or an async function of the id and the body. Each spoils one send."""
         self.media_host = None
+        self.subscribed, self.may_manage = {"2202427980234937", APP_ID}, True
+        """The account's apps, of which the first is Meta's own; and whether the token may see and change them."""
+        self.test_list = None
+        """For a test number: each `to` that it takes, with the chat that this reaches."""
         self._received, self._sends, self._ids = set(), Counter(), itertools.count(1)
 
     async def start(self):
         app = web.Application(middlewares=[self._guard], client_max_size=100 * 2**20)
         app.router.add_post(f"/v26.0/{NUMBER_ID}/messages", self._messages)
         app.router.add_post(f"/v26.0/{NUMBER_ID}/media", self._upload)
+        app.router.add_route("*", f"/v26.0/{ACCOUNT_ID}/subscribed_apps", self._subscribed_apps)
         app.router.add_get("/v26.0/{id}", self._object)
         app.router.add_get("/attachments/{id}", self._attachment)
         self._server, self.http = TestServer(app), aiohttp.ClientSession()
@@ -72,12 +84,15 @@ class FakeCloud(Phones):
         return who | {"id": id, "timestamp": str(int(time.time() - ago)), "type": kind} | fields
 
     def batch(self, *values, number_id=NUMBER_ID):
-        metadata = {"messaging_product": "whatsapp", "metadata": {"phone_number_id": number_id}}
-        entries = [{"id": "1", "changes": [{"field": "messages", "value": metadata | value}]} for value in values]
+        number = {"display_phone_number": OWN_NUMBER, "phone_number_id": number_id}
+        values = [{"messaging_product": "whatsapp", "metadata": number} | contacts(value) | value for value in values]
+        entries = [{"id": ACCOUNT_ID, "changes": [{"field": "messages", "value": value}]} for value in values]
         return {"object": "whatsapp_business_account", "entry": entries}
 
     async def deliver(self, payload, secret=APP_SECRET):
-        """Returns the webhook's status."""
+        """Returns the webhook's status, or None if the app is not subscribed."""
+        if APP_ID not in self.subscribed:
+            return None
         body = self.last = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
         signature = {"X-Hub-Signature-256": "sha256=" + hmac.new(secret.encode(), body, "sha256").hexdigest()}
         async with self.http.post(self.webhook, data=aiohttp.BytesPayload(body), headers=signature) as response:
@@ -88,7 +103,7 @@ class FakeCloud(Phones):
         return message["id"]
 
     async def say(self, text, sender=SAM, quote=None, file=None, **options):
-        options |= {"context": {"from": "15555550199", "id": quote.id}} if quote else {}
+        options |= {"context": {"from": OWN_NUMBER, "id": quote.id}} if quote else {}
         if not file:
             return await self.send(self.message("text", sender, text={"body": text}, **options))
         kind = file.mime.partition("/")[0] if file.mime.startswith(("image", "audio")) else "document"
@@ -119,7 +134,7 @@ class FakeCloud(Phones):
             "timestamp": str(int(time.time())),
             "recipient_id": body.get("to", "")[1:],
         }
-        update |= {"biz_opaque_callback_data": body["biz_opaque_callback_data"]}
+        update |= {key: body[key] for key in body.keys() & {"biz_opaque_callback_data"}}
         update |= {"errors": [problem(code)]} if status == "failed" else {}
         assert await self.deliver(self.batch({"statuses": [update]})) == 200
 
@@ -152,6 +167,8 @@ class FakeCloud(Phones):
 
         self._require(("to" in body) != ("recipient" in body), "either to or recipient")
         chat = body.get("recipient") or f"{body['to'].lstrip('+')}@s.whatsapp.net"
+        if self.test_list is not None and not (chat := self.test_list.get(body["to"])):
+            raise Rejected(131030, "Recipient phone number not in allowed list")
         self._fits(body["biz_opaque_callback_data"], 512)
         post = self._post(Shown(f"wamid.out{next(self._ids)}", chat, kind=body["type"]), body[body["type"]])
         fault = self.faults.pop(0) if self.faults else None
@@ -210,11 +227,24 @@ class FakeCloud(Phones):
         if request.query.get("appsecret_proof", proof) != proof:
             raise Rejected(100, "Invalid appsecret_proof provided in the API argument")
         if (id := request.match_info["id"]) == NUMBER_ID:
-            return web.json_response({"id": id, "display_phone_number": "+1 555-555-0199"})
+            nodes = {"PHONE_NUMBER": id, "WABA": ACCOUNT_ID, "BUSINESS": "506914307656634", "APP": APP_ID}
+            fine = {"can_send_message": "AVAILABLE"}
+            health = fine | {"entities": [fine | {"entity_type": kind, "id": node} for kind, node in nodes.items()]}
+            fields = {"id": id, "display_phone_number": "+1 555-555-0199", "health_status": health}
+            return web.json_response({name: fields[name] for name in ("id", *request.query["fields"].split(","))})
         if id not in self.media:
             raise Rejected(100, "Unsupported get request")
         url = f"{self.media_host or self._server.make_url('')}/attachments/{id}"
         return web.json_response({"id": id, "url": url, "file_size": len(self.media[id][1])})
+
+    async def _subscribed_apps(self, request):
+        if not self.may_manage:
+            raise Rejected(200, status=403)
+        if request.method == "GET":
+            return web.json_response({"data": [{"whatsapp_business_api_data": {"id": id}} for id in self.subscribed]})
+        self._require(request.method == "POST", "only GET and POST are expected")
+        self.subscribed.add(APP_ID)
+        return web.json_response({"success": True})
 
     async def _attachment(self, request):
         return web.Response(body=self.media[request.match_info["id"]][1])
