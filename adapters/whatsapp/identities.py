@@ -60,6 +60,16 @@ def identity_at(address: str) -> str:
     return f"+{digits}"
 
 
+def spellings(address: str) -> list[str]:
+    """The address, then the other ways in which that same mobile is written."""
+    dialled = identity_at(address)
+    if not dialled.startswith(("+52", "+549", "+55")):
+        return [address]
+    country, rest = dialled[:3], dialled[3:]
+    others = {"+52": [f"1{rest}"], "+54": [rest[1:]], "+55": [rest[:2] + rest[3:]] if len(rest) == 11 else []}[country]
+    return list(dict.fromkeys([address, phone_address(dialled), *(phone_address(country + each) for each in others)]))
+
+
 def phone_address(number: str) -> str:
     return f"{number.removeprefix('+')}@{PHONE_SERVER}"
 

@@ -10,6 +10,7 @@ from adapters.whatsapp.cloud import content
 from adapters.whatsapp.cloud.account import AccountMonitor
 from adapters.whatsapp.cloud.errors import AccountTrouble, Throttled, WindowClosed
 from adapters.whatsapp.cloud.graph import GraphApi, Json
+from adapters.whatsapp.cloud.setbacks import Setbacks
 from adapters.whatsapp.cloud.statuses import CallbackData, Statuses
 from adapters.whatsapp.cloud.window import KEEP, ServiceWindows, WindowOpening
 from adapters.whatsapp.identities import address_of, is_group
@@ -40,7 +41,8 @@ class CloudChannel(WhatsAppChannel):
         self._settings, self._host = settings, host
         self.graph, self.windows = GraphApi(settings), ServiceWindows(host)
         self.account = AccountMonitor(self.graph, self.windows, host)
-        self.statuses = Statuses(host, self.windows, self.account)
+        self._setbacks = Setbacks(host)
+        self.statuses = Statuses(host, self.windows, self.account, self._setbacks)
         self._pacer = Pacer(SEND_EVERY if send_every is None else send_every, BURST)
         self._throttled: Counter[str] = Counter()
         self._typing_at: dict[str, float] = {}
@@ -91,8 +93,9 @@ class CloudChannel(WhatsAppChannel):
         opening = await self.windows.opening(address)
         if await self.windows.is_open(address, opening):
             note = CallbackData(place=message.conversation.place, id=message.id, opening=opening.id)
+            is_trial = await self._setbacks.needs_trial(address)
             try:
-                return await self._send(address, await self._content(message.card), note)
+                return await self._send(address, await self._content(message.card), note, is_trial=is_trial)
             except WindowClosed:
                 await self.windows.close(address, opening.id)
         await self._send_template_once(address, opening)
@@ -129,7 +132,7 @@ class CloudChannel(WhatsAppChannel):
         else:
             await self.windows.note_waiting(address, True)
 
-    async def _send(self, address: str, body: Json, note: CallbackData) -> str:
+    async def _send(self, address: str, body: Json, note: CallbackData, *, is_trial: bool = False) -> str:
         await self._pacer.wait(address)
         try:
             ref = await self.graph.send(address, body, note.to_json())
@@ -138,6 +141,8 @@ class CloudChannel(WhatsAppChannel):
             self._throttled[address] += 1
             raise
         del self._throttled[address]
+        if is_trial:
+            await self._setbacks.judge(address, note.id, ref)
         self.account.works()
         return ref
 

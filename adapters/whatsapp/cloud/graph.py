@@ -7,7 +7,8 @@ from typing import Any
 
 import httpx
 
-from adapters.whatsapp.cloud.errors import Problem, failure, foreign
+from adapters.whatsapp.cloud.errors import NotOnTestList, Problem, failure, foreign
+from adapters.whatsapp.identities import spellings
 from adapters.whatsapp.settings import CloudSettings
 from gateway.contracts.cards import File
 from gateway.contracts.errors import Refused, Unavailable, Uncertain
@@ -24,6 +25,7 @@ class GraphApi:
     def __init__(self, settings: CloudSettings) -> None:
         self._settings, self._number = settings, settings.phone_number_id
         self._url = httpx.URL(settings.api_url)
+        self._listed_as: dict[str, str] = {}
 
     @cached_property
     def _http(self) -> httpx.AsyncClient:
@@ -44,11 +46,19 @@ class GraphApi:
 
     async def send(self, address: str, content: Json, note: str) -> str:
         """Returns the message's id. `note` comes back in its statuses."""
-        number, _, server = address.partition("@")
+        *first, last = dict.fromkeys([self._listed_as.get(address, address), *spellings(address)])
+        for spelling in first:
+            with suppress(NotOnTestList):
+                return await self._send_as(address, spelling, content, note)
+        return await self._send_as(address, last, content, note)
+
+    async def _send_as(self, address: str, spelling: str, content: Json, note: str) -> str:
+        number, _, server = spelling.partition("@")
         to = {"to": f"+{number}"} if server else {"recipient": address}
         body = _PRODUCT | {"recipient_type": "individual", "biz_opaque_callback_data": note} | to | content
         match await self._call("POST", f"{self._number}/messages", json=body):
             case {"messages": [{"id": str(id)}]}:
+                self._listed_as[address] = spelling
                 return id
         raise foreign(200)
 

@@ -2,12 +2,13 @@
 
 from adapters.whatsapp.cloud.account import AccountMonitor
 from adapters.whatsapp.cloud.errors import AccountTrouble, Problem, WindowClosed, failure
+from adapters.whatsapp.cloud.setbacks import Setbacks
 from adapters.whatsapp.cloud.window import ServiceWindows
 from adapters.whatsapp.identities import address_of, conversation
 from bindings.records import Value
 from bindings.store import DAY
 from gateway.contracts.adapter import Host
-from gateway.contracts.errors import PatchbayError
+from gateway.contracts.errors import PatchbayError, Unavailable
 
 
 class CallbackData(Value):
@@ -27,21 +28,27 @@ class Status(Value):
 
 
 class Statuses:
-    def __init__(self, host: Host, windows: ServiceWindows, account: AccountMonitor) -> None:
-        self._host, self._windows, self._account = host, windows, account
+    def __init__(self, host: Host, windows: ServiceWindows, account: AccountMonitor, setbacks: Setbacks) -> None:
+        self._host, self._windows, self._account, self._setbacks = host, windows, account, setbacks
 
     async def take(self, status: Status) -> None:
         try:
             note = CallbackData.from_json(status.biz_opaque_callback_data)
         except ValueError:
             return  # other software sends from this number too
-        if note.id:
+        problem = status.errors[0] if status.errors else Problem()
+        where, error = conversation(note.place), failure(problem)
+        is_setback = status.status == "failed" and isinstance(error, Unavailable)
+        if is_setback:
+            await self._setbacks.note(address_of(where), status.id, problem)
+        elif note.id:
             await self._host.remember(f"ref:{note.id}", status.id, 2 * DAY)
             if await self._host.recall(f"looked-for:{note.id}"):
                 await self._host.remember(f"late:{status.id}", note.id, 7 * DAY)
+        if status.status == "sent":  # this gateway may have heard of the trouble, and not be the one that sends
+            self._account.works()
         if status.status != "failed":
             return
-        where, error = conversation(note.place), failure(status.errors[0] if status.errors else Problem())
         if isinstance(error, AccountTrouble):
             await self._account.fails(error)
         if not note.id:
@@ -51,7 +58,7 @@ class Statuses:
             await self._windows.close(address_of(where), note.opening)
             await self._host.undelivered(where, status.id, str(error), again=True)
         else:
-            await self._host.undelivered(where, status.id, str(error))
+            await self._host.undelivered(where, status.id, str(error), again=is_setback)
 
     async def ref_of(self, outgoing_id: str) -> str | None:
         await self._host.remember(f"looked-for:{outgoing_id}", "1", 7 * DAY)

@@ -1,8 +1,10 @@
 """Buttons, quiet progress, the 24-hour window, and failures that come at once or later."""
 
+import asyncio
+
 import pytest
 
-from adapters.whatsapp.cloud import channel
+from adapters.whatsapp.cloud import channel, errors
 from adapters.whatsapp.identities import conversation
 from gateway.contracts.cards import Action, Card, File
 from gateway.contracts.channel import Outgoing
@@ -13,7 +15,7 @@ from gateway.sessions.requests.store import RequestStore
 from gateway.state.outbox import Outbox
 from tests.adapters.whatsapp.bay import REMOVE
 from tests.support.gateway import eventually
-from tests.support.whatsapp import SAM
+from tests.support.whatsapp import SAM, Shown
 from tests.support.whatsapp_cloud import TEMPLATE, Rejected
 
 UPDATE = "Patchbay has an update for you."
@@ -238,6 +240,48 @@ async def test_an_expired_token_reaches_the_owner_elsewhere_and_loses_nothing(ba
     await bay.channel.shows("WhatsApp went down. The token has expired")
     assert "permanent token" in (await bay.readiness())["channels"]["whatsapp"]["detail"]
     assert await bay.parts[Outbox].posts("whatsapp").items(conversation(SAM).key)
+
+
+def test_what_is_wrong_with_the_account_is_no_fault_of_a_message():
+    codes = (3, 10, 200, 299, 368, 130497, 131005, 131031, 131037, 131042, 131045, 131048, 131064, 133010)
+
+    assert {type(errors.failure(errors.Problem(code=code), 500)) for code in codes} == {errors.AccountTrouble}
+
+
+async def test_account_trouble_in_a_late_status_holds_the_chat_in_order_and_is_told_once(bay, cloud, monkeypatch):
+    async def fail(id, body):
+        await cloud.report(id, body, code=131037)
+
+    async def arrive(id, body):
+        cloud.shown.append(Shown(id, SAM, body["text"]["body"]))
+        await cloud.report(id, body, "sent")
+
+    monkeypatch.setattr(errors, "SECONDS_AFTER_TROUBLE", 0.05)
+    await bay.ask("!whoami")
+    await bay.caught_up(cloud)
+    cloud.faults += [lambda *_: asyncio.sleep(0), fail, fail, arrive]
+    await bay.post("First")
+    await bay.drained()
+    await fail(*cloud.accepted[-1])
+    await bay.post("Second")
+    await cloud.shows("Second")
+    await bay.drained()
+
+    assert [text for text in cloud.texts() if text in ("First", "Second")] == ["First", "Second"]
+    await bay.channel.shows("no approved display name")
+    assert (len(cloud.showing("no approved display name")), bay.health.state) == (1, "up")
+    assert await bay.parts[Outbox].count_set_aside() == 0
+
+
+async def test_a_test_number_reaches_a_mobile_that_its_list_spells_another_way(bay, cloud):
+    listed = {"+541123456789": "5491123456789", "+525512345678": "5215512345678", "+5511987654321": "551187654321"}
+    cloud.test_list = {spelt: f"{known}@s.whatsapp.net" for spelt, known in listed.items()}
+    for chat in cloud.test_list.values():
+        await bay.whatsapp.post(outgoing(chat=chat))
+
+    assert [post.chat for post in cloud.shown] == list(cloud.test_list.values())
+    with pytest.raises(Refused, match="not on the test number's list"):
+        await bay.whatsapp.post(outgoing(chat="5491199999999@s.whatsapp.net"))
 
 
 async def test_a_wrong_number_id_shows_at_the_start(start, cloud):
