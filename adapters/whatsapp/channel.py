@@ -11,6 +11,8 @@ from gateway.toolkit.markdown import code, paragraphs, plain
 from gateway.toolkit.wording import pairing_code_in
 
 CLOCK_MARGIN = 5
+TYPING_EVERY = 15
+"""The indicator lasts 25 seconds."""
 
 
 class WhatsAppChannel(Channel):
@@ -24,6 +26,26 @@ class WhatsAppChannel(Channel):
 
     def place(self, written: str) -> str:
         return chat_address(written)
+
+
+class Typing:
+    """When to show the typing indicator: while a turn runs, unless it is the person who has to speak."""
+
+    def __init__(self) -> None:
+        self._due_at: dict[str, float] = {}
+        self._asked: set[str] = set()
+
+    def note_shown(self, address: str, card: Card) -> None:
+        self._due_at.pop(address, None)
+        if not card.files:
+            (self._asked.add if card.kind == "request" and card.live else self._asked.discard)(address)
+
+    def take_turn(self, address: str) -> bool:
+        now = time.monotonic()
+        if address in self._asked or now < self._due_at.get(address, now):
+            return False
+        self._due_at[address] = now + TYPING_EVERY
+        return True
 
 
 def text_of(card: Card, buttonless: Sequence[Action] = ()) -> str:
@@ -51,7 +73,7 @@ def attachment(kind: str, name: str, mime: str, ref: str, size: int = 0) -> Atta
 def only_pairing(message: Inbound) -> Inbound | None:
     """All that may be kept of a stranger's message: a `!pair CODE`, without what it quotes or adds."""
     typed = None if message.attachments or message.reaction else pairing_code_in(message.text)
-    return message.but(text=f"!pair {typed}", reply_to="") if typed else None
+    return message.but(text=f"!pair {typed}", reply_to="", quotes=(), unread=()) if typed else None
 
 
 def written_at(stamp: float) -> float:

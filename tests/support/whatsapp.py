@@ -24,6 +24,10 @@ class Shown:
     file: tuple | None = None
     kind: str = "text"
     edits: int = 0
+    quotes: str = ""
+    """The id of the message that it quotes."""
+    lasts: int = 0
+    """The seconds after which it disappears."""
 
 
 class Phones:

@@ -3,6 +3,7 @@
 import hmac
 import itertools
 import json
+import re
 import time
 from collections import Counter
 
@@ -94,6 +95,7 @@ class FakeCloud(Phones):
         if APP_ID not in self.subscribed:
             return None
         body = self.last = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
+        self._received.update(re.findall(r'"(wamid\.[\w=]+)"', body.decode(errors="replace")))
         signature = {"X-Hub-Signature-256": "sha256=" + hmac.new(secret.encode(), body, "sha256").hexdigest()}
         async with self.http.post(self.webhook, data=aiohttp.BytesPayload(body), headers=signature) as response:
             return response.status
@@ -102,7 +104,8 @@ class FakeCloud(Phones):
         assert await self.deliver(self.batch({"messages": [message]})) == 200
         return message["id"]
 
-    async def say(self, text, sender=SAM, quote=None, file=None, **options):
+    async def say(self, text, sender=SAM, quote=None, file=None, forwarded=False, **options):
+        options |= {"context": {"forwarded": True}} if forwarded else {}
         options |= {"context": {"from": OWN_NUMBER, "id": quote.id}} if quote else {}
         if not file:
             return await self.send(self.message("text", sender, text={"body": text}, **options))
@@ -111,6 +114,9 @@ class FakeCloud(Phones):
         media = {"id": id, "mime_type": file.mime} | ({"caption": text} if text else {})
         media |= {"filename": file.name} if kind == "document" else {}
         return await self.send(self.message(kind, sender, **{kind: media}, **options))
+
+    async def send_sticker(self, sender=SAM):
+        await self.send(self.message("sticker", sender, sticker={"id": "1", "mime_type": "image/webp"}))
 
     async def edit(self, said, text):
         edit = {"original_message_id": said, "message": {"type": "text", "text": {"body": text}}}
@@ -171,6 +177,9 @@ class FakeCloud(Phones):
             raise Rejected(131030, "Recipient phone number not in allowed list")
         self._fits(body["biz_opaque_callback_data"], 512)
         post = self._post(Shown(f"wamid.out{next(self._ids)}", chat, kind=body["type"]), body[body["type"]])
+        if "context" in body:
+            post.quotes = body["context"]["message_id"]
+            self._require(post.quotes in self._received, "context.message_id must be a message's id")
         fault = self.faults.pop(0) if self.faults else None
         self._sends[chat] += 1
         if isinstance(fault, Rejected) or self._sends[chat] > BURST:

@@ -31,6 +31,10 @@ def _store_keys(folder):
     (folder.path / KEYS).write_text("as the library would")
 
 
+def _text_of(message):
+    return message.conversation or message.extendedTextMessage.text
+
+
 class FakeWhatsApp(Phones):
     def __init__(self, me=SPARE):
         super().__init__()
@@ -39,7 +43,9 @@ class FakeWhatsApp(Phones):
         self.lids, self.private, self.media, self.calls, self.sent = {}, set(), {}, [], []
         self.faults = {}
         """By call: errors for its next uses. After one that says "timed out" or is "hang", it has happened."""
-        self._authors = {}
+        self.read, self.typing = [], []
+        """The ids that got blue ticks, and each change of the typing indicator as (chat, whether it is on)."""
+        self._authors, self._said = {}, {}
         self.connections, self.overlaps, self.pair_requests = 0, 0, []
         self._device, self._subscribed, self._offline, self._ids = None, [], [], itertools.count(1)
 
@@ -100,16 +106,41 @@ class FakeWhatsApp(Phones):
         self.emit(neonize.Connected())
         self.emit(neonize.OfflineSyncCompleted(Count=0))
 
-    async def say(self, text, sender=SAM, chat=None, quote=None, file=None, message=None, **options):
-        id = f"IN{next(self._ids)}"
+    async def say(self, text, sender=SAM, chat=None, quote=None, file=None, message=None, forwarded=False, **options):
+        id = options.pop("id", f"IN{next(self._ids)}")
         author = quote and self._authors.get(quote.id, self.me)
         if file:
             self.media[id] = file.content
-        message, from_me = message or content(text, quote, file, id, author), sender in (self.me, OWN_LID)
+        context = {"isForwarded": True, "forwardingScore": 1} if forwarded else {}
+        quoted = self._said[quote.id].Message if quote and quote.id in self._said else None
+        message, from_me = (
+            message or content(text, quote, file, id, author, quoted, **context),
+            sender in (self.me, OWN_LID),
+        )
         self.last = message_event(id, message, sender, chat or address(jid(sender)), from_me, **options)
         self.emit(self.last)
-        self._authors[id] = sender
+        self._authors[id], self._said[id] = sender, self.last
         return Shown(id, chat, text)
+
+    async def send_sticker(self, sender=SAM, chat=None):
+        return await self.say("", sender, chat, message=Message(stickerMessage={"mimetype": "image/webp"}))
+
+    async def announce_album(self, size, sender=SAM, chat=None):
+        return await self.say("", sender, chat, message=Message(albumMessage={"expectedImageCount": size}))
+
+    async def add_to_album(self, album, file, caption="", tie="MEDIA_ALBUM"):
+        self.media[url := f"album{next(self._ids)}"] = file.content
+        association = {"associationType": tie, "parentMessageKey": {"ID": album.id}}
+        message = Message(
+            associatedChildMessage={"message": content(caption, file=file, url=url)},
+            messageContextInfo={"messageAssociation": association},
+        )
+        return await self.say("", self._authors[album.id], album.chat, message=message)
+
+    def withhold(self, id, sender=SAM):
+        """As WhatsApp does with a view-once message."""
+        info = message_event(id, Message(), sender, sender).Info
+        self.emit(neonize.UndecryptableMessage(Info=info, IsUnavailable=True, DecryptFailMode="DECRYPT_FAIL_SHOW"))
 
     async def edit(self, said, text, sender=SAM):
         protocol = {"type": "MESSAGE_EDIT", "key": {"ID": said.id, "fromMe": True}, "editedMessage": content(text)}
@@ -187,6 +218,17 @@ class FakeWhatsApp(Phones):
         self.pair_requests.append(neonize.PairPhoneParams.FromString(parameters).phone)
         return neonize.PairPhoneReturnFunction(Code="ABCD-1234")
 
+    def SendChatPresence(self, chat, _, state, __):
+        self.typing.append((address(neonize.JID.FromString(chat)), state == 0))
+        return b""
+
+    def MarkRead(self, ids, _, chat, __, sender, ___, receipt):
+        source = self._said[ids.decode()].Info.MessageSource
+        given = [address(neonize.JID.FromString(each)) for each in (chat, sender)]
+        if receipt == b"read" and given == [address(source.Chat), address(source.Sender)]:
+            self.read.append(ids.decode())
+        return b""
+
     def Upload(self, data, *_):
         self.media[url := f"up{next(self._ids)}"] = data
         return neonize.UploadReturnFunction(UploadResponse={"url": url, "FileLength": len(data)})
@@ -206,10 +248,15 @@ class FakeWhatsApp(Phones):
             error = "failed to get group members: you're not participating in that group"
             return neonize.SendMessageReturnFunction(Error=error)
         self.sent.append(message)
-        post, document = Shown(f"3EB0{next(self._ids)}", chat, message.conversation), message.documentMessage
+        post, document = Shown(f"3EB0{next(self._ids)}", chat, _text_of(message)), message.documentMessage
+        for part in (message.extendedTextMessage, message.imageMessage, document):
+            context = part.contextInfo
+            if context.quotedMessage.ListFields() and context.participant == self._author_of(context.stanzaID):
+                post.quotes = context.stanzaID
+            post.lasts = post.lasts or context.expiration
         if edit.key.ID:
             [target] = [shown for shown in self.posts(chat) if shown.id == edit.key.ID and not shown.file]
-            target.text, target.edits = edit.editedMessage.conversation, target.edits + 1
+            target.text, target.edits = _text_of(edit.editedMessage), target.edits + 1
         else:
             if document.URL:
                 post.text, post.file = document.caption, (document.fileName, self.media[document.URL])
@@ -220,6 +267,9 @@ class FakeWhatsApp(Phones):
             self.emit(echo := message_event(post.id, message, self.me, chat, from_me=True))
             self.last_echo = echo
         return neonize.SendMessageReturnFunction(SendResponse={"ID": post.id, "Timestamp": int(time.time())})
+
+    def _author_of(self, id):
+        return address(self._said[id].Info.MessageSource.Sender)
 
     def GetJoinedGroups(self):
         return neonize.GetJoinedGroupsReturnFunction(Group=self.groups.values())

@@ -36,15 +36,16 @@ def message_event(id, content, sender, chat, from_me=False, alt="", ago=0, **fie
     return complete(neonize.Message(Info=info, Message=content, **fields))
 
 
-def content(text, quote=None, file=None, url="", quoted_author=""):
-    context = quote and {
-        "stanzaID": quote.id,
-        "participant": quoted_author,
-        "quotedMessage": {"conversation": quote.text},
-    }
+def content(text, quote=None, file=None, url="", quoted_author="", quoted=None, **context):
+    if quote:
+        quoted = quoted or Message(conversation=quote.text)
+        context |= {"stanzaID": quote.id, "participant": quoted_author, "quotedMessage": quoted}
+    context = context or None
     if not file:
         return (
-            Message(extendedTextMessage={"text": text, "contextInfo": context}) if quote else Message(conversation=text)
+            Message(extendedTextMessage={"text": text, "contextInfo": context})
+            if context
+            else Message(conversation=text)
         )
     media = {"URL": url, "mediaKey": b"key", "mimetype": file.mime, "fileLength": len(file.content)}
     media |= {"contextInfo": context}

@@ -1,15 +1,15 @@
 """Sending through the Cloud API."""
 
-import time
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
-from adapters.whatsapp.channel import WhatsAppChannel
+from adapters.whatsapp.channel import Typing, WhatsAppChannel
 from adapters.whatsapp.cloud import content
 from adapters.whatsapp.cloud.account import AccountMonitor
 from adapters.whatsapp.cloud.errors import AccountTrouble, Throttled, WindowClosed
 from adapters.whatsapp.cloud.graph import GraphApi, Json
+from adapters.whatsapp.cloud.recent import RecentMessages
 from adapters.whatsapp.cloud.setbacks import Setbacks
 from adapters.whatsapp.cloud.statuses import CallbackData, Statuses
 from adapters.whatsapp.cloud.window import KEEP, ServiceWindows, WindowOpening
@@ -25,8 +25,6 @@ from gateway.toolkit.pacing import Pacer
 
 SEND_EVERY, BURST = 6, 30
 """Meta's rate to one person. It allows a burst of 45."""
-TYPING_EVERY = 15
-"""The indicator lasts 25 seconds."""
 
 
 class CloudChannel(WhatsAppChannel):
@@ -41,13 +39,11 @@ class CloudChannel(WhatsAppChannel):
         self._settings, self._host = settings, host
         self.graph, self.windows = GraphApi(settings), ServiceWindows(host)
         self.account = AccountMonitor(self.graph, self.windows, host)
-        self._setbacks = Setbacks(host)
-        self.statuses = Statuses(host, self.windows, self.account, self._setbacks)
+        self._setbacks, self.recent = Setbacks(host), RecentMessages(host)
+        self.statuses = Statuses(host, self.windows, self.account, self._setbacks, self.recent)
         self._pacer = Pacer(SEND_EVERY if send_every is None else send_every, BURST)
         self._throttled: Counter[str] = Counter()
-        self._typing_at: dict[str, float] = {}
-        self._asked: set[str] = set()
-        """Where our last message was an open request, so that it is the person's turn."""
+        self._typing = Typing()
 
     def health(self) -> Health:
         return self.account.health()
@@ -65,18 +61,15 @@ class CloudChannel(WhatsAppChannel):
         except AccountTrouble as error:
             await self.account.fails(error)
             raise
-        self._typing_at.pop(address, None)
-        if not card.files:
-            (self._asked.add if card.kind == "request" and card.live else self._asked.discard)(address)
+        await self.recent.note_sent(address, message)
+        self._typing.note_shown(address, card)
         if card.kind == "status" and card.live:
             with suppress(PatchbayError):
                 await self.show_activity(message)
         return ref
 
     async def show_activity(self, status: Outgoing) -> None:
-        address, now = address_of(status.conversation), time.monotonic()
-        if status.cause and address not in self._asked and now >= self._typing_at.get(address, now):
-            self._typing_at[address] = now + TYPING_EVERY
+        if status.cause and self._typing.take_turn(address_of(status.conversation)):
             await self.graph.show_typing(status.cause)
 
     async def find(self, message: Outgoing, since: float) -> str | None:
@@ -95,7 +88,13 @@ class CloudChannel(WhatsAppChannel):
             note = CallbackData(place=message.conversation.place, id=message.id, opening=opening.id)
             is_trial = await self._setbacks.needs_trial(address)
             try:
-                return await self._send(address, await self._content(message.card), note, is_trial=is_trial)
+                body = await self._content(message.card)
+                if cause := await self.recent.to_quote(address, message):
+                    with suppress(Refused):  # a quote is not worth the message
+                        return await self._send(
+                            address, body | {"context": {"message_id": cause}}, note, is_trial=is_trial
+                        )
+                return await self._send(address, body, note, is_trial=is_trial)
             except WindowClosed:
                 await self.windows.close(address, opening.id)
         await self._send_template_once(address, opening)

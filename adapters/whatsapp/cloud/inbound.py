@@ -1,79 +1,24 @@
 """People's messages, as the webhook brings them."""
 
 import structlog
-from pydantic import Field
 
-from adapters.whatsapp.channel import attachment, only_pairing, written_at
+from adapters.whatsapp.channel import only_pairing, written_at
 from adapters.whatsapp.cloud.content import command_in
+from adapters.whatsapp.cloud.messages import Message
+from adapters.whatsapp.cloud.recent import RecentMessages
 from adapters.whatsapp.cloud.statuses import known_as_ours
 from adapters.whatsapp.cloud.window import KEEP, ServiceWindows
+from adapters.whatsapp.content import Content
 from adapters.whatsapp.identities import NAME, AllowedPeople, conversation, identity_at, phone_address
-from bindings.records import Text, Value
 from gateway.contracts.adapter import Host
 from gateway.contracts.channel import Inbound
 
 log = structlog.get_logger()
 
 
-class _Body(Value):
-    body: Text
-
-
-class _Media(Value):
-    id: str = Field(pattern=r"^[\w-]+$")
-    mime_type: str = ""
-    caption: Text = ""
-    filename: Text = ""
-
-
-class _Reference(Value):
-    id: str = ""
-
-
-class _Tap(Value):
-    button_reply: _Reference | None = None
-    list_reply: _Reference | None = None
-
-
-class _Reaction(Value):
-    message_id: str
-    emoji: Text = ""
-
-
-class _Content(Value):
-    text: _Body | None = None
-    image: _Media | None = None
-    document: _Media | None = None
-    audio: _Media | None = None
-    video: _Media | None = None
-
-    @property
-    def media(self) -> _Media | None:
-        return self.image or self.document or self.audio or self.video
-
-
-class _Change(Value):
-    original_message_id: str
-    message: _Content = _Content()
-
-
-class Message(_Content):
-    id: str
-    type: str
-    timestamp: int
-    phone: str = Field("", alias="from")
-    from_user_id: str = ""
-    group_id: str = ""
-    context: _Reference = _Reference()
-    interactive: _Tap | None = None
-    reaction: _Reaction | None = None
-    edit: _Change | None = None
-    revoke: _Change | None = None
-
-
 class Intake:
-    def __init__(self, host: Host, windows: ServiceWindows) -> None:
-        self._host, self._windows = host, windows
+    def __init__(self, host: Host, windows: ServiceWindows, recent: RecentMessages) -> None:
+        self._host, self._windows, self._recent = host, windows, recent
 
     async def take(self, message: Message) -> None:
         if message.group_id or message.type == "system":
@@ -92,9 +37,16 @@ class Intake:
             await self._host.remember(f"phone:{scoped}", phone, 4 * KEEP)
         if not inbound.change:
             await self._windows.open(address, message.id, message.timestamp)
-        if inbound.reply_to:
-            inbound = inbound.but(reply_to=await known_as_ours(self._host, inbound.reply_to))
-        await self._host.submit(inbound)
+        if known_as:
+            await self._recent.note_heard(address, inbound)
+        await self._host.submit(await self._with_its_quote(inbound, message) if inbound.reply_to else inbound)
+
+    async def _with_its_quote(self, inbound: Inbound, message: Message) -> Inbound:
+        said = None if inbound.reaction else await self._recent.said(inbound.conversation.place, inbound.reply_to)
+        is_their_own = message.phone and message.context.author == message.phone
+        if not (said or is_their_own):
+            return inbound.but(reply_to=await known_as_ours(self._host, inbound.reply_to))
+        return (said or Content()).passed_on("replied to").added_to(inbound.but(reply_to=""))
 
 
 def _as_inbound(message: Message, address: str) -> Inbound:
@@ -115,16 +67,12 @@ def _as_inbound(message: Message, address: str) -> Inbound:
         return inbound.but(
             id=message.edit.original_message_id, change=change, text=text or "", at=float(message.timestamp)
         )
-    if message.text:
-        return inbound.but(text=message.text.body)
-    if media := message.media:
-        file = attachment(message.type, media.filename, media.mime_type, media.id)
-        return inbound.but(text=media.caption, attachments=(file,))
     tap = message.interactive and (message.interactive.button_reply or message.interactive.list_reply)
     if tap and (command := command_in(tap.id)):
         return inbound.but(text=f"!{command}", addressed=True, pressed=True, reply_to="")
     if message.reaction:
         return inbound.but(reaction=True, text=message.reaction.emoji, reply_to=message.reaction.message_id)
-    # The template's button, a sticker, a location: nothing to act on, but what is held can now go out.
-    log.info("no words in message", channel="whatsapp", type=message.type)
-    return inbound.but(reaction=True, reply_to="")
+    if (content := message.content()).is_empty:  # nothing to act on, but what is held can now go out
+        log.info("no words in message", channel="whatsapp", type=message.type)
+        return inbound.but(reaction=True, reply_to="")
+    return content.added_to(inbound.but(reply_to="") if message.context.referred_product else inbound)

@@ -2,9 +2,10 @@
 
 from adapters.whatsapp.cloud.account import AccountMonitor
 from adapters.whatsapp.cloud.errors import AccountTrouble, Problem, WindowClosed, failure
+from adapters.whatsapp.cloud.recent import RecentMessages
 from adapters.whatsapp.cloud.setbacks import Setbacks
 from adapters.whatsapp.cloud.window import ServiceWindows
-from adapters.whatsapp.identities import address_of, conversation
+from adapters.whatsapp.identities import address_of, conversation, phone_address
 from bindings.records import Value
 from bindings.store import DAY
 from gateway.contracts.adapter import Host
@@ -23,19 +24,25 @@ class CallbackData(Value):
 class Status(Value):
     id: str
     status: str
+    recipient_id: str = ""
+    recipient_user_id: str = ""
     biz_opaque_callback_data: str = ""
     errors: tuple[Problem, ...] = ()
 
 
 class Statuses:
-    def __init__(self, host: Host, windows: ServiceWindows, account: AccountMonitor, setbacks: Setbacks) -> None:
+    def __init__(
+        self, host: Host, windows: ServiceWindows, account: AccountMonitor, setbacks: Setbacks, recent: RecentMessages
+    ) -> None:
         self._host, self._windows, self._account, self._setbacks = host, windows, account, setbacks
+        self._recent = recent
 
     async def take(self, status: Status) -> None:
         try:
             note = CallbackData.from_json(status.biz_opaque_callback_data)
         except ValueError:
-            return  # other software sends from this number too
+            await self._note_foreign(status)
+            return
         problem = status.errors[0] if status.errors else Problem()
         where, error = conversation(note.place), failure(problem)
         is_setback = status.status == "failed" and isinstance(error, Unavailable)
@@ -59,6 +66,12 @@ class Statuses:
             await self._host.undelivered(where, status.id, str(error), again=True)
         else:
             await self._host.undelivered(where, status.id, str(error), again=is_setback)
+
+    async def _note_foreign(self, status: Status) -> None:
+        """Other software sends from this number too. Only chats of ours are of interest."""
+        for address in (phone_address(status.recipient_id), status.recipient_user_id):
+            if (await self._windows.opening(address)).id:
+                await self._recent.note_foreign(address, status.id)
 
     async def ref_of(self, outgoing_id: str) -> str | None:
         await self._host.remember(f"looked-for:{outgoing_id}", "1", 7 * DAY)

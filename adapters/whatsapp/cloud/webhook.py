@@ -10,7 +10,8 @@ from aiohttp import web
 from pydantic import SecretStr
 
 from adapters.whatsapp.cloud.graph import Json
-from adapters.whatsapp.cloud.inbound import Intake, Message
+from adapters.whatsapp.cloud.inbound import Intake
+from adapters.whatsapp.cloud.messages import Message
 from adapters.whatsapp.cloud.statuses import Status, Statuses
 from adapters.whatsapp.settings import CloudSettings
 from bindings.records import Value

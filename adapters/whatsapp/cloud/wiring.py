@@ -9,5 +9,5 @@ from gateway.contracts.adapter import Host, Offer
 
 def wire_cloud(settings: CloudSettings, send_every: float | None, host: Host) -> Offer:
     channel = CloudChannel(settings, send_every, host)
-    webhook = Webhook(settings, Intake(host, channel.windows), channel.statuses)
+    webhook = Webhook(settings, Intake(host, channel.windows, channel.recent), channel.statuses)
     return Offer(channels=[channel], routes=webhook.routes(), jobs=[channel.account.watch], close=channel.graph.close)

@@ -1,5 +1,5 @@
 """WhatsApp as a linked device.
 
 neonize runs in a child process, since a panic in its native library ends the process that it is in.
-Only `child`, `device` and `inbound` run there, and only they may import it.
+Only `child`, `device`, `inbound`, `reading`, `recent` and `timers` run there, and only they may import it.
 """

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 
-from adapters.whatsapp.channel import WhatsAppChannel, text_of
+from adapters.whatsapp.channel import Typing, WhatsAppChannel, text_of
 from adapters.whatsapp.identities import address_of, conversation
 from adapters.whatsapp.linked.groups import GroupMaker
 from adapters.whatsapp.linked.intake import Intake, SentMessages
@@ -13,6 +13,7 @@ from adapters.whatsapp.linked.wire import Call, Reply, fingerprint
 from adapters.whatsapp.markup import to_whatsapp
 from bindings.ids import Conversation
 from gateway.contracts.adapter import Host
+from gateway.contracts.cards import Card
 from gateway.contracts.channel import Abilities, Attachment, Inbound, Outgoing
 from gateway.contracts.errors import CannotTell, Unavailable
 from gateway.contracts.health import Health
@@ -38,7 +39,7 @@ class LinkedChannel(WhatsAppChannel):
         self.abilities = Abilities(max_size=6000, edit_window=EDIT_WINDOW, status_every=5 * every)
         self._supervisor, self._relay, self._intake, self._sent = supervisor, relay, intake, sent
         self._pacer, self._groups = Pacer(every, BURST), GroupMaker(host, self._call)
-        self._holds_device = False
+        self._typing, self._holds_device = Typing(), False
 
     def health(self) -> Health:
         return self._relay.health if self._relay and not self._holds_device else self._supervisor.health
@@ -57,15 +58,19 @@ class LinkedChannel(WhatsAppChannel):
         card, file = message.card, next(iter(message.card.files), None)
         text = to_whatsapp(card.text) if file else text_of(card, card.actions)
         await self._wait_for_turn("posts")
+        self._typing.note_shown(chat := address_of(message.conversation), card)
+        call = Call(do="send", chat=chat, text=text, file=file, cause=message.cause, may_quote=card.kind != "status")
         async with self._sent.sending(message.id, fingerprint(text, len(file.content) if file else 0)) as ids:
-            call = Call(do="send", chat=address_of(message.conversation), text=text, file=file)
-            ids.append((await self._supervisor.call(call)).text)
+            ids.append((await self._supervisor.call(call.but(typing=self._typing_after(chat, card)))).text)
         return ids[0]
 
     async def edit(self, ref: str, message: Outgoing) -> None:
         await self._wait_for_turn("edits")
-        text = text_of(message.card, message.card.actions)
-        await self._supervisor.call(Call(do="edit", chat=address_of(message.conversation), ref=ref, text=text))
+        card, chat = message.card, address_of(message.conversation)
+        if card.kind == "request":
+            self._typing.note_shown(chat, card)
+        text, typing = text_of(card, card.actions), self._typing_after(chat, card)
+        await self._supervisor.call(Call(do="edit", chat=chat, ref=ref, text=text, typing=typing))
 
     async def find(self, message: Outgoing, since: float) -> str | None:
         if ref := await self._sent.ref_of(message.id):
@@ -83,6 +88,11 @@ class LinkedChannel(WhatsAppChannel):
 
     async def open_place(self, id: str, title: str, people: Sequence[str]) -> Conversation:
         return conversation(await self._groups.open(id, title, people))
+
+    def _typing_after(self, chat: str, card: Card) -> bool | None:
+        if card.kind != "status":
+            return None
+        return (self._typing.take_turn(chat) or None) if card.live else False
 
     async def _wait_for_turn(self, lane: str) -> None:
         if (health := self._supervisor.health).state == "down":  # or retries would use up the burst

@@ -15,11 +15,14 @@ from neonize.aioze.client import NewAClient
 from neonize.exc import NeonizeError
 from neonize.proto import Neonize_pb2 as events
 from neonize.proto.waCompanionReg.WAWebProtobufsCompanionReg_pb2 import DeviceProps
+from neonize.utils.jid import build_jid
 
-from adapters.whatsapp.identities import AllowedPeople, identity_at
+from adapters.whatsapp.identities import PHONE_SERVER, AllowedPeople, identity_at
 from adapters.whatsapp.linked.device import Device
 from adapters.whatsapp.linked.folder import KEYS, Account, DeviceFolder
-from adapters.whatsapp.linked.inbound import address, author_of_deleted, read_message
+from adapters.whatsapp.linked.inbound import address, author_of_deleted, read_message, reading_of
+from adapters.whatsapp.linked.recent import RecentMessages
+from adapters.whatsapp.linked.timers import ChatTimers, seconds_of, timer_in
 from adapters.whatsapp.linked.wire import LONGEST_LINE, Call, Ending, Output, Reply, Report, SpooledMessage
 from gateway.contracts.errors import PatchbayError, Uncertain
 from gateway.toolkit.wording import pairing_code_in
@@ -42,7 +45,8 @@ class Connection(logging.Handler):
     def __init__(self, client: NewAClient, folder: DeviceFolder, writer: asyncio.StreamWriter) -> None:
         super().__init__()
         self._client, self._folder, self._writer = client, folder, writer
-        self._device, self._loop = Device(client, folder), asyncio.get_running_loop()
+        self._recent, self._timers = RecentMessages(), ChatTimers(folder)
+        self._device, self._loop = Device(client, folder, self._recent, self._timers), asyncio.get_running_loop()
         self._account: Account | None = None
         self._ended = False
         self._in_order = asyncio.Lock()
@@ -51,6 +55,7 @@ class Connection(logging.Handler):
 
     async def run(self) -> None:
         self._on(events.Message, self._on_message)
+        self._on(events.UndecryptableMessage, self._on_undecryptable)
         self._on(events.Connected, self._on_connected)
         self._on(events.OfflineSyncCompleted, self._on_caught_up)
         self._on(events.JoinedGroup, self._on_groups_changed)
@@ -74,6 +79,9 @@ class Connection(logging.Handler):
             error = cause if isinstance(cause, PatchbayError) else Uncertain(f"The WhatsApp device failed: {cause}.")
             reply = Reply(error=type(error).__name__, text=str(error))
         self._say(Output(reply=reply.but(id=call.id)))
+        if not reply.error:  # after the reply, which must not wait for these or fail with them
+            await self._device.show_typing(call)
+            await self._device.mark_read(call.cause)
 
     async def hang_up(self, linger: float) -> None:
         if self._account and not self._ended:
@@ -100,28 +108,68 @@ class Connection(logging.Handler):
 
     async def _on_message(self, event: events.Message) -> None:
         async with self._in_order:
-            source, people, now = event.Info.MessageSource, self._folder.people(), time.monotonic()
-            addresses = await self._device.addresses_of(source.Sender, source.SenderAlt)
-            self._pairing = {who: until for who, until in self._pairing.items() if until > now and not people.pick(who)}
-            account, pairing = await self._own_account(), not self._pairing.keys().isdisjoint(addresses)
-            read = read_message(event, addresses, account, people, personal=self._folder.is_personal(), pairing=pairing)
-            if isinstance(read, SpooledMessage):
-                if pairing_code_in(read.inbound.text):
-                    self._pairing |= dict.fromkeys(addresses, now + PAIRING_TAKES)
-                self._folder.spool(await self._with_its_author(read, event, people))
-                self._report(Report(what="spooled"))
-            elif read and read.detail not in self._strangers:
-                self._strangers.add(read.detail)
-                self._report(read)
+            spooled = await self._take(event)
+        # In a group it is for the gateway to say whether a message is for us, which it does by responding.
+        if spooled and spooled.inbound.direct and spooled.inbound.sender in self._folder.people().listed:
+            await self._device.mark_read(spooled.inbound.id)
 
-    async def _with_its_author(
+    async def _on_undecryptable(self, event: events.UndecryptableMessage) -> None:
+        """A view-once message comes this way. In a group, nothing shows whether it was for us."""
+        is_hidden = event.DecryptFailMode == event.DECRYPT_FAIL_HIDE or event.Info.Category == "peer"
+        if not (is_hidden or event.Info.MessageSource.IsGroup):
+            await self._on_message(events.Message(Info=event.Info, Message={"placeholderMessage": {}}))
+
+    async def _take(self, event: events.Message) -> SpooledMessage | None:
+        source, people, now = event.Info.MessageSource, self._folder.people(), time.monotonic()
+        addresses = await self._device.addresses_of(source.Sender, source.SenderAlt)
+        self._pairing = {who: until for who, until in self._pairing.items() if until > now and not people.pick(who)}
+        account, pairing = await self._own_account(), not self._pairing.keys().isdisjoint(addresses)
+        read = read_message(event, addresses, account, people, personal=self._folder.is_personal(), pairing=pairing)
+        spooled = None
+        if isinstance(read, SpooledMessage):
+            spooled = await self._spool(read, event, addresses, people)
+        elif not reading_of(event).content.is_empty:
+            self._recent.note_other(address(source.Chat))
+        if isinstance(read, Report) and read.detail not in self._strangers:
+            self._strangers.add(read.detail)
+            self._report(read)
+        await self._note_timer(event, addresses, people, is_spooled=bool(spooled))
+        return spooled
+
+    async def _spool(
+        self, read: SpooledMessage, event: events.Message, addresses: list[str], people: AllowedPeople
+    ) -> SpooledMessage | None:
+        if read.album and self._recent.get(read.inbound.id):  # the inbox knows an album by only one of its ids
+            return None
+        if pairing_code_in(read.inbound.text):
+            self._pairing |= dict.fromkeys(addresses, time.monotonic() + PAIRING_TAKES)
+        self._folder.spool(read := await self._with_its_authors(read, event, people))
+        self._recent.note_heard(read, event.Info)
+        self._report(Report(what="spooled"))
+        return read
+
+    async def _with_its_authors(
         self, read: SpooledMessage, event: events.Message, people: AllowedPeople
     ) -> SpooledMessage:
+        """Of the message that it quotes or deletes, by the address under which they are listed."""
+        if read.quoted_author:
+            user, _, server = read.quoted_author.partition("@")
+            addresses = await self._device.addresses_of(build_jid(user, server), events.JID())
+            read = read.but(quoted_author=people.pick(*addresses) or next(iter(addresses), ""))
         if not (author := author_of_deleted(event)):
             return read
         known_as = people.pick(*await self._device.addresses_of(author, events.JID()))
         id = f"{identity_at(known_as)}:{event.Message.protocolMessage.key.ID}"
         return read.but(inbound=read.inbound.but(id=id))
+
+    async def _note_timer(
+        self, event: events.Message, addresses: list[str], people: AllowedPeople, *, is_spooled: bool
+    ) -> None:
+        source = event.Info.MessageSource
+        if source.Chat.Server in (PHONE_SERVER, "lid") and (timer := timer_in(event)):
+            chat = await self._device.addresses_of(source.Chat, events.JID()) if source.IsFromMe else addresses
+            if is_spooled or people.pick(*chat):
+                self._timers.note_direct(chat, timer)
 
     async def _on_caught_up(self, _: events.OfflineSyncCompleted) -> None:
         async with self._in_order:
@@ -135,6 +183,8 @@ class Connection(logging.Handler):
 
     async def _on_groups_changed(self, event: object) -> None:
         """The list is kept for `patchbay whatsapp groups`, which cannot connect while a gateway is connected."""
+        if isinstance(event, events.GroupInfoEvent) and event.HasField("Ephemeral"):
+            self._timers.note_groups({address(event.JID): seconds_of(event.Ephemeral)})
         if not isinstance(event, events.GroupInfoEvent) or event.HasField("Name"):
             with suppress(PatchbayError):
                 await self._device.list_groups()

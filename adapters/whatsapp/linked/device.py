@@ -7,16 +7,19 @@ from contextlib import contextmanager, suppress
 from neonize.aioze.client import NewAClient
 from neonize.exc import NeonizeError
 from neonize.proto.Neonize_pb2 import JID, GroupInfo
-from neonize.proto.waE2E.WAWebProtobufsE2E_pb2 import Message
+from neonize.proto.waE2E.WAWebProtobufsE2E_pb2 import ContextInfo, ExtendedTextMessage, Message
+from neonize.utils.enum import ChatPresence, ChatPresenceMedia, ReceiptType
 from neonize.utils.jid import build_jid
 
 from adapters.whatsapp.identities import PHONE_SERVER, identity_at
 from adapters.whatsapp.linked.failures import failure
 from adapters.whatsapp.linked.folder import DeviceFolder, Groups
 from adapters.whatsapp.linked.inbound import address
+from adapters.whatsapp.linked.recent import RecentMessages
+from adapters.whatsapp.linked.timers import ChatTimers, seconds_of
 from adapters.whatsapp.linked.wire import Call, Group, Reply
 from gateway.contracts.cards import File
-from gateway.contracts.errors import Refused
+from gateway.contracts.errors import PatchbayError, Refused
 
 PICTURES = ("image/jpeg", "image/png")
 
@@ -24,24 +27,46 @@ PICTURES = ("image/jpeg", "image/png")
 class Device:
     """Has a method for each `Call.do`."""
 
-    def __init__(self, client: NewAClient, folder: DeviceFolder) -> None:
-        self._client, self._folder = client, folder
+    def __init__(self, client: NewAClient, folder: DeviceFolder, recent: RecentMessages, timers: ChatTimers) -> None:
+        self._client, self._folder, self._recent, self._timers = client, folder, recent, timers
 
     async def send(self, call: Call) -> Reply:
-        chat, message = await self._jid(call.chat), Message(conversation=call.text)
+        chat, context = await self._jid(call.chat), self._timers.context_for(call.chat)
+        context.MergeFrom(self._recent.quote_for(call))
+        message = _text(call.text, context)
         if file := call.file:
             with _translated():
                 message = await self._carrying(file)
+            media = message.imageMessage if message.HasField("imageMessage") else message.documentMessage
+            media.contextInfo.MergeFrom(context)
             if call.text:  # given to the builder, `@` and digits would become a mention
-                media = message.imageMessage if message.HasField("imageMessage") else message.documentMessage
                 media.caption = call.text
         with _translated(creates=True):
-            return Reply(text=(await self._client.send_message(chat, message)).ID)
+            sent = await self._client.send_message(chat, message)
+        self._recent.note_sent(call)
+        return Reply(text=sent.ID)
 
     async def edit(self, call: Call) -> Reply:
+        message = _text(call.text, self._timers.context_for(call.chat))
         with _translated():
-            await self._client.edit_message(await self._jid(call.chat), call.ref, Message(conversation=call.text))
+            await self._client.edit_message(await self._jid(call.chat), call.ref, message)
         return Reply()
+
+    async def show_typing(self, call: Call) -> None:
+        """On a personal number it would look as if its person were typing."""
+        if call.typing is not None and not self._folder.is_personal():
+            state = ChatPresence.CHAT_PRESENCE_COMPOSING if call.typing else ChatPresence.CHAT_PRESENCE_PAUSED
+            with suppress(NeonizeError, PatchbayError):
+                chat = await self._jid(call.chat)
+                await self._client.send_chat_presence(chat, state, ChatPresenceMedia.CHAT_PRESENCE_MEDIA_TEXT)
+
+    async def mark_read(self, id: str) -> None:
+        """On a personal number it would clear the chat's unread mark on the phone, for all that came before too."""
+        if (heard := self._recent.get(id)) and not (heard.is_read or self._folder.is_personal()):
+            heard.is_read, source = True, heard.info.MessageSource
+            sender = build_jid(source.Sender.User, source.Sender.Server)
+            with suppress(NeonizeError):
+                await self._client.mark_read(heard.info.ID, chat=source.Chat, sender=sender, receipt=ReceiptType.READ)
 
     async def download(self, call: Call) -> Reply:
         with _translated():
@@ -52,7 +77,9 @@ class Device:
 
     async def list_groups(self, _: Call | None = None) -> Reply:
         with _translated():
-            groups = tuple(map(self._group, await self._client.get_joined_groups()))
+            joined = await self._client.get_joined_groups()
+        groups = tuple(map(self._group, joined))
+        self._timers.note_groups({address(info.JID): seconds_of(info.GroupEphemeral) for info in joined})
         self._folder.save_groups(Groups(groups=groups))
         return Reply(groups=groups)
 
@@ -110,6 +137,12 @@ class Device:
         me = self._own_identities()
         ours = any(identity_at(address(jid)) in me for jid in (info.OwnerJID, info.OwnerPN))
         return Group(address=address(info.JID), name=info.GroupName.Name, ours=ours, members=frozenset(members | me))
+
+
+def _text(text: str, context: ContextInfo) -> Message:
+    if not context.ListFields():
+        return Message(conversation=text)
+    return Message(extendedTextMessage=ExtendedTextMessage(text=text, contextInfo=context))
 
 
 @contextmanager

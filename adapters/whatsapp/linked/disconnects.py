@@ -6,13 +6,14 @@ from gateway.toolkit.wording import duration
 
 LINK = "`patchbay whatsapp link`"
 NOT_LINKED = f"No device is linked. Run {LINK}."
+KEEP_USING = "WhatsApp logs a device out after 14 days without its phone, so open WhatsApp there every week."
 UNKNOWN_BAN = 3600
 
 
 def advice(ending: Report) -> str:
     match ending.what:
         case "logged out" | "code":
-            return f"The device was logged out. Run {LINK}."
+            return f"The device was logged out. Run {LINK}. {KEEP_USING}"
         case "replaced":
             return f"Another program connected with this device's keys. Stop it, then run {LINK}."
         case "banned":

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from adapters.whatsapp.identities import AllowedPeople
 from adapters.whatsapp.linked.wire import Group, SpooledMessage
-from bindings.records import Record
+from bindings.records import Record, Value
 from gateway.contracts.errors import Refused
 from gateway.toolkit.files import write_private
 
@@ -33,12 +33,21 @@ class Groups(Record):
     groups: tuple[Group, ...]
 
 
+class Timer(Value):
+    seconds: int
+    set_at: int = 0
+
+
+class Timers(Record):
+    chats: dict[str, Timer] = {}  # noqa: RUF012 - pydantic copies it
+
+
 class DeviceFolder:
     def __init__(self, path: Path) -> None:
         self.path, self.log = path, path / "device.log"
         self._account, self._groups, self._spool = path / "account.json", path / "groups.json", path / "spool"
         self._people, self._personal = path / "people.json", path / "personal"
-        self._last_spooled = 0
+        self._timers, self._last_spooled = path / "timers.json", 0
 
     def prepare(self) -> None:
         try:
@@ -51,10 +60,10 @@ class DeviceFolder:
             raise Refused(f"Cannot use {self.path}: {error.strerror}. Set `whatsapp.device_dir` to another.") from error
 
     @contextmanager
-    def lock(self) -> Iterator[int]:
+    def lock(self, name: str = "lock") -> Iterator[int]:
         """Gives a descriptor. The lock lasts until every process that has it has closed it."""
         self.prepare()
-        with (self.path / "lock").open("a") as lock:
+        with (self.path / name).open("a") as lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
@@ -93,6 +102,12 @@ class DeviceFolder:
     def save_groups(self, groups: Groups) -> None:
         write_private(self._groups, groups.to_json())
 
+    def timers(self) -> Timers:
+        return _read(Timers, self._timers) or Timers()
+
+    def save_timers(self, timers: Timers) -> None:
+        write_private(self._timers, timers.to_json())
+
     def people(self) -> AllowedPeople:
         """Kept here for the child, which has no Redis."""
         return _read(AllowedPeople, self._people) or AllowedPeople()
@@ -113,7 +128,9 @@ class DeviceFolder:
 
     def spool(self, spooled: SpooledMessage) -> None:
         self._last_spooled = max(self._last_spooled + 1, time.time_ns())
-        path = self._spool / f"{self._last_spooled:020}.json"
+        self.respool(self._spool / f"{self._last_spooled:020}.json", spooled)
+
+    def respool(self, path: Path, spooled: SpooledMessage) -> None:
         write_private(draft := path.with_suffix(".draft"), spooled.to_json())
         _flush(draft)
         draft.replace(path)
@@ -123,6 +140,10 @@ class DeviceFolder:
         """The oldest first. None stands for a file that is damaged, or that another gateway has just taken."""
         for path in sorted(self._spool.glob("*.json")):
             yield path, _read(SpooledMessage, path)
+
+
+def spooled_at(path: Path) -> float:
+    return int(path.stem) / 1e9
 
 
 def _read(model: type[R], path: Path) -> R | None:

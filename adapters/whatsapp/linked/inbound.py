@@ -1,27 +1,25 @@
 """Which of an account's messages may be for Patchbay, and what they say. The rest never leave the child."""
 
 import re
-from base64 import b64encode
 from collections.abc import Sequence
-from typing import Any
 
 from neonize.proto.Neonize_pb2 import JID, MessageSource
 from neonize.proto.Neonize_pb2 import Message as MessageEvent
-from neonize.proto.waE2E.WAWebProtobufsE2E_pb2 import ContextInfo, Message, ProtocolMessage, SecretEncryptedMessage
+from neonize.proto.waE2E.WAWebProtobufsE2E_pb2 import Message, ProtocolMessage, SecretEncryptedMessage
 from neonize.utils.jid import build_jid
 
-from adapters.whatsapp.channel import attachment, only_pairing, written_at
+from adapters.whatsapp.channel import only_pairing, written_at
 from adapters.whatsapp.identities import PHONE_SERVER, AllowedPeople, conversation, identity_at, is_group
 from adapters.whatsapp.linked.folder import Account
+from adapters.whatsapp.linked.reading import Reading, read
 from adapters.whatsapp.linked.wire import Report, SpooledMessage, fingerprint
-from gateway.contracts.channel import Attachment, Change, Inbound
+from gateway.contracts.channel import Change, Inbound
 from gateway.toolkit.addressing import speaks_to_someone
 
 CALLED = r"(?<!\S)@(?:{names})(?![\w@]|[./-]\w)[,:]? *"
 BEFORE_LINKING = 60
 _MENTION = re.compile(r"(?<![\w@])@[0-9]{7,}\b")
 _DEVICE = re.compile(r"[.:][0-9:]{1,20}(?=@)")
-_MEDIA = {"imageMessage": "image", "documentMessage": "document", "audioMessage": "audio", "videoMessage": "video"}
 
 
 def address(jid: JID) -> str:
@@ -46,15 +44,15 @@ def read_message(
     chat, me = address(source.Chat), [own for own in (account.phone, account.lid) if own]
     if not (addresses and _is_live(event, account) and _may_be_read(source, account, personal=personal)):
         return None
-    change, id, content = _what_happened(event)
-    written, context, file = _content(content)
-    reaction = content.reactionMessage
-    if not (written or file or reaction.text or change):
+    change, id, message = _what_happened(event)
+    reading, reaction = reading_of(event), message.reactionMessage
+    content, context = reading.content, reading.context
+    if content.is_empty and not (reaction.text or change):
         return None
 
     # A mention of a personal number means its person.
     names = ["patchbay", *(() if personal else (own.partition("@")[0] for own in me))]
-    text, calls = re.subn(CALLED.format(names="|".join(names)), "", written, flags=re.IGNORECASE)
+    text, calls = re.subn(CALLED.format(names="|".join(names)), "", content.text, flags=re.IGNORECASE)
     addresses = me if source.IsFromMe else addresses
     known_as = people.pick(*addresses)
     sender = known_as or addresses[0]
@@ -63,7 +61,9 @@ def read_message(
         conversation=conversation(chat if is_group(chat) else sender),
         sender=identity_at(sender),
         text=reaction.text or (text.strip() if calls else text),
-        attachments=(file,) if file and not change else (),
+        attachments=() if change else content.files,
+        quotes=content.quotes,
+        unread=() if change else content.unread,
         direct=not is_group(chat),
         addressed=bool(calls),
         for_others=is_group(chat) and not calls and speaks_to_someone(text, _MENTION),
@@ -72,17 +72,34 @@ def read_message(
         change=change,
         at=event.Info.Timestamp / 1000 if change else written_at(event.Info.Timestamp / 1000),
     )
-    spooled = SpooledMessage(
-        inbound=inbound, from_me=source.IsFromMe, fingerprint=fingerprint(written, file.size if file else 0)
-    )
+    words = fingerprint(content.text, sum(file.size for file in content.files))
+    spooled = SpooledMessage(inbound=inbound, from_me=source.IsFromMe, fingerprint=words)
     if code := None if known_as or change else only_pairing(inbound):
         return spooled.but(inbound=code)
     if known_as or pairing:
         not_others = {*addresses, *(() if personal else me)}
-        quotes_another = is_group(chat) and _DEVICE.sub("", context.participant) not in not_others
-        return spooled.but(quoted=_content(context.quotedMessage)[0], quotes_another=quotes_another)
+        quoted, author = read(context.quotedMessage).content, _DEVICE.sub("", context.participant)
+        album = "" if change else id if reading.album_size is not None else reading.album
+        return spooled.but(
+            quoted=quoted.all_words,
+            quoted_files=quoted.all_files,
+            quoted_unread=quoted.unread,
+            quoted_author=author,
+            quotes_another=is_group(chat) and author not in not_others,
+            album=album and f"{inbound.sender}:{album}",
+            album_size=reading.album_size or 0,
+            is_placeholder=message.HasField("placeholderMessage"),
+        )
     tried = not change and (not personal or calls or text.startswith("!"))
     return Report(what="stranger", detail=inbound.sender) if tried else None
+
+
+def reading_of(event: MessageEvent) -> Reading:
+    message = Message()
+    message.CopyFrom(_what_happened(event)[2])
+    # It may have been on a wrapper that the library took off.
+    message.messageContextInfo.MergeFrom(event.Raw.messageContextInfo)
+    return read(message, is_view_once=event.IsViewOnce)
 
 
 def author_of_deleted(event: MessageEvent) -> JID | None:
@@ -120,17 +137,3 @@ def _is_live(event: MessageEvent, account: Account) -> bool:
     """History comes in the web client's format. So does a message that the phone resent since we could not read it."""
     from_history = event.HasField("SourceWebMsg") and not event.UnavailableRequestID
     return not (from_history or event.Info.Timestamp / 1000 < account.linked_at - BEFORE_LINKING)
-
-
-def _content(message: Message) -> tuple[str, ContextInfo, Attachment | None]:
-    for field, media in message.ListFields():
-        if field.name in _MEDIA:
-            return getattr(media, "caption", ""), media.contextInfo, _attachment(field.name, media)
-    return message.conversation or message.extendedTextMessage.text, message.extendedTextMessage.contextInfo, None
-
-
-def _attachment(field: str, media: Any) -> Attachment:
-    needed = ("URL", "directPath", "mediaKey", "fileSHA256", "fileEncSHA256", "fileLength", "mimetype")
-    locator: dict[str, Any] = {field: {name: getattr(media, name) for name in needed if media.HasField(name)}}
-    ref = b64encode(Message(**locator).SerializeToString()).decode()
-    return attachment(_MEDIA[field], getattr(media, "fileName", ""), media.mimetype, ref, media.fileLength)

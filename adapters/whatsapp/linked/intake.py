@@ -7,8 +7,10 @@ from contextlib import asynccontextmanager, suppress
 import structlog
 
 from adapters.whatsapp.channel import only_pairing
-from adapters.whatsapp.identities import NAME, AllowedPeople
+from adapters.whatsapp.content import Content
+from adapters.whatsapp.identities import NAME, AllowedPeople, identity_at
 from adapters.whatsapp.linked.folder import DeviceFolder
+from adapters.whatsapp.linked.gathering import Gathering
 from adapters.whatsapp.linked.wire import SpooledMessage, fingerprint
 from bindings.store import DAY
 from gateway.contracts.adapter import Host, Job
@@ -22,7 +24,6 @@ log = structlog.get_logger()
 KEEP_SENT = 30 * DAY
 KEEP_IN_DOUBT = 3600
 LOOK_EVERY = 30
-LONGEST_QUOTE = 4000
 
 
 class SentMessages:
@@ -66,6 +67,7 @@ class SentMessages:
 class Intake:
     def __init__(self, folder: DeviceFolder, host: Host, sent: SentMessages) -> None:
         self._folder, self._host, self._sent = folder, host, sent
+        self._gathering = Gathering(folder, host.settings.limits.attachments)
         self.spooled = asyncio.Event()
         self._draining = asyncio.Lock()
 
@@ -75,7 +77,7 @@ class Intake:
             await catch_up()  # a message that waited at WhatsApp may be followed by its deletion
             self.spooled.clear()
             await self.drain()
-            await wait_for(self.spooled, LOOK_EVERY)
+            await wait_for(self.spooled, min(LOOK_EVERY, self._gathering.look_again_in))
 
     async def drain(self) -> None:
         """Changes go first, so that they count. While Redis is full, so does whatever it still takes."""
@@ -88,7 +90,7 @@ class Intake:
                 raise
 
     async def _submit(self, wanted: Callable[[Inbound], bool]) -> None:
-        for path, spooled in self._folder.spooled():
+        for path, spooled in self._gathering.ready():
             if spooled and not wanted(spooled.inbound):
                 continue
             if spooled and (inbound := await self._inbound(spooled)):
@@ -114,10 +116,9 @@ class Intake:
             return inbound.but(addressed=True, reply_to=in_doubt)
         if inbound.reaction:
             return None
-        if inbound.text.lstrip().startswith("!"):
-            return inbound.but(reply_to="")
-        # The agent needs to see what is meant. It also keeps a `yes` to a friend from answering our request.
-        quote = "\n".join(f"> {line}" for line in (spooled.quoted[:LONGEST_QUOTE] or "(a message)").splitlines())
         for_others = inbound.for_others or (spooled.quotes_another and not inbound.addressed)
-        text = f"{quote}\n\n{inbound.text}".rstrip()
-        return inbound.but(reply_to="", quote=f"{quote}\n\n", text=text, for_others=for_others)
+        author = identity_at(spooled.quoted_author)
+        person = (await self._host.senders(NAME)).get(author)
+        quoted = Content(text=spooled.quoted, files=spooled.quoted_files, unread=spooled.quoted_unread)
+        quoted = quoted.passed_on("replied to", person.name if person else author)
+        return quoted.added_to(inbound.but(reply_to="", for_others=for_others))

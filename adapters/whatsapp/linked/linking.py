@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 import click
 
 from adapters.whatsapp.identities import AllowedPeople, identity_at
-from adapters.whatsapp.linked.disconnects import NOT_LINKED, advice
+from adapters.whatsapp.linked.disconnects import KEEP_USING, NOT_LINKED, advice
 from adapters.whatsapp.linked.folder import Account, DeviceFolder, InUse
 from adapters.whatsapp.linked.process import ChildClient, Spawn, running
 from adapters.whatsapp.linked.wire import Call, Group
@@ -16,6 +16,10 @@ PATIENCE = 170
 """WhatsApp stops offering codes after about 160 seconds."""
 RISK = "A linked device breaks WhatsApp's terms, and the number can be banned. A spare number is safest."
 WHERE = "On the phone: WhatsApp > Linked devices > Link a device"
+PASSKEY = """\
+If the phone asks for a passkey, or to continue on another device, Patchbay cannot do that step.
+Remove the passkey under Settings > Account > Passkeys, link again, and then add it back.
+If WhatsApp insists on one, use another number or the Cloud API."""
 OWN_NUMBER = """\
 This is a person's own number, so:
 - Patchbay's messages count as sent by you, and may not notify you. Approvals can arrive silently.
@@ -63,10 +67,13 @@ async def groups(folder: DeviceFolder, people: AllowedPeople, spawn: Spawn) -> t
 
 
 async def _link(folder: DeviceFolder, people: AllowedPeople, phone: str, spawn: Spawn) -> None:
-    pair_code = ""
+    pair_code, is_first = "", True
 
     async def show(code: str) -> None:
-        nonlocal pair_code
+        nonlocal pair_code, is_first
+        if is_first:
+            is_first = False
+            click.echo(f"\n{PASSKEY}")
         if not phone:
             import segno
 
@@ -80,7 +87,7 @@ async def _link(folder: DeviceFolder, people: AllowedPeople, phone: str, spawn: 
         account = await _connected(child, folder, show)
         folder.save_account(account)  # a gateway that was waiting for this sees that the file is new
         personal = folder.is_personal()
-        click.echo(f"\nLinked {identity_at(account.phone)}.\n{OWN_NUMBER if personal else SPARE_NUMBER}")
+        click.echo(f"\nLinked {identity_at(account.phone)}.\n{OWN_NUMBER if personal else SPARE_NUMBER}\n{KEEP_USING}")
         owners = (owner for owner in people.owners if not personal and (owner.startswith("+") or "@" in owner))
         to = next(owners, account.phone)
         try:
@@ -91,6 +98,7 @@ async def _link(folder: DeviceFolder, people: AllowedPeople, phone: str, spawn: 
 
 
 async def _connected(child: ChildClient, folder: DeviceFolder, on_code: Callable[[str], Awaitable[None]]) -> Account:
+    hint = ""
     try:
         async with asyncio.timeout(PATIENCE):
             while True:
@@ -99,10 +107,11 @@ async def _connected(child: ChildClient, folder: DeviceFolder, on_code: Callable
                     return account
                 if report.what == "code":
                     await on_code(report.detail)
+                    hint = f"\n{PASSKEY}"  # the library does not report that step: the linking just stalls
                 elif report.what == "logged out":
                     folder.forget_account()
                     raise _LoggedOut(advice(report))
                 elif report.what not in ("caught up", "disconnected", "spooled", "stranger"):
-                    raise Refused(advice(report))
+                    raise Refused(advice(report) + hint)
     except TimeoutError:
-        raise Refused("WhatsApp did not connect in time. Run it again.") from None
+        raise Refused(f"WhatsApp did not connect in time. Run it again.{hint}") from None

@@ -8,7 +8,7 @@ from pydantic import Field
 from bindings.ids import derive_id
 from bindings.records import Record, Text, Value
 from gateway.contracts.cards import File
-from gateway.contracts.channel import Inbound
+from gateway.contracts.channel import Attachment, Inbound
 from gateway.contracts.errors import Refused, Unavailable, Uncertain
 
 LONGEST_LINE = 256 * 2**20
@@ -25,6 +25,11 @@ class Call(Value):
     file: File | None = None
     people: tuple[str, ...] = ()
     max_bytes: int = 0
+    cause: str = ""
+    """The `Inbound.id` that it responds to."""
+    may_quote: bool = False
+    typing: bool | None = None
+    """Whether the chat should then show that we are typing. None leaves that as it is."""
 
 
 class Group(Value):
@@ -70,8 +75,18 @@ class SpooledMessage(Record):
     from_me: bool = False
     fingerprint: str = ""
     quoted: Text = ""
+    quoted_files: tuple[Attachment, ...] = ()
+    quoted_unread: tuple[Text, ...] = ()
+    quoted_author: str = ""
     quotes_another: bool = False
     """If it quotes a message, that is neither the sender's own nor surely Patchbay's."""
+    album: str = ""
+    """For an album's parts: the `Inbound.id` of the one that announces it."""
+    album_size: int = 0
+    absorbed: tuple[str, ...] = ()
+    """For a whole album: the spool's other files that it was made of."""
+    is_placeholder: bool = False
+    """It stands for a message that could not be had, which may still come under the same id."""
 
 
 def fingerprint(text: str, file_size: int) -> str:

@@ -61,6 +61,17 @@ class Bay(Memory):
         await self.drained()
         return request
 
+    def noting_files(self):
+        """A list that gets the contents of each prompt's files."""
+        noted, send = [], self.agent.send
+
+        async def noting(session, prompt, files):
+            noted.append([file.content for file in files])
+            await send(session, prompt, files)
+
+        self.agent.send = noting
+        return noted
+
     def reads(self, target):
         self.agent._emit(Stepped(self.agent._latest[0], Step(id=target, kind="read", target=target, state="running")))
 

@@ -46,7 +46,8 @@ async def test_an_edit_keeps_the_quote_and_an_admin_can_delete(start, device):
     bay.agent.finish("Over")
     await device.shows("explain this", GROUP)
 
-    assert bay.agent.prompts == ["wait", "> It crashes\n\nexplain this"]
+    [_, prompt] = bay.agent.prompts
+    assert prompt.startswith("explain this") and "It crashes" in prompt
 
 
 async def test_an_edit_that_cannot_be_read_gives_the_prompt_back(start, device):
@@ -93,7 +94,7 @@ async def test_words_for_someone_else_in_a_group_are_no_prompt(start, device):
     await device.shows("do it yourself", GROUP)
 
     endings = ["one", "two", "again", "yourself"]
-    assert [prompt.split()[-1] for prompt in bay.agent.prompts] == endings
+    assert [prompt.partition("\n")[0].split()[-1] for prompt in bay.agent.prompts] == endings
 
 
 async def test_a_message_sent_before_paired_is_heard_if_the_code_was_right(start, phones, monkeypatch):

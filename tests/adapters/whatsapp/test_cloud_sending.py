@@ -4,7 +4,8 @@ import asyncio
 
 import pytest
 
-from adapters.whatsapp.cloud import channel, errors
+from adapters.whatsapp import channel
+from adapters.whatsapp.cloud import errors
 from adapters.whatsapp.identities import conversation
 from gateway.contracts.cards import Action, Card, File
 from gateway.contracts.channel import Outgoing
@@ -31,7 +32,7 @@ def outgoing(text="hello", chat=SAM, **card):
 
 
 async def a_day_passes(cloud):
-    await cloud.send(cloud.message("sticker", ago=25 * 3600))
+    await cloud.send(cloud.message("reaction", ago=25 * 3600, reaction={"message_id": "wamid.old"}))
     cloud.closed.add(SAM)
 
 

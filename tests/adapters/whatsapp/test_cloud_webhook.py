@@ -67,7 +67,7 @@ async def test_every_message_of_a_large_batch_runs_once_in_the_order_written_wha
     await bay.caught_up(cloud)
 
     assert bay.agent.prompts == ["first", "second", "half an emoji ?"]
-    assert not cloud.showing("!help")
+    assert cloud.showing("cannot read that kind of message") and not cloud.showing("!help")
 
 
 async def test_a_person_is_known_by_a_business_scoped_id_alone(start, cloud):

@@ -48,6 +48,7 @@ async def test_a_spare_number_is_linked_by_qr_code_and_writes_to_the_owner(patch
     assert result.exit_code == 0, result.output
     assert all(words in result.output for words in ("can be banned", "█", "Linked +15555550199", "Patchbay's own"))
     assert "heard as you" not in result.output
+    assert (result.output.count("asks for a passkey"), "14 days" in result.output) == (1, True)
     assert device.texts(SAM) == ["Patchbay is linked. Once the gateway runs, send `!help` here."]
     assert DeviceFolder(tmp_path / "whatsapp").account().device == 12
 
@@ -61,6 +62,16 @@ async def test_ones_own_number_is_linked_by_pair_code_with_warnings(patchbay, de
 
     assert all(words in output for words in ("enter: ABCD-1234", "may not notify you", "would be heard as you"))
     assert (device.pair_requests, len(device.posts(SAM)), "█" in output) == (["15555550100"], 1, False)
+
+
+async def test_a_linking_that_stalls_after_its_code_explains_the_passkey_step(patchbay, device):
+    device.paired = False
+    linking = patchbay("link", "--phone", "+1 555-555-0199")
+    await eventually(lambda: device.pair_requests)
+    device.emit(events.ConnectFailure())
+    result = await linking
+
+    assert (result.exit_code, result.output.count("Remove the passkey")) == (1, 2)
 
 
 async def test_keys_that_were_logged_out_meanwhile_are_replaced_in_one_go(patchbay, device):

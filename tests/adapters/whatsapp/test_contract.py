@@ -37,6 +37,9 @@ class Host:
     async def is_pairing(self, channel, sender):
         return False
 
+    def mask(self, value):
+        return value
+
     async def recall(self, key):
         return self.storage.get(key)
 
@@ -52,6 +55,12 @@ class WhatsAppRig(Rig):
 
     async def say(self, text, file=None):
         await self.phones.say(text, file=file)
+
+    async def pass_on(self, text, file):
+        await self.phones.say(text, file=file, forwarded=True)
+
+    async def send_unreadable(self):
+        await self.phones.send_sticker()
 
     async def inbox(self):
         return list(self.host.inbox.values())

@@ -57,7 +57,8 @@ async def test_a_quote_of_someone_else_goes_to_the_agent_and_never_answers_a_req
     report = await device.say("It crashes\non start", STRANGER, GROUP)
     await device.say("@patchbay fix this", SAM, GROUP, quote=report)
     await device.shows("Echo:", GROUP)
-    assert bay.agent.prompts == ["> It crashes\n> on start\n\nfix this"]
+    [prompt] = bay.agent.prompts
+    assert prompt.startswith("fix this") and 'Replied to, from "+15555550177":\n```\nIt crashes\non start' in prompt
 
     await bay.busy(device, "@patchbay wait", GROUP)
     await bay.asking(device, chat=GROUP)
@@ -124,8 +125,9 @@ async def test_a_personal_number_keeps_out_of_its_owners_life(personal, device):
     await device.shows("Echo: now you", GROUP)
 
 
-async def test_edits_stickers_and_the_spare_phones_own_words_are_skipped(bay, device):
-    await device.say("", message=Message(stickerMessage={"URL": "x"}))
+async def test_stray_edits_votes_keys_and_the_spare_phones_own_words_are_skipped(bay, device):
+    for silent in ("pollUpdateMessage", "senderKeyDistributionMessage", "pinInChatMessage"):
+        await device.say("", message=Message(**{silent: {}}))
     await device.say("", message=Message(protocolMessage={"editedMessage": {"conversation": "edited"}}), IsEdit=True)
     await device.say("typed on the spare phone", SPARE, SAM)
     await bay.caught_up(device)

@@ -97,7 +97,7 @@ async def test_messages_that_redis_could_not_take_are_run_once_and_in_order_afte
 @pytest.mark.parametrize(
     ("trouble", "advice"),
     [
-        (events.LoggedOut(), "logged out. Run `patchbay whatsapp link`"),
+        (events.LoggedOut(), "Run `patchbay whatsapp link`. WhatsApp logs a device out after 14 days"),
         (("qr", b"2@code"), "logged out. Run `patchbay whatsapp link`"),
         (("log", REPLACED), "Another program connected with this device's keys. Stop it"),
         (events.TemporaryBan(Expire=7200), "banned the number for 2h"),
