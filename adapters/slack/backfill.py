@@ -161,6 +161,9 @@ class Backfill:
                 in_turn = conversation.thread or not inbound.thread_of(item)
                 if is_new and in_turn and (message := inbound.from_message(item, place, bot_user, late=True)):
                     await self._host.submit(message)
+                was_edited = float(item.get("edited", {}).get("ts", 0)) > since
+                if was_edited and (change := inbound.change_in(item, place, bot_user)) and change.addressed:
+                    await self._host.submit(change)  # it may have gained its mention
             gap.fetched.add(conversation)
             gap.waiting.pop(conversation, None)
 

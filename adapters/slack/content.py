@@ -24,11 +24,9 @@ class Reader:
     unread: list[str] = field(default_factory=list)
 
     def own_words(self, message: Json) -> str:
-        """In Slack's markup. What a person types is `text`, and its blocks are the same words again."""
-        blocks = message.get("blocks") or []
-        rich = [block for block in blocks if block.get("type") == "rich_text"]
-        if not (rich and (text := message.get("text"))):
-            return text_of(rich or blocks) or message.get("text") or ""
+        """In Slack's markup. What a person types is `text`, and its rich text is the same words again."""
+        if not ((rich := _typed_blocks(message)) and (text := message.get("text"))):
+            return text_of(rich or message.get("blocks")) or message.get("text") or ""
         linked = (each["url"] for each in elements_in(rich) if isinstance(each.get("url"), str))
         hidden = dict.fromkeys(url for url in linked if url not in text.replace("&amp;", "&"))
         return " ".join([text, *(f"<{url}>" for url in hidden)])
@@ -43,7 +41,7 @@ class Reader:
         blocks = message.get("blocks") or []
         others = [block for block in blocks if block.get("type") != "rich_text"]
         self._note_unreadable(others)
-        rest = self.typed(text_of(others)) if len(others) < len(blocks) else ""
+        rest = self.typed(text_of(others)) if _typed_blocks(message) else ""
         quotes = [Quote(text=rest), *(quote for each in message.get("attachments") or () for quote in self._card(each))]
         return [quote for quote in quotes if quote.text or quote.attachments]
 
@@ -67,7 +65,7 @@ class Reader:
         return files
 
     def note_links(self, words: str) -> None:
-        self.references |= dict.fromkeys(link[0] for link in MESSAGE_LINK.finditer(words))
+        self.references |= dict.fromkeys(links_in(words))
 
     def _card(self, card: Json) -> list[Quote]:
         """One of `attachments`, and those inside it."""
@@ -106,6 +104,10 @@ class Reader:
         self.unread += [f"Slack's {code(kind, 40)} block" for kind in kinds if kind not in _NO_WORDS]
 
 
+def links_in(words: str) -> tuple[str, ...]:
+    return tuple(link[0] for link in MESSAGE_LINK.finditer(words))
+
+
 def message_id(link: re.Match[str]) -> str:
     return f"{link[1]}:{link[2]}.{link[3]}"
 
@@ -120,6 +122,12 @@ def attachment_of(file: Json) -> Attachment:
         ref=address or f"{STUB}{file.get('id', '')}",
         voice=file.get("subtype") == "slack_audio" or (file.get("mimetype") or "").startswith("audio/"),
     )
+
+
+def _typed_blocks(message: Json) -> list[Json]:
+    """None for an app's message, whose `text` is only for notifications."""
+    is_an_apps = message.get("bot_id") or message.get("app_id") or message.get("subtype") == "bot_message"
+    return [] if is_an_apps else [block for block in message.get("blocks") or () if block.get("type") == "rich_text"]
 
 
 def _how_it_came(card: Json) -> str:

@@ -5,7 +5,7 @@ import re
 
 from adapters.slack.api import Json
 from adapters.slack.blocks import FORM
-from adapters.slack.content import Reader
+from adapters.slack.content import Reader, links_in
 from bindings.ids import Conversation
 from bindings.store import DAY
 from gateway.contracts.channel import Inbound
@@ -154,7 +154,8 @@ def from_form(body: Json) -> Inbound:
     view = body["view"]
     key, command = json.loads(view["private_metadata"])
     words = f"{command} {view['state']['values'][FORM][FORM]['value'] or ''}".strip()
-    return _command(f"form:{view['id']}", Conversation.from_key(key), body["user"]["id"], words).but(pressed=True)
+    filled = _command(f"form:{view['id']}", Conversation.from_key(key), body["user"]["id"], words)
+    return filled.but(pressed=True, references=links_in(words))
 
 
 def _replied_in(place: str, ts: str, thread: str) -> Conversation:

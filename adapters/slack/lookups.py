@@ -47,15 +47,18 @@ class Lookups:
         return await self._with_names(await self._with_whole_files(message))
 
     async def _with_linked(self, message: Inbound) -> Inbound:
-        shown = {quote.id for quote in message.quotes}
+        """Slack's own preview of one has no replies, so it counts only where the message cannot be read."""
         links = filter(None, map(MESSAGE_LINK.match, message.references))
         wanted = list(dict.fromkeys(message_id(link) for link in links if link[0] in message.text))
-        wanted, reader, quotes = [id for id in wanted if id not in shown], Reader(), []
+        reader, quotes = Reader(), []
         for id in wanted[:MOST_LINKS]:
+            others = tuple(quote for quote in message.quotes if (quote.how, quote.id) != ("linked", id))
             try:
                 quotes += await _in_time(self._linked(id, message, reader))
+                message = message.but(quotes=others)
             except PatchbayError as error:
-                reader.unread.append(f"the linked message ({first_sentence(str(error))})")
+                if others == message.quotes:
+                    reader.unread.append(f"the linked message ({first_sentence(str(error))})")
         if rest := wanted[MOST_LINKS:]:
             reader.unread.append(f"{count(len(rest), 'more linked message')} (the limit is {MOST_LINKS})")
         return _with(message, quotes, reader)

@@ -1,10 +1,11 @@
 """“Send to an agent”, in any message's menu. It works where the app is no member, so the answer comes in its DM."""
 
 import asyncio
+import time
 
 from adapters.slack.api import Api, Json
 from adapters.slack.blocks import modal, plain_text, sections, small_print, text_field
-from adapters.slack.content import Reader
+from adapters.slack.content import Reader, links_in
 from adapters.slack.inbound import conversation
 from adapters.slack.manifest import SHORTCUT
 from bindings.store import DAY
@@ -42,7 +43,8 @@ class Shortcut:
         to, words = values[_TO][_TO]["selected_option"]["value"], values[_WORDS][_WORDS].get("value") or ""
         is_new = to == _NEW_SESSION.command
         text = words if is_new else f"!{to} {words}"
-        return Inbound(**picked.model_dump(exclude={"at"}) | {"text": text.strip(), "starts_session": is_new})
+        references = (*picked.references, *links_in(words))
+        return picked.but(text=text.strip(), starts_session=is_new, references=references, at=time.time())
 
     async def _form(self, body: Json) -> Json:
         user, key = body["user"]["id"], f"shortcut:{body['trigger_id']}"

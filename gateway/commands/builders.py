@@ -27,6 +27,7 @@ from gateway.sessions.notices import Notices
 from gateway.sessions.prompts import Prompts
 from gateway.sessions.queue import TurnQueue
 from gateway.sessions.requests.store import RequestStore
+from gateway.sessions.thread_context import ThreadContext
 from gateway.state.tasks import together
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, fence, paragraphs
@@ -50,6 +51,7 @@ class BuilderCommands(Component):
     _builder_cleaner: BuilderCleaner
     _worktrees: Worktrees
     _setups: Setups
+    _thread: ThreadContext
 
     def commands(self) -> list[Command]:
         start, clean = self._builder_starter.start, self._builder_cleaner.clean
@@ -155,7 +157,7 @@ class BuilderCommands(Component):
 
     async def to(self, call: Call) -> None:
         name, text = first_argument(call.text)
-        if not text and call.message.is_only_words:
+        if not (name and (text or self._thread.points_at_something(call.message))):
             raise Refused("Use `!to BUILDER TEXT`. See the builders with `!builders`.")
         if name.lower().rstrip(":,") == NAME:
             await self.orchestrator(replace(call, text=text))
@@ -171,7 +173,7 @@ class BuilderCommands(Component):
         return Card(actions=tuple(Action(label=name, command=f"to {as_argument(name)}") for name in names))
 
     async def orchestrator(self, call: Call) -> None:
-        if not call.text:
+        if not (call.text or self._thread.points_at_something(call.message)):
             raise Refused("Add what it should do: `!orchestrator clone ai-dev into repos`.")
         call.confirm(f"Send this to the orchestrator?\n{fence(call.text)}", implied=True)
         await self._prompts.forward(call, call.text, to=await self._orchestrator.session_to_prompt())

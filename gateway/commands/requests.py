@@ -83,7 +83,8 @@ class RequestCommands(Component):
 
     async def answer(self, call: Call) -> Card | None:
         request, text = await self._find(call, call.text, "answer")
-        attached = paragraphs(await self._attachments.text_of(call.message), self._quoting.as_text(call.message))
+        quoted = self._quoting.as_text(call, request.session)
+        attached = paragraphs(await self._attachments.text_of(call.message), quoted)
         text = paragraphs(text, attached)
         button = _ID.fullmatch(first_word(call.text)[0])
         question, option = (button[2], button[3]) if button else (None, None)

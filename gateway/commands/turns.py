@@ -116,7 +116,7 @@ class TurnCommands(Component):
         return Card(text=f"{count(waiting, 'prompt')} queued.", rows=tuple(rows), footer=footer)
 
     async def steer(self, call: Call) -> None:
-        if not call.text:
+        if not call.text and call.message.is_only_words:
             raise Refused("Add what the agent should know: `!steer use the v2 API`.")
         others = await self._names.only_others_work(call)
         to = choose(call, others, "Which one should hear that?") if others else None

@@ -52,8 +52,6 @@ class Inbound(Value):
     """Where replies go. For a message that would start a thread, that thread."""
     sender: str
     text: Text = ""
-    quote: Text = ""
-    """The start of `text`, if that shows what the sender replied to. An edit leaves it."""
     attachments: tuple[Attachment, ...] = ()
     quotes: tuple[Quote, ...] = ()
     unread: tuple[Text, ...] = ()
@@ -177,7 +175,10 @@ class Channel(ABC):
         return message
 
     async def with_thread(self, message: Inbound, after: str) -> Inbound:
-        """With an `earlier` quote for each message above it in its thread: all, or those after the one of that id."""
+        """With an `earlier` quote for each message above it in its thread: all, or those after the one of that id.
+
+        Within a thread, a later message must have a greater id.
+        """
         return message
 
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:

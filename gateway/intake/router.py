@@ -122,7 +122,9 @@ class Router(Component):
                 tx, person = await self._take_up(entry, around)
             elif self._access.identify(message):
                 self._late_mentions.pass_over(tx, message)
-            self._note_in_thread(tx, entry, person)
+            await self._note_in_thread(tx, entry, person, around)
+        if (entry.run_as or entry.set_apart or entry.changed_at) and self._thread.is_in_a_thread(message):
+            self._threads.note_aside(tx, message.conversation)  # it is out of its turn, so more may stand below it
         return tx
 
     async def _take_up(self, entry: InboxEntry, around: Surroundings) -> tuple[Transaction, Person | None]:
@@ -140,15 +142,23 @@ class Router(Component):
             self._whereabouts.note_message(tx, person, message)
         return tx, person
 
-    def _note_in_thread(self, tx: Transaction, entry: InboxEntry, person: Person | None) -> None:
+    async def _note_in_thread(
+        self, tx: Transaction, entry: InboxEntry, person: Person | None, around: Surroundings
+    ) -> None:
         """What was not for us, or could not be a prompt, goes with the thread's next prompt."""
         message = entry.message
         if entry.set_apart or not self._thread.is_in_a_thread(message):
             return
-        if pairing_code_in(message.text) or (person and (person.is_at_least("member") or parse_command(message.text))):
+        bound, place = around.addressee.bound, message.conversation
+        may_prompt = (
+            person
+            and person.is_at_least("member")
+            and (not bound or await self._access.may_see(person, bound[1], place))
+        )
+        if may_prompt or pairing_code_in(message.text) or (person and parse_command(message.text)):
             self._threads.note_handled(tx, message)
         else:
-            self._threads.note_aside(tx, message.conversation)
+            self._threads.note_aside(tx, place)
 
     async def _identify(self, message: Inbound) -> Person | None:
         if not self._access.identify(message):

@@ -95,9 +95,9 @@ class Prompts(Component):
         if kind == "text":
             quoted = await self._quoting.gather(cause, session, text, is_guest=not binding, steers=steers)
             files += quoted.files
-            self._quoting.tell(cause, session, cut)
+            self._quoting.tell(cause, session.key, cut)
         elif message:
-            self._quoting.tell(cause, session, besides_files(message))
+            self._quoting.tell(cause, session.key, besides_files(message))
         turn = Turn(
             session=session.key,
             prompt=Prompt(id=turn_id(cause.id), at=time.time(), text=text, kind=kind),

@@ -7,6 +7,7 @@ from bindings.ids import derive_id
 from bindings.sessions import Session
 from gateway.contracts.cards import Card, File
 from gateway.contracts.channel import Channels, Inbound, Quote
+from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
 from gateway.contracts.settings import Settings
 from gateway.sessions.attachments import Attachments
@@ -59,24 +60,23 @@ class Quoting(Component):
         missing, quotes = [*message.unread, *left_out, *unfetched], message.quotes
         if not (text or message.attachments or quotes):
             raise cannot_read(missing) if missing else Refused("Say what the agent should do, or see `!help`.")
-        self.tell(cause, session, missing)
+        self.tell(cause, session.key, missing)
         title = next((quote.text for quote in quotes if quote.text.strip()), "")
         note = quote_note(quotes, missing, has_words=bool(text))
         return Quoted(note, files, title, any(quote.how == "earlier" for quote in quotes))
 
-    def tell(self, cause: Cause, session: Session, missing: Sequence[str]) -> None:
+    def tell(self, cause: Cause, session: str, missing: Sequence[str]) -> None:
         if missing:
             what = first_few(list(dict.fromkeys(missing)), MOST_NAMED)
             card = Card(text=f"📎 The agent did not get {what}. If it needs that, send it by itself.")
             id = derive_id(cause.id, "missing")
-            self._outbox.show(cause.tx, Envelope(id=id, conversation=cause.conversation, session=session.key), card)
+            self._outbox.show(cause.tx, Envelope(id=id, conversation=cause.conversation, session=session), card)
 
-    def as_text(self, message: Inbound) -> str:
-        """For an answer to a question, which can only be words."""
-        quotes, left_out = within_limits([quote for quote in message.quotes if quote.how != "preview"])
-        files = [code(file.name, 80) for quote in quotes for file in quote.attachments]
-        if missing := [*message.unread, *left_out, *files]:
-            raise Refused(f"An answer cannot carry {first_few(missing, MOST_NAMED)}. Send it again without.")
+    def as_text(self, call: Call, session: str) -> str:
+        """For an answer to that session's question, which can only be words."""
+        quotes, left_out = within_limits([quote for quote in call.message.quotes if quote.how != "preview"])
+        files = [f"{code(file.name, 80)} (an answer cannot carry it)" for quote in quotes for file in quote.attachments]
+        self.tell(Cause.of(call), session, [*call.message.unread, *left_out, *files])
         return quote_note(quotes)
 
     async def _files(self, message: Inbound, session: Session, *, steers: bool) -> tuple[list[File], list[str]]:

@@ -73,6 +73,8 @@ class Stops(Component):
     def drop(self, tx: Transaction, session: Session, position: int, turn: Turn, card: Card, to_origin: Card) -> None:
         self._queue.expect_at(tx, session, position, turn)
         self._queue.remove(tx, session, turn)
+        if turn.has_thread:
+            to_origin = to_origin.but(footer="What was said above goes with the next prompt that you send")
         for place in filter(None, {*turn.places, turn.origin}):
             self._outbox.show(tx, turn.envelope("status", place), to_origin if place == turn.origin else card)
 

@@ -23,6 +23,10 @@ class ThreadContext(Component):
         is_written = message.sender and not message.pressed
         return bool(channel and channel.abilities.threads and message.conversation.thread and is_written)
 
+    def points_at_something(self, message: Inbound) -> bool:
+        """Whether it can be a prompt without words."""
+        return not message.is_only_words or (self.is_in_a_thread(message) and not starts_its_thread(message))
+
     async def may_have_news(self, message: Inbound, session: Session | None) -> bool:
         if not self.is_in_a_thread(message) or starts_its_thread(message):
             return False
@@ -41,8 +45,8 @@ class ThreadContext(Component):
             except PatchbayError as error:  # it stays news, for the next prompt
                 return message.but(unread=(*message.unread, f"the thread above ({first_sentence(str(error))})"))
         self._threads.note_given(tx, message, session.key, reading)
-        if is_guest:  # it and the thread's own session are news to each other
-            self._threads.note_aside(tx, place)
+        if is_guest:
+            self._threads.note_guest(tx, place)
         return message
 
     async def _with_thread(self, message: Inbound, session: Session, reading: Reading, *, is_guest: bool) -> Inbound:

@@ -10,8 +10,8 @@ from bindings.store import Store, Transaction
 from gateway.contracts.channel import Inbound
 
 MOST_HANDLED = 500
-_ASIDES = "asides"
-"""The field that counts what was said there and not to us. Each other field is a session's key."""
+_ASIDES, _GUESTS = "asides", "guests"
+"""The fields that count what was said there and not to us, and say that it has had guests. The rest are sessions."""
 
 
 class _Mark(Record):
@@ -37,18 +37,26 @@ class Threads:
         self._redis = store.redis
 
     async def reading(self, place: Conversation, session: str) -> Reading:
-        stored, counted = await self._redis.hmget(_marks_key(place), session, _ASIDES)
+        stored, counted, has_guests = await self._redis.hmget(_marks_key(place), session, _ASIDES, _GUESTS)
         mark, asides = _Mark.from_json(stored) if stored else None, int(counted or 0)
-        return Reading(mark.message if mark else "", asides, not mark or mark.asides != asides)
+        return Reading(mark.message if mark else "", asides, not mark or mark.asides != asides or bool(has_guests))
 
     def note_given(self, tx: Transaction, message: Inbound, session: str, reading: Reading) -> None:
-        key = _marks_key(message.conversation)
-        tx.do("HSET", key, session, _Mark(message=message.id, asides=reading.asides).to_json())
+        key, mark = (
+            _marks_key(message.conversation),
+            _Mark(message=max(message.id, reading.given_until), asides=reading.asides),
+        )
+        tx.do("HSET", key, session, mark.to_json())
         tx.do("EXPIRE", key, KEEP_UNUSED)
 
     def note_aside(self, tx: Transaction, place: Conversation) -> None:
         with tx.when("EXISTS", _marks_key(place), equals=1):
             tx.do("HINCRBY", _marks_key(place), _ASIDES, 1)
+
+    def note_guest(self, tx: Transaction, place: Conversation) -> None:
+        """Two sessions speak there, at any time, so it is read for each prompt."""
+        with tx.when("EXISTS", _marks_key(place), equals=1):
+            tx.do("HSET", _marks_key(place), _GUESTS, 1)
 
     def note_handled(self, tx: Transaction, message: Inbound) -> None:
         tx.rank(key := _handled_key(message.conversation), message.id, time.time(), highest=MOST_HANDLED)

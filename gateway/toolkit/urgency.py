@@ -19,4 +19,4 @@ def may_be_urgent(message: Inbound) -> bool:
     if message.change:
         return True
     text = unstyled(message.text[: 2 * _LONGEST])
-    return message.is_only_words and len(text) <= _LONGEST and bool(_URGENT.fullmatch(text))
+    return not message.attachments and len(text) <= _LONGEST and bool(_URGENT.fullmatch(text))

@@ -97,7 +97,7 @@ class MessageEdits(Component):
             self._queue.expect_at(tx, session, position, turn)
             by = "the deletion of its message" if is_deleted else "a change to its message"
             self._queue.ask_to_stop(tx, session, turn, Stop(by=by, withdrawn=True))
-        elif not _new_links(message, change) and (text := self._reworded(turn, message, changed)):
+        elif _has_the_same_links(message, change) and (text := self._reworded(turn, message, changed)):
             self._queue.reword(tx, session, position, turn, text)
             self._queue.keep_message(tx, turn, changed)
         elif is_deleted:
@@ -122,17 +122,18 @@ class MessageEdits(Component):
 def _changed(message: Inbound, change: Inbound) -> Inbound:
     if change.change != "edited":
         return message.but(change=change.change)
-    if change.sender != message.sender or (text := message.quote + change.text).strip() == message.text.strip():
+    if change.sender != message.sender or change.text.strip() == message.text.strip():
         return message
     for_others = change.for_others or (message.for_others and not change.addressed)
     references = tuple(dict.fromkeys([*message.references, *change.references]))
     addressed = message.addressed or change.addressed
-    return message.but(text=text, addressed=addressed, for_others=for_others, references=references)
+    return message.but(text=change.text, addressed=addressed, for_others=for_others, references=references)
 
 
-def _new_links(message: Inbound, change: Inbound) -> bool:
-    """What a queued prompt quotes is fixed, so it cannot take in another message."""
-    return bool({quote.id for quote in change.quotes if quote.how == "linked"} - {quote.id for quote in message.quotes})
+def _has_the_same_links(message: Inbound, change: Inbound) -> bool:
+    """What a queued prompt quotes is fixed, so it cannot follow a link that comes or goes."""
+    before, after = ({quote.id for quote in each.quotes if quote.how == "linked"} for each in (message, change))
+    return before == after and set(change.unread) <= set(message.unread)
 
 
 def _changed_entry(entry: InboxEntry, change: Inbound) -> InboxEntry:

@@ -31,14 +31,17 @@ async def test_a_mention_fixes_a_failing_test_in_three_messages(gateway, thread,
     assert subprocess.run([sys.executable, "-B", "-m", "unittest", "-q"], cwd=workspace).returncode == 0
 
 
-async def test_a_thread_and_its_files_reach_the_agent_with_a_mention_at_its_end(gateway, slack, thread, workspace):
+async def test_a_thread_and_its_files_reach_the_agent_with_a_mention_at_its_end(
+    gateway, slack, thread, workspace, model
+):
     slack.workspace.names["UKIM"] = "Kim"
     await thread.say("add is off by one", "UKIM", mention=False, files=[("trace.log", b"line 2"), ("shot.png", PNG)])
     await thread.say("can you fix this?", mention=True)
-    answer = await thread.shows("Echo: can you fix this?")
+    await thread.shows("Echo: can you fix this?")
+    [told] = [prompt for prompt in model.prompts() if prompt.startswith("can you fix this?")]
 
-    assert 'Earlier in the thread, from "@Kim", with "trace.log", "shot.png":' in answer.text
-    assert ("add is off by one" in answer.text, "line 2" in answer.text) == (True, True)
+    assert 'Earlier in the thread, from "@Kim", with "trace.log", "shot.png":' in told
+    assert ("add is off by one" in told, "line 2" in told) == (True, True)
     assert [path.read_bytes() for path in workspace.rglob("shot.png")] == [PNG]
 
 

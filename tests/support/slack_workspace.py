@@ -1,6 +1,7 @@
 """What the Slack stand-in holds, and waiting for it to change."""
 
 import asyncio
+import html
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -103,6 +104,10 @@ class Workspace:
         fields = {"type": "message", "ts": message.ts, "user": message.user, "team": TEAM, **message.body}
         if message.user == BOT_USER:
             fields["bot_id"] = BOT_ID
+            if blocks := message.blocks:  # Slack keeps Markdown as rich text
+                fields["blocks"] = [
+                    rich_text(html.escape(it["text"], False)) if it["type"] == "markdown" else it for it in blocks
+                ]
         elif fields.get("text") and not fields.get("bot_id"):
             fields = {"client_msg_id": f"client-{message.ts}", "blocks": [rich_text(fields["text"])]} | fields
         if message.thread:

@@ -6,7 +6,8 @@ from tests.support.launching import launching
 from tests.support.memory import Memory
 from tests.support.slack_host import MemoryHost
 
-PEOPLE = {name: {"role": role, "slack": f"U{name.upper()}"} for name, role in (("sam", "owner"), ("mia", "member"))}
+ROLES = {"sam": "owner", "mia": "member", "jo": "member"}
+PEOPLE = {name: {"role": role, "slack": f"U{name.upper()}"} for name, role in ROLES.items()}
 
 
 @pytest.fixture

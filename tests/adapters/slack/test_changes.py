@@ -81,6 +81,15 @@ async def test_a_mention_that_is_edited_in_runs_the_message_once(start, slack, w
     assert (memory.agent.prompts, memory.agent.files) == (["fix the log"], {"log.txt": b"boom"})
 
 
+async def test_a_mention_that_is_edited_in_during_an_outage_is_found(start, slack):
+    memory = await start()
+    ts = await slack.say("USAM", "fix the log")
+    await memory.drained()
+    await slack.edit(ts, "<@UBOT> fix the log", deliver=False)
+    await slack.drop_socket()
+    assert await eventually(lambda: memory.agent.prompts) == ["fix the log"]
+
+
 async def test_a_mention_that_is_edited_into_an_answered_reply_runs_nothing(start, slack, thread):
     memory = await start()
     await thread.say("one")

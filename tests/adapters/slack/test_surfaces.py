@@ -87,6 +87,7 @@ async def test_the_shortcut_sends_any_message_to_a_builder_or_a_new_session(star
 
     await slack.submit("USAM", await slack.use_shortcut("USAM", report, "C5"), "0013-market-maker", "fix it")
     assert "**0013-market-maker**" in (await dm.shows("Echo: fix it")).text
+    assert dm.showing("📨 To `0013-market-maker`: fix it")
     assert 'Forwarded, from "@Kim in #support", with "log.txt":\n```\nexport is broken' in memory.agent.prompts[0]
 
     form = await slack.use_shortcut("USAM", report, "C5")
@@ -112,7 +113,7 @@ async def test_the_shortcut_sends_any_message_to_a_builder_or_a_new_session(star
 
 async def test_a_builder_that_is_called_into_a_thread_and_its_own_session_hear_each_other(start, site, dm, thread):
     memory = await with_a_builder(start, site, dm)
-    for said in ("plan it", "!whoami", "!to 13 review that", "go on"):
+    for said in ("plan it", "!whoami", "!to 13", "go on"):
         await thread.say(said)
         await memory.drained()
 
@@ -123,7 +124,7 @@ async def test_a_builder_that_is_called_into_a_thread_and_its_own_session_hear_e
         False,
         False,
     ]
-    assert (own.count("Earlier in the thread", 0, own.index("Echo: review that")), "whoami" in own) == (1, False)
+    assert (own.count("Earlier in the thread", 0, own.index("Echo: [QUOTED]")), "whoami" in own) == (1, False)
 
 
 @pytest.mark.parametrize(("user", "cause"), [("UKIM", "no access"), ("USAM", "lacks the scope im:write")])

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from gateway.contracts.requests import Ask, Question
 from gateway.sessions.quote_note import MOST_QUOTES
 from tests.adapters.slack.helpers import own_words
 from tests.support.chat import Chat
@@ -17,6 +18,7 @@ ALERT = {
         {"type": "header", "text": {"type": "plain_text", "text": "Checkout is down"}},
         {"type": "section", "fields": [{"type": "mrkdwn", "text": "*Owner:* <@UKIM>"}]},
         {"type": "divider"},
+        rich_text("since noon"),
         {"type": "image", "image_url": "https://pager.example/graph.png", "alt_text": "errors a minute"},
         {
             "type": "actions",
@@ -114,7 +116,7 @@ async def test_a_mention_at_the_end_of_a_thread_brings_the_thread(memory, slack,
 
     told = await prompt(memory, chat, words, mention=True)
     alert = (
-        "Checkout is down\n*Owner:* @Kim Lee\n[image: errors a minute https://pager.example/graph.png]\n"
+        "Checkout is down\n*Owner:* @Kim Lee\nsince noon\n[image: errors a minute https://pager.example/graph.png]\n"
         "[button: Open https://pager.example/1]\n\n"
         "KeyError https://pager.example/2\ncart.py <line 7>\nEnv: prod\nseen 40 times"
     )
@@ -160,10 +162,58 @@ async def test_a_thread_is_owed_again_if_it_could_not_be_read_or_its_prompt_neve
     dropped = await chat.say("never mind")
     await chat.shows("Queued behind")
     await slack.delete(dropped)
-    await chat.shows("Not run")
+    assert "goes with the next prompt" in (await chat.shows("Not run")).text
     await eventually(lambda: memory.agent.prompts)
     memory.agent.finish("Done")
     assert texts(await prompt(memory, chat, "go on")) == ["it throws"]
+
+
+async def test_a_mention_that_is_edited_in_late_neither_hides_nor_repeats_a_reply(memory, slack):
+    chat = await thread_of(slack, ("USAM", "checkout is broken"), ("USAM", "<@UKIM> ideas?"), ("UKIM", "the cache"))
+    await memory.drained()
+    for said, words in zip(slack.workspace.messages[:2], ("checkout is broken", "what ideas?"), strict=True):
+        await slack.edit(said.ts, f"<@UBOT> {words}")
+        await chat.shows(f"Echo: {words}")
+        assert texts(await prompt(memory, chat, "go on")) == ["@Kim Lee ideas?", "the cache"] * ("check" in words)
+
+
+async def test_what_a_member_says_in_someone_elses_session_reaches_it_as_a_quotation(memory, slack):
+    chat = Chat(slack, "C1", "UJO")
+    await prompt(memory, chat, "one")
+    assert "someone else's" in await chat.ask("it is the cache", "UMIA")
+    assert texts(await prompt(memory, chat, "do what she said")) == ["it is the cache"]
+
+
+async def test_a_link_that_slack_has_unfurled_still_brings_its_replies(memory, slack, dm):
+    ts = await slack.say("UKIM", "the plan", "C2", deliver=False)
+    await slack.say("UKIM", "changed", "C2", ts, deliver=False)
+    link, unfurl = f"<{permalink('C2', ts)}>", [slack.forwarded(ts, "C2") | {"is_share": False}]
+    assert texts(await prompt(memory, dm, link, attachments=unfurl)) == ["the plan", "changed"]
+    slack.workspace.outside.add("C2")
+    assert (texts(await prompt(memory, dm, link, attachments=unfurl)), notices(dm)) == (["the plan"], [])
+
+
+async def test_a_queued_prompt_whose_link_changes_is_given_back(memory, slack, dm):
+    ts = await slack.say("UKIM", "the plan", "C2", deliver=False)
+    await dm.say("wait")
+    queued = await dm.say(f"see <{permalink('C2', ts)}>")
+    await dm.shows("Queued behind")
+    await slack.edit(queued, f"see <{permalink('DKIM', ts)}>", dm.channel)
+    assert permalink("DKIM", ts) in (await dm.shows("Not run, as its message was changed")).text
+
+
+async def test_an_answer_takes_a_linked_messages_words_and_names_its_file(memory, slack, dm):
+    ts = await slack.say("UKIM", "use blue", "C2", files=[("a.png", b"png")], deliver=False)
+    await dm.say("wait")
+    await eventually(lambda: memory.agent.prompts)
+    memory.agent.ask(Ask(id="1", kind="question", questions=(Question(text="Which colour?"),)))
+    await dm.shows("Which colour?")
+    await dm.say(f"!answer as <@UKIM> says in <{permalink('C2', ts)}>")
+
+    [(_, decision)] = await eventually(lambda: memory.agent.decisions)
+    [[answer]] = decision.answers
+    assert (own_words(answer), texts(answer)) == (f"as @Kim Lee says in {permalink('C2', ts)}", ["use blue"])
+    await dm.shows("did not get `a.png` (an answer cannot carry it)")
 
 
 async def test_a_long_thread_keeps_its_start_and_its_end_and_says_what_is_left_out(memory, slack):
