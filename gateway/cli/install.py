@@ -5,7 +5,7 @@ import os
 import shlex
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -15,6 +15,7 @@ from gateway.config.loading import DEFAULT_AGENT
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import Refused
 from gateway.contracts.programs import Program
+from gateway.intake.whisper.models import programs_for
 from gateway.state.redis_server import REDIS
 from gateway.toolkit import children
 from gateway.toolkit.local_files import explain
@@ -28,6 +29,8 @@ UNATTENDED = {
     "npm_config_fund": "false",
     "npm_config_update_notifier": "false",
 }
+FOR_DOWNLOADS = ("HF_", "XDG_CACHE_HOME", "SSL_", "REQUESTS_CA_", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
+QUIETLY = {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
 
 
 @dataclass(frozen=True)
@@ -42,12 +45,15 @@ class InstallMethod:
     """Where the executable lands, unless that is on PATH."""
     place: str = "for the whole system"
     """In words, for when there is no `bin_folder`."""
+    environment: Mapping[str, str] | None = None
+    """In place of our own."""
 
 
 def needed_by(config: Config) -> list[Program]:
     own = [] if config.settings.redis_url else [REDIS]
     theirs = (program for adapter, section in config.adapters.values() for program in adapter.programs(section))
-    return list(dict.fromkeys([*own, *theirs]))
+    voice = programs_for(config.settings.voice) if config.settings.voice else []
+    return list(dict.fromkeys([*own, *theirs, *voice]))
 
 
 def agent_is_local(config: Config) -> bool:
@@ -79,6 +85,9 @@ def ways_to_install(program: Program) -> list[InstallMethod]:
     if program.apt and shutil.which("apt-get") and (root := _as_root()) is not None:
         command = [*root, "apt-get", "install", "--yes", "--no-install-recommends", program.apt]
         ways.append(InstallMethod("apt", command, prepare=[*root, "apt-get", "update"]))
+    if program.fetch:
+        place, environment = f"into {programs_folder()}", children.bare_environment(*FOR_DOWNLOADS) | QUIETLY
+        ways.append(InstallMethod(program.fetched_from, program.fetch, place=place, environment=environment))
     return ways
 
 
@@ -106,7 +115,7 @@ def install(program: Program, way: InstallMethod) -> None:
             _remove(_files_folder(program))
         if way.prepare:
             _succeeds(way.prepare)
-        run(way.command)
+        run(way.command, way.environment)
         if program.probe:
             run(program.probe)
             return
@@ -161,10 +170,10 @@ def _succeeds(command: Sequence[str]) -> bool:
     return True
 
 
-def run(command: Sequence[str]) -> str:
+def run(command: Sequence[str], environment: Mapping[str, str] | None = None) -> str:
     """What it printed. Raises Refused, with its last words, unless it succeeds."""
     try:
-        result = children.run_in_foreground(command, env=os.environ | UNATTENDED, merged=True)
+        result = children.run_in_foreground(command, env=environment or os.environ | UNATTENDED, merged=True)
     except OSError as error:
         raise Refused(f"Cannot run {command[0]}: {error.strerror}.") from error
     if result.code:

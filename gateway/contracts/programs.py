@@ -15,6 +15,9 @@ class Program:
     conda: str = ""
     brew: str = ""
     apt: str = ""
+    fetch: tuple[str, ...] = ()
+    """For data, such as a model: a command line that puts it into Patchbay's folder. It needs a `probe`."""
+    fetched_from: str = ""
     probe: tuple[str, ...] = ()
     """For a library, which has no commands: a command line that succeeds once it is installed."""
     optional: bool = False

@@ -250,6 +250,33 @@ class Transcription(Section):
     model: str = Field("whisper-1", description="The service's name for the model.")
 
 
+class Voice(Section):
+    model: str = Field(
+        "openai/whisper-base",
+        description="A Whisper model's name on Hugging Face, or the full path of a folder that holds one.",
+    )
+    language: Annotated[str, BeforeValidator(typed.lower)] = Field(
+        "", description="The code of the language that is spoken, such as `de`. Without it, each note's is detected."
+    )
+    minutes: int = Field(5, gt=0, le=60, description="Minutes in one voice note.")
+
+    @field_validator("model")
+    @classmethod
+    def _is_a_name_or_a_folder(cls, model: str) -> str:
+        if model.startswith(("/", "~", "$")):
+            return str(typed.local_path(model))
+        if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", model):
+            raise ValueError("write a name such as openai/whisper-base, or the full path of a folder")
+        return model
+
+    @field_validator("language")
+    @classmethod
+    def _is_a_code(cls, language: str) -> str:
+        if not re.fullmatch(r"([a-z]{2,3})?", language):
+            raise ValueError("write a language's code, such as en or de")
+        return language
+
+
 class OpenClaw(Section):
     config: LocalPath | None = Field(
         None,
@@ -308,7 +335,10 @@ class Settings(Section):
     schedules: dict[str, ScheduleSettings] = Field(
         default_factory=dict, description="Prompts and commands that run at set times."
     )
-    transcription: Transcription | None = Field(None, description="The service that turns voice notes into prompts.")
+    voice: Voice | None = Field(None, description="Turns voice notes into prompts with Whisper, on this machine.")
+    transcription: Transcription | None = Field(
+        None, description="A service that turns voice notes into prompts. It is not used while there is `[voice]`."
+    )
     openclaw: OpenClaw = Field(OpenClaw(), description="Keeping OpenClaw beside Patchbay.")
 
     _protected: Protected = PrivateAttr(Protected())

@@ -1,4 +1,6 @@
-"""Turning a voice note into a prompt, through an OpenAI-compatible transcription endpoint."""
+"""Turning a voice note into a prompt, with Whisper on this machine or through an OpenAI-compatible service."""
+
+import asyncio
 
 from gateway.contracts.cards import File
 from gateway.contracts.channel import Inbound
@@ -16,19 +18,31 @@ class Transcripts(Component):
     _settings: Settings
     _attachments: Attachments
 
+    def __post_init__(self) -> None:
+        self._one_at_a_time = asyncio.Lock()
+
     @property
     def are_set_up(self) -> bool:
-        return bool(self._settings.transcription)
+        return bool(self._settings.voice or self._settings.transcription)
 
     async def of(self, message: Inbound) -> str:
         """The words of its voice notes. Raises Refused if there are none to be had."""
-        if not (settings := self._settings.transcription):
-            raise Refused("Voice notes are not set up. Type it instead, or ask an owner to set `[transcription] url`.")
+        if not self.are_set_up:
+            raise Refused("Voice notes are not set up. Type it instead, or ask an owner to run `patchbay setup voice`.")
         notes = message.but(attachments=tuple(attachment for attachment in message.attachments if attachment.voice))
-        heard = "\n".join([await _transcribe(settings, file) for file in await self._attachments.fetch(notes)]).strip()
+        heard = "\n".join([await self._hear(file) for file in await self._attachments.fetch(notes)]).strip()
         if not heard:
             raise Refused("No words were heard in that voice note. Record it again, or type it.")
         return heard
+
+    async def _hear(self, file: File) -> str:
+        if voice := self._settings.voice:
+            from gateway.intake.whisper.process import hear
+
+            async with self._one_at_a_time:
+                return await hear(voice, file.content)
+        assert self._settings.transcription
+        return await _transcribe(self._settings.transcription, file)
 
 
 async def _transcribe(settings: Transcription, file: File) -> str:

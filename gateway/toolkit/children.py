@@ -17,6 +17,7 @@ import psutil
 from gateway.toolkit.tasks import wait_for
 
 Arguments = Sequence[str | Path]
+_TO_RUN = ("PATH", "HOME", "LANG", "LC_", "TMPDIR", "PYTHON", "LD_", "DYLD_")
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,11 @@ class Child(Process):
             return  # its group has ended too, or the number could not have passed to another process
         with suppress(ProcessLookupError, PermissionError):  # macOS gives the latter for a group of zombies
             os.killpg(self.pid, number)
+
+
+def bare_environment(*also: str) -> dict[str, str]:
+    """None of our secrets: what Python needs, and the variables that start with one of `also`, in either case."""
+    return {name: value for name, value in os.environ.items() if name.upper().startswith((*_TO_RUN, *also))}
 
 
 async def start(command: Arguments, **options: Any) -> Child:

@@ -39,6 +39,14 @@ def find_program(typed: str) -> str | None:
     return shutil.which(os.path.expanduser(typed))  # noqa: PTH111 - pathlib would drop a `./`, or raise for a ~user
 
 
+def requirements_of(extra: str) -> tuple[str, ...]:
+    """Those of one of Patchbay's own extras."""
+    from importlib.metadata import requires
+
+    listed = (requirement.partition(";") for requirement in requires("patchbay") or ())
+    return tuple(name.strip() for name, _, marker in listed if f'"{extra}"' in marker)
+
+
 def require(program: Program) -> Path:
     if path := find(program):
         return path

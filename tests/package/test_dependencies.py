@@ -2,6 +2,7 @@ import ast
 import sys
 import tomllib
 from importlib.metadata import packages_distributions
+from itertools import chain
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -9,6 +10,7 @@ from packaging.utils import canonicalize_name
 from tests.package.installing import PACKAGES, ROOT, sources
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+EXTRAS = {"whatsapp": "adapters/whatsapp/linked/", "voice": "gateway/intake/whisper/"}
 
 
 def imported_by(path):
@@ -20,8 +22,8 @@ def imported_by(path):
 
 
 def declared_for(path):
-    is_device = path.startswith("adapters/whatsapp/linked/")
-    listed = PROJECT["dependencies"] + PROJECT["optional-dependencies"]["whatsapp"] * is_device
+    extras = [PROJECT["optional-dependencies"][extra] for extra, folder in EXTRAS.items() if path.startswith(folder)]
+    listed = chain(PROJECT["dependencies"], *extras)
     return {canonicalize_name(Requirement(each).name) for each in listed}
 
 
@@ -32,6 +34,7 @@ def test_every_distribution_that_is_imported_is_declared():
         for path in sources()
         if path.startswith(PACKAGES) and path.endswith(".py")
         for module in set(imported_by(path)) - {*sys.stdlib_module_names, *PACKAGES}
-        if not declared_for(path) & set(map(canonicalize_name, providers.get(module, ())))
+        # The voice extra may not be installed, and each of its modules has its distribution's name.
+        if not declared_for(path) & set(map(canonicalize_name, providers.get(module, [module])))
     }
     assert undeclared == {}

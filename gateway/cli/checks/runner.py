@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Iterable
 from dataclasses import replace
 
-from gateway.cli.checks import people, programs, repositories, running, settings, storage, workspace
+from gateway.cli.checks import people, programs, repositories, running, settings, storage, voice, workspace
 from gateway.config.loading import Survey, secrets_in
 from gateway.contracts.checks import Finding
 from gateway.contracts.cli import Config
@@ -23,7 +23,7 @@ async def examine(found: Survey, each: Callable[[Finding], None]) -> list[Findin
     # These come first, since a later check may borrow the gateway's port.
     first = {"Settings": settings.checks(found), "Programs": programs.checks(config), "Gateway": running.checks(config)}
     rest = {"Redis": _stored(config), "Workspace": workspace.checks(config), "Git": repositories.checks(config)}
-    rest |= of_adapters(config, config.adapters)
+    rest |= {"Voice": voice.checks(config.settings)} | of_adapters(config, config.adapters)
     return [*await collect(config, first, each), *await collect(config, rest, each)]
 
 

@@ -13,8 +13,8 @@ from gateway.contracts.programs import Program
 from gateway.toolkit.programs import own_folder
 
 
-def install_missing(config: Config, yes: bool, only: Iterable[Program] | None = None) -> bool:
-    """Returns whether anything was missing."""
+def install_missing(config: Config, yes: bool, only: Iterable[Program] | None = None, part: str = "") -> bool:
+    """Returns whether anything was missing. `part` is the step that wants them, if the settings do not yet."""
     wanted = needed_by(config) if only is None else only
     missing = {program: ways_to_install(program) for program in wanted if not is_installed(program)}
     plan = {program: ways for program, ways in missing.items() if ways}
@@ -24,7 +24,7 @@ def install_missing(config: Config, yes: bool, only: Iterable[Program] | None = 
             if all(program.optional for program in missing):
                 click.echo(_nothing_installed(config))
                 return True
-            raise Refused(_nothing_installed(config))
+            raise Refused(_nothing_installed(config, part))
     # One that cannot be installed may have been there all along, waiting for another.
     failed = [program for program, ways in missing.items() if not (_try_each(program, ways) or is_installed(program))]
     told = "\n".join(f"{program.label} is not installed. {advice(program)}" for program in failed)
@@ -47,8 +47,14 @@ def _is_agreed() -> bool:
     return sys.stdin.isatty() and click.confirm("Go ahead?", default=True)
 
 
-def _nothing_installed(config: Config) -> str:
-    line = ["patchbay", "setup", "--yes", *(["--config", str(config.path)] if config.path.exists() else [])]
+def _nothing_installed(config: Config, part: str = "") -> str:
+    line = [
+        "patchbay",
+        "setup",
+        *part.split(),
+        "--yes",
+        *(["--config", str(config.path)] if config.path.exists() else []),
+    ]
     return f"Nothing was installed. To install, run: {shlex.join(line)}"
 
 

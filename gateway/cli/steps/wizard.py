@@ -10,7 +10,7 @@ from gateway.cli import settings_file
 from gateway.cli.checks.runner import collect, of_adapters
 from gateway.cli.fields import is_secret
 from gateway.cli.settings_file import Changes, leaves
-from gateway.cli.steps import digest, editor, workspace
+from gateway.cli.steps import digest, editor, voice, workspace
 from gateway.cli.steps.programs import install_missing
 from gateway.config.loading import DEFAULT_AGENT, Survey, installed_adapters, load_adapter, read_values
 from gateway.contracts.cli import Config
@@ -44,6 +44,7 @@ class Wizard:
         self._steps = {
             "workspace": Step("Workspace", partial(self._own, workspace.ask)),
             **{name: Step(guide.title, partial(self._adapter, name)) for name, guide in self.guides.items()},
+            "voice": Step("Voice notes", lambda: self._save(voice.ask(self.config, yes, self._is_tour))),
             "editor": Step("Editor", lambda: editor.install(self.config, yes)),
             "digest": Step("Digest", partial(self._own, digest.ask)),
         }

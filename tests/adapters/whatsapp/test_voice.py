@@ -41,7 +41,7 @@ async def test_a_spoken_yes_or_command_is_only_ever_a_prompt(start, phones, tran
 async def test_with_no_endpoint_it_says_so(start, device):
     bay = await start(device)
     await device.say("", file=note("hello"))
-    await device.shows("Voice notes are not set up. Type it instead")
+    await device.shows("Voice notes are not set up. Type it instead, or ask an owner to run `patchbay setup voice`")
 
     assert bay.agent.prompts == []
 

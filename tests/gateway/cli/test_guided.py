@@ -86,6 +86,7 @@ async def test_a_newcomer_stops_halfway_and_comes_back(home, opencode, workspace
         ("Set up Gitea", ""),
         ("Set up GitHub", ""),
         ("Set up Spectra", "skip"),
+        ("Set up voice notes", ""),
         ("Get one regularly", ""),
         ("time zone", "pacific/auckland"),
         ("When", "tomorrow"),
