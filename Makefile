@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 DEV := .venv/.dev
+VOICE := .venv/.voice
 EXTENSION := adapters/vscode/extension
 EXTENSION_SOURCES := $(wildcard $(addprefix $(EXTENSION)/,*.json *.mjs src/* panel/* media/*.svg media/*/*)) gateway/web/dashboard/page/steady.js
 NPM := npm --silent --prefix $(EXTENSION)
@@ -11,7 +12,7 @@ TOOLS := $(EXTENSION)/node_modules/.bin
 VSIX := dist/patchbay.vsix
 SLOW := $(addprefix tests/,adapters/gitea advice chaos contracts/test_gitea_forge.py gateway/cli gateway/projects gateway/toolkit/sandbox)
 
-.PHONY: run demo docs test test-slow test-programs test-browser test-package bench chaos extension FORCE lint programs
+.PHONY: run demo docs test test-slow test-programs test-browser test-package test-voice voice-programs bench chaos extension FORCE lint programs
 
 run: $(INSTALLED)
 	@$(BIN)/patchbay --yes $(if $(WORKSPACE),--workspace "$$WORKSPACE")
@@ -36,7 +37,14 @@ test-browser: programs $(DEV) $(VSIX)
 test-package: programs $(DEV)
 	$(BIN)/pytest tests/package
 
-bench: programs $(DEV)
+test-voice: voice-programs
+	$(BIN)/pytest tests/voice
+
+voice-programs: test-programs $(VOICE)
+	@$(BIN)/patchbay setup --yes --config tests/voice/voice.toml
+	@$(BIN)/python -m tests.support.speech
+
+bench: voice-programs
 	$(BIN)/python -m tests.bench
 
 # The first two pass only if the audit notices what was taken out.
@@ -74,6 +82,11 @@ $(INSTALLED): pyproject.toml constraints.txt
 $(DEV): $(INSTALLED)
 	@echo "Installing the test and lint tools"
 	@$(BIN)/pip install --quiet --constraint constraints.txt --only-binary neonize --editable '.[dev,whatsapp]'
+	@touch $@
+
+$(VOICE): $(DEV)
+	@echo "Installing the voice extra"
+	@$(BIN)/pip install --quiet --constraint constraints.txt --only-binary :all: --editable '.[voice]'
 	@touch $@
 
 $(EXTENSION)/node_modules/.package-lock.json: $(EXTENSION)/package-lock.json
