@@ -67,6 +67,13 @@ def test_the_limit_is_on_what_is_decoded():
         decode(recording, 9.9)
 
 
+def test_a_tag_that_is_not_utf8_does_not_matter():
+    recording = encoded(np.zeros(RATE), "wav")
+    assert b"Lavf" in recording
+
+    assert len(decode(recording.replace(b"Lavf", "Café".encode("latin-1")), 60)) == RATE
+
+
 async def test_what_is_no_recording_is_refused():
     ogg, m4a = (encoded(spoken("invalid"), format) for format in ("whatsapp", "m4a"))
     for content in (b"", b"<html>Sign in</html>", np.random.default_rng(1).bytes(50_000), ogg[:60], m4a[:5000]):

@@ -39,7 +39,7 @@ async def test_a_model_comes_from_a_folder_and_damage_to_it_is_mended(home, no_m
     assert "fault Voice: Whisper stopped with" in await home.doctor()
 
     weights.unlink()
-    assert (await home.run("setup", "voice", "--yes")).exit_code == 0
+    assert (await home.run("setup", "--yes")).exit_code == 0
     assert "ok Voice" in await home.doctor()
 
 

@@ -24,7 +24,7 @@ async def checks(settings: Settings) -> AsyncIterator[Finding]:
         await hear(voice, _silence())
     except Crashed as crash:
         folder = code(str(folder_of(voice)), 400)
-        fix = f"Check `[voice]`. If {folder} is damaged, delete it and run `patchbay setup voice`."
+        fix = f"Check `[voice]`. If {folder} is damaged, delete it and run `patchbay setup --yes`."
         yield Finding(SUBJECT, "fault", f"Whisper stopped with {code(crash.cause, 300)}. {fix}")
     else:
         yield Finding(SUBJECT, "ok", f"{code(voice.model, 400)} runs on this machine.")

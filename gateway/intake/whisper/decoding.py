@@ -14,6 +14,8 @@ _ONLY = {
     "codec_whitelist": "opus,libopus,vorbis,aac,mp3,mp3float,amrnb,amrwb,flac,alac,pcm_s16le,pcm_s24le,pcm_f32le",
     "protocol_whitelist": "none",
 }
+# Python 3.11 gets PyAV 18, which would refuse a title that is not UTF-8. PyAV 19 has no such argument.
+_ANY_TAGS = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 
 
 class Undecodable(Exception):
@@ -37,7 +39,7 @@ def decode(recording: bytes, most_seconds: float) -> Any:
 def _frames(recording: bytes, most_seconds: float) -> Iterator[Any]:
     """The length is counted, since a header can lie and a browser's recording states none."""
     seconds = 0.0
-    with av.open(BytesIO(recording), "r", container_options=_ONLY, metadata_errors="ignore") as container:
+    with av.open(BytesIO(recording), "r", container_options=_ONLY, **_ANY_TAGS) as container:
         for frame in container.decode(audio=0):
             if (seconds := seconds + frame.samples / frame.sample_rate) > most_seconds:
                 raise TooLong

@@ -36,7 +36,7 @@ async def hear(voice: Voice, recording: bytes) -> str:
     """Its words, if it has any. Raises Refused."""
     if not is_ready(voice):
         raise Refused(
-            "Voice notes need Whisper installed. Type it instead, or ask an owner to run `patchbay setup voice`."
+            "Voice notes need Whisper installed. Type it instead, or ask an owner to run `patchbay setup --yes`."
         )
     seconds = voice.minutes * 60
     command = [*COMMAND, str(os.getpid()), str(folder_of(voice)), voice.language, str(seconds)]

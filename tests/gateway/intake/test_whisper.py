@@ -117,7 +117,7 @@ async def test_with_no_model_it_says_what_to_run_and_downloads_nothing(start, mo
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     memory = await start(voice={})
 
-    assert "run `patchbay setup voice`" in await memory.ask("", attachments=note("anything"))
+    assert "run `patchbay setup --yes`" in await memory.ask("", attachments=note("anything"))
     assert not (tmp_path / "data").exists()
 
 
