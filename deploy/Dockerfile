@@ -9,8 +9,10 @@ COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY adapters adapters
 COPY bindings bindings
 COPY gateway gateway
+# `--build-arg EXTRA=voice` adds Whisper to either gateway. Its FFmpeg holds GPL code.
+ARG EXTRA=""
 RUN python3 -m venv /opt/patchbay \
-    && /opt/patchbay/bin/pip install --no-cache-dir --only-binary :all: --constraint constraints.txt .
+    && /opt/patchbay/bin/pip install --no-cache-dir --only-binary :all: --constraint constraints.txt ".${EXTRA:+[$EXTRA]}"
 
 # Wheels only: built from source, neonize would download its native library when it is imported.
 FROM build AS build-whatsapp

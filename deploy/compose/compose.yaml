@@ -6,6 +6,7 @@ services:
       context: ../..
       dockerfile: deploy/Dockerfile
       target: ${GATEWAY_TARGET:-gateway}
+      args: { EXTRA: "${GATEWAY_EXTRA:-}" }
     env_file: [{ path: .env, required: false }]
     environment:
       PATCHBAY_REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379/0

@@ -53,7 +53,8 @@ def test_versions_agree_with_the_code():
 
 def test_every_package_that_the_images_ask_for_is_pinned():
     pinned = {canonicalize_name(name) for name in re.findall(r"(.+)==", (ROOT / "constraints.txt").read_text())}
-    wanted = [*PROJECT["dependencies"], *PROJECT["optional-dependencies"]["whatsapp"]]
+    extras = PROJECT["optional-dependencies"]
+    wanted = [*PROJECT["dependencies"], *extras["whatsapp"], *extras["voice"]]
     assert {canonicalize_name(Requirement(line).name) for line in wanted} <= pinned
     installs = given("build-whatsapp", "RUN")
     assert [("--constraint constraints.txt" in line, "--only-binary :all:" in line) for line in installs] == [
