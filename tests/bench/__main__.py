@@ -10,7 +10,7 @@ from pathlib import Path
 
 import structlog
 
-from tests.bench import events, footprint, growth, latency, patterns, scale, trips
+from tests.bench import events, footprint, growth, latency, patterns, scale, trips, voice
 
 PARTS = {
     "turn": latency.turn,
@@ -20,6 +20,7 @@ PARTS = {
     "events": events.throughput,
     "start": footprint.start_and_idle,
     "scale": scale.scale,
+    "voice": voice.voice,
     "text": growth.growth,
     "patterns": patterns.patterns,
 }

@@ -27,10 +27,11 @@ def report(measure, figure, target, met):
 
 
 @asynccontextmanager
-async def rig(folder, with_opencode=True, attach=True):
+async def rig(folder, with_opencode=True, attach=True, **settings):
     """A gateway that is not started yet, with its Redis and Slack, and perhaps OpenCode: attached, or its own."""
     async with AsyncExitStack() as stack:
-        parts, settings = SimpleNamespace(slack=FakeSlack()), {"limits": {"prompts_per_minute": 10_000}}
+        parts = SimpleNamespace(slack=FakeSlack())
+        settings["limits"] = {"prompts_per_minute": 10_000}
         await parts.slack.start()
         stack.push_async_callback(parts.slack.close)
         if with_opencode:
