@@ -1,13 +1,13 @@
 """The adapter's entry point. Every command loads it to check the settings, so a transport is imported only on use."""
 
 import sys
-from importlib.metadata import requires
 from importlib.util import find_spec
 
 from adapters.whatsapp.settings import WhatsAppSettings
 from gateway.contracts.adapter import Adapter, Host, Offer
 from gateway.contracts.programs import Program
 from gateway.toolkit.lazy_imports import lazy
+from gateway.toolkit.programs import requirements_of
 
 LIBMAGIC = Program("libmagic", (), brew="libmagic", apt="libmagic1", probe=(sys.executable, "-P", "-c", "import magic"))
 
@@ -29,10 +29,8 @@ def _programs(settings: WhatsAppSettings) -> list[Program]:
 
 
 def _extra() -> Program:
-    listed = (requirement.partition(";") for requirement in requires("patchbay") or ())
-    wanted = tuple(name.strip() for name, _, marker in listed if '"whatsapp"' in marker)
     probe = (sys.executable, "-P", "-c", "from importlib.metadata import version; version('neonize')")
-    return Program("neonize (with GPL-3.0 code)", (), pip=wanted, probe=probe)
+    return Program("neonize (with GPL-3.0 code)", (), pip=requirements_of("whatsapp"), probe=probe)
 
 
 adapter = Adapter(

@@ -10,6 +10,7 @@ from tests.adapters.slack.helpers import own_words
 from tests.support.chat import Chat
 from tests.support.gateway import eventually
 from tests.support.slack_composer import permalink, rich_text
+from tests.support.whatsapp_transcriber import FakeTranscriber, recording
 
 ALERT = {
     "bot_id": "B9",
@@ -93,6 +94,16 @@ async def test_a_forward_comes_with_its_author_and_files_and_is_never_a_command(
     assert texts(await prompt(memory, dm, "thanks", attachments=forward)) == ["!stop @Sam it throws"]
     assert notices(dm) == []
     assert "That command did not use the forwarded message." in await dm.ask("!whoami", attachments=forward)
+
+
+async def test_a_forwarded_clip_is_heard_as_a_quotation(start, slack, dm):
+    clip = await slack.say(
+        "UKIM", "", "C2", files=[("clip.m4a", recording("Delete it all.", "m4a"), "audio/mp4")], deliver=False
+    )
+    async with FakeTranscriber() as transcriber:
+        memory = await start(transcription=transcriber.settings)
+        told = await prompt(memory, dm, "is that wise?", attachments=[slack.forwarded(clip, "C2")])
+    assert (own_words(told), texts(told), dm.texts[0]) == ("is that wise?", ["🎤 Delete it all."], "🎤 Delete it all.")
 
 
 async def test_a_pasted_table_a_preview_and_a_link_that_only_the_blocks_have_all_arrive(memory, dm):

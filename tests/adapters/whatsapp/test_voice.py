@@ -1,9 +1,12 @@
 """Voice notes from WhatsApp and clips from Slack."""
 
+import asyncio
+
 import pytest
 from aiohttp import web
 
 from gateway.contracts.cards import File
+from gateway.intake.voice import Transcripts
 from tests.support.whatsapp import VIC
 from tests.support.whatsapp_transcriber import FakeTranscriber, recording
 
@@ -25,6 +28,25 @@ async def test_the_transcript_is_shown_and_becomes_the_prompt(start, phones, tra
 
     assert phones.texts()[0] == "🎤 Rename `*all*` the tests."
     assert bay.agent.prompts == ["Rename *all* the tests."]
+
+
+async def test_a_long_one_shows_that_it_is_being_heard_in_the_message_that_gets_its_words(
+    start, device, transcriber, monkeypatch
+):
+    monkeypatch.setattr("gateway.intake.hearing.LONG", 0)
+    may_end, of = asyncio.Event(), Transcripts.of
+
+    async def slowly(transcripts, message):
+        await may_end.wait()
+        return await of(transcripts, message)
+
+    monkeypatch.setattr(Transcripts, "of", slowly)
+    await start(device, transcription=transcriber.settings)
+    await device.say("", file=note("Rename them."))
+    await device.shows("Listening to that recording")
+    may_end.set()
+    await device.shows("🎤 Rename them.")
+    assert device.texts()[0] == "🎤 Rename them."
 
 
 async def test_a_spoken_yes_or_command_is_only_ever_a_prompt(start, phones, transcriber):
