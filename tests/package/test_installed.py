@@ -42,7 +42,9 @@ async def test_an_installation_runs_a_turn(way, request, serve, workspace, tmp_p
 def test_every_module_imports_with_no_extras(from_wheel, tmp_path):
     files = (path for path in shipped() if path.endswith(".py") and not path.endswith("__main__.py"))
     modules = [path.removesuffix(".py").removesuffix("/__init__").replace("/", ".") for path in files]
-    modules = [name for name in modules if not name.startswith("adapters.whatsapp.linked.")]
+    whisper = (f"gateway.intake.whisper.{name}" for name in ("child", "conversion", "decoding", "fetching"))
+    of_extras = ("adapters.whatsapp.linked.", *whisper)
+    modules = [name for name in modules if not name.startswith(of_extras)]
     run(from_wheel.python, "-c", IMPORT_ALL, *modules, cwd=tmp_path)
 
 
