@@ -27,6 +27,7 @@ from gateway.sessions.requests.request import Request
 from gateway.sessions.requests.store import RequestStore
 from gateway.sessions.starter import SessionStarter
 from gateway.sessions.stopping import Stops
+from gateway.sessions.thread_context import ThreadContext
 from gateway.sessions.turn import Cause, Turn, turn_id
 from gateway.state.outbox import Outbox
 from gateway.state.tasks import together
@@ -54,6 +55,7 @@ class Prompts(Component):
     _holds: Holds
     _requests: RequestStore
     _attachments: Attachments
+    _thread: ThreadContext
     _quoting: Quoting
     _finder: SessionFinder
     _starter: SessionStarter
@@ -81,19 +83,20 @@ class Prompts(Component):
         """
         tx, place, message = cause.tx, cause.conversation, cause.message
         at, is_named = message.at if message else time.time(), not binding or bool(message and message.reply_to)
-        _, queued, (from_editor, cut), overdue_for, held_for = await together(
+        _, queued, (from_editor, cut), overdue_for, held_for, reading = await together(
             self._stops.refuse_if_stopped(cause, author, session, is_named=is_named),
             self.require_room(author, session, at),
             context_of(self._store, message if kind == "text" else None),
             self._backlog.overdue_for(session, cause),
             self._holds.reason(session),
+            self._thread.reading(message, session),
         )
         ahead = [turn for turn in queued if not turn.parked_by]
         tx.do("INCR", rate := _rate_key(author, at))
         tx.do("EXPIRE", rate, 120)
         files, quoted = await self._attachments.for_prompt(session, message), Quoted()
         if kind == "text":
-            quoted = await self._quoting.gather(cause, session, text, is_guest=not binding, steers=steers)
+            quoted = await self._quoting.gather(cause, session, text, reading, is_guest=not binding, steers=steers)
             files += quoted.files
             self._quoting.tell(cause, session.key, cut)
         elif message:

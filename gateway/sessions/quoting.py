@@ -16,6 +16,7 @@ from gateway.sessions.thread_context import ThreadContext
 from gateway.sessions.turn import Cause
 from gateway.state.faults import contained
 from gateway.state.outbox import Envelope, Outbox
+from gateway.state.threads import Reading
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code
 from gateway.toolkit.wording import count, first_few, first_sentence
@@ -49,11 +50,14 @@ class Quoting(Component):
         with contained(channel.name):
             return (await channel.spell_out(message)).but(references=())
 
-    async def gather(self, cause: Cause, session: Session, text: str, *, is_guest: bool, steers: bool) -> Quoted:
+    async def gather(
+        self, cause: Cause, session: Session, text: str, reading: Reading | None, *, is_guest: bool, steers: bool
+    ) -> Quoted:
         """Raises Refused if that leaves the agent with nothing."""
         if not (message := cause.message) or cause.occasion:
             return Quoted()
-        message = await self._thread.add_to(cause.tx, message, session, is_guest=is_guest)
+        if reading:
+            message = await self._thread.add_to(cause.tx, message, session, reading, is_guest=is_guest)
         kept, left_out = within_limits(message.quotes)
         message = await self.spell_out(message.but(quotes=tuple(kept)))
         files, unfetched = await self._files(message, session, steers=steers)

@@ -32,13 +32,18 @@ class ThreadContext(Component):
             return False
         return not session or (await self._threads.reading(message.conversation, session.key)).has_news
 
-    async def add_to(self, tx: Transaction, message: Inbound, session: Session, *, is_guest: bool) -> Inbound:
+    async def reading(self, message: Inbound | None, session: Session) -> Reading | None:
+        """None outside a thread. It is apart from `add_to`, so that it can share a trip with other reads."""
+        if not (message and self.is_in_a_thread(message)):
+            return None
+        if starts_its_thread(message):
+            return Reading("", 0, has_news=False)
+        return await self._threads.reading(message.conversation, session.key)
+
+    async def add_to(
+        self, tx: Transaction, message: Inbound, session: Session, reading: Reading, *, is_guest: bool
+    ) -> Inbound:
         """A guest is called in by name, so it has not heard the thread's own session either."""
-        if not self.is_in_a_thread(message):
-            return message
-        place, reading = message.conversation, Reading("", 0, has_news=False)
-        if not starts_its_thread(message):
-            reading = await self._threads.reading(place, session.key)
         if reading.has_news:
             try:
                 message = await self._with_thread(message, session, reading, is_guest=is_guest)
@@ -46,7 +51,7 @@ class ThreadContext(Component):
                 return message.but(unread=(*message.unread, f"the thread above ({first_sentence(str(error))})"))
         self._threads.note_given(tx, message, session.key, reading)
         if is_guest:
-            self._threads.note_guest(tx, place)
+            self._threads.note_guest(tx, message.conversation)
         return message
 
     async def _with_thread(self, message: Inbound, session: Session, reading: Reading, *, is_guest: bool) -> Inbound:
