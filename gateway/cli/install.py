@@ -29,7 +29,7 @@ UNATTENDED = {
     "npm_config_fund": "false",
     "npm_config_update_notifier": "false",
 }
-FOR_DOWNLOADS = ("HF_", "XDG_CACHE_HOME", "SSL_", "REQUESTS_CA_", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
+FOR_DOWNLOADS = ("HF_", "XDG_CACHE_HOME", "REQUESTS_CA_", *children.TO_REACH_OUT)
 QUIETLY = {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
 
 

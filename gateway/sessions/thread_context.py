@@ -36,15 +36,13 @@ class ThreadContext(Component):
         """None outside a thread. It is apart from `add_to`, so that it can share a trip with other reads."""
         if not (message and self.is_in_a_thread(message)):
             return None
-        if starts_its_thread(message):
-            return Reading("", 0, has_news=False)
         return await self._threads.reading(message.conversation, session.key)
 
     async def add_to(
         self, tx: Transaction, message: Inbound, session: Session, reading: Reading, *, is_guest: bool
     ) -> Inbound:
         """A guest is called in by name, so it has not heard the thread's own session either."""
-        if reading.has_news:
+        if reading.has_news and not starts_its_thread(message):
             try:
                 message = await self._with_thread(message, session, reading, is_guest=is_guest)
             except PatchbayError as error:  # it stays news, for the next prompt

@@ -17,6 +17,8 @@ import psutil
 from gateway.toolkit.tasks import wait_for
 
 Arguments = Sequence[str | Path]
+TO_REACH_OUT = ("SSL_", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
+"""For `bare_environment`, if the child uses the network."""
 _TO_RUN = ("PATH", "HOME", "LANG", "LC_", "TMPDIR", "PYTHON", "LD_", "DYLD_")
 
 

@@ -1,7 +1,6 @@
 """Starting the child, talking to it, and ending it."""
 
 import asyncio
-import os
 import socket
 import sys
 from collections.abc import AsyncIterator, Callable, Sequence
@@ -21,7 +20,6 @@ COMMAND = (sys.executable, "-P", "-m", "adapters.whatsapp.linked.child")
 CALL_PATIENCE = 100
 """Longer than the native library's own 75 seconds."""
 EXIT_PATIENCE = 2
-_PASSED_ON = ("PATH", "HOME", "LANG", "LC_", "TMPDIR", "PYTHON", "SSL_", "LD_", "DYLD_", "NEONIZE_")
 
 
 @asynccontextmanager
@@ -30,7 +28,6 @@ async def spawn(
 ) -> AsyncIterator[None]:
     if not find_spec("neonize"):
         raise Refused("A linked device needs the `whatsapp` extra. Run `patchbay setup whatsapp`.")
-    wanted = (name for name in os.environ if name.startswith(_PASSED_ON) or name.lower().endswith("_proxy"))
     with folder.log.open("wb") as log:
         folder.log.chmod(0o600)
         process = await children.start(
@@ -39,7 +36,7 @@ async def spawn(
             stdout=log,
             stderr=log,
             cwd=folder.path,
-            env={name: os.environ[name] for name in wanted},
+            env=children.bare_environment("NEONIZE_", *children.TO_REACH_OUT),
             pass_fds=[lock],
             umask=0o077,
         )
