@@ -23,6 +23,7 @@ log = structlog.get_logger()
 class Oz(Agent):
     name = "oz"
     label = "Oz"
+    only_through = "oz run"
 
     def __init__(self, backends: Mapping[Where, Backend], attempts: AttemptStore, host: Host) -> None:
         self._backends, self._attempts, self._host = backends, attempts, host

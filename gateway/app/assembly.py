@@ -108,8 +108,6 @@ class Assembly:
             self._plug_in(name, adapter.offer(section, self.host_for(name)))
         check_ids(settings, self.channels, config.adapters)
         parts[Access].learn_identities()
-        for server in settings.projects.servers:
-            parts[Agents].server(server)
         self._lead_part("decisions", DecisionSender, {})
         self._lead_part("inbox", Router, {Functions: self._functions()})
         self._lead("schedules", parts[Scheduler].run)
@@ -142,7 +140,7 @@ class Assembly:
         self.jobs |= {f"{name} job {number}": job for number, job in enumerate(offer.jobs, 1)}
         self.closers += filter(None, [offer.close])
         for agent in offer.agents:
-            self.parts[Agents][agent.name] = agent
+            self.parts[Agents].add(agent)
             self._recipients[f"agent:{agent.name}"] = partial(self._tell_agent, agent)
             self._lead_part(f"agent:{agent.name}", AgentWorker, {Agent: agent})
         for channel in offer.channels:

@@ -70,6 +70,7 @@ async def serving(config: Config, mask: Masker) -> AsyncIterator[Parts]:
         await check_format(store := Store(redis))
         assembly = Assembly(config, store, mask, holder)
         parts = assembly.parts
+        parts[Agents].check()
         with suppress(RedisError):  # then a job does it, once Redis is back
             await together(parts[Access].refresh(), parts[FileSecrets].refresh())
         stack.push_async_callback(_stop_idle_agents, parts)

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from gateway.config.loading import DEFAULT_AGENT
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import Refused
 from gateway.contracts.programs import Program
@@ -58,7 +57,7 @@ def needed_by(config: Config) -> list[Program]:
 
 def agent_is_local(config: Config) -> bool:
     """One that needs no program here is attached, and may have a disk of its own."""
-    adapter, section = config.adapters.get(DEFAULT_AGENT, (None, None))
+    adapter, section = config.of_default_agent
     return bool(adapter and adapter.programs(section))
 
 

@@ -43,9 +43,10 @@ def load_config(path: Path | None) -> Config:
 
 def local_workspace(config: Config, instead: str) -> Path:
     """The current folder, if the settings name none."""
-    url = getattr(config.adapters["opencode"][1], "url", None)
+    url = getattr(config.of_default_agent[1], "url", None)
     if url and (host := urlsplit(url).hostname) not in LOOPBACK:
-        raise Refused(f"The workspace is on {host}, where opencode.url points, not on this machine. {instead}")
+        setting = f"{config.settings.default_agent}.url"
+        raise Refused(f"The workspace is on {host}, where {setting} points, not on this machine. {instead}")
     try:
         return local_path(config.settings.workspace)
     except ValueError as error:

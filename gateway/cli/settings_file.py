@@ -18,9 +18,10 @@ from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import Table
 
 from gateway.cli.fields import Keys, field_at, is_secret, typed
-from gateway.config.loading import PREFIX, Survey, spelled, survey
+from gateway.config.loading import PREFIX, Survey, survey
 from gateway.config.protected import protect
 from gateway.contracts.errors import Refused
+from gateway.contracts.typed import spelled
 from gateway.toolkit.local_files import read_text, rewrite
 from gateway.toolkit.prompting import tell
 

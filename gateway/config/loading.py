@@ -22,10 +22,10 @@ from gateway.config.protected import secrets_in as secrets_in
 from gateway.contracts.adapter import Adapter
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import Refused
-from gateway.contracts.settings import PersonSettings, Settings, user_folder
+from gateway.contracts.settings import BUILT_IN_AGENT, PersonSettings, Settings, user_folder
+from gateway.contracts.typed import spelled
 
 PREFIX = "PATCHBAY_"
-DEFAULT_AGENT = "opencode"
 # Kubernetes adds such variables for each service whose name starts with ours.
 _FROM_KUBERNETES = re.compile(r"_SERVICE_(HOST|PORT\w*)=|_PORT_\d+_\w+=|_PORT=(tcp|udp)://")
 
@@ -53,9 +53,11 @@ def survey(given: Path | None) -> Survey:
         raise Refused(f"There is no settings file at {given}. Check the path, or leave out --config.")
     path, installed = settings_path(given), installed_adapters()
     values, source = read_values(path), f"{path} or a {PREFIX} variable"
-    sections: dict[str, Any] = {DEFAULT_AGENT: {}} | {name: values.pop(name) for name in installed if name in values}
+    sections: dict[str, Any] = {name: values.pop(name) for name in installed if name in values}
 
     settings = checked(Settings, values, source, also_known=installed)
+    if settings.default_agent == BUILT_IN_AGENT:
+        sections = {BUILT_IN_AGENT: {}} | sections
     for name, person in settings.people.items():
         for channel in set(person.model_extra or ()) - set(installed):
             raise Refused(f"{path}: {unknown(f'people.{name}.{channel}', [*PersonSettings.model_fields, *installed])}")
@@ -176,7 +178,3 @@ def _normalise(table: dict[str, Any]) -> dict[str, Any]:
             raise ValueError(f"{key} is there twice, in different spellings")
         normal[spelled(key)] = _normalise(value) if isinstance(value, dict) else value
     return normal
-
-
-def spelled(key: str) -> str:
-    return key.strip().lower().replace("-", "_")

@@ -78,6 +78,8 @@ class Agent(ABC):
     name: str
     label: str
     """What people call it."""
+    only_through: str = ""
+    """The command that starts its sessions, if no other can. It is then no default, and `--with` does not take it."""
     workspace: Workspace | None = None
     """The way to the disk that it works on. Without one, its builders are made on this machine."""
 

@@ -25,6 +25,13 @@ class Config:
     adapters: dict[str, tuple[Adapter[Any], Section]]
     """The configured adapters by name, each with its section."""
 
+    @property
+    def of_default_agent(self) -> tuple[Adapter[Any], Section] | tuple[None, None]:
+        """An agent is named after its adapter's section, or after a table in it."""
+        name = self.settings.default_agent
+        holders = (each for each in self.adapters.values() if name in (each[1].model_extra or ()))
+        return next(holders, None) or self.adapters.get(name) or (None, None)
+
 
 class PathType(click.Path):
     """Read as a path in the settings is, since no shell expands the `~` in `--file=~/list.md`."""

@@ -26,6 +26,9 @@ from pydantic import (
 from gateway.contracts import typed
 from gateway.contracts.people import Role
 
+BUILT_IN_AGENT = "opencode"
+"""The one that needs no section."""
+
 Url = Annotated[str, AfterValidator(typed.web_address)]
 LocalPath = Annotated[Path, AfterValidator(typed.local_path)]
 LocalFile = Annotated[LocalPath, AfterValidator(typed.existing_file)]
@@ -300,6 +303,11 @@ class Protected:
 class Settings(Section):
     workspace: str = Field(
         "", description="The folder where sessions start, as the agent sees it. The first run asks for it."
+    )
+    default_agent: Annotated[str, AfterValidator(lambda name: typed.spelled(name) or BUILT_IN_AGENT)] = Field(
+        BUILT_IN_AGENT,
+        description="The agent of new sessions, builders, assistants and the orchestrator: `opencode`, or the NAME of "
+        "an `[acp.NAME]`.",
     )
     state_dir: LocalPath = Field(
         default_factory=lambda: user_folder("XDG_STATE_HOME", "~/.local/state"),

@@ -19,6 +19,11 @@ def lower(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def spelled(name: str) -> str:
+    """As a key is kept, so that it can also be written in a variable's name."""
+    return name.strip().lower().replace("-", "_")
+
+
 def names(written: object) -> object:
     """A variable cannot hold a list."""
     return re.findall(r"""[^\s,"'\[\]]+""", str(written)) if isinstance(written, str | int) else written

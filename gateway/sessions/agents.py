@@ -3,8 +3,10 @@
 from bindings.sessions import Session
 from gateway.contracts.agent import Agent
 from gateway.contracts.errors import Refused
-from gateway.contracts.settings import Settings
+from gateway.contracts.settings import BUILT_IN_AGENT, Settings
 from gateway.contracts.workspace import Workspace
+from gateway.toolkit.markdown import code
+from gateway.toolkit.wording import nearest
 
 
 class Agents(dict[str, Agent]):
@@ -12,13 +14,35 @@ class Agents(dict[str, Agent]):
     """For an agent that offers none."""
 
     def __init__(self, settings: Settings) -> None:
-        self._servers = settings.projects.servers
+        self._servers, self._default = settings.projects.servers, settings.default_agent
         self.root = settings.workspace or "."
         """The workspace as the settings name it. An agent's `check_folder` gives its full path."""
 
+    def add(self, agent: Agent) -> None:
+        if agent.name in self:
+            raise Refused(f"Two agents are called {code(agent.name)}. Give the table of one of them another name.")
+        self[agent.name] = agent
+
+    def check(self) -> None:
+        """Raises Refused if the settings name an agent or a server that is not there."""
+        fit = [name for name, agent in self.items() if not agent.only_through and "." not in name]
+        if (name := self._default) not in fit:
+            known = list(dict.fromkeys([*fit, BUILT_IN_AGENT]))
+            if name not in self:
+                guess = nearest(name, known)
+                advice = f"Did you mean {code(guess)}?" if guess else "Add it with `patchbay init`, or choose another."
+                cause = f"which is not set up. {advice}"
+            elif command := self[name].only_through:
+                cause = f"which works only through `!{command}`."
+            else:
+                cause = "which is a further server. Give it builders with `projects.servers`."
+            raise Refused(f"`default_agent` is {code(name)}, {cause} It can be {', '.join(map(code, known))}.")
+        for server in self._servers:
+            self.server(server)
+
     @property
     def default(self) -> Agent:
-        return next(iter(self.values()))
+        return self[self._default]
 
     def for_project(self, project: str, category: str) -> Agent:
         """A number names a project, which wins over its category."""
@@ -29,9 +53,9 @@ class Agents(dict[str, Agent]):
         return self.server(found[0]) if found else self.default
 
     def server(self, name: str) -> Agent:
-        default = self.default.name
-        if not (agent := self.get(f"{default}.{name}")):
-            raise Refused(f"projects.servers.{name} names no server. Add [{default}.servers.{name}] with its url.")
+        if not (agent := self.get(f"{BUILT_IN_AGENT}.{name}")):
+            table = f"[{BUILT_IN_AGENT}.servers.{name}]"
+            raise Refused(f"projects.servers.{name} names no server. Add {table} with its url.")
         return agent
 
     def of(self, session: Session) -> Agent:

@@ -88,6 +88,7 @@ class Instant(Agent, Channel):
 async def loaded(folder, bindings, running):
     bench, people = Instant(), {"sam": {"role": "owner", "bench": "sam"}}
     settings = Settings(state_dir=folder, http={"port": 0}, people=people, limits={"prompts_per_minute": 10**6})
+    settings = settings.model_copy(update={"default_agent": "bench"})
     async with serving(
         Config(folder, settings, {"bench": (Adapter(Section, bench.offer), Section())}), Masker()
     ) as parts:

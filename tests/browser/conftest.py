@@ -5,7 +5,6 @@ import pytest
 from playwright.async_api import async_playwright
 
 from gateway.contracts.settings import Section
-from gateway.sessions.agents import Agents
 from gateway.toolkit.programs import require
 from tests.support.browser import CHROMIUM_SWITCHES, PATIENCE, SCREENSHOTS, CodeServer, Editor
 from tests.support.browser_dashboard import DESK, Dashboard
@@ -61,9 +60,10 @@ def offered():
 async def in_memory(tmp_path, offered):
     """A gateway, and the adapter in memory that is its only one."""
     memory = Memory(**offered)
-    gateway = Gateway(tmp_path / "gateway", workspace=str(tmp_path), people={"sam": {"role": "owner"}})
+    gateway = Gateway(
+        tmp_path / "gateway", workspace=str(tmp_path), people={"sam": {"role": "owner"}}, default_agent="memory"
+    )
     await gateway.start_here({"memory": (memory.adapter, Section())})
-    del gateway.parts[Agents]["opencode"]
     yield gateway, memory
     await gateway.close()
 

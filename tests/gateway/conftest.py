@@ -37,8 +37,8 @@ async def start(store, shared_redis, tmp_path):
     """Starts a gateway with a Memory as its only adapter. Keyword arguments replace settings."""
     async with launching(shared_redis, tmp_path) as launch:
 
-        async def start(memory=None, **changes):
-            return await launch(memory or Memory(), **changes)
+        async def start(memory=None, others=None, **changes):
+            return await launch(memory or Memory(), others, **changes)
 
         yield start
 

@@ -58,7 +58,8 @@ class Gateway:
     async def start_here(self, adapters=None, first=None):
         """`adapters` are extra ones, as name: (Adapter, section). So are `first`, whose agent is the default."""
         config = load_config(self.config)
-        config = replace(config, adapters=(first or {}) | config.adapters | (adapters or {}))
+        settings = config.settings.model_copy(update={"default_agent": next(iter(first))} if first else {})
+        config = replace(config, settings=settings, adapters=(first or {}) | config.adapters | (adapters or {}))
         self.parts = await self._stack.enter_async_context(serving(config, Masker(secrets_in(config))))
         return self
 

@@ -13,6 +13,7 @@ from tests.support.memory import PEOPLE
 async def launching(redis, folder):
     """Gives a function that starts one. Those that `memory.stop` has not stopped end on the way out."""
     defaults = {"state_dir": folder, "redis_url": redis.url, "http": {"port": 0}, "people": PEOPLE}
+    defaults["default_agent"] = "memory"
     async with AsyncExitStack() as everything:
 
         async def launch(memory, others=None, **changes):

@@ -91,9 +91,8 @@ class MemoryChannel(Channel):
 class MemoryAgent(Agent):
     """It echoes each prompt, unless that starts with `wait`: then it works until `finish`."""
 
-    name, label = "memory", "Memory"
-
-    def __init__(self):
+    def __init__(self, name="memory"):
+        self.name, self.label = name, name.title()
         self.prompts, self.decisions, self.files = [], [], {}
         self._snapshots, self._latest = {}, None
 
@@ -142,6 +141,11 @@ class MemoryAgent(Agent):
         session, prompt = self._latest
         self._snapshots[prompt] = Snapshot(state=state, answer=answer)
         self._emit(Idle(session))
+
+
+def offering(*agents):
+    """Further agents, as `launch` takes them."""
+    return {"further": (Adapter(Section, lambda *_: Offer(agents=agents)), Section())}
 
 
 class Memory:

@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 
 from gateway.cli.install import agent_is_local
-from gateway.config.loading import DEFAULT_AGENT
 from gateway.contracts.checks import Finding
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import PatchbayError, Refused, Unavailable
@@ -26,7 +25,7 @@ Ask = Callable[..., Awaitable[Rows]]
 
 
 async def checks(config: Config) -> AsyncIterator[Finding]:
-    adapter, section = config.adapters.get(DEFAULT_AGENT, (None, None))
+    adapter, section = config.of_default_agent
     if not (folder := config.settings.workspace):
         return
     async with AsyncExitStack() as stack:

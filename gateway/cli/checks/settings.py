@@ -15,6 +15,7 @@ from gateway.config.loading import Survey, secrets_in
 from gateway.contracts.checks import Finding
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import Refused
+from gateway.sessions.agents import Agents
 from gateway.state.redis_server import connect
 from gateway.toolkit.markdown import code, escape
 from gateway.toolkit.masking import SHORTEST_SECRET, Masker
@@ -53,6 +54,7 @@ async def rehearse(config: Config) -> None:
         assembly = Assembly(replace(config, settings=settings), Store(unused), Masker(), "doctor")
         for close in assembly.closers:
             stack.push_async_callback(close)
+        assembly.parts[Agents].check()
 
 
 def _shows_a_secret(path: Path, config: Config) -> bool:

@@ -4,7 +4,6 @@ from collections.abc import AsyncIterator, Iterator
 
 from bindings.projects import ARCHIVE_PATH, LIST_PATH, ProjectList, parse
 from bindings.projects.spelling import read_id
-from gateway.config.loading import DEFAULT_AGENT
 from gateway.contracts.checks import Finding
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import Gone, Unavailable
@@ -16,7 +15,7 @@ MOST_PROBLEMS = 5
 
 
 async def checks(config: Config) -> AsyncIterator[Finding]:
-    adapter, section = config.adapters.get(DEFAULT_AGENT, (None, None))
+    adapter, section = config.of_default_agent
     if not (folder := config.settings.workspace):
         text = "None is set, so it is the folder that the agent starts in. Choose one with `patchbay setup workspace`."
         yield Finding("Workspace", "warning", text)

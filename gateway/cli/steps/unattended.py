@@ -14,9 +14,10 @@ from gateway.cli.fields import Keys, field_at, typed
 from gateway.cli.install import agent_is_local
 from gateway.cli.steps import digest, workspace
 from gateway.cli.steps.programs import install_missing
-from gateway.config.loading import PREFIX, read_values, spelled
+from gateway.config.loading import PREFIX, read_values
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import Refused
+from gateway.contracts.typed import spelled
 from gateway.schedules.times import local_zone
 from gateway.toolkit import prompting
 

@@ -12,10 +12,11 @@ from gateway.cli.fields import is_secret
 from gateway.cli.settings_file import Changes, leaves
 from gateway.cli.steps import digest, editor, voice, workspace
 from gateway.cli.steps.programs import install_missing
-from gateway.config.loading import DEFAULT_AGENT, Survey, installed_adapters, load_adapter, read_values
+from gateway.config.loading import Survey, installed_adapters, load_adapter, read_values
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import Gone, PatchbayError, Refused
 from gateway.contracts.guide import Guide
+from gateway.contracts.settings import BUILT_IN_AGENT
 from gateway.toolkit import prompting
 from gateway.toolkit.markdown import escape
 from gateway.toolkit.wording import nearest
@@ -83,7 +84,7 @@ class Wizard:
 
     def _adapter(self, name: str) -> None:
         guide, section = self.guides[name], read_values(self._path).get(name)
-        if section is None and name != DEFAULT_AGENT:
+        if section is None and name != BUILT_IN_AGENT:
             prompting.say(guide.purpose)
             if self._is_tour and not prompting.confirm(f"Set up {guide.title}?"):
                 return
@@ -94,7 +95,7 @@ class Wizard:
         self._save({name: changes})
         self._install_for(name)
         guide.finish(self.config.adapters[name][1], self.config.settings)
-        if name == DEFAULT_AGENT:
+        if name == BUILT_IN_AGENT:
             self._see_that_it_has_the_workspace()
 
     def _see_that_it_has_the_workspace(self) -> None:
@@ -122,10 +123,10 @@ class Wizard:
         config = self.config
         if name in config.adapters:
             adapter, section = config.adapters[name]
-            install_missing(config, self._yes, None if name == DEFAULT_AGENT else adapter.programs(section))
+            install_missing(config, self._yes, None if name == BUILT_IN_AGENT else adapter.programs(section))
 
     def _save(self, changes: Changes) -> None:
-        changes = _new_in(changes, {DEFAULT_AGENT: {}, **read_values(self._path)})
+        changes = _new_in(changes, {BUILT_IN_AGENT: {}, **read_values(self._path)})
         found = settings_file.preview(self._path, changes)
         for name in found.problems.keys() & {*changes}:
             raise Refused(f"{escape(found.problems[name])} This step was not saved.")
@@ -141,7 +142,7 @@ def _guides() -> dict[str, Guide]:
     """The agent's, then the chats', then the services'."""
     adapters = {name: load_adapter(entry) for name, entry in installed_adapters().items()}
     guides = {name: adapter.guide() for name, adapter in adapters.items() if adapter.guide}
-    return dict(sorted(guides.items(), key=lambda each: (each[0] != DEFAULT_AGENT, not each[1].is_chat, each[0])))
+    return dict(sorted(guides.items(), key=lambda each: (each[0] != BUILT_IN_AGENT, not each[1].is_chat, each[0])))
 
 
 def _new_in(changes: Changes, current: Mapping[str, Any]) -> dict[str, object]:

@@ -7,7 +7,6 @@ from pathlib import Path
 from bindings.projects import LIST_PATH
 from gateway.cli.install import agent_is_local
 from gateway.cli.settings_file import Changes
-from gateway.config.loading import DEFAULT_AGENT
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import Refused, Unavailable
 from gateway.toolkit import prompting
@@ -63,7 +62,7 @@ def _here(typed: str, config: Config) -> str:
 
 
 def on_the_agents_side(typed: str, config: Config) -> str:
-    adapter, section = config.adapters.get(DEFAULT_AGENT, (None, None))
+    adapter, section = config.of_default_agent
     with suppress(Unavailable):  # the agent's own step tells of that
         if adapter and adapter.read:
             prompting.wait_for(adapter.read(section, unescaped(typed), LIST_PATH))
