@@ -1,12 +1,16 @@
 """`patchbay init`."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import click
 
 from bindings.projects import LIST_PATH
 from gateway.cli.list_file import lazy_config_option, load_config, local_workspace
+from gateway.config.loading import installed_adapters, load_adapter, settings_path
 from gateway.contracts.cli import PathType
+from gateway.contracts.errors import Refused
+from gateway.contracts.guide import FoundAgent
 from gateway.toolkit.local_files import read_text, rewrite
 
 IGNORED = (".builders/", ".patchbay/", "repos/")
@@ -48,11 +52,34 @@ projects:
 
 @click.command()
 @click.argument("folder", required=False, type=PathType(file_okay=False))
+@click.option("--yes", "-y", is_flag=True, help="Add the agents that are installed without asking.")
 @lazy_config_option
-def init(folder: Path | None, config: Path | None) -> None:
-    """Start a workspace in FOLDER, overwriting nothing. Default: the workspace in the settings, else this folder."""
+def init(folder: Path | None, yes: bool, config: Path | None) -> None:
+    """Start a workspace in FOLDER, overwriting nothing, and offer to add the agents that are installed.
+
+    Without FOLDER, it is the workspace in the settings, else this folder.
+    """
     instead = "Run `patchbay init` there, or name a folder here."
-    root = folder or local_workspace(load_config(config), instead)
+    _start_workspace(folder or local_workspace(load_config(config), instead))
+    if found := _find_agents():
+        from gateway.cli.steps import agents  # only then is there anything to ask or save
+
+        try:
+            agents.offer(settings_path(config), found, yes)
+        except Refused as error:
+            raise Refused(f"No agent was added. {error}") from None
+
+
+def _find_agents() -> dict[str, list[FoundAgent]]:
+    found = {}
+    for name, entry in installed_adapters().items():
+        with suppress(Refused):  # `patchbay doctor` tells of an adapter that is broken
+            if (find := load_adapter(entry).find_agents) and (agents := list(find())):
+                found[name] = agents
+    return found
+
+
+def _start_workspace(root: Path) -> None:
     done = [*_make_folders(root), *_make_list(root), *_ignore(root)]
     if not done:
         click.echo(f"{root} is already a workspace. Nothing was changed.")

@@ -56,9 +56,9 @@ def needed_by(config: Config) -> list[Program]:
 
 
 def agent_is_local(config: Config) -> bool:
-    """One that needs no program here is attached, and may have a disk of its own."""
+    """One that can be attached and needs no program here may have a disk of its own."""
     adapter, section = config.of_default_agent
-    return bool(adapter and adapter.programs(section))
+    return bool(adapter and (not adapter.read or adapter.programs(section)))
 
 
 def is_installed(program: Program) -> bool:

@@ -18,7 +18,7 @@ from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import Table
 
 from gateway.cli.fields import Keys, field_at, is_secret, typed
-from gateway.config.loading import PREFIX, Survey, survey
+from gateway.config.loading import PREFIX, Survey, is_table_of_variables, survey
 from gateway.config.protected import protect
 from gateway.contracts.errors import Refused
 from gateway.contracts.typed import spelled
@@ -159,7 +159,8 @@ def _secret_line(keys: Keys, value: object) -> str:
     if "${" in str(value):
         raise Refused(f"{'.'.join(keys)} has ${{ in it, which a .env takes for a variable. Choose one without.")
     escaped = str(value).replace("\\", "\\\\").replace("'", "\\'")
-    return f"{variable(keys)}='{escaped}'\n"
+    name = f"{variable(keys[:-1])}__{keys[-1]}" if is_table_of_variables(keys[:-1]) else variable(keys)
+    return f"{name}='{escaped}'\n"
 
 
 def _edit_settings(text: str, changes: Changes) -> str:
@@ -173,7 +174,8 @@ def _merge(table: Any, changes: Changes, within: Keys) -> None:
     takes_comments = isinstance(table, Table | tomlkit.TOMLDocument)
     for name, value in changes.items():
         keys = (*within, name)
-        key = next((each for each in table if spelled(each) == name), name)
+        spellings = () if is_table_of_variables(within) else table
+        key = next((each for each in spellings if spelled(each) == name), name)
         if isinstance(value, Mapping):
             if not isinstance(table.get(key), Mapping):
                 table[key] = _new_table(keys, value) if takes_comments else {}
@@ -201,5 +203,5 @@ def _new_table(keys: Keys, changes: Changes) -> Table:
 
 
 def _comment(keys: Keys) -> str:
-    field = field_at(keys)
+    field = None if is_table_of_variables(keys[:-1]) else field_at(keys)
     return "".join(f"# {line}\n" for line in textwrap.wrap((field and field.description) or "", 78))

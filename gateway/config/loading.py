@@ -4,8 +4,10 @@ import os
 import re
 import tomllib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from io import StringIO
 from pathlib import Path
@@ -13,12 +15,15 @@ from typing import Any
 
 from dotenv.parser import parse_stream
 from pydantic import create_model
+from pydantic.fields import FieldInfo
 from pydantic_settings import BaseSettings, SettingsConfigDict
 from pydantic_settings import PydanticBaseSettingsSource as Source
 
+from gateway.config.fields import VARIABLES, Keys, field_in, holds_variables
 from gateway.config.mistakes import checked, section_at, unknown
 from gateway.config.protected import protect
 from gateway.config.protected import secrets_in as secrets_in
+from gateway.config.variables import put_table, respelled, take_tables
 from gateway.contracts.adapter import Adapter
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import Refused
@@ -89,6 +94,22 @@ def load_adapter(entry: EntryPoint) -> Adapter[Any]:
     return adapter
 
 
+def field_at(keys: Keys) -> FieldInfo | None:
+    return field_in(Settings.model_fields.get(keys[0]) or _adapters_field(keys[0]), keys[1:])
+
+
+@cache
+def _adapters_field(name: str) -> FieldInfo | None:
+    entry = installed_adapters().get(name)
+    return FieldInfo(annotation=load_adapter(entry).settings) if entry else None
+
+
+def is_table_of_variables(keys: Keys) -> bool:
+    with suppress(Refused):  # an adapter that cannot be loaded is reported with its section
+        return keys[-1:] == (VARIABLES,) and holds_variables(keys[-1], field_at(keys))
+    return False
+
+
 class _Sources(BaseSettings):
     """Merges the three sources and leaves checking to the sections' own models."""
 
@@ -128,12 +149,20 @@ def read_values(path: Path) -> dict[str, Any]:
             advice = "It has non-breaking spaces, as from a web page. Replace them with plain ones."
         raise Refused(f"{path} is not valid TOML: {error}. {advice}") from error
     dotenv = path.parent / ".env"
-    for variable, value in (*_variables_in(dotenv), *os.environ.items()):
+    variables = [*_variables_in(dotenv), *os.environ.items()]
+    for variable, value in variables:
         if meant := _meant_variable(variable.upper(), value, list(fields), tables):
             raise Refused(f"The variable {variable} is not a setting. Did you mean {meant.upper()}?")
+    in_the_file = take_tables(written, is_table_of_variables)
     known = {key: value for key, value in written.items() if key in fields}
     merged = create_model("Sources", __base__=_Sources, **fields)(_env_file=dotenv, **known)
-    return written | {key: value for key, value in merged.model_dump().items() if value is not None}
+    values = written | {key: value for key, value in merged.model_dump().items() if value is not None}
+    overruling = take_tables(values, is_table_of_variables)
+    for keys, table in in_the_file.items():
+        put_table(values, keys, table)
+    for keys, table in overruling.items():
+        put_table(values, keys, respelled(table, f"{PREFIX}{'__'.join(keys)}__", dict(variables)))
+    return values
 
 
 def _text_of(path: Path) -> str:
@@ -171,10 +200,12 @@ def _meant_variable(variable: str, value: str, known: list[str], tables: list[st
     return f"{PREFIX}{guesses[0]}{delimiter}{rest}" if guesses else None
 
 
-def _normalise(table: dict[str, Any]) -> dict[str, Any]:
+def _normalise(table: dict[str, Any], within: Keys = ()) -> dict[str, Any]:
+    if is_table_of_variables(within):
+        return table
     normal: dict[str, Any] = {}
     for key, value in table.items():
         if spelled(key) in normal:
             raise ValueError(f"{key} is there twice, in different spellings")
-        normal[spelled(key)] = _normalise(value) if isinstance(value, dict) else value
+        normal[spelled(key)] = _normalise(value, (*within, spelled(key))) if isinstance(value, dict) else value
     return normal

@@ -5,8 +5,10 @@ from difflib import get_close_matches
 from typing import TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
+from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
+from gateway.config.fields import field_in, model_of, named_tables
 from gateway.contracts.errors import Refused
 from gateway.contracts.settings import PersonSettings, Section, Settings
 
@@ -34,6 +36,15 @@ def _describe(problem: ErrorDetails, model: type[BaseModel], within: tuple[str, 
         return f"{'.'.join(location[:3])} must be an id in quotes, or a list of them."
     if problem["type"] == "missing":
         return f"{name} is missing."
+    if problem["type"] == "model_type" and len(location) == 1 and (named := named_tables(model)):
+        if location[0] in named.model_fields:
+            return f"[{'.'.join(within)}] needs a name: write [{'.'.join(within)}.NAME] instead."
+        if location[0] in Settings.model_fields and not section_at(Settings, location[0]):
+            return unknown(name, [])
+    if problem["type"] == "string_type":
+        return f"{name} must be text in quotes."
+    if problem["type"] == "string_too_short":
+        return f"{name} is empty. Fill it in, or remove its table."
     if problem["type"] in ("model_type", "dict_type"):
         return f"{name} must be a table: write [{name}] on a line, and its keys below it."
     message = problem["msg"].removeprefix("Value error, ")
@@ -41,9 +52,7 @@ def _describe(problem: ErrorDetails, model: type[BaseModel], within: tuple[str, 
 
 
 def _keys_at(model: type[BaseModel], location: list[str]) -> list[str]:
-    for part in location:
-        model = section_at(model, part) or model
-    return list(model.model_fields)
+    return list((model_of(field_in(FieldInfo(annotation=model), location)) or model).model_fields)
 
 
 def section_at(model: type[BaseModel], key: str) -> type[BaseModel] | None:

@@ -9,11 +9,19 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import SecretStr
 
+from gateway.config.variables import secrets_among
 from gateway.contracts.cli import Config
 from gateway.contracts.settings import Protected, user_folder
 
 
 def secrets_in(config: Config) -> Iterator[str]:
+    """All that is to be masked. Those among an agent's own variables are not kept from agents."""
+    yield from _own_secrets(config)
+    for _, section in config.adapters.values():
+        yield from secrets_among(section)
+
+
+def _own_secrets(config: Config) -> Iterator[str]:
     return (value.get_secret_value() for value in _values_in(config) if isinstance(value, SecretStr))
 
 
@@ -22,7 +30,7 @@ def protect(config: Config) -> Config:
     paths = [*_files_in(config), *([Path(unquote(redis.path))] if redis.scheme == "unix" else [])]
     packages = (sys.modules.get(it.offer.__module__.partition(".")[0]) for it, _ in config.adapters.values())
     code = (Path(each) for it in packages if it for each in getattr(it, "__path__", [it.__file__]) if each)
-    secrets = frozenset({*secrets_in(config), unquote(redis.password or "")} - {""})
+    secrets = frozenset({*_own_secrets(config), unquote(redis.password or "")} - {""})
     protected = Protected(tuple(paths), secrets, tuple(code), _HasChat(config))
     return replace(config, settings=config.settings.protecting(protected))
 

@@ -16,7 +16,7 @@ from gateway.contracts.checks import Finding
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.digest import Contribution
 from gateway.contracts.forge import Forge
-from gateway.contracts.guide import Guide
+from gateway.contracts.guide import FoundAgent, Guide
 from gateway.contracts.people import Person, Role
 from gateway.contracts.programs import Program
 from gateway.contracts.requests import Ask, Decision
@@ -149,9 +149,11 @@ class Adapter(Generic[S]):
     read: Callable[[S, str, str], Coroutine[None, None, str]] | None = None
     """For an agent, likewise: given a folder on its side and a path in it, that file's text, or none if it is missing.
 
-    It raises Gone if there is no such folder.
+    It raises Gone if there is no such folder. Without it, the agent's disk is this machine's.
     """
     guide: Callable[[], Guide] | None = None
     """For `patchbay setup`. A function, so that other commands need not import it."""
     workspace: Callable[[S, str], AbstractAsyncContextManager[tuple[Workspace, str]]] | None = None
     """For `patchbay doctor`, and an agent on another disk: given a folder there, its workspace and its full path."""
+    find_agents: Callable[[], Sequence[FoundAgent]] | None = None
+    """For `patchbay init` and `patchbay setup`, which offer to add them."""

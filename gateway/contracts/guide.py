@@ -8,6 +8,25 @@ from gateway.contracts.settings import Settings
 
 
 @dataclass(frozen=True)
+class FoundAgent:
+    """One that is installed on this machine, and that a table in its adapter's section would add."""
+
+    name: str
+    label: str
+    table: Mapping[str, object]
+    lacks: str = ""
+    """Markdown: what to do first, if it cannot be added yet."""
+
+    def is_in(self, section: object) -> bool:
+        """The section is as it is written. The agent may have another name there."""
+        tables = section if isinstance(section, Mapping) else {}
+        same = (
+            isinstance(it, Mapping) and all(it.get(k) == v for k, v in self.table.items()) for it in tables.values()
+        )
+        return self.name in tables or any(same)
+
+
+@dataclass(frozen=True)
 class Guide:
     title: str
     purpose: str

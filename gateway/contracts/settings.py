@@ -44,6 +44,11 @@ def user_folder(variable: str, default: str) -> Path:
 
 
 class Section(BaseModel):
+    """A field `env: dict[str, str]` holds another program's variables.
+
+    Their names are kept as they are written, and values that look like secrets are masked.
+    """
+
     model_config = ConfigDict(
         extra="forbid", frozen=True, str_strip_whitespace=True, coerce_numbers_to_str=True, allow_inf_nan=False
     )
@@ -145,7 +150,7 @@ class Projects(Section):
     servers: dict[str, Names] = Field(
         default_factory=dict,
         description="For each of `opencode.servers`, a list of the project ids and categories whose builders run "
-        "there.",
+        "there, whatever `default_agent` is.",
     )
     orchestrator: str = Field("Orchestrator", description="The title or id of the orchestrator's session.")
     init_arguments: str = Field(
@@ -203,9 +208,12 @@ class Assistant(Section):
     enabled: bool = Field(
         True, description="With `false`, a direct message gets a coding session at the workspace root."
     )
-    model: str = Field("", description="Such as `anthropic/claude-haiku-4-5`. Without it, OpenCode's default.")
+    model: str = Field(
+        "",
+        description="One of those that `!model` lists. Without it, the agent's default.",
+    )
     search: bool = Field(
-        False, description="Lets it search the web without asking. Its queries go to Exa, through OpenCode."
+        False, description="Lets it search the web without asking. With OpenCode, its queries go to Exa."
     )
     compact_at: int = Field(
         50_000,

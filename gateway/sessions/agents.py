@@ -30,7 +30,7 @@ class Agents(dict[str, Agent]):
             known = list(dict.fromkeys([*fit, BUILT_IN_AGENT]))
             if name not in self:
                 guess = nearest(name, known)
-                advice = f"Did you mean {code(guess)}?" if guess else "Add it with `patchbay init`, or choose another."
+                advice = f"Did you mean {code(guess)}?" if guess else "Add it with `patchbay setup acp`."
                 cause = f"which is not set up. {advice}"
             elif command := self[name].only_through:
                 cause = f"which works only through `!{command}`."

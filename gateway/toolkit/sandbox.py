@@ -86,7 +86,7 @@ class Sandbox:
     async def trouble(self) -> str:
         """Why there can be no sandbox here, and what to do about it. Empty if there can."""
         if sys.platform != "linux":
-            return "It needs Linux. To keep agents apart here, run OpenCode as another user and attach to it."
+            return "It needs Linux. Here, run an agent that has a server as another user, and attach to it."
         if not (bubblewrap := find(BUBBLEWRAP)):
             return "bubblewrap is not installed. Run `patchbay setup`, or install it with your package manager."
         if self._settings.state_dir.resolve() in persons_folders(self._settings):

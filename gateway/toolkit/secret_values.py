@@ -59,6 +59,11 @@ def secrets_in_file(text: str) -> list[str]:
     return [each for each in fitting if not _COMMON.fullmatch(each)]
 
 
+def names_a_secret(name: str) -> bool:
+    words = _words(name)
+    return bool(_NAMES_A_SECRET.search(words) or words.endswith("_key")) and not _NAMES_NONE.search(words)
+
+
 def _settings_in(text: str) -> Iterator[tuple[str, str]]:
     for pattern in _SETTINGS:
         for name, value in pattern.findall(text):

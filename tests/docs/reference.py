@@ -12,6 +12,7 @@ import click
 from pydantic import BaseModel
 
 from gateway.cli.main import main
+from gateway.config.fields import named_tables
 from gateway.contracts.people import Person
 from gateway.contracts.settings import Settings
 from gateway.toolkit.commands import CommandRegistry
@@ -66,6 +67,9 @@ def settings() -> Iterator[str]:
 
 
 def _section(path, model, about) -> Iterator[str]:
+    if named := named_tables(model):
+        yield from _section(f"{path}.NAME", named, about)
+        return
     rows, inner = [], []
     for key, field in model.model_fields.items():
         name = f"{path}.{key}".lstrip(".")

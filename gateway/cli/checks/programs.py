@@ -54,5 +54,5 @@ async def _try_the_sandbox(settings: Settings) -> Finding:
             await asyncio.to_thread(run, await Sandbox(settings.protecting(protected)).around(look))
         except Refused as error:
             cause = code(str(error).rpartition("\n")[2].strip(), 300)
-            return Finding("Sandbox", "fault", f"Its trial failed: {cause}. Upgrade bubblewrap, or attach to OpenCode.")
+            return Finding("Sandbox", "fault", f"Its trial failed: {cause}. Upgrade bubblewrap.")
     return Finding("Sandbox", "ok", "Agents cannot read Patchbay's settings or state, nor change its code.")

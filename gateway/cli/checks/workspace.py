@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Iterator
 
 from bindings.projects import ARCHIVE_PATH, LIST_PATH, ProjectList, parse
 from bindings.projects.spelling import read_id
+from gateway.cli import agents_disk
 from gateway.contracts.checks import Finding
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import Gone, Unavailable
@@ -15,15 +16,12 @@ MOST_PROBLEMS = 5
 
 
 async def checks(config: Config) -> AsyncIterator[Finding]:
-    adapter, section = config.of_default_agent
     if not (folder := config.settings.workspace):
         text = "None is set, so it is the folder that the agent starts in. Choose one with `patchbay setup workspace`."
         yield Finding("Workspace", "warning", text)
         return
     try:
-        if not (adapter and adapter.read):
-            raise Unavailable("")
-        text, archive = [await adapter.read(section, folder, path) for path in (LIST_PATH, ARCHIVE_PATH)]
+        text, archive = [await agents_disk.read(config, folder, path) for path in (LIST_PATH, ARCHIVE_PATH)]
     except Gone as error:
         yield Finding("Workspace", "fault", f"{error} Create it, or choose another with `patchbay setup workspace`.")
         return

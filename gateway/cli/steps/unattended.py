@@ -10,14 +10,13 @@ import click
 from gateway.cli import settings_file
 from gateway.cli.checks.runner import collect, of_adapters
 from gateway.cli.checks.settings import rehearse
-from gateway.cli.fields import Keys, field_at, typed
+from gateway.cli.fields import Keys, field_at, keys_of, typed
 from gateway.cli.install import agent_is_local
 from gateway.cli.steps import digest, workspace
 from gateway.cli.steps.programs import install_missing
 from gateway.config.loading import PREFIX, read_values
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import Refused
-from gateway.contracts.typed import spelled
 from gateway.schedules.times import local_zone
 from gateway.toolkit import prompting
 
@@ -25,8 +24,8 @@ Values = dict[Keys, object]
 
 
 def from_environment() -> Values:
-    named = {name.upper(): value for name, value in os.environ.items() if name.upper().startswith(PREFIX) and value}
-    values = {tuple(name.removeprefix(PREFIX).lower().split("__")): value for name, value in named.items()}
+    named = {name: value for name, value in os.environ.items() if name.upper().startswith(PREFIX) and value}
+    values = {keys_of(name[len(PREFIX) :].split("__"), "__"): value for name, value in named.items()}
     if not (settings := {keys: typed(keys, value) for keys, value in values.items() if field_at(keys[:1])}):
         raise Refused(f"No {PREFIX} variable holds a setting. Export one such as {PREFIX}SLACK__BOT_TOKEN.")
     return settings
@@ -36,7 +35,7 @@ def from_assignments(assignments: Iterable[str]) -> Values:
     values: Values = {}
     for assignment in assignments:
         name, equals, text = assignment.partition("=")
-        if not (equals and all(keys := tuple(map(spelled, name.split("."))))):
+        if not (equals and all(keys := keys_of(name.split("."), "."))):
             raise click.BadParameter("write a key and its value, as in http.port=8471", param_hint="--set")
         values[keys] = typed(keys, text) if (text := prompting.unwrap(text)) else None
     return values

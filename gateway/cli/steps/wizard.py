@@ -10,9 +10,10 @@ from gateway.cli import settings_file
 from gateway.cli.checks.runner import collect, of_adapters
 from gateway.cli.fields import is_secret
 from gateway.cli.settings_file import Changes, leaves
-from gateway.cli.steps import digest, editor, voice, workspace
+from gateway.cli.steps import agents, digest, editor, voice, workspace
 from gateway.cli.steps.programs import install_missing
 from gateway.config.loading import Survey, installed_adapters, load_adapter, read_values
+from gateway.contracts.adapter import Adapter
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import Gone, PatchbayError, Refused
 from gateway.contracts.guide import Guide
@@ -41,7 +42,8 @@ class Wizard:
         self._is_tour = False
         self.has_saved = False
         self.failed: list[str] = []
-        self.guides = _guides()
+        self._adapters = {name: load_adapter(entry) for name, entry in installed_adapters().items()}
+        self.guides = _guides(self._adapters)
         self._steps = {
             "workspace": Step("Workspace", partial(self._own, workspace.ask)),
             **{name: Step(guide.title, partial(self._adapter, name)) for name, guide in self.guides.items()},
@@ -57,8 +59,9 @@ class Wizard:
     def walk(self) -> None:
         self._is_tour = True
         prompting.say(WELCOME)
-        for number, (part, step) in enumerate(self._steps.items(), 1):
-            prompting.heading(f"{step.title} ({number} of {len(self._steps)})")
+        steps = {part: step for part, step in self._steps.items() if self._is_on_the_tour(part)}
+        for number, (part, step) in enumerate(steps.items(), 1):
+            prompting.heading(f"{step.title} ({number} of {len(steps)})")
             self._take(part)
 
     def redo(self, part: str) -> None:
@@ -66,6 +69,15 @@ class Wizard:
             guess = f" Did you mean {meant}?" if (meant := nearest(part, self._steps)) else ""
             raise Refused(f"Setup has no part called {part}.{guess} The parts are {', '.join(self._steps)}.")
         self._take(part)
+
+    def _is_on_the_tour(self, part: str) -> bool:
+        """One that adds installed agents has nothing to offer where there are none."""
+        find = self._adapters[part].find_agents if part in self._adapters else None
+        return not find or bool(find()) or part in read_values(self._path)
+
+    def _is_of_the_default(self, name: str) -> bool:
+        config = self.config
+        return name == config.settings.default_agent or self._adapters[name] is config.of_default_agent[0]
 
     def _take(self, part: str) -> None:
         try:
@@ -84,18 +96,23 @@ class Wizard:
 
     def _adapter(self, name: str) -> None:
         guide, section = self.guides[name], read_values(self._path).get(name)
-        if section is None and name != BUILT_IN_AGENT:
+        finds_agents = self._adapters[name].find_agents is not None
+        if section is None and not self._is_of_the_default(name):
             prompting.say(guide.purpose)
-            if self._is_tour and not prompting.confirm(f"Set up {guide.title}?"):
+            if self._is_tour and not finds_agents and not prompting.confirm(f"Set up {guide.title}?"):
                 return
         elif section is not None and self._is_tour and not self._wants_to_change(name, section):
             self._install_for(name)
             return
         changes = guide.ask(section if isinstance(section, Mapping) else {}, self.config.settings)
         self._save({name: changes})
+        if finds_agents:
+            self._save(agents.choose_default(self.config))
         self._install_for(name)
         guide.finish(self.config.adapters[name][1], self.config.settings)
-        if name == BUILT_IN_AGENT:
+        if finds_agents:
+            prompting.wait_for(collect(self.config, of_adapters(self.config, [name]), prompting.show))
+        if self._is_of_the_default(name):
             self._see_that_it_has_the_workspace()
 
     def _see_that_it_has_the_workspace(self) -> None:
@@ -123,10 +140,12 @@ class Wizard:
         config = self.config
         if name in config.adapters:
             adapter, section = config.adapters[name]
-            install_missing(config, self._yes, None if name == BUILT_IN_AGENT else adapter.programs(section))
+            install_missing(config, self._yes, None if self._is_of_the_default(name) else adapter.programs(section))
 
     def _save(self, changes: Changes) -> None:
-        changes = _new_in(changes, {BUILT_IN_AGENT: {}, **read_values(self._path)})
+        # The built-in agent needs no section while it is the default.
+        is_implied = changes.get("default_agent", self.config.settings.default_agent) == BUILT_IN_AGENT
+        changes = _new_in(changes, ({BUILT_IN_AGENT: {}} if is_implied else {}) | read_values(self._path))
         found = settings_file.preview(self._path, changes)
         for name in found.problems.keys() & {*changes}:
             raise Refused(f"{escape(found.problems[name])} This step was not saved.")
@@ -138,11 +157,14 @@ class Wizard:
         settings_file.warn_if_overruled(changes)
 
 
-def _guides() -> dict[str, Guide]:
-    """The agent's, then the chats', then the services'."""
-    adapters = {name: load_adapter(entry) for name, entry in installed_adapters().items()}
+def _guides(adapters: Mapping[str, Adapter[Any]]) -> dict[str, Guide]:
+    """The agents', then the chats', then the services'. An agent that is installed already is offered first."""
     guides = {name: adapter.guide() for name, adapter in adapters.items() if adapter.guide}
-    return dict(sorted(guides.items(), key=lambda each: (each[0] != BUILT_IN_AGENT, not each[1].is_chat, each[0])))
+
+    def place(name: str) -> tuple[object, ...]:
+        return not adapters[name].find_agents, name != BUILT_IN_AGENT, not guides[name].is_chat, name
+
+    return {name: guides[name] for name in sorted(guides, key=place)}
 
 
 def _new_in(changes: Changes, current: Mapping[str, Any]) -> dict[str, object]:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from bindings.projects import LIST_PATH
+from gateway.cli import agents_disk
 from gateway.cli.install import agent_is_local
 from gateway.cli.settings_file import Changes
 from gateway.contracts.cli import Config
@@ -44,11 +45,9 @@ def _here(typed: str, config: Config) -> str:
         folder = local_folder(typed)
         return typed if typed == config.settings.workspace else folder
     prompting.say(f"There is no folder at `{expanded(typed)}`.")
-    options = {
-        "retype": "Give another",
-        "create": "Make it",
-        "remote": "It is where I run OpenCode, on another machine",
-    }
+    options = {"retype": "Give another", "create": "Make it"}
+    if (adapter := config.of_default_agent[0]) and adapter.read:
+        options["remote"] = "It is where I run the agent, on another machine"
     match prompting.choose("What now?", options, "retype"):
         case "remote":
             return unescaped(typed)
@@ -62,8 +61,6 @@ def _here(typed: str, config: Config) -> str:
 
 
 def on_the_agents_side(typed: str, config: Config) -> str:
-    adapter, section = config.of_default_agent
     with suppress(Unavailable):  # the agent's own step tells of that
-        if adapter and adapter.read:
-            prompting.wait_for(adapter.read(section, unescaped(typed), LIST_PATH))
+        prompting.wait_for(agents_disk.read(config, unescaped(typed), LIST_PATH))
     return unescaped(typed)

@@ -34,7 +34,7 @@ async def test_two_agents_cannot_share_a_name(start):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ('default_agent = "claude"', "not set up. Add it with `patchbay init`"),
+        ('default_agent = "claude"', "not set up. Add it with `patchbay setup acp`"),
         ('default_agent = "oz"\n[oz]', "only through `!oz run`. It can be `opencode`."),
         ('default_agent = "opencode.big"\n[opencode.servers.big]\nurl = "http://127.0.0.1:1"', "a further server"),
     ],
