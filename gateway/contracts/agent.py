@@ -31,8 +31,26 @@ class FileChange(Value):
     removed: int = 0
 
 
+class Limit(Value):
+    """A provider will not serve a model for now: a rate limit, a used-up quota, no credit.
+
+    The core tells people, stops the agent if that is waiting, and goes on when a model is free: it sends the same
+    session a prompt with a new id, which says to continue. `session.model` is then the model to use, which may be a
+    fallback. The core adds up what the snapshots of a turn's prompts report.
+    """
+
+    cause: Text
+    """The provider's own words, on one line. It is not Markdown."""
+    ends_at: float = 0
+    """In seconds since the epoch, or 0 if that is not known."""
+    model: str = ""
+    """As `models` names it. Without it, the one that the prompt was sent with."""
+    handover: Text = ""
+    """For the model that goes on: what it cannot see in the session, such as how to pick up a sub-agent's work."""
+
+
 class Snapshot(Value):
-    """The truth about one prompt, from what the agent has stored."""
+    """The truth about one prompt, from what the agent has stored. It covers nothing from before that prompt."""
 
     state: Literal["absent", "working", "answered", "failed", "stopped", "denied", "unfinished"]
     """`absent`: the prompt never arrived. `denied`: a refused request ended the work.
@@ -40,6 +58,9 @@ class Snapshot(Value):
     answer: Text = ""
     error: Text = ""
     """Markdown: the cause and what to do."""
+    limit: Limit | None = None
+    """With `working`: the agent waits for it to end, and does nothing else, so a stop would cut no work short.
+    With `failed`: the agent gave up on it. Its words about that belong in `error`, and not in `answer`."""
     after_stop: Text = ""
     """Markdown: what people should know about work that was stopped, such as that it could not be called off."""
     asks: tuple[Ask, ...] = ()
@@ -82,6 +103,8 @@ class Agent(ABC):
     """The command that starts its sessions, if no other can. It is then no default, and `--with` does not take it."""
     workspace: Workspace | None = None
     """The way to the disk that it works on. Without one, its builders are made on this machine."""
+    fallback: Sequence[str] = ()
+    """The models that stand in, in this order, for one that is at a limit."""
 
     @abstractmethod
     def health(self) -> Health: ...
@@ -149,6 +172,14 @@ class Agent(ABC):
 
     async def models(self, folder: str) -> list[Choice]:
         return []
+
+    async def default_model(self, session: Session) -> str:
+        """The one that its next prompt would get if `session.model` were empty, if that can be told.
+
+        It is asked only while some model is at a limit. After a fallback, the core asks for it again by this name.
+        An agent that cannot tell must go back to its default by itself when `session.model` is empty again.
+        """
+        return ""
 
     async def modes(self, folder: str) -> list[Choice]:
         return []

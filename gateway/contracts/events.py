@@ -79,6 +79,8 @@ class Spent(SessionEvent):
 class Retrying(SessionEvent):
     attempt: int
     cause: str
+    at: float = 0
+    """When the agent will try again, in seconds since the epoch. With it, the core looks for a `Snapshot.limit`."""
 
 
 @dataclass(frozen=True, slots=True)
