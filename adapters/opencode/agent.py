@@ -28,6 +28,7 @@ from gateway.toolkit.markdown import paragraphs
 class OpenCode(Agent):
     name = "opencode"
     label = "OpenCode"
+    tells_repeats = True
 
     def __init__(
         self, client: Client, runtime: Runtime, settings: Server, server: str = "", *, search: bool = False

@@ -7,12 +7,12 @@ from collections.abc import Callable, Mapping, Sequence
 import structlog
 
 from adapters.oz.attempts import Attempt, AttemptStore, Options, Where
-from adapters.oz.backend import ActiveAttempt, Backend, failed
+from adapters.oz.backend import ActiveAttempt, Backend
 from bindings.sessions import Session
 from gateway.contracts.adapter import Host
 from gateway.contracts.agent import Agent, Prompt, Snapshot
 from gateway.contracts.cards import File
-from gateway.contracts.errors import Refused, Unavailable, Uncertain
+from gateway.contracts.errors import Refused, Unavailable
 from gateway.contracts.events import Connected, Event, Idle
 from gateway.contracts.health import Health
 from gateway.toolkit.tasks import cancel
@@ -58,14 +58,26 @@ class Oz(Agent):
         if prompt.kind != "text":
             raise Refused("Oz takes only plain prompts. Write what it should do.")
         latest = await self._attempts.latest(session.remote_id)
-        attempt = await self._attempts.get(prompt.id)
-        if not attempt or attempt.delivery == "unsent":
-            attempt = await self._begin(session, prompt, latest, tries=attempt.tries + 1 if attempt else 1)
+        options = Options.from_json(session.options)
+        backend, is_first = self._backends[options.where], not latest or latest.id == prompt.id
+        draft = Attempt(
+            id=prompt.id,
+            session=session.remote_id,
+            name=session.name,
+            title=session.title,
+            where=options.where,
+            at=time.time(),
+            handle=latest.handle if latest else "",
+        )
+        attempt = await self._attempts.send_once(
+            prompt.id,
+            lambda: backend.prepare(draft, options, prompt.text, is_first=is_first),
+            lambda prepared: backend.begin(prepared, options, prompt.text, session),
+        )
         self._follow(attempt)
 
     async def inspect(self, session: Session, prompt: Prompt) -> Snapshot:
-        attempt = await self._attempts.get(prompt.id)
-        if not attempt or attempt.delivery == "unsent":
+        if not (attempt := await self._attempts.begun(prompt.id)):
             return Snapshot(state="absent")
         if attempt.ending:
             return attempt.ending
@@ -81,34 +93,6 @@ class Oz(Agent):
     def work_of(self, session: str) -> ActiveAttempt | None:
         """If this gateway is following it."""
         return next((work for work in reversed(self._followed.values()) if work.attempt.session == session), None)
-
-    async def _begin(self, session: Session, prompt: Prompt, latest: Attempt | None, tries: int) -> Attempt:
-        options = Options.from_json(session.options)
-        backend = self._backends[options.where]
-        attempt = Attempt(
-            id=prompt.id,
-            session=session.remote_id,
-            name=session.name,
-            title=session.title,
-            where=options.where,
-            at=time.time(),
-            tries=tries,
-            handle=latest.handle if latest else "",
-        )
-        attempt = await backend.prepare(attempt, options, prompt.text, is_first=not latest or latest.id == prompt.id)
-        is_ours = await self._host.is_first(f"{prompt.id}:{tries}")
-        await self._attempts.add(attempt)
-        try:
-            if is_ours:
-                attempt = (await backend.begin(attempt, options, prompt.text, session)).but(delivery="sent")
-        except Uncertain as error:
-            log.warning("oz may have the prompt", turn=prompt.id, cause=str(error))
-        except Unavailable:  # it certainly did not arrive, so it may be sent again
-            await self._attempts.save(attempt.but(delivery="unsent"))
-            raise
-        except Refused as error:
-            attempt = attempt.but(ending=failed(str(error)))
-        return await self._attempts.save(attempt)
 
     def _follow(self, attempt: Attempt) -> ActiveAttempt:
         if attempt.id not in self._followed:

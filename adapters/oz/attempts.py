@@ -5,15 +5,13 @@ from datetime import datetime
 from typing import Literal
 
 from adapters.oz import wire
-from bindings.records import Record, Text, Value
+from bindings.records import Text, Value
 from bindings.sessions import KEEP_UNUSED
-from bindings.store import DAY
 from gateway.contracts.adapter import Host
-from gateway.contracts.agent import Snapshot
 from gateway.contracts.errors import Gone
+from gateway.toolkit.journal import Entry, Journal
 
 MAX_RECENT = 30
-KEEP_ATTEMPTS = 100 * DAY  # longer than a turn can wait, or its prompt would look unsent
 Where = Literal["local", "cloud"]
 
 
@@ -41,32 +39,21 @@ class RunBeforeFollowUp(Value):
     pulls: tuple[str, ...]
 
 
-class Attempt(Record):
-    """One prompt's way to Oz."""
-
-    id: str
-    session: str
+class Attempt(Entry):
     name: str
     title: Text
     where: Where
-    at: float
-    tries: int = 1
-    delivery: Literal["unsent", "unknown", "sent"] = "unknown"
     handle: str = ""
     """What a follow-up goes to: a cloud run's id, or a local run's conversation."""
     before: RunBeforeFollowUp | None = None
     has_begun: bool = False
     """The cloud run has been seen active since."""
-    ending: Snapshot | None = None
-
-    @property
-    def is_running(self) -> bool:
-        return not self.ending and self.delivery != "unsent"
 
 
-class AttemptStore:
+class AttemptStore(Journal[Attempt]):
     def __init__(self, host: Host) -> None:
-        self._host, self._listing = host, asyncio.Lock()
+        super().__init__(host, Attempt)
+        self._listing = asyncio.Lock()
 
     async def open(self, session: str) -> None:
         if await self._host.recall(f"latest:{session}") is None:
@@ -76,14 +63,6 @@ class AttemptStore:
         if (id := await self._host.recall(f"latest:{session}")) is None:
             raise Gone("Patchbay no longer knows this Oz run. Start another with `!oz run` or `!oz cloud`.")
         return await self.get(id)
-
-    async def get(self, id: str) -> Attempt | None:
-        stored = await self._host.recall(f"attempt:{id}")
-        return Attempt.from_json(stored) if stored else None
-
-    async def save(self, attempt: Attempt) -> Attempt:
-        await self._host.remember(f"attempt:{attempt.id}", attempt.to_json(), KEEP_ATTEMPTS)
-        return attempt
 
     async def add(self, attempt: Attempt) -> None:
         await self.save(attempt)

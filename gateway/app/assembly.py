@@ -24,7 +24,7 @@ from gateway.contracts.digest import Contribution
 from gateway.contracts.forge import Forge
 from gateway.contracts.requests import Decision
 from gateway.contracts.settings import Section, Settings
-from gateway.delivery.decisions import DecisionSender, Recipient, Recipients
+from gateway.delivery.decisions import DecisionSender, Recipient, Recipients, Served
 from gateway.delivery.sender import Sender
 from gateway.delivery.unconfirmed import UnconfirmedSends
 from gateway.intake.router import Router
@@ -60,6 +60,7 @@ from gateway.toolkit.commands import CommandRegistry
 from gateway.toolkit.local_workspace import LocalWorkspace
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.sandbox import Sandbox
+from gateway.toolkit.tasks import first_to_end
 from gateway.turns.worker import AgentWorker
 from gateway.web.api import Api
 from gateway.web.auth import Auth
@@ -108,7 +109,7 @@ class Assembly:
             self._plug_in(name, adapter.offer(section, self.host_for(name)))
         check_ids(settings, self.channels, config.adapters)
         parts[Access].learn_identities()
-        self._lead_part("decisions", DecisionSender, {})
+        self._lead_part("decisions", DecisionSender, {Served: ""})
         self._lead_part("inbox", Router, {Functions: self._functions()})
         self._lead("schedules", parts[Scheduler].run)
         self._lead("project list", parts[ListWatcher].watch)
@@ -142,7 +143,7 @@ class Assembly:
         for agent in offer.agents:
             self.parts[Agents].add(agent)
             self._recipients[f"agent:{agent.name}"] = partial(self._tell_agent, agent)
-            self._lead_part(f"agent:{agent.name}", AgentWorker, {Agent: agent})
+            self._lead(f"agent:{agent.name}", partial(self._work_with, agent))
         for channel in offer.channels:
             self.channels[channel.name] = channel
             unconfirmed = UnconfirmedSends(self.parts[Store], self.parts[Outbox])
@@ -166,11 +167,13 @@ class Assembly:
 
         self.jobs[name] = partial(self.parts[Leases].lead, name, informed)
 
-    def _lead_part(
-        self, name: str, kind: type[AgentWorker | Sender | Router | DecisionSender | PullFollower], given: Given
-    ) -> None:
+    def _lead_part(self, name: str, kind: type[Sender | Router | DecisionSender | PullFollower], given: Given) -> None:
         """It is made afresh for each term of its lease."""
         self._lead(name, lambda lease: self.parts.within({**given, Lease: lease})[kind].run())
+
+    async def _work_with(self, agent: Agent, lease: Lease) -> None:
+        parts = self.parts.within({Agent: agent, Lease: lease, Served: f"agent:{agent.name}"})
+        await first_to_end(parts[AgentWorker].run(), parts[DecisionSender].run())
 
     async def _tell_agent(self, agent: Agent, request: Request, decision: Decision) -> None:
         if session := await self.parts[SessionStore].get(request.session):

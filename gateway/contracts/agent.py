@@ -68,6 +68,8 @@ class Snapshot(Value):
     changes: tuple[FileChange, ...] = ()
     caveat: Text = ""
     """Markdown, for the footer: why `changes` may not be all."""
+    remark: Text = ""
+    """Markdown, for the footer: what the agent could not do for this prompt."""
     cost: float = 0
     """In US dollars, sub-agents included."""
     calls: tuple[tuple[str, float], ...] = ()
@@ -103,6 +105,8 @@ class Agent(ABC):
     """The command that starts its sessions, if no other can. It is then no default, and `--with` does not take it."""
     workspace: Workspace | None = None
     """The way to the disk that it works on. Without one, its builders are made on this machine."""
+    tells_repeats: bool = False
+    """It would not run a prompt twice, so one that it took and has forgotten may be sent again."""
     fallback: Sequence[str] = ()
     """The models that stand in, in this order, for one that is at a limit."""
 
@@ -132,7 +136,7 @@ class Agent(ABC):
         raise Refused(f"{self.label} takes no answers.")
 
     async def steer(self, session: Session, prompt: Prompt) -> None:
-        """Add to the work in progress. Repeating it must not add it twice."""
+        """Add to the work in progress. Repeating it must not add it twice. Raises Gone if that work has ended."""
         raise Refused(f"{self.label} cannot be steered. Use `!stop`, then send a new prompt.")
 
     def accept(self, file: File) -> File:

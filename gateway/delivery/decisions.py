@@ -1,6 +1,10 @@
-"""Carrying each decision to whoever asked, until it has arrived."""
+"""Carrying each decision to whoever asked, until it has arrived.
+
+An agent's go under that agent's own lease, since its process may be within reach of that gateway alone.
+"""
 
 from collections.abc import Awaitable, Callable, Mapping
+from typing import NewType
 
 import structlog
 
@@ -19,6 +23,7 @@ from gateway.state.audit import Audit
 from gateway.state.faults import Fault, contained
 from gateway.state.leases import Lease
 from gateway.state.outbox import Outbox
+from gateway.state.tasks import Lanes, together
 from gateway.state.wakeups import Wakeups
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import as_text
@@ -28,6 +33,8 @@ log = structlog.get_logger()
 Recipient = Callable[[Request, Decision], Awaitable[None]]
 Recipients = Mapping[str, Recipient]
 """By the source of the request."""
+Served = NewType("Served", str)
+"""The source of the one agent whose decisions a sender carries. If empty, it carries all but the agents'."""
 _NOT_PASSED_ON = "That answer could not be passed on; an owner can find why in Patchbay's log. Ask for the work again."
 
 
@@ -41,14 +48,24 @@ class DecisionSender(Component):
     _requests: RequestStore
     _lease: Lease
     _recipients: Recipients
+    _served: Served
 
     async def run(self) -> None:
-        await self._requests.decisions.serve(self._wakeups, self.deliver)
+        lanes = Lanes("decisions", self._deliver)
+        try:
+            await self._requests.decisions.watch(self._wakeups, lanes.wake)
+        finally:
+            await lanes.close()
 
-    async def deliver(self, lane: str, request_id: str) -> None:
+    async def _deliver(self, id: str) -> None:
+        """Each request has a lane to itself."""
+        is_waiting, request = await together(self._requests.decisions.items(id), self._requests.get(id))
+        agent = request.source if request and request.source.startswith("agent:") else ""
+        if not is_waiting or self._served != (agent if agent in self._recipients else ""):
+            return
         tx = self._lease.transaction()
-        self._requests.decisions.remove(tx, lane, request_id)
-        request = await self._requests.get(request_id)
+        for _ in is_waiting:
+            self._requests.decisions.remove(tx, id, id)
         if request and request.outcome and request.outcome.decision and request.source in self._recipients:
             by = request.outcome.person.name if request.outcome.person else "a standing approval"
             self._audit.note(tx, by, _in_full(request, request.outcome.decision), request.code)

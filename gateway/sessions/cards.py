@@ -112,6 +112,7 @@ def ending_card(
             money(snapshot.cost) + (" estimated" if estimated else "") if snapshot.cost else "",
             turn.occasion,
             snapshot.caveat,
+            snapshot.remark,
         ),
         files=files,
         actions=(continue_action(turn.handle),) if resumable else (),

@@ -47,6 +47,7 @@ class PastTurn(Record):
     """The part of the cost that is our estimate, for a model with no price."""
     context: int = 0
     caveat: Text = ""
+    remark: Text = ""
     files: tuple[Text, ...] = ()
     """The paths of those that were sent with its answer."""
     undone: bool = False
@@ -55,7 +56,7 @@ class PastTurn(Record):
     @property
     def shown(self) -> Snapshot:
         """What its last card is made of."""
-        snapshot = Snapshot(state="answered", answer=self.answer, steps=self.steps, cost=self.cost)
+        snapshot = Snapshot(state="answered", answer=self.answer, steps=self.steps, cost=self.cost, remark=self.remark)
         return snapshot.but(caveat="Undone") if self.undone else snapshot.but(changes=self.changes, caveat=self.caveat)
 
     @property

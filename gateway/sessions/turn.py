@@ -134,7 +134,9 @@ class Next(Enum):
     ABORT = auto()
 
 
-def judge(turn: Turn, snapshot: Snapshot, *, error: str, stopping: bool, doubted_enough: bool) -> Ending | Next:
+def judge(
+    turn: Turn, snapshot: Snapshot, *, error: str, stopping: bool, doubted_enough: bool, tells_repeats: bool = False
+) -> Ending | Next:
     """What the agent's stored messages mean for the turn. `error` is the last one that its events reported."""
     match snapshot.state:
         case "working":
@@ -157,7 +159,7 @@ def judge(turn: Turn, snapshot: Snapshot, *, error: str, stopping: bool, doubted
         return Next.DOUBT
     if stopping:
         return Ending(kind="stopped")
-    if never_arrived and (turn.state == "sending" or turn.sends < MAX_SENDS):
+    if never_arrived and (turn.state == "sending" or (tells_repeats and turn.sends < MAX_SENDS)):
         return Next.SEND
     return Ending(kind="interrupted")
 

@@ -48,6 +48,7 @@ def past_turn(turn: Turn, ending: Ending, snapshot: Snapshot, cost: Cost) -> Pas
         steps=snapshot.steps[-MAX_STEPS:],
         changes=snapshot.changes,
         caveat=snapshot.caveat,
+        remark=snapshot.remark,
         cost=cost.dollars,
         estimated=cost.estimated,
         context=snapshot.context,

@@ -12,7 +12,7 @@ from bindings.sessions import Session
 from bindings.store import Store, Transaction
 from gateway.contracts.agent import Agent, Snapshot
 from gateway.contracts.cards import Card, File
-from gateway.contracts.errors import Refused, Unavailable
+from gateway.contracts.errors import Gone, Refused, Unavailable
 from gateway.contracts.events import Asked, SessionEvent, Settled, Stepped
 from gateway.contracts.settings import Settings
 from gateway.sessions.access import Access
@@ -243,6 +243,8 @@ class LiveTurn(Component):
                 await self._agent.steer(self.session, with_file_note(turn.told, files.text))
             card = Card(text="↪️ Passed on. The agent sees it at its next step.")
         except Refused as error:
+            if isinstance(error, Gone):  # the work has just ended, so this runs by itself
+                return
             if turn.hurried:  # its author's rights are checked again before it runs
                 await self._leave_queued(turn, origin, f"{self._agent.label} could not take it mid-turn.")
                 return
@@ -265,7 +267,14 @@ class LiveTurn(Component):
             self.progress.note(self._mask(step))
         patience = self._timing.interrupted_after / (3 if self._stop else 1)
         doubted_enough = time.monotonic() - self._doubt_since >= patience or not self.session.remote_id
-        verdict = judge(self.turn, snapshot, error=error, stopping=bool(self._stop), doubted_enough=doubted_enough)
+        verdict = judge(
+            self.turn,
+            snapshot,
+            error=error,
+            stopping=bool(self._stop),
+            doubted_enough=doubted_enough,
+            tells_repeats=self._agent.tells_repeats,
+        )
         if isinstance(verdict, Ending):
             self._request_events = deque(event for event in self._request_events if isinstance(event, Settled))
         known = await self._relay.waiting(self.turn) if verdict is Next.WAIT else []  # before any that came since

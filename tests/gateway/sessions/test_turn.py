@@ -6,10 +6,10 @@ from gateway.sessions.turn import MAX_SENDS, Ending, Next, Turn, judge
 STOPPED, INTERRUPTED = Ending(kind="stopped"), Ending(kind="interrupted")
 
 
-def verdict(stored, *, state="running", kind="text", sends=1, error="", stopping=False, doubted=False):
+def verdict(stored, *, state="running", kind="text", sends=1, error="", stopping=False, doubted=False, **abilities):
     turn = Turn(session="s", prompt=Prompt(id="p", at=0, kind=kind), author="sam", state=state, sends=sends)
     snapshot = Snapshot(state=stored, error="Stored error")
-    return judge(turn, snapshot, error=error, stopping=stopping, doubted_enough=doubted)
+    return judge(turn, snapshot, error=error, stopping=stopping, doubted_enough=doubted, **abilities)
 
 
 @pytest.mark.parametrize(
@@ -47,8 +47,12 @@ def test_a_send_in_doubt_is_repeated_at_once_only_where_a_repeat_is_harmless():
 
 
 def test_a_prompt_that_the_agent_keeps_losing_is_given_up():
-    assert verdict("absent", sends=MAX_SENDS - 1, doubted=True) == Next.SEND
-    assert verdict("absent", sends=MAX_SENDS, doubted=True) == INTERRUPTED
+    assert verdict("absent", sends=MAX_SENDS - 1, doubted=True, tells_repeats=True) == Next.SEND
+    assert verdict("absent", sends=MAX_SENDS, doubted=True, tells_repeats=True) == INTERRUPTED
+
+
+def test_a_forgotten_prompt_is_not_sent_again_to_an_agent_that_would_run_it_twice():
+    assert verdict("absent", doubted=True) == INTERRUPTED
 
 
 def test_a_prompt_that_was_not_ours_is_never_sent():
