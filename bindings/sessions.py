@@ -81,6 +81,11 @@ class SessionStore:
         keys = await self._redis.zrevrange(f"sessions:{started_by}", 0, count - 1)
         return [session for key in keys if (session := await self.get(key))]
 
+    async def last_used(self, count: int) -> list[tuple[Session, float]]:
+        """Each with when that was, the latest first."""
+        ranked = await self._redis.zrevrange("sessions:", 0, count - 1, withscores=True)
+        return [(session, at) for key, at in ranked if (session := await self.get(key))]
+
     def add(self, tx: Transaction, session: Session) -> None:
         self.update(tx, session, **session.model_dump())
 
@@ -95,6 +100,11 @@ class SessionStore:
         for starter in {"", session.started_by}:
             tx.rank(f"sessions:{starter}", session.key, time.time(), highest=MAX_LISTED)
         return session
+
+    def move(self, tx: Transaction, session: Session, agent: str) -> Session:
+        """To a new session of another agent. Its queue must be empty, since each agent has its own."""
+        tx.do("DEL", f"remote:{session.agent}:{session.remote_id}")
+        return self.update(tx, session, agent=agent, remote_id="", cursor="", model="", mode="")
 
     def expect_cursor(self, tx: Transaction, session: Session) -> None:
         tx.expect("HGET", session_key(session.key), "cursor", equals=session.cursor)

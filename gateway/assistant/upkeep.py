@@ -12,6 +12,7 @@ from bindings.records import Record
 from bindings.sessions import KEEP_UNUSED, Session, SessionStore
 from bindings.store import DAY, Store, Transaction
 from gateway.contracts.agent import Prompt
+from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person
 from gateway.contracts.settings import Settings
 from gateway.projects.orchestrator import Orchestrator
@@ -24,6 +25,7 @@ from gateway.sessions.requests.store import RequestStore
 from gateway.sessions.turn import Turn
 from gateway.state.tokens import Tokens
 from gateway.toolkit.components import Component
+from gateway.toolkit.markdown import code
 
 
 class _Context(Record):
@@ -57,7 +59,11 @@ class AssistantUpkeep(Component):
             await self._orchestrator.run("folder", name)
             session = session.but(folder=await agent.check_folder(session.folder))
             token = await self._tokens.create_for_assistant(session.key, name)
-            await agent.give_tools(session, self._address.url, token)
+            try:
+                await agent.give_tools(session, self._address.url, token)
+            except Refused as error:
+                way_on = code(f"!new --with {agent.name}")
+                raise Refused(f"{error} For a coding session here instead, send {way_on}.") from error
             self._connected[name] = (session.key, time.time())
 
     async def wind_up(self, tx: Transaction, session: Session, turn: Turn, past: PastTurn) -> None:

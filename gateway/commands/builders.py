@@ -6,7 +6,7 @@ from functools import partial
 
 from bindings.builders import Builder, BuilderStore
 from bindings.ids import derive_id
-from bindings.sessions import SessionStore
+from bindings.sessions import Session, SessionStore
 from gateway.contracts.cards import Action, Card, Row, State
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused, Unavailable
@@ -23,6 +23,8 @@ from gateway.projects.pushing import Pusher
 from gateway.projects.ready.setups import Setups
 from gateway.projects.ready.worktrees import Worktrees
 from gateway.projects.start import BuilderStarter
+from gateway.sessions import agent_option
+from gateway.sessions.agents import Agents
 from gateway.sessions.notices import Notices
 from gateway.sessions.prompts import Prompts
 from gateway.sessions.queue import TurnQueue
@@ -35,6 +37,7 @@ from gateway.toolkit.wording import arguments, count, dotted, first_argument, un
 
 
 class BuilderCommands(Component):
+    _agents: Agents
     _sessions: SessionStore
     _builders: BuilderStore
     _queue: TurnQueue
@@ -60,7 +63,12 @@ class BuilderCommands(Component):
             tool(
                 "builders", "List builders and the state of their repositories", self.show, "[WORDS]", view="Builders"
             ),
-            tool("builder start", "Make a builder and set it to work", start, "ID [NAME] [+REPO …] [--idle]"),
+            tool(
+                "builder start",
+                "Make a builder and set it to work",
+                start,
+                f"ID [NAME] [+REPO …] [--idle] {agent_option.USAGE}",
+            ),
             tool("builder add", "Give a builder another repository", self.add, "REPO [BUILDER]"),
             tool("builder sync", "Push a builder's branches", self.sync, "[BUILDER]"),
             tool("builder stop", "End a builder's session and keep its files", self.stop, "[BUILDER]"),
@@ -179,7 +187,9 @@ class BuilderCommands(Component):
         await self._prompts.forward(call, call.text, to=await self._orchestrator.session_to_prompt())
 
     async def _row(self, builder: Builder, repos: Iterable[RepoState], checks: Labels, pulls: Iterable[Pull]) -> Row:
-        state, activity = await self._activity(builder)
+        session = await self._sessions.get(builder.session)
+        state, activity = await self._activity(builder, session)
+        agent = self._agents.label_of(session) if session else ""
         own = [repo for repo in repos if repo.builder == builder.name]
         lines = [dotted(_repo_line(repo), checks(builder.name, repo.repo)) for repo in own]
         latest = {
@@ -193,7 +203,7 @@ class BuilderCommands(Component):
             if pull.state != "open" or pull.name or pull.problem
         )
         return Row(
-            text=f"{code(builder.name)} {activity}",
+            text=dotted(f"{code(builder.name)} {activity}", agent),
             state=state,
             session=builder.session,
             more=f"files {builder.session}",
@@ -201,9 +211,11 @@ class BuilderCommands(Component):
             rows=tuple(Row(text=line) for line in lines),
         )
 
-    async def _activity(self, builder: Builder) -> tuple[State, str]:
-        if builder.stopped or not (session := await self._sessions.get(builder.session)):
+    async def _activity(self, builder: Builder, session: Session | None) -> tuple[State, str]:
+        if builder.stopped or not session:
             return "", "stopped"
+        if session.agent not in self._agents:
+            return "failed", f"needs an agent: see {code(f'!status {as_argument(builder.name)}')}"
         if waiting := await self._requests.waiting(session.key):
             return "asking", f"waits for an answer: `!inbox {waiting[0].code}`"
         setup, turns = await self._setups.of(builder.name), await self._queue.turns(session)

@@ -12,6 +12,7 @@ from gateway.contracts.errors import Refused
 from gateway.contracts.settings import Settings
 from gateway.people.pairing import introduce
 from gateway.sessions.access import Access
+from gateway.sessions.agents import Agents
 from gateway.sessions.finder import SessionFinder, unstored_binding
 from gateway.sessions.health import HealthReport
 from gateway.sessions.history import History
@@ -41,6 +42,7 @@ _RIGHTS = {
 class GeneralCommands(Component):
     _settings: Settings
     _mask: Masker
+    _agents: Agents
     _address: OwnAddress
     _tokens: Tokens
     _tickets: Tickets
@@ -73,7 +75,10 @@ class GeneralCommands(Component):
             text = f"**{plain(session.title) or 'New session'}**"
             text += "" if session.kind == "assistant" else f" in {code(session.folder)}"
             rows = await self._activity(session)
-            footer = dotted(plain(session.model), plain(session.mode), "" if called else f"level {binding.level}")
+            agent = self._agents.label_of(session)
+            footer = dotted(
+                agent, plain(session.model), plain(session.mode), "" if called else f"level {binding.level}"
+            )
         else:
             text, rows, footer = "You have no session here. Send a prompt in a new conversation to start one.", [], ""
             if not found:
@@ -154,6 +159,10 @@ class GeneralCommands(Component):
         )
 
     async def _activity(self, session: Session) -> list[str]:
+        try:
+            self._agents.of(session)
+        except Refused as error:
+            return [f"⚠️ {error}"]
         turns = self._mask(tuple(await self._queue.turns(session)))
         if not turns:
             last = await self._history.last(session.key)

@@ -51,8 +51,8 @@ class HelpCommands(Component):
         session = await self._finder.session(call)
         if not session or session.kind == "assistant" or not call.person.is_at_least("member"):
             return ""
-        agent = self._agents.of(session)
         with suppress(PatchbayError):
+            agent = self._agents.of(session)
             is_up = agent.health().state == "up"
             theirs = await agent.commands(await self._agents.folder_of(session)) if is_up else []
             if names := [code(f"!{choice.name}") for choice in theirs if not self._commands.get(choice.name)]:

@@ -12,6 +12,7 @@ from gateway.projects.summary import describe_change, project_row
 from gateway.sessions.agents import Agents
 from gateway.sessions.finder import SessionFinder
 from gateway.sessions.history import History
+from gateway.sessions.listing import SessionLister
 from gateway.sessions.queue import TurnQueue
 from gateway.sessions.requests.store import RequestStore
 from gateway.sessions.starter import OUTSIDE
@@ -37,6 +38,7 @@ class ListCommands(Component):
     _history: History
     _requests: RequestStore
     _finder: SessionFinder
+    _lister: SessionLister
     _projects: Projects
 
     def commands(self) -> list[Command]:
@@ -54,21 +56,24 @@ class ListCommands(Component):
         for session in recent[:MAX_SESSIONS]:
             if session.kind != "assistant" and session.label:
                 channels = {binding.conversation.channel for binding in await self._bindings.of_session(session.key)}
-                state = await self._state(session)
-                text = dotted(f"**{plain(session.label, 60)}**", state, *sorted(channels - {API_CHANNEL}))
+                state, agent = await self._state(session), self._agents.label_of(session)
+                text = dotted(f"**{plain(session.label, 60)}**", state, agent, *sorted(channels - {API_CHANNEL}))
                 rows.append(Row(text=text, state=state, session=session.key))
         rows += [_OLDER] if recent[MAX_SESSIONS:] else []
         if is_owner:
-            rows.append(Row(text=f"Started in {self._agents.default.label}", more="sessions outside"))
+            labels = " or ".join(agent.label for agent in self._agents.choosable)
+            rows.append(Row(text=f"Started in {labels}", more="sessions outside"))
         return Card(text="" if rows else "You have no sessions yet. Send a prompt to start one.", rows=tuple(rows))
 
     async def outside(self, _: Call) -> Card:
-        agent, rows = self._agents.default, []
-        for summary in self._mask(tuple(await agent.sessions())):
+        listing, rows = await self._lister.all(), []
+        for each in listing.sessions:
+            agent, summary = each.agent, self._mask(each.summary)
             if "/.patchbay/" not in summary.folder and not await self._sessions.key_of(agent.name, summary.remote_id):
                 text = dotted(f"**{plain(summary.title, 60)}**", code(posixpath.basename(summary.folder)))
-                rows.append(Row(text=text, session=OUTSIDE + summary.remote_id))
-        return Card(text="" if rows else "There are no others.", rows=_cut(rows, MAX_SESSIONS, _OLDER))
+                rows.append(Row(text=dotted(text, self._agents.tell_apart(agent)), session=OUTSIDE + each.id))
+        text = "" if rows else "There are no others."
+        return Card(text=text, rows=_cut(rows, MAX_SESSIONS, _OLDER), footer=dotted(*listing.caveats))
 
     async def board(self, _: Call) -> Card:
         loaded = await self._projects.load_or_recall()

@@ -36,12 +36,16 @@ class SessionNames(Component):
     _setups: Setups
 
     async def called(self, call: Call, typed: str) -> Session | None:
-        """The latest session of that name. The name of a further agent stands for the person's latest with it."""
+        """The latest session of that name. Among several agents, one's name stands for the person's latest with it."""
         wanted = unquote(typed).lower().strip("@#:,.")
         if not wanted:
             return None
-        further_agents = set(self._agents) - {self._agents.default.name}
+        has_rivals = len(self._agents.choosable) > 1
+        further_agents = set(self._agents) - (set() if has_rivals else {self._agents.default.name})
         is_further_agent = wanted in further_agents
+        own = await self._finder.session(call) if is_further_agent and not self._agents[wanted].only_through else None
+        if own and own.agent == wanted and await self._access.shows(call, own):
+            return own
         for session in await self._sessions.recent(SESSIONS_SEARCHED, call.person.id if is_further_agent else ""):
             is_meant = wanted == (session.agent if is_further_agent else session.name.lower())
             if is_meant and await self._access.shows(call, session):

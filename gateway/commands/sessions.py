@@ -2,29 +2,33 @@
 
 import posixpath
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import cast, get_args
 
 from bindings.bindings import Binding, BindingStore, Level
 from bindings.builders import BuilderStore, ChatAssignmentStore
 from bindings.ids import Conversation
-from bindings.sessions import Session, SessionStore, SessionSummary
+from bindings.sessions import Session, SessionStore
 from bindings.store import DAY, Store
 from gateway.commands.session_names import SESSIONS_SEARCHED
-from gateway.contracts.agent import Choice
+from gateway.contracts.agent import Agent, Choice
 from gateway.contracts.cards import Card, Row
 from gateway.contracts.commands import Call, Command
-from gateway.contracts.errors import Refused
+from gateway.contracts.errors import PatchbayError, Refused
 from gateway.projects.builder_sessions import BuilderSessions
+from gateway.projects.disks import Disks
 from gateway.projects.names import as_argument, matching, pick_builder
+from gateway.sessions import agent_option
 from gateway.sessions.access import Access, require_role
 from gateway.sessions.agents import Agents
 from gateway.sessions.finder import SessionFinder
+from gateway.sessions.listing import Listed, Listing, SessionLister
 from gateway.sessions.queue import TurnQueue
 from gateway.sessions.starter import SessionStarter
 from gateway.toolkit.commands import refuse_words
 from gateway.toolkit.components import Component
-from gateway.toolkit.markdown import code, plain
+from gateway.toolkit.markdown import code, paragraphs, plain
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import ago, count, dotted, nearest, unquote
 
@@ -49,12 +53,14 @@ class SessionCommands(Component):
     _access: Access
     _queue: TurnQueue
     _finder: SessionFinder
+    _lister: SessionLister
     _starter: SessionStarter
+    _disks: Disks
     _builder_sessions: BuilderSessions
 
     def commands(self) -> list[Command]:
         return [
-            Command("new", "Start a fresh session here", self.new, "[FOLDER]", "member"),
+            Command("new", "Start a fresh session here", self.new, f"[FOLDER] {agent_option.USAGE}", "member"),
             Command("sessions", "List recent sessions", self.sessions, "[WORDS]", "viewer"),
             Command("attach", "Join a session, also one started elsewhere", self.attach, "NUMBER|ID|WORDS"),
             Command("detach", "Leave this session, and let it work on", self.detach, role="member"),
@@ -67,10 +73,13 @@ class SessionCommands(Component):
         previous, old = await self._finder.bound(call) or (None, None)
         if call.message.reply_to and previous != await self._bindings.find(call.conversation):
             raise Refused("The session that you replied to is not bound here. Send `!new` in its own chat.")
-        folder = await self._typed_folder(call) if call.text else ""
+        chosen, typed = agent_option.take_agent(call.text, self._agents)
+        inherited = old if old and old.kind != "assistant" and await self._access.shows(call, old) else None
+        agent = chosen or self._kept_agent(inherited)
+        folder = await self._typed_folder(call, typed, agent) if typed else ""
         resident = await self._builder_sessions.working_in(folder) if folder else old
         if old and resident and resident.key == old.key and _is_builder(old):
-            return await self._start_afresh(call, old)
+            return await self._start_afresh(call, old, chosen)
         if folder and resident:
             join = code(f"!attach {as_argument(resident.name)}")
             raise Refused(f"{code(resident.name)} works in that folder. Join it with {join}, then use `!new`.")
@@ -80,32 +89,34 @@ class SessionCommands(Component):
             await self._require_own(call, previous, old)
         if is_assistant and await self._starter.start_assistant(call, previous):
             return Card(text="Your assistant starts afresh. For a coding session here, an owner can use `!new FOLDER`.")
-        inherits = old and old.kind != "assistant" and await self._access.shows(call, old)
-        folder = folder or (old.folder if old and inherits else self._agents.root)
-        self._starter.start(call, folder, previous)
-        busy = old and inherits and await self._queue.going(old)
+        folder = folder or await self._usual_folder(inherited, agent)
+        self._starter.start(call, folder, previous, agent)
+        busy = inherited and inherited.agent in self._agents and await self._queue.going(inherited)
         note = " The old one finishes its work, and answers here." if busy else ""
-        return Card(text=f"New session in {code(folder)}. Send a prompt to begin.{left or note}")
+        on = f" on {agent.label}" if chosen or self._agents.tell_apart(agent) else ""
+        return Card(text=f"New session{on} in {code(folder)}. Send a prompt to begin.{left or note}")
 
     async def sessions(self, call: Call) -> Card:
         bound = await self._finder.session(call)
         if call.person.role != "owner":
             return await self._own_sessions(call, bound)
-        summaries = [each for each in await self._summaries() if "/.patchbay/" not in each.folder]
-        listed = _matching(summaries, unquote(call.text))[:MAX_LISTED]
+        listing = await self._listing()
+        shown = [each for each in listing.sessions if "/.patchbay/" not in each.summary.folder]
+        listed = self._matching(shown, unquote(call.text))[:MAX_LISTED]
         if not listed:
-            return Card(text="No sessions match. Try `!sessions`." if call.text else "No sessions yet. Send a prompt.")
+            text = "No sessions match. Try `!sessions`." if call.text else "No sessions yet. Send a prompt."
+            return Card(text=text, footer=dotted(*listing.caveats))
         # Numbers mean what the person saw, however the order changes afterwards.
-        call.tx.put(f"listed:{call.conversation.key}", " ".join(summary.remote_id for summary in listed), DAY)
+        call.tx.put(f"listed:{call.conversation.key}", " ".join(each.id for each in listed), DAY)
         lines = []
-        for number, summary in enumerate(self._mask(tuple(listed)), 1):
-            mark = "this one" if bound and bound.remote_id == summary.remote_id else ""
+        for number, each in enumerate(listed, 1):
+            summary, agent = self._mask(each.summary), self._agents.tell_apart(each.agent)
+            mark = "this one" if bound and self._id_of(bound) == each.id else ""
             name = posixpath.basename(summary.folder)
             folder = "" if name == summary.title else code(name)
-            lines.append(
-                f"{number}. {dotted(f'**{plain(summary.title, 60)}**', folder, ago(summary.updated_at), mark)}"
-            )
-        return Card(text="\n".join(lines), footer="Join one with `!attach 1`")
+            title = f"**{plain(summary.title, 60)}**"
+            lines.append(f"{number}. {dotted(title, folder, agent, ago(summary.updated_at), mark)}")
+        return Card(text="\n".join(lines), footer=dotted("Join one with `!attach 1`", *listing.caveats))
 
     async def attach(self, call: Call) -> Card:
         session, title = await self._pick(call)
@@ -155,15 +166,17 @@ class SessionCommands(Component):
     async def _require_own(self, call: Call, binding: Binding, session: Session | None) -> None:
         await self._access.require(call.person, "owner" if binding.by_owner else "member", session, call.conversation)
 
-    async def _start_afresh(self, call: Call, session: Session) -> Card:
+    async def _start_afresh(self, call: Call, session: Session, chosen: Agent | None) -> Card:
         require_role(call.person, "owner")
+        keeps = "It keeps its files, brief and chats, and forgets what was said. Send a prompt to begin."
+        if chosen and chosen.name != session.agent:
+            await self._builder_sessions.hand_to(call, session, chosen)
+            return Card(text=f"{code(session.name)} starts a fresh session on {chosen.label}. {keeps}")
+        self._agents.of(session)
         self._builder_sessions.start_afresh(call.tx, session)
         ahead = len(await self._queue.going(session))
         when = f" after the {count(ahead, 'prompt')} that it has now" if ahead else ""
-        return Card(
-            text=f"{code(session.name)} starts a fresh session{when}. It keeps its files, brief and chats, and "
-            "forgets what was said. Send a prompt to begin."
-        )
+        return Card(text=f"{code(session.name)} starts a fresh session{when}. {keeps}")
 
     async def _leave_builder(self, place: Conversation, binding: Binding | None, session: Session | None) -> str:
         """What to say if this takes the conversation from a builder. Refused where the list gives it the chat."""
@@ -177,25 +190,66 @@ class SessionCommands(Component):
             )
         return f" {code(session.name)} works on: reach it with {code(f'!to {as_argument(session.name)} TEXT')}."
 
-    async def _typed_folder(self, call: Call) -> str:
+    def _kept_agent(self, old: Session | None) -> Agent:
+        """A conversation stays with the agent that was chosen for it, as it stays in its folder."""
+        agent = self._agents.get(old.agent) if old and old.kind == "plain" else None
+        return agent if agent and not agent.only_through else self._agents.default
+
+    async def _usual_folder(self, old: Session | None, agent: Agent) -> str:
+        """The last session's, if that is on a disk that the agent has, or else the workspace."""
+        if old and old.agent == agent.name:
+            return old.folder
+        await self._require_workspace(agent)
+        before = self._agents.get(old.agent) if old else None
+        is_elsewhere = before and not before.only_through and not await self._shares_the_workspace(before)
+        return old.folder if old and not is_elsewhere else self._agents.root
+
+    async def _shares_the_workspace(self, agent: Agent) -> bool:
+        """As far as is known. People leave an agent because it is out of reach."""
+        with suppress(PatchbayError):
+            return await self._disks.sees_workspace(agent)
+        return False
+
+    async def _require_workspace(self, agent: Agent) -> None:
+        otherwise = f"have an owner name a full path on its side: `!new FOLDER --with {agent.name}`"
+        await self._disks.require_workspace(agent, otherwise)
+
+    async def _typed_folder(self, call: Call, typed: str, agent: Agent) -> str:
         require_role(call.person, "owner")
-        typed = unquote(call.text)
+        typed = words = unquote(typed)
         named = [each for each in await self._builder_sessions.running() if typed.zfill(4) in (each.name, each.project)]
         if len(named) == 1:  # as other commands name a builder
             return named[0].folder
         if not typed.startswith(("/", "~")):
             if posixpath.normpath(typed).split("/")[0] == "..":
                 raise Refused(f"{code(typed)} is outside the workspace. Give its full path if you mean it.")
+            await self._require_workspace(agent)
             typed = posixpath.normpath(posixpath.join(self._agents.root, typed))
         try:
-            return await self._agents.default.check_folder(typed)
+            return await agent.check_folder(typed)
         except Refused as error:  # such as `!new chat`
+            if meant := agent_option.agent_called(words, self._agents):
+                raise Refused(f"That is no folder. For that agent, send `!new --with {meant.name}`.") from error
             raise Refused(f"{error} For a fresh session here, send `!new` by itself.") from error
 
-    async def _summaries(self) -> list[SessionSummary]:
+    async def _listing(self) -> Listing:
         """A builder is listed once, by the session that it has now."""
-        earlier = {id for each in await self._builder_sessions.running() for id in each.earlier.split()}
-        return [each for each in await self._agents.default.sessions() if each.remote_id not in earlier]
+        builders, listing = await self._builder_sessions.running(), await self._lister.all()
+        earlier = {id for each in builders for id in self._earlier_ids(each)}
+        return replace(listing, sessions=[each for each in listing.sessions if each.id not in earlier])
+
+    def _id_of(self, session: Session) -> str:
+        return session.remote_id and self._lister.id_of(session.agent, session.remote_id)
+
+    def _earlier_ids(self, session: Session) -> list[str]:
+        return [self._lister.id_of(session.agent, id) for id in session.earlier.split()]
+
+    def _matching(self, listed: Sequence[Listed], words: str) -> list[Listed]:
+        def text(each: Listed) -> str:
+            agent = self._agents.tell_apart(each.agent) and f"{each.agent.name} {each.agent.label}"
+            return f"{each.summary.title} {each.summary.folder} {each.id} {agent}".lower()
+
+        return [each for each in listed if all(word in text(each) for word in words.lower().split())]
 
     async def _own_sessions(self, call: Call, bound: Session | None) -> Card:
         sessions = await self._sessions.recent(
@@ -204,7 +258,13 @@ class SessionCommands(Component):
         if bound and bound not in sessions and await self._access.shows(call, bound):
             sessions.insert(0, bound)
         rows = [
-            Row(text=dotted(f"**{plain(session.title) or 'New session'}**", "this one" if session == bound else ""))
+            Row(
+                text=dotted(
+                    f"**{plain(session.title) or 'New session'}**",
+                    self._agents.label_of(session),
+                    "this one" if session == bound else "",
+                )
+            )
             for session in sessions
             if all(word in session.title.lower() for word in unquote(call.text).lower().split())
         ][:MAX_LISTED]
@@ -217,40 +277,47 @@ class SessionCommands(Component):
         wanted = unquote(call.text).lstrip("#")
         if not wanted:
             raise Refused("Say which session: list them with `!sessions`, then use `!attach 1`.")
-        summaries = await self._summaries()
+        listed = (await self._listing()).sessions
         if wanted.isdecimal():
-            wanted = await self._numbered(call, wanted, summaries)
+            wanted = await self._numbered(call, wanted, listed)
         for builder in await self._builder_sessions.running():
-            if wanted.lower() == builder.name.lower() or wanted in builder.earlier.split():
-                if all(each.remote_id != builder.remote_id for each in summaries):  # it awaits its first prompt
-                    return builder, builder.name
-                wanted = builder.remote_id
-        exact = [each for each in summaries if wanted.lower() in (each.remote_id.lower(), each.title.lower())]
-        matches = exact or ([] if wanted.isdecimal() else _matching(summaries, wanted))
+            if wanted.lower() == builder.name.lower() or wanted in (self._id_of(builder), *self._earlier_ids(builder)):
+                return builder, next((it.summary.title for it in listed if it.id == self._id_of(builder)), builder.name)
+        exact = [each for each in listed if wanted.lower() == each.id.lower()] or [
+            each for each in listed if wanted.lower() in (each.summary.remote_id.lower(), each.summary.title.lower())
+        ]
+        matches = exact or ([] if wanted.isdecimal() else self._matching(listed, wanted))
         if len(matches) != 1:
             problem = f"{count(len(matches), 'session')} match" if matches else "No session matches"
             raise Refused(f"{problem} {code(wanted, 60)}. List them with `!sessions`, then use a number.")
-        return await self._starter.adopt(call.tx, self._agents.default, matches[0]), matches[0].title
+        return await self._starter.adopt(call.tx, matches[0].agent, matches[0].summary), matches[0].summary.title
 
-    async def _numbered(self, call: Call, typed: str, summaries: Sequence[SessionSummary]) -> str:
+    async def _numbered(self, call: Call, typed: str, listed: Sequence[Listed]) -> str:
         """A number that `!sessions` has not shown here is a project's first of all, as it is in `!to`."""
         shown = (await self._store.redis.get(f"listed:{call.conversation.key}") or "").split()
         number = int(typed[:6])
         if not 1 <= number <= len(shown) and (builders := matching(await self._builders.all(), typed)):
             builder = pick_builder(builders, typed)
             session = await self._sessions.get(builder.session)
-            return (session and session.remote_id) or builder.name
-        return dict(enumerate(shown or [s.remote_id for s in summaries[:MAX_LISTED]], 1)).get(number, typed)
+            return (session and self._id_of(session)) or builder.name
+        return dict(enumerate(shown or [each.id for each in listed[:MAX_LISTED]], 1)).get(number, typed)
 
     async def _choose(self, call: Call, field: str, noun: str) -> Card:
         _, session = await self._starter.bound_or_new(call)
         agent = self._agents.of(session)
         folder = await self._agents.folder_of(session)
         choices = await (agent.models if field == "model" else agent.modes)(folder)
-        if not choices:
-            raise Refused(next(iter(await agent.warnings(folder)), f"{agent.label} has no {noun} to choose."))
         wanted = unquote(call.text).lower()
-        matches = _named(choices, wanted)
+        matches = _named(choices, wanted, by_description=field == "model")
+        if not matches and (other := agent_option.agent_called(wanted, self._agents)) and other is not agent:
+            raise Refused(f"{other.label} needs a session of its own. Start one here with `!new --with {other.name}`.")
+        if not choices:
+            none = f"{agent.label} has no {noun} to choose"
+            raise Refused(
+                paragraphs(f"{none}.", *warnings)
+                if (warnings := await agent.warnings(folder))
+                else f"{none} from here. It uses the one in its own settings."
+            )
         if wanted and len(matches) == 1:
             self._sessions.update(call.tx, session, **{field: matches[0].name})
             return Card(text=f"The {noun} is {code(matches[0].name)} from the next prompt on.")
@@ -272,14 +339,9 @@ def _is_builder(session: Session) -> bool:
     return session.kind == "builder" and not session.closed
 
 
-def _matching(summaries: Sequence[SessionSummary], words: str) -> list[SessionSummary]:
-    def text(summary: SessionSummary) -> str:
-        return f"{summary.title} {summary.folder} {summary.remote_id}".lower()
-
-    return [summary for summary in summaries if all(word in text(summary) for word in words.lower().split())]
-
-
-def _named(choices: Sequence[Choice], wanted: str) -> list[Choice]:
+def _named(choices: Sequence[Choice], wanted: str, *, by_description: bool) -> list[Choice]:
     exact = [choice for choice in choices if wanted in (choice.name.lower(), choice.name.lower().partition("/")[2])]
     similar = [choice for choice in choices if all(word in choice.name.lower() for word in wanted.split())]
-    return exact if wanted and exact else similar
+    # Some agents' names say little, such as `default`, and people know a model by its description.
+    described = [choice for choice in choices if all(word in choice.description.lower() for word in wanted.split())]
+    return exact if wanted and exact else similar or (described if by_description else [])

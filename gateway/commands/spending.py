@@ -11,6 +11,7 @@ from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.projects.projects import Projects
 from gateway.sessions.access import Access
+from gateway.sessions.agents import Agents
 from gateway.sessions.finder import SessionFinder
 from gateway.sessions.history import History
 from gateway.spending.caps import Caps
@@ -28,6 +29,7 @@ _USAGE = "Use `!budget turn 2`, `!budget day 20`, `!budget project 50` or `!budg
 
 
 class SpendingCommands(Component):
+    _agents: Agents
     _sessions: SessionStore
     _access: Access
     _history: History
@@ -54,7 +56,10 @@ class SpendingCommands(Component):
             last = [f"last turn {money(turn.cost)}" for turn in await history.turns(session.key, last=1)]
             today = (await history.cost_by_session(history.today())).get(session.key, 0)
             total = f"This session: {money(await history.cost_of(session.key))}"
-            rows.append(Row(text=dotted(total, f"today {money(today)}", *last)))
+            is_counted = (agent := self._agents.get(session.agent)) is None or agent.reports_cost
+            rows.append(
+                Row(text=dotted(total, f"today {money(today)}", *last) if is_counted else "This session: unknown")
+            )
         if call.person.role == "owner":
             for ago in range(7):
                 spent = await history.cost_by_project(day := history.day(time.time() - ago * DAY))
@@ -62,7 +67,7 @@ class SpendingCommands(Component):
                     rows.append(await self._breakdown(day if ago else "All sessions today", spent))
             if sum((ever := await history.cost_by_project()).values()):
                 rows.append(await self._breakdown("In all", ever))
-        return Card(rows=tuple(rows), footer=await self._basis())
+        return Card(text=self._uncounted(), rows=tuple(rows), footer=await self._basis())
 
     async def days(self, call: Call) -> Card:
         """The file has the figures, for a chart."""
@@ -105,10 +110,17 @@ class SpendingCommands(Component):
             return Card(text=f"The cap for {what} is the default again. See it with `!budget`.")
         if not dollars:
             return Card(text=f"There is now no cap for {what}.")
-        return Card(text=f"The cap for {what} is now {money(dollars)}.")
+        return Card(text=f"The cap for {what} is now {money(dollars)}. {self._uncounted()}".strip())
 
     async def more(self, call: Call) -> Card:
         return await self._enforcer.allow_more(call, *await self._which(call.text))
+
+    def _uncounted(self) -> str:
+        if not (labels := [agent.label for agent in self._agents.values() if not agent.reports_cost]):
+            return ""
+        verb, whose = ("report", "their") if labels[1:] else ("reports", "its")
+        cause = f"{' and '.join(labels)} {verb} neither cost nor tokens"
+        return f"{cause}, so {whose} work is not counted and no cap stops it. Set a limit with the model's provider."
 
     async def _basis(self) -> str:
         has_estimates = await self._history.projects_with_estimates()
@@ -137,6 +149,7 @@ class SpendingCommands(Component):
         rows += [f"{money(usage.spent)} spent of {usage.words}" for usage in fullest]
         if await self._history.projects_with_estimates():
             rows.append(self._caps.rate_in_words)
+        rows += filter(None, [self._uncounted()])
         return Card(rows=tuple(Row(text=row) for row in rows), footer="Change one with `!budget day 20`")
 
     async def _breakdown(self, title: str, spent: dict[str, float]) -> Row:

@@ -9,6 +9,7 @@ from gateway.contracts.cards import Action, Card, Row
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.projects.ready.setups import Setups
+from gateway.sessions.agents import Agents
 from gateway.sessions.finder import SessionFinder
 from gateway.sessions.history import History
 from gateway.sessions.prompts import CONTINUE, GO_BACK, GO_ON, Prompts
@@ -26,6 +27,7 @@ from gateway.toolkit.wording import count, dotted, first_argument
 class TurnCommands(Component):
     _store: Store
     _mask: Masker
+    _agents: Agents
     _inbox: Inbox
     _queue: TurnQueue
     _history: History
@@ -81,6 +83,8 @@ class TurnCommands(Component):
         dropped = await self._stops.stop_all(call.tx, session, turns, call.person.name)
         if turns[0].state == "queued":
             return Card(text=f"⏹ Dropped {count(dropped, 'queued prompt')}.")
+        if session.agent not in self._agents:
+            return Card(text=f"⏹ Its agent, {code(session.agent)}, is no longer set up. It is told if it comes back.")
         named = f" {code(session.name)}" if session.name else ""
         return None if call.conversation in turns[0].places else Card(text=f"⏹ Stopping{named}.")
 

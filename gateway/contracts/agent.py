@@ -103,6 +103,10 @@ class Agent(ABC):
     """What people call it."""
     only_through: str = ""
     """The command that starts its sessions, if no other can. It is then no default, and `--with` does not take it."""
+    lists_sessions: bool = True
+    """If not, a session that `sessions` leaves out does not count as lost."""
+    reports_cost: bool = True
+    """In dollars or in tokens. If not, `!cost` and `!budget` say that its work is not counted."""
     workspace: Workspace | None = None
     """The way to the disk that it works on. Without one, its builders are made on this machine."""
     tells_repeats: bool = False

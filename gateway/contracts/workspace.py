@@ -27,6 +27,9 @@ class Ran:
 class Workspace(ABC):
     """Every call may raise Refused or Unavailable. A folder is a full path on that disk."""
 
+    is_local = False
+    """It is known to be this machine's."""
+
     @abstractmethod
     async def run(self, folder: str, script: Script) -> Ran:
         """With an agent's rights, beside any other script. It is ended at its time limit, or if it is cancelled."""

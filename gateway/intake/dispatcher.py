@@ -155,6 +155,7 @@ class Dispatcher(Component):
         agent = self._agents.of(found[1]) if found else self._agents.default
         ours = self._commands.names(call.person)
         theirs: dict[str, str] = {}
+        was_asked = False
         # The agent's commands can run a shell, which an assistant must not. And a typo is not worth starting it for.
         is_coding = found[1].kind != "assistant" if found else not await self._starter.assistant_for(call)
         if (
@@ -165,10 +166,12 @@ class Dispatcher(Component):
             with suppress(PatchbayError):
                 folder = await agent.check_folder(found[1].folder if found else self._agents.root)
                 theirs = {choice.name.lower(): choice.name for choice in await agent.commands(folder)}
+                was_asked = True
         if name in theirs:
             return await self._prompts.forward(call, f"{theirs[name]} {text}".strip(), "command")
         guesses = self._commands.ending_in(name, call.person) or filter(None, [nearest(name, [*ours, *theirs])])
         guess = " or ".join(f"`!{each}`" for each in guesses)
         as_prompt = ", or leave out the `!` to send it as a prompt" if call.person.is_at_least("member") else ""
         advice = f"Did you mean {guess}?" if guess else f"See `!help`{as_prompt}."
-        raise Refused(f"There is no command {code('!' + name, 40)}. {advice}")
+        none_of_its_own = f" {agent.label} offers none of its own." if was_asked and not theirs and not guess else ""
+        raise Refused(f"There is no command {code('!' + name, 40)}.{none_of_its_own} {advice}")

@@ -13,6 +13,7 @@ from gateway.contracts.cards import Card
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
 from gateway.projects.checks.queue import CheckQueue
+from gateway.projects.disks import Disks
 from gateway.projects.files import Files
 from gateway.projects.names import as_argument, matching, pick_builder, rules_file
 from gateway.projects.orchestrator import Orchestrator
@@ -45,6 +46,7 @@ class BuilderSessions(Component):
     _stops: Stops
     _checks: CheckQueue
     _orchestrator: Orchestrator
+    _disks: Disks
     _files: Files
     _repos: RepoStore
     _setups: Setups
@@ -83,49 +85,80 @@ class BuilderSessions(Component):
         bindings = await self._bindings.of_session(builder.session)
         return [binding.conversation for binding in bindings] or [builder.home]
 
-    async def agent_for(self, project: Project | None) -> Agent:
-        """The server that the project is assigned to, which must see the folders that the orchestrator makes."""
+    async def agent_for(self, project: Project | None, builder: str = "", chosen: str = "") -> Agent:
+        """The chosen one, else the one that the builder has, else the project's. It must see the workspace."""
         agent = self._agents.for_project(project.id, project.category) if project else self._agents.default
-        if agent is not self._agents.default:
-            root = await self._orchestrator.root()
-            try:
-                await agent.check_folder(f"{root}/.ai")
-            except Refused:
-                raise Refused(f"{agent.label} does not see the workspace. Mount it there at {code(root)}.") from None
+        known = await self._builders.get(builder) if builder and not chosen else None
+        earlier = await self._sessions.get(known.session) if known else None
+        wanted = chosen or (earlier.agent if earlier else agent.name)
+        # Which of an agent's servers a project is on is for the settings to say, unless one is named now.
+        is_placed = "." not in chosen and agent.name.startswith(f"{wanted.partition('.')[0]}.")
+        if not is_placed:
+            if earlier and wanted not in self._agents:
+                raise self._agents.missing(earlier, f"use `!builder start {as_argument(builder)} --with {agent.name}`")
+            if wanted not in self._agents:
+                raise Refused(f"The agent {code(wanted)} is no longer set up. Start it again, with another.")
+            agent = self._agents[wanted]
+        await self._disks.require_workspace(agent)
         return agent
 
     async def enlist(
-        self, tx: Transaction, call: Call, name: str, project: Project | None, *, is_new: bool = False
+        self, tx: Transaction, call: Call, name: str, project: Project | None, *, is_new: bool = False, chosen: str = ""
     ) -> tuple[Builder, Session]:
         """Put the folder's builder in force, with the session that it had, or the folder's newest, or a new one."""
-        agent = await self.agent_for(project)
+        agent = await self.agent_for(project, "" if is_new else name, chosen)
         folder = await agent.check_folder(f"{await self._orchestrator.root()}/.builders/{name}")
         known = await self._builders.get(name)
         earlier = await self._sessions.get(known.session) if known else None
         # Sessions outlive a folder, and a new builder must not inherit those of an old one with the same name.
-        listed = [] if is_new else await agent.sessions(folder=folder)
+        is_fresh = is_new or bool(chosen and earlier and earlier.agent != agent.name)
+        listed = [] if is_fresh else await agent.sessions(folder=folder)
         if known and is_new:
             await self.stop(tx, call, known)
         still_there = ("", *(summary.remote_id for summary in listed))
         listed = [each for each in listed if not earlier or each.remote_id not in earlier.earlier.split()]
         if earlier and not is_new and earlier.agent == agent.name and (earlier.remote_id in still_there or not listed):
             session = earlier
-            if earlier.remote_id not in still_there:
+            if agent.lists_sessions and earlier.remote_id not in still_there:
                 session = self.start_afresh(tx, earlier)
         elif listed:
             session = await self._starter.adopt(tx, agent, listed[0])
         else:
             session = Session(key=derive_id(call.id, name), agent=agent.name, folder=folder, title=name)
             self._sessions.add(tx, session)
-        if earlier and earlier.key != session.key:  # or a reply to one of its messages would reach a second builder
-            closed = f"{code(name)} has another session now. Use {code(f'!to {as_argument(name)} TEXT')}."
-            self._sessions.update(tx, earlier, closed=closed)
+        if earlier and earlier.key != session.key:
+            self._close(tx, earlier, name)
         id = project.id if project else ""
         brief = await self.brief(name, project) if project else ""
         session = self._sessions.update(tx, session, kind="builder", name=name, project=id, brief=brief, closed="")
         builder = Builder(name=name, project=id, session=session.key, home=call.conversation)
         self._builders.put(tx, builder)
         return builder, session
+
+    async def hand_to(self, call: Call, old: Session, agent: Agent) -> None:
+        """A running builder goes on in a new session of another agent, with the same files, brief and chats."""
+        tx, name, turns = call.tx, old.name, await self._queue.turns(old)
+        if (turns and old.agent in self._agents) or await self._setups.running(name):
+            stop = code(f"!stop {as_argument(name)}")
+            raise Refused(f"{code(name)} has work to finish. Wait for it or use {stop}, then send this again.")
+        await self._disks.require_workspace(agent)
+        folder = await agent.check_folder(f"{await self._orchestrator.root()}/.builders/{name}")
+        self._queue.expect_at(tx, old, len(turns), None)
+        await self._stops.stop_all(tx, old, turns, call.person.name)
+        await self._checks.drop(tx, old)
+        self._close(tx, old, name)
+        session = Session(key=derive_id(call.id, name), agent=agent.name, folder=folder, title=name, kind="builder")
+        self._sessions.add(tx, session.but(name=name, project=old.project, brief=old.brief))
+        for binding in await self._bindings.of_session(old.key):
+            self._bindings.unbind(tx, binding)
+            self._bindings.bind(tx, binding.but(session=session.key))
+        if builder := await self._builders.get(name):
+            self._builders.put(tx, builder.but(session=session.key))
+
+    def _close(self, tx: Transaction, session: Session, name: str) -> None:
+        """Or a reply to one of its messages would reach a second builder."""
+        closed = f"{code(name)} has another session now. Use {code(f'!to {as_argument(name)} TEXT')}."
+        self._sessions.update(tx, session, closed=closed)
 
     def start_afresh(self, tx: Transaction, session: Session) -> Session:
         """It keeps its key, and so its chats, queue, history and settings. Only the agent's side is new."""

@@ -93,6 +93,8 @@ class BuilderCleaner(Component):
 
     async def _check(self, builder: Builder, *, by_task: bool) -> Removal:
         session = await self._sessions.get(builder.session)
+        if session and session.agent not in self._agents and builder.stopped:  # its last turn can never end
+            session = None
         stop, see = (code(f"!{command} {as_argument(builder.name)}") for command in ("builder stop", "queue"))
         if (session and await self._queue.going(session)) or await self._setups.running(builder.name):
             raise Refused(f"{code(builder.name)} is working. Wait for it, or use {stop} first.")
@@ -103,12 +105,13 @@ class BuilderCleaner(Component):
         return foreseen
 
     async def _said(self, builder: Builder) -> list[Said]:
-        """The agent's own record is whole. Ours stands in if that is gone."""
+        """The agent's own record is whole. Ours stands in if that is gone, or it keeps none."""
         session = await self._sessions.get(builder.session)
         with suppress(Gone):
-            if session and (ids := f"{session.earlier} {session.remote_id}".split()):
+            if session and session.agent in self._agents and (ids := f"{session.earlier} {session.remote_id}".split()):
                 agent = self._agents.of(session)
-                return [said for id in ids for said in await agent.transcript(session.but(remote_id=id))]
+                if whole := [said for id in ids for said in await agent.transcript(session.but(remote_id=id))]:
+                    return whole
         return [
             said
             for turn in await self._history.turns(builder.session)

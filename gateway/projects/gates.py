@@ -115,7 +115,13 @@ class Gates(Component):
         reply = await self._builder_starter.start_as(
             call,
             lambda loaded: StartRequest(
-                loaded.find(project.id), list(start.repos), start.idle, start.name, is_quoted=True, rules=document.text
+                loaded.find(project.id),
+                list(start.repos),
+                start.idle,
+                start.name,
+                is_quoted=True,
+                rules=document.text,
+                agent=start.agent,
             ),
         )
         await self._rules.settle(call, project, start.name)  # a start that is resumed does not agree on them again

@@ -14,6 +14,7 @@ from weakref import WeakValueDictionary
 from bindings.ids import derive_id
 from bindings.sessions import KEEP_UNUSED, Session, SessionStore, SessionSummary
 from bindings.store import Store, Transaction
+from gateway.contracts.agent import Agent
 from gateway.contracts.errors import Refused, Unavailable
 from gateway.contracts.settings import Settings
 from gateway.contracts.workspace import Ran, Script, Workspace
@@ -58,7 +59,7 @@ class Orchestrator(Component):
 
     @property
     def workspace(self) -> Workspace:
-        return self._agents.default.workspace or self._agents.local_workspace
+        return self._agents.workspace_of(self._agents.default)
 
     @asynccontextmanager
     async def one_at_a_time(self, lane: str) -> AsyncIterator[None]:
@@ -111,9 +112,14 @@ class Orchestrator(Component):
         self, place: Place, name: str, *arguments: str, input: bytes = b"", lane: str = "", seconds: float = READ_TIME
     ) -> bytes:
         """Tried once."""
-        workspace = self._agents.of(place.session).workspace if place.session else self.workspace
+        workspace = self._agents.workspace_of(self._agents.of(place.session)) if place.session else self.workspace
         script = Script(source_of(name), arguments, input, seconds, lane)
-        return self._output_of(await (workspace or self._agents.local_workspace).run(place.folder, script))
+        return self._output_of(await workspace.run(place.folder, script))
+
+    async def output_with(self, agent: Agent, folder: str, name: str, *arguments: str) -> bytes:
+        """On that agent's disk, and tried once."""
+        script = Script(source_of(name), arguments, seconds=TURN_TIME)
+        return self._output_of(await self._agents.workspace_of(agent).run(folder, script))
 
     async def rows(self, name: str, *arguments: str, lane: str = "") -> list[list[str]]:
         return [line.split("\t") for line in (await self.run(name, *arguments, lane=lane)).split("\n") if line]
@@ -132,7 +138,7 @@ class Orchestrator(Component):
         found += [each for each in listed if each.title.strip().lower() == wanted.lower()]
         if not found:
             draft = Session(key=derive_id(memory), agent=agent.name, folder=root, title=wanted)
-            remote_id = await agent.create(draft, again=True)
+            remote_id = (not agent.lists_sessions and last_used) or await agent.create(draft, again=True)
             found = [SessionSummary(remote_id=remote_id, folder=root, title=wanted, updated_at=time.time())]
         tx = Transaction()
         session = await self._starter.adopt(tx, agent, found[0])

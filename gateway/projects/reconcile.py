@@ -158,9 +158,9 @@ class Reconciler(Component):
     async def _lost_its_session(self, builder: Builder) -> bool:
         if not (session := await self._sessions.get(builder.session)):
             return True
-        if session.fresh_from:
+        if session.fresh_from or not (agent := self._agents.get(session.agent)) or not agent.lists_sessions:
             return False
-        listed = await self._agents.of(session).sessions(folder=session.folder) if session.remote_id else None
+        listed = await agent.sessions(folder=session.folder) if session.remote_id else None
         return listed is not None and all(summary.remote_id != session.remote_id for summary in listed)
 
     async def _enlist(self, name: str, project: Project | None, tx: Transaction, call: Call) -> None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from dataclasses import replace
 
 from pydantic import Field
 
@@ -13,6 +13,7 @@ from bindings.projects import Project, forget_repos, set_repos
 from bindings.records import Record, Text
 from bindings.sessions import SessionStore
 from bindings.store import DAY, Store, Transaction
+from gateway.contracts.agent import Agent
 from gateway.contracts.cards import Action, Card
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import PatchbayError, Refused, Unavailable
@@ -30,6 +31,8 @@ from gateway.projects.projects import LoadedList, Projects, label
 from gateway.projects.ready.setups import Setups
 from gateway.projects.ready.worktrees import Furnished, Worktrees
 from gateway.projects.start_request import StartRequest, read_start_request
+from gateway.sessions.agent_option import agent_called, take_agent
+from gateway.sessions.agents import Agents
 from gateway.sessions.notices import Notices
 from gateway.sessions.prompts import Prompts
 from gateway.sessions.queue import TurnQueue
@@ -57,10 +60,13 @@ class StartPlan(Record, validate_by_name=True, serialize_by_alias=True):
     idle: bool
     siblings: tuple[str, ...] = ()
     unfinished: str = ""
+    agent: str = ""
+    """The one that was asked for, if any."""
 
 
 class BuilderStarter(Component):
     _store: Store
+    _agents: Agents
     _outbox: Outbox
     _sessions: SessionStore
     _builders: BuilderStore
@@ -78,12 +84,14 @@ class BuilderStarter(Component):
     _rules: IntegrationRules
 
     async def start(self, call: Call) -> Card | None:
-        text, is_begun = call.text, await self._store.redis.exists(f"plan:{call.id}", f"started:{call.id}")
+        agent, text = take_agent(call.text, self._agents)
+        chosen = agent.name if agent else ""
+        is_begun = await self._store.redis.exists(f"plan:{call.id}", f"started:{call.id}")
         if known := await self._named_alone(text):
             if not known.project and not is_begun:
-                return await self._resume(call, known)
+                return await self._resume(call, known, chosen)
             text = f"{known.project} {text}"
-        return await self.start_as(call, partial(read_start_request, text))
+        return await self.start_as(call, lambda loaded: replace(read_start_request(text, loaded), agent=chosen))
 
     async def start_idle(self, call: Call, project: str) -> Card | None:
         return await self.start_as(call, lambda loaded: StartRequest(loaded.find(project), [], idle=True))
@@ -109,28 +117,29 @@ class BuilderStarter(Component):
                 async with self._orchestrator.one_at_a_time("chats"):
                     return await self._open(call, plan, notes, furnished, has_work=has_work)
             except Unavailable as error:
-                again = code(f"!builder start {id} {as_argument(plan.name)}")
+                again = code(f"!builder start {id} {as_argument(plan.name)}{_option(plan.agent)}")
                 raise Refused(f"{error} When it is back, finish the start with {again}.") from error
 
     async def _named_alone(self, text: str) -> Builder | None:
         name = " ".join(word for word in arguments(text) if not word.startswith("-")).lower()
         return next((builder for builder in await self._builders.all() if builder.name.lower() == name), None)
 
-    async def _resume(self, call: Call, builder: Builder) -> Card:
+    async def _resume(self, call: Call, builder: Builder, chosen: str) -> Card:
         """One that was made by hand and has no project. Nothing says what its work is, so it waits for a prompt."""
         name = builder.name
         if not builder.stopped:
-            raise Refused(f"{code(name)} is running already. See it with `!builders`.")
+            raise Refused(f"{code(name)} is running already. See it with `!builders`.{_how_to_change(chosen)}")
         if name not in (await self._git.survey()).builders:
             raise Refused(f"The folder of {code(name)} is gone. See `!reconcile`.")
-        call.confirm(f"Start builder {code(name)} again, and leave it idle?", implied=True)
+        on = self._on(await self._builder_sessions.agent_for(None, name, chosen))
+        call.confirm(f"Start builder {code(name)} again{on}, and leave it idle?", implied=True)
         await self._notices.show_progress(call, f"Starting builder {code(name)}")
         async with self._orchestrator.one_at_a_time("chats"):
             chat, tx = await self._chats.choose(call, None, name), call.tx.sibling()
-            builder, _ = await self._builder_sessions.enlist(tx, call, name, None)
+            builder, _ = await self._builder_sessions.enlist(tx, call, name, None, chosen=chosen)
             if chat.conversation:
                 await self._chats.bind(tx, chat.conversation, builder.session, chat.trigger, call.person.id)
-            reply = self._reply(call, tx, f"🔨 Builder {code(name)} started again. Talk to it {chat.words}.")
+            reply = self._reply(call, tx, f"🔨 Builder {code(name)} started again{on}. Talk to it {chat.words}.")
             await self._store.commit(tx)
             return reply
 
@@ -140,12 +149,12 @@ class BuilderStarter(Component):
         project, extra = request.project, request.repos
         if project.archived:
             raise Refused(f"{label(project)} is in the archive. Move it back to the list first.")
-        await self._builder_sessions.agent_for(project)
         survey = await self._git.survey()
         known = {builder.name for builder in await self._builders.all(project.id)}
         on_disk = [name for name in survey.builders if name in known or project_of(name, loaded.list) == project]
         name = await self._name(request, on_disk)
         is_new = name not in survey.builders
+        agent = await self._builder_sessions.agent_for(project, "" if is_new else name, request.agent)
         if is_new and len(survey.builders) >= MAX_BUILDERS:
             raise Refused(f"The limit is {MAX_BUILDERS} builders. Remove one with `!builder cleanup NAME`.")
         if extra and not is_new:
@@ -157,7 +166,7 @@ class BuilderStarter(Component):
         repos = _repos(call, project, extra, survey) if is_new else tuple(survey.builders[name])
         rules = await self._rules.agree(call, project, name, on_disk, request.rules) if is_new and on_disk else ""
         if rules is None:
-            start = WaitingStart(name=name, repos=repos, idle=request.idle)
+            start = WaitingStart(name=name, repos=repos, idle=request.idle, agent=request.agent)
             return await self._rules.draft(call, project, start, on_disk)
         plan = StartPlan(
             project=project,
@@ -171,13 +180,18 @@ class BuilderStarter(Component):
             idle=request.idle,
             siblings=tuple(other for other in on_disk if other != name),
             unfinished=survey.unfinished_in(name) if is_new else "",
+            agent=request.agent,
         )
         warning, version = await leftovers(self._git, survey, name) if is_new else ("", "")
         # Beside another builder it needs a name, and the question about rules has shown that.
         if is_new and not on_disk and request.may_be_no_name:
             warning += f"\n\n{code(request.name)} becomes its name and its branch. If you meant something else, cancel."
+            if not request.agent and (meant := agent_called(request.name, self._agents)):
+                warning += f" For the agent of that name, use `--with {meant.name}`."
         is_usual = project.status in ("planned", "implementing") and not plan.assignments and not warning
-        call.confirm(_proposal(plan) + warning, implied=is_usual, version=derive_id(version, plan.rules))
+        call.confirm(
+            _proposal(plan, self._on(agent)) + warning, implied=is_usual, version=derive_id(version, plan.rules)
+        )
         return plan
 
     async def _name(self, request: StartRequest, on_disk: list[str]) -> str:
@@ -186,8 +200,9 @@ class BuilderStarter(Component):
         if len(named) > 1:
             raise Refused(f"{label(project)} has {', '.join(map(code, named))}. Add the name of one, or a new name.")
         if named and (builder := await self._builders.get(named[0])) and not builder.stopped:
-            another = code(f"!builder start {project.id} NAME")
-            raise Refused(f"{code(builder.name)} is running already. For another builder beside it, use {another}.")
+            another = code(f"!builder start {project.id} NAME{_option(request.agent)}")
+            advice = f"For another builder beside it, use {another}.{_how_to_change(request.agent)}"
+            raise Refused(f"{code(builder.name)} is running already. {advice}")
         return named[0] if named else request.new_name()
 
     async def _build(self, call: Call, plan: StartPlan) -> Prepared:
@@ -218,9 +233,12 @@ class BuilderStarter(Component):
         await self._store.commit(tx)
 
         chat, tx = await self._chats.choose(call, project, plan.name), call.tx.sibling()
-        builder, session = await self._builder_sessions.enlist(tx, call, plan.name, project, is_new=plan.is_new)
+        builder, session = await self._builder_sessions.enlist(
+            tx, call, plan.name, project, is_new=plan.is_new, chosen=plan.agent
+        )
         place = chat.conversation or call.conversation
-        started = f"🔨 Builder {code(plan.name)} started for {label(project)}{_with_repos(plan)}."
+        on = self._on(self._agents.of(session))
+        started = f"🔨 Builder {code(plan.name)} started{on} for {label(project)}{_with_repos(plan)}."
         if chat.conversation:
             await self._chats.bind(tx, place, builder.session, chat.trigger, call.person.id)
         if not place.thread and place != call.conversation.parent:
@@ -238,6 +256,9 @@ class BuilderStarter(Component):
             await self._tell_siblings(call, tx, plan)
         await self._store.commit(tx)
         return reply
+
+    def _on(self, agent: Agent) -> str:
+        return f" on {agent.label}" if self._agents.tell_apart(agent) else ""
 
     def _reply(self, call: Call, tx: Transaction, text: str, *actions: Action) -> Card:
         tx.put(f"started:{call.id}", reply := Card(text=text, actions=actions), 30 * DAY)
@@ -271,10 +292,18 @@ def _with_repos(plan: StartPlan) -> str:
     return "" if plan.repos == (".",) else f", with {', '.join(map(code, plan.repos))}"
 
 
-def _proposal(plan: StartPlan) -> str:
+def _option(agent: str) -> str:
+    return f" --with {agent}" if agent else ""
+
+
+def _how_to_change(agent: str) -> str:
+    return f" To change its agent, send `!new --with {agent}` in its chat." if agent else ""
+
+
+def _proposal(plan: StartPlan, on: str) -> str:
     project, ending = plan.project, ", and leave it idle?" if plan.idle else "? It begins work at once."
     sentences = [
-        f"Start builder {code(plan.name)} for {label(project)}{_with_repos(plan)}{ending}",
+        f"Start builder {code(plan.name)}{on} for {label(project)}{_with_repos(plan)}{ending}",
         "" if project.status == "implementing" else f"The project goes from {plain(project.status)} to implementing.",
         "The repositories are written to the list." if plan.chosen_repos else "",
         "The Taskfile's `builder:init` makes it." if plan.by_task else "",

@@ -24,6 +24,7 @@ class StartRequest:
     is_quoted: bool = False
     rules: str = ""
     """Those that were just agreed for it, so that they are not asked for."""
+    agent: str = ""
 
     @property
     def may_be_no_name(self) -> bool:
@@ -54,7 +55,7 @@ def read_start_request(text: str, loaded: LoadedList) -> StartRequest:
     options = [word.lstrip("-").lower() for word in typed if word.startswith("-")]
     words = [word for word in typed if not word.startswith(("+", "-"))]
     if not words or set(options) - {"idle"}:
-        raise Refused("Use `!builder start ID [NAME] [+REPO …] [--idle]`. Find the ID with `!projects`.")
+        raise Refused("Use `!builder start ID [NAME] [+REPO …] [--idle] [--with AGENT]`. Find the ID with `!projects`.")
     repos = [repo for word in typed if word.startswith("+") for repo in re.findall("[^+,]+", word)]
     if _NUMBERS.fullmatch(" ".join(words)):
         first, second = re.findall(r"\d+", " ".join(words))[:2]

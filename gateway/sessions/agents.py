@@ -25,7 +25,7 @@ class Agents(dict[str, Agent]):
 
     def check(self) -> None:
         """Raises Refused if the settings name an agent or a server that is not there."""
-        fit = [name for name, agent in self.items() if not agent.only_through and "." not in name]
+        fit = [agent.name for agent in self.choosable if "." not in agent.name]
         if (name := self._default) not in fit:
             known = list(dict.fromkeys([*fit, BUILT_IN_AGENT]))
             if name not in self:
@@ -44,6 +44,22 @@ class Agents(dict[str, Agent]):
     def default(self) -> Agent:
         return self[self._default]
 
+    @property
+    def choosable(self) -> list[Agent]:
+        """Those that can take any session, the default first."""
+        return sorted((it for it in self.values() if not it.only_through), key=lambda it: it.name != self._default)
+
+    def label_of(self, session: Session) -> str:
+        agent = self.get(session.agent)
+        return self.tell_apart(agent) if agent else code(session.agent)
+
+    def tell_apart(self, agent: Agent) -> str:
+        """Its label, unless there is no other that it could be."""
+        return agent.label if len(self.choosable) > 1 and not agent.only_through else ""
+
+    def workspace_of(self, agent: Agent) -> Workspace:
+        return agent.workspace or self.local_workspace
+
     def for_project(self, project: str, category: str) -> Agent:
         """A number names a project, which wins over its category."""
         assigned = [(each, server) for server, names in self._servers.items() for each in names]
@@ -60,8 +76,21 @@ class Agents(dict[str, Agent]):
 
     def of(self, session: Session) -> Agent:
         if session.agent not in self:
-            raise Refused(f"This session's agent, {session.agent}, is no longer set up. Start another with `!new`.")
+            ways_on = {
+                "builder": f"send `!new --with {self._default}` in its chat, which keeps its files",
+                "orchestrator": "use `!orchestrator TEXT`",
+                "drafter": f"use `!amend {session.project} TEXT`",
+            }
+            raise self.missing(session, ways_on.get(session.kind, "send `!new`"))
         return self[session.agent]
+
+    def missing(self, session: Session, way_on: str) -> Refused:
+        section = f"`[{BUILT_IN_AGENT}]`" if session.agent == BUILT_IN_AGENT else "its table"
+        whose = f"The agent of {code(session.name)}" if session.name else "This session's agent"
+        return Refused(
+            f"{whose}, {code(session.agent)}, is no longer set up. To go on with {self.default.label}, {way_on}. "
+            f"Or an owner can add {section} to the settings and restart: nothing is lost."
+        )
 
     def can_reach_files_of(self, session: Session) -> bool:
         """An agent with no workspace may work anywhere, except in a builder that we made. An assistant has no files."""

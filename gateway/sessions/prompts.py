@@ -14,6 +14,7 @@ from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person
 from gateway.contracts.settings import Settings
 from gateway.sessions import cards
+from gateway.sessions.agents import Agents
 from gateway.sessions.attachments import Attachments, besides_files
 from gateway.sessions.backlog import Backlog
 from gateway.sessions.context import context_of
@@ -47,6 +48,7 @@ class Prompts(Component):
     _settings: Settings
     _store: Store
     _mask: Masker
+    _agents: Agents
     _outbox: Outbox
     _sessions: SessionStore
     _bindings: BindingStore
@@ -165,6 +167,8 @@ class Prompts(Component):
         limits = self._settings.limits
         if session and session.closed:
             raise Refused(session.closed)
+        if session:
+            self._agents.of(session)  # or it would wait in a queue that nobody reads
         ahead, sent = await together(self._queue.visible(session), self._sent_in_the_minute(person, at))
         if len(ahead) > limits.queue:
             stop = code(f"!stop {session.name if session else ''}")

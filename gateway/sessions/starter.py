@@ -18,7 +18,7 @@ from gateway.toolkit.components import Component
 from gateway.toolkit.masking import Masker
 
 OUTSIDE = "outside:"
-"""Before the agent's own id, it names a session that Patchbay does not follow yet."""
+"""Before the id that it is listed with, it names a session that Patchbay does not follow yet."""
 
 
 class SessionStarter(Component):
@@ -50,10 +50,10 @@ class SessionStarter(Component):
             return new_assistant(call, category, self._agents, self._settings.assistant.model)
         return None
 
-    def start(self, call: Call, folder: str, previous: Binding | None = None) -> Bound:
+    def start(self, call: Call, folder: str, previous: Binding | None = None, agent: Agent | None = None) -> Bound:
         session = Session(
             key=derive_id(call.id, "session"),
-            agent=self._agents.default.name,
+            agent=(agent or self._agents.default).name,
             folder=folder,
             started_by=call.person.id,
         )

@@ -17,6 +17,8 @@ _OWN_PROCESSES = 3
 
 
 class LocalWorkspace(ShellWorkspace):
+    is_local = True
+
     def __init__(self, sandbox: Sandbox) -> None:
         self._sandbox = sandbox
 

@@ -18,6 +18,7 @@ from gateway.projects.builder_sessions import BuilderSessions
 from gateway.projects.projects import Projects
 from gateway.sessions.access import Access, require_role
 from gateway.sessions.agents import Agents
+from gateway.sessions.listing import SessionLister
 from gateway.sessions.queue import TurnQueue
 from gateway.sessions.starter import OUTSIDE, SessionStarter
 from gateway.state.whereabouts import conversation_of
@@ -37,6 +38,7 @@ class ConversationOpener(Component):
     _access: Access
     _queue: TurnQueue
     _starter: SessionStarter
+    _lister: SessionLister
     _projects: Projects
     _builder_sessions: BuilderSessions
 
@@ -56,9 +58,9 @@ class ConversationOpener(Component):
         session = await self._sessions.get(key)
         if key.startswith(OUTSIDE):
             require_role(person, "owner")
-            for summary in await self._agents.default.sessions():
-                if summary.remote_id == key.removeprefix(OUTSIDE):
-                    session = await self._starter.adopt(tx, self._agents.default, summary)
+            for each in (await self._lister.all()).sessions:
+                if each.id == key.removeprefix(OUTSIDE):
+                    session = await self._starter.adopt(tx, each.agent, each.summary)
         if not session or not await self._access.may_see(person, session, conversation_of(person, EDITOR)):
             raise Refused("You have no such session. Choose one from the list.")
         if session.kind == "assistant":

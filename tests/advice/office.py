@@ -43,11 +43,11 @@ class _Disk(Workspace):
         pass
 
 
-class _Agent(MemoryAgent):
+class OfficeAgent(MemoryAgent):
     """It keeps several sessions apart, and lists them."""
 
-    def __init__(self, site):
-        super().__init__()
+    def __init__(self, site, name="memory"):
+        super().__init__(name)
         self.workspace, self._sessions, self._working = _Disk(site), {}, {}
 
     async def create(self, session, *, again):
@@ -85,7 +85,7 @@ class Office(Memory):
 
     def __init__(self, site=None):
         super().__init__()
-        self.channel, self.agent = _Channel(), site and _Agent(site)
+        self.channel, self.agent = _Channel(), site and OfficeAgent(site)
 
     def _offer(self, _, host):
         self.host = host

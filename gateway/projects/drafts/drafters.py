@@ -33,11 +33,13 @@ from gateway.projects.files import Files
 from gateway.projects.names import project_file
 from gateway.projects.orchestrator import Orchestrator
 from gateway.projects.projects import Projects, label
+from gateway.sessions.agents import Agents
 from gateway.sessions.cards import changes_line, continue_action
 from gateway.sessions.history import PastTurn
 from gateway.sessions.prompts import Prompts
 from gateway.sessions.queue import TurnQueue
 from gateway.sessions.starter import SessionStarter
+from gateway.sessions.stopping import Stops
 from gateway.sessions.turn import Turn
 from gateway.state.faults import contained
 from gateway.toolkit.components import Component
@@ -54,11 +56,13 @@ class WaitingStart(Value):
     name: str
     repos: tuple[str, ...]
     idle: bool
+    agent: str = ""
 
     @property
     def terms(self) -> str:
         repos, idle = ", ".join(map(code, self.repos)), ", and leaves it idle" if self.idle else ""
-        return f"Approving gives these rules to all its builders. It starts {code(self.name)} with {repos}{idle}."
+        on = f" on {code(self.agent)}" if self.agent else ""
+        return f"Approving gives these rules to all its builders. It starts {code(self.name)}{on} with {repos}{idle}."
 
 
 class Drafting(Record):
@@ -74,6 +78,8 @@ class Drafting(Record):
 class Drafters(Component):
     _settings: Settings
     _store: Store
+    _agents: Agents
+    _stops: Stops
     _sessions: SessionStore
     _bindings: BindingStore
     _queue: TurnQueue
@@ -118,7 +124,7 @@ class Drafters(Component):
 
     async def is_working(self, project: Project, kind: str) -> bool:
         session = await self._sessions.get(await self._session_key(project, kind))
-        return bool(session and await self._queue.going(session))
+        return bool(session and session.agent in self._agents and await self._queue.going(session))
 
     async def drafting(self, project: Project, kind: str) -> Drafting | None:
         """If it has been asked for. Rules have none once they are agreed."""
@@ -137,7 +143,7 @@ class Drafters(Component):
     async def require_idle(self, project: Project, kind: str) -> list[Turn]:
         """Returns the prompts that are on hold."""
         session = await self._sessions.get(await self._session_key(project, kind))
-        turns = await self._queue.turns(session) if session else []
+        turns = await self._queue.turns(session) if session and session.agent in self._agents else []
         if session and not all(turn.parked_by for turn in turns):
             stop = code(f"!stop {session.name}")
             raise Refused(f"The agent is working on the {kind} of {label(project)}. Wait for it, or use {stop}.")
@@ -182,6 +188,9 @@ class Drafters(Component):
         places: Collection[Conversation],
     ) -> Reword:
         kind, again = drafting.kind, f"draft {session.project} {drafting.kind}"
+        if past.ending.kind == "failed" and turn.state != "running":  # it never began, so there is nothing to continue
+            advice = f"No {kind} was drafted. You can write {code(drafting.path)} yourself. Then use `!{again}`."
+            return _followed_by(advice, _try_again(again))
         if past.ending.kind != "answered":
             advice = f"{_it_is(kind)} not finished. Go on with `!continue {session.name}`."
             return _followed_by("" if past.ending.kind == "interrupted" else advice, continue_action(turn.handle))
@@ -247,12 +256,26 @@ class Drafters(Component):
             agent = await self._builder_sessions.agent_for(project)
             session = Session(key=key, agent=agent.name, folder=root, title=name, name=name, project=project.id)
             self._sessions.add(call.tx, session := session.but(kind="drafter"))
+        elif session.agent != self._agents.for_project(project.id, project.category).name:
+            session = await self._moved(call, session, project)
         told = brief(project, kind, root, drafting.path)
         session = self._sessions.update(call.tx, session, brief=told, only_file=drafting.path, closed="")
         call.tx.put(_key(key), drafting, KEEP_UNUSED)
         if call.conversation.thread and not await self._has_other_work(call.conversation):
             self._starter.bind(call, session, await self._bindings.find(call.conversation))
         return session
+
+    async def _moved(self, call: Call, session: Session, project: Project) -> Session:
+        """To the agent that the project has now, unless its own is at work. What it has drafted is in the file."""
+        turns = await self._queue.turns(session)
+        if turns and session.agent in self._agents:
+            return session
+        agent = await self._builder_sessions.agent_for(project)
+        self._queue.expect_at(call.tx, session, len(turns), None)
+        card = Card(kind="error", text=f"⏹ Dropped, as {code(session.agent)} is no longer set up.")
+        for position, turn in enumerate(turns):
+            self._stops.drop(call.tx, session, position, turn, card, card)
+        return self._sessions.move(call.tx, session, agent.name)
 
     async def _session_key(self, project: Project, kind: str) -> str:
         return _session_key(await self._orchestrator.root(), project.id, kind)

@@ -37,8 +37,7 @@ def test_other_tables_called_env_are_like_any_other(load):  # noqa: F811
 def test_a_key_in_env_is_masked_and_still_reaches_agents(load, monkeypatch):  # noqa: F811
     monkeypatch.setenv("ANTHROPIC_API_KEY", "hunter-two-2")
     config = load(
-        CLAUDE
-        + '[acp.claude.env]\nANTHROPIC_API_KEY = "hunter-two-2"\nMODEL = "claude-sonnet-4-5-20250929"\n'
+        CLAUDE + '[acp.claude.env]\nANTHROPIC_API_KEY = "hunter-two-2"\nMODEL = "claude-sonnet-4-5-20250929"\n'
         'HTTPS_PROXY = "http://sam:open-sesame@127.0.0.1:1"\nMAX_THINKING_TOKENS = 100000'
     )
     assert set(secrets_in(config)) == {"hunter-two-2", "open-sesame"}
