@@ -9,6 +9,7 @@ adapter = Adapter(
     AcpSettings,
     lazy("adapters.acp.wiring:offer"),
     lambda _: FOR_THE_SANDBOX,
+    lazy("adapters.acp.checks:checks"),
     guide=lazy("adapters.acp.guide:guide"),
     find_agents=lazy("adapters.acp.guide:find_agents"),
 )

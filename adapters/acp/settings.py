@@ -6,7 +6,7 @@ from typing import Self
 
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
-from gateway.contracts.settings import Section
+from gateway.contracts.settings import Names, Section
 
 
 class AgentSettings(Section):
@@ -15,6 +15,7 @@ class AgentSettings(Section):
         "", description="The one of its own modes that sessions start in. Without it, one that asks, if that is known."
     )
     env: dict[str, str] = Field(default_factory=dict, description="Variables for it, beside the gateway's own.")
+    fallback: Names = Field((), description="Its models that stand in, in this order, for one that is out of quota.")
     idle_after: float = Field(
         600, gt=0, description="Seconds without work after which a session's process is shut down, until next needed."
     )

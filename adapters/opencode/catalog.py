@@ -2,14 +2,13 @@
 
 import posixpath
 import time
-from pathlib import Path
 
 from adapters.opencode.client import Client, Json, ServerError
 from adapters.opencode.programs import OPENCODE
 from adapters.opencode.runtime import Runtime
 from bindings.sessions import SessionSummary
 from gateway.contracts.agent import Choice
-from gateway.contracts.errors import Refused
+from gateway.toolkit.local_workspace import NoSuchFolder, local_folder
 from gateway.toolkit.markdown import code, fence
 from gateway.toolkit.programs import find
 
@@ -19,11 +18,6 @@ _NEVER_ASKS = (
     "This OpenCode server runs any command without asking. To be asked first, add this to its `opencode.json`:\n"
     + fence('"permission": {"bash": "ask"}', "json")
 )
-
-
-class NoSuchFolder(Refused):
-    def __init__(self, folder: str) -> None:
-        super().__init__(f"The agent has no folder {code(folder)}. An owner can choose another with `!new FOLDER`.")
 
 
 class Catalog:
@@ -105,16 +99,6 @@ class Catalog:
         except ServerError:
             raise NoSuchFolder(folder) from None
         return str((await self._client.get("/path", folder))["directory"])
-
-
-def local_folder(folder: str) -> str:
-    try:
-        path = Path(folder).expanduser().resolve()
-        if path.is_dir():
-            return str(path)
-    except (OSError, RuntimeError, ValueError):
-        pass
-    raise NoSuchFolder(folder)
 
 
 def _choices(listed: list[Json]) -> list[Choice]:

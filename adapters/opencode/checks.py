@@ -6,7 +6,6 @@ from collections.abc import AsyncIterator
 import httpx
 
 from adapters.opencode.callback import try_callback
-from adapters.opencode.catalog import NoSuchFolder
 from adapters.opencode.connection import Connection, connect
 from adapters.opencode.programs import OPENCODE
 from adapters.opencode.runtime import StartedRuntime
@@ -14,6 +13,7 @@ from adapters.opencode.settings import OpenCodeSettings, Server
 from gateway.contracts.checks import Finding
 from gateway.contracts.errors import PatchbayError, Refused, Unavailable
 from gateway.contracts.settings import Settings
+from gateway.toolkit.local_workspace import NoSuchFolder
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.wording import count
 

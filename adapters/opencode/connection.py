@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from adapters.opencode.catalog import Catalog, NoSuchFolder, local_folder
+from adapters.opencode.catalog import Catalog
 from adapters.opencode.client import Client
 from adapters.opencode.runtime import AttachedRuntime, Runtime, StartedRuntime
 from adapters.opencode.settings import OpenCodeSettings, Server
@@ -14,6 +14,7 @@ from adapters.opencode.workspace import OpenCodeWorkspace
 from gateway.contracts.errors import Gone, Refused
 from gateway.contracts.settings import Settings
 from gateway.contracts.workspace import Workspace
+from gateway.toolkit.local_workspace import NoSuchFolder, local_folder
 from gateway.toolkit.markdown import code
 from gateway.toolkit.sandbox import Sandbox
 

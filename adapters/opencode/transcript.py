@@ -7,6 +7,7 @@ from adapters.opencode.client import Json
 from gateway.contracts.agent import FileChange, Prompt, Snapshot
 from gateway.contracts.events import Step, Tokens
 from gateway.toolkit.remarks import Remark, reports_among, reports_left_by
+from gateway.toolkit.steps import relative
 
 OUR_MARK = "Patchbay"
 _REFUSALS = ("The user rejected permission", "The user dismissed")
@@ -89,10 +90,10 @@ def changes(messages: Sequence[Json], folder: str) -> tuple[FileChange, ...]:
     """OpenCode's own diff also sees what commands changed, but lags, and is empty outside git. Edits fill that in."""
     edited: dict[str, FileChange] = {}
     for path, added, removed in _edits(messages):
-        change = edited.setdefault(path := wire.relative(path, folder), FileChange(path=path))
+        change = edited.setdefault(path := relative(path, folder), FileChange(path=path))
         edited[path] = change.but(added=change.added + added, removed=change.removed + removed)
     for patch in parts(messages, "patch"):
-        for path in (wire.relative(path, folder) for path in patch["files"]):
+        for path in (relative(path, folder) for path in patch["files"]):
             edited.setdefault(path, FileChange(path=path))
 
     summaries = (message["info"].get("summary") for message in messages)

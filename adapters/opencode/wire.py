@@ -1,6 +1,5 @@
 """OpenCode's tool parts, requests and errors, in Patchbay's terms."""
 
-import posixpath
 import re
 from typing import Literal
 
@@ -8,9 +7,8 @@ from adapters.opencode.client import Json
 from gateway.contracts.events import Step, Tokens
 from gateway.contracts.requests import Ask, Option, Question
 from gateway.toolkit.markdown import code, plain
+from gateway.toolkit.steps import end_of_output, relative
 
-OUTPUT_KEPT = 1500
-"""The metadata key of a child session that runs one of our scripts."""
 _Kind = Literal["command", "edit", "read", "search", "delegate", "other"]
 _TOOLS: dict[str, tuple[_Kind, str]] = {
     "bash": ("command", "command"),
@@ -53,15 +51,13 @@ def step(part: Json, folder: str) -> Step | None:
     output, exit_code = state.get("error", ""), None
     if kind == "command" and state["status"] == "completed":
         output, exit_code = state["output"].removeprefix("(no output)"), state["metadata"].get("exit")
-    if len(output) > OUTPUT_KEPT:  # from a line's start, so that no secret is cut in half and missed by the mask
-        output = output[-OUTPUT_KEPT:].partition("\n")[2]
     return Step(
         id=part["id"],
         kind=kind,
         target=relative(target, folder) if argument == "filePath" else target,
         state=_STATES[state["status"]],
         exit_code=exit_code,
-        output=output,
+        output=end_of_output(output),
     )
 
 
@@ -75,10 +71,6 @@ def unpriced(call: Json) -> Tokens | None:
         cached=int(cache.get("read", 0)),
     )
     return None if call.get("cost") or tokens == Tokens() else tokens
-
-
-def relative(path: str, folder: str) -> str:
-    return posixpath.normpath(posixpath.join(folder, path)).removeprefix(folder.rstrip("/") + "/")
 
 
 def permission(asked: Json, folder: str, *, by_subagent: bool) -> Ask:

@@ -319,6 +319,8 @@ class SessionCommands(Component):
                 else f"{none} from here. It uses the one in its own settings."
             )
         if wanted and len(matches) == 1:
+            if matches[0].for_owners and call.person.role != "owner":
+                raise Refused(f"Only an owner can choose {code(matches[0].name)}, since it may ask less. Ask one.")
             self._sessions.update(call.tx, session, **{field: matches[0].name})
             return Card(text=f"The {noun} is {code(matches[0].name)} from the next prompt on.")
         if not matches:

@@ -93,6 +93,8 @@ class Said(Value):
 class Choice(Value):
     name: str
     description: Text = ""
+    for_owners: bool = False
+    """Choosing it may loosen what the agent asks about."""
 
 
 class Agent(ABC):

@@ -8,12 +8,29 @@ from subprocess import STDOUT
 
 import psutil
 
+from gateway.contracts.errors import Refused
 from gateway.toolkit import children
+from gateway.toolkit.markdown import code
 from gateway.toolkit.sandbox import Sandbox
 from gateway.toolkit.shell_workspace import START_SHELL, TIME_TO_END, Shell, ShellWorkspace
 
 _OWN_PROCESSES = 3
 """Below the sandbox's first: two of bubblewrap's, and the shell."""
+
+
+class NoSuchFolder(Refused):
+    def __init__(self, folder: str) -> None:
+        super().__init__(f"The agent has no folder {code(folder)}. An owner can choose another with `!new FOLDER`.")
+
+
+def local_folder(folder: str) -> str:
+    try:
+        path = Path(folder).expanduser().resolve()
+        if path.is_dir():
+            return str(path)
+    except (OSError, RuntimeError, ValueError):
+        pass
+    raise NoSuchFolder(folder)
 
 
 class LocalWorkspace(ShellWorkspace):

@@ -1,0 +1,61 @@
+"""How a prompt stands, or how it ended, from what is on the tape."""
+
+import re
+import time
+
+from adapters.acp import troubles
+from adapters.acp.program import Program
+from adapters.acp.rpc import Json, dig
+from adapters.acp.tape import Tape
+from adapters.acp.work import Work
+from gateway.contracts.agent import Limit, Snapshot
+from gateway.toolkit.wording import dotted
+
+_ERROR_AS_AN_ANSWER = re.compile(r'\{\s*"error"\s*:|\[?API Error\b')
+_CUT_SHORT = {
+    "max_tokens": "Cut off at the model's length limit. Ask it to go on",
+    "max_turn_requests": "Cut off at the agent's limit of steps. Ask it to go on",
+}
+
+
+def error_of(work: Work) -> Json | None:
+    if error := dig(work.reply, "error"):
+        return dict(error)
+    is_unmetered = work.reply and not dig(work.reply, "result", "usage", "totalTokens")
+    if work.has_broken_down or (is_unmetered and _ERROR_AS_AN_ANSWER.match(work.last_message)):
+        return {"message": work.last_message}
+    return None
+
+
+def while_working(tape: Tape, work: Work) -> Snapshot:
+    asks, retry = tuple(pending.ask for pending in tape.pending.values() if pending.ask), work.retry
+    snapshot = work.so_far().but(asks=asks)
+    is_busy = asks or any(step.state == "running" for step in snapshot.steps)
+    if retry and retry.at > time.time() and not is_busy and troubles.limit_in({"message": retry.cause}, 0):
+        return snapshot.but(limit=Limit(cause=retry.cause, ends_at=retry.at, model=tape.menu.model.current))
+    return snapshot
+
+
+def ending(program: Program, tape: Tape, work: Work) -> Snapshot:
+    """Once the agent has replied, or its process has ended."""
+    snapshot, reason = work.at_its_end().but(answer=work.words), dig(work.reply, "result", "stopReason")
+    error = error_of(work)
+    if work.is_stopped and (reason != "end_turn" or error or work.is_denied):
+        return snapshot.but(state="stopped", answer="" if error else work.words)
+    if work.is_denied and not work.follow_up:
+        return snapshot.but(state="denied", answer="")
+    if not work.reply or work.follow_up:
+        return snapshot.but(state="unfinished")
+    if error and troubles.is_a_crash(error):
+        return snapshot.but(state="unfinished")
+    if error:
+        limit = None if troubles.is_about_the_login(error) else troubles.limit_in(error, work.ended_at)
+        limit = limit and limit.but(model=tape.menu.model.current)
+        return snapshot.but(state="failed", answer="", error=program.explain(error, tape.abilities), limit=limit)
+    if reason == "refusal":
+        return snapshot.but(
+            state="failed", error="The model declined. Put it another way, or start afresh with `!new`."
+        )
+    if reason == "cancelled":
+        return snapshot.but(state="stopped")
+    return snapshot.but(state="answered", remark=dotted(snapshot.remark, _CUT_SHORT.get(reason, "")))
