@@ -12,7 +12,7 @@ TOOLS := $(EXTENSION)/node_modules/.bin
 VSIX := dist/patchbay.vsix
 SLOW := $(addprefix tests/,adapters/gitea advice chaos contracts/test_gitea_forge.py gateway/cli gateway/projects gateway/toolkit/sandbox)
 
-.PHONY: run demo docs test test-slow test-programs test-browser test-package test-voice voice-programs bench chaos extension FORCE lint programs
+.PHONY: run demo docs test test-slow test-programs test-browser test-package test-agents agent-programs test-voice voice-programs bench chaos extension FORCE lint programs
 
 run: $(INSTALLED)
 	@$(BIN)/patchbay --yes $(if $(WORKSPACE),--workspace "$$WORKSPACE")
@@ -37,6 +37,12 @@ test-browser: programs $(DEV) $(VSIX)
 test-package: programs $(DEV)
 	$(BIN)/pytest tests/package
 
+test-agents: agent-programs
+	$(BIN)/pytest -n 2 tests/agents
+
+agent-programs: programs $(DEV)
+	@$(BIN)/python -m tests.support.acp_agents
+
 test-voice: voice-programs
 	$(BIN)/pytest tests/voice
 
@@ -44,7 +50,7 @@ voice-programs: test-programs $(VOICE)
 	@$(BIN)/patchbay setup --yes --config tests/voice/voice.toml
 	@$(BIN)/python -m tests.support.speech
 
-bench: voice-programs
+bench: voice-programs agent-programs
 	$(BIN)/python -m tests.bench
 
 # The first two pass only if the audit notices what was taken out.

@@ -9,9 +9,9 @@ from adapters.oz import advice, outcome, wire
 from gateway.contracts.agent import FileChange, Snapshot
 from gateway.contracts.events import Planned, SessionEvent, Step, Stepped
 from gateway.toolkit.markdown import code, paragraphs
+from gateway.toolkit.steps import end_of_output
 
 MAX_STEPS = 500
-OUTPUT_KEPT = 1000
 _KINDS: dict[str, Literal["command", "edit", "read", "search"]] = {
     "run_command": "command",
     "edit_files": "edit",
@@ -104,9 +104,9 @@ class LocalOutput:
             return None
         self._lingering.pop(id, None)
         if line.type != "tool_result":
-            return self._show(self.steps[id].but(state="failed", output=_end_of(line.error)))
+            return self._show(self.steps[id].but(state="failed", output=end_of_output(line.error)))
         self._count_changes(call.file_paths, line.diff)
-        return self._show(self.steps[id].but(state="done", exit_code=line.exit_code, output=_end_of(line.output)))
+        return self._show(self.steps[id].but(state="done", exit_code=line.exit_code, output=end_of_output(line.output)))
 
     def _count_changes(self, paths: tuple[str, ...], diff: str) -> None:
         lines = diff.splitlines() if len(paths) == 1 else []  # a diff of several does not say which line is whose
@@ -118,8 +118,3 @@ class LocalOutput:
     def _show(self, step: Step) -> Stepped:
         self.steps[step.id] = step
         return Stepped(self._session, step)
-
-
-def _end_of(output: str) -> str:
-    """Whole lines, since half a secret would escape masking."""
-    return output if len(output) <= OUTPUT_KEPT else output[-OUTPUT_KEPT:].partition("\n")[2]

@@ -86,8 +86,8 @@ class ScriptedModel:
         self._reached, self._released = set(), set()
         self._closed = False
 
-    def start(self):
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Completion)
+    def start(self, handler=None):
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), handler or Completion)
         self._server.socket.listen(128)
         self._server.model = self
         self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
@@ -162,7 +162,7 @@ def _deltas(step):
         yield {"tool_calls": [call]}
 
 
-class _Completion(BaseHTTPRequestHandler):
+class Completion(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"  # chunked, so that a cut stream differs from a finished one
     disable_nagle_algorithm = True
 
