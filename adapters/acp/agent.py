@@ -171,6 +171,7 @@ class Acp(Agent):
             await line.until(lambda: tape.menu.commands is not None, within=2)
         blocks, left_out = content.blocks(self.label, tape, session, prompt, files)
         note: Json = {"remark": dotted("" if tape.work else tape.purpose.remark, left_out)}
+        note |= {"if_silent": "The session is compacted."} if prompt.kind == "compact" else {}
         note |= {"processes_before": line.birth_of_the_youngest()} if tape.purpose.keep_running else {}
         stale = [pending.dismissal() for pending in tape.pending.values()]  # asked while no turn ran
         return [

@@ -39,7 +39,7 @@ async def trial(program: Program, folder: str) -> AsyncIterator[Line]:
     line = program.new_line("")
     try:
         async with program.explaining(line):
-            await program.start(line, folder, PATIENCE)
+            await program.start(line, folder)
             extras = familiar.extras if (familiar := line.tape.abilities.known) else {}
             params = {"cwd": folder, "mcpServers": []} | ({"_meta": extras} if extras else {})
             made = await line.call("session/new", params, within=PATIENCE)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from adapters.acp.rpc import Json, dig
 from gateway.contracts.requests import Ask, Option, Question
 
+_OTHER = "None of the above"
+
 
 @dataclass
 class _Field:
@@ -22,6 +24,11 @@ class _Field:
         plain = [{"const": value} for value in choice.get("enum") or ()]
         return [{"title": each["const"]} | each for each in choice.get("oneOf") or choice.get("anyOf") or plain]
 
+    @property
+    def shown(self) -> list[Json]:
+        """Every question here takes one's own words, and needs no option for that."""
+        return [each for each in self.options if not (self.own_words and each["const"] == _OTHER)]
+
     def filled(self, answer: Sequence[str]) -> Json:
         """Raises ValueError if the answer does not fit."""
         values, kind = {str(each["title"]).lower(): each["const"] for each in self.options}, self.schema.get("type")
@@ -31,6 +38,7 @@ class _Field:
         chosen = [values[each.lower()] for each in answer if each.lower() in values]
         if (words := ", ".join(each for each in answer if each.lower() not in values)) and not self.own_words:
             raise ValueError(words)
+        chosen = chosen or [value for value in values.values() if value == _OTHER]
         content: Json = {self.key: chosen if kind == "array" else chosen[0]} if chosen else {}
         return content | ({self.own_words: words} if words else {})
 
@@ -55,8 +63,7 @@ class Form:
             Question(
                 text=self._wording(field),
                 options=tuple(
-                    Option(label=str(each["title"]), description=each.get("description") or "")
-                    for each in field.options
+                    Option(label=str(each["title"]), description=each.get("description") or "") for each in field.shown
                 ),
                 multiple=field.schema.get("type") == "array",
             )

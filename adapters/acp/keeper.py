@@ -23,21 +23,22 @@ from typing import Any
 
 LONGEST_LINE = 128 * 2**20
 LONGEST_TAPE = 512 * 2**20
+TIME_TO_BEGIN = 120
 TIME_TO_SAVE = 3
 """Seconds that an agent gets to store its session and exit."""
 
 
 class Keeper:
-    def __init__(self, name: str, idle_after: float) -> None:
-        self._socket, self._idle_after = Path(f"{name}.sock"), idle_after
+    def __init__(self, name: str) -> None:
+        self._socket = Path(f"{name}.sock")
         self._tape = os.open(f"{name}.tape", os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
         self._gateways: set[asyncio.StreamWriter] = set()
         self._sent: set[str] = set()
         self._awaited: set[str] = set()
         self._asked: set[str] = set()
         self._active_at, self._is_over = time.monotonic(), asyncio.Event()
-        self._is_needed = False
-        """The agent could not load its session again."""
+        self._patience = float(TIME_TO_BEGIN)
+        """Seconds of idleness. A note with `idle_after` sets it."""
 
     async def run(self, command: list[str], folder: str) -> None:
         # Unlike pipes, sockets cannot be opened again through /proc, so its commands cannot answer its requests.
@@ -51,7 +52,7 @@ class Keeper:
         listening = asyncio.create_task(self._listen(output))
         while not self._is_over.is_set() and agent.poll() is None and not self._has_no_purpose():
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._is_over.wait(), min(self._idle_after / 4, 1))
+                await asyncio.wait_for(self._is_over.wait(), 1)
         self._is_over.set()
         self._input.close()
         with suppress(subprocess.TimeoutExpired):
@@ -62,8 +63,8 @@ class Keeper:
         os.killpg(0, signal.SIGKILL)  # the agent, its sandbox, what they left running, and this
 
     def _has_no_purpose(self) -> bool:
-        tape, is_idle = os.fstat(self._tape), not self._awaited and not self._is_needed
-        is_unused = is_idle and time.monotonic() - self._active_at > self._idle_after
+        tape = os.fstat(self._tape)
+        is_unused = not self._awaited and time.monotonic() - self._active_at > self._patience
         return is_unused or not tape.st_nlink or tape.st_size > LONGEST_TAPE
 
     async def _listen(self, output: asyncio.StreamReader) -> None:
@@ -104,7 +105,7 @@ class Keeper:
         self._active_at = time.monotonic()
         for message in batch:
             if "jsonrpc" not in message:
-                self._is_needed |= bool(message.get("keep_running"))
+                self._patience = message.get("idle_after", self._patience)
                 self._record("#", message)
             elif self._is_new(message):
                 if "method" not in message:
@@ -134,5 +135,5 @@ class Keeper:
 
 
 if __name__ == "__main__":
-    name, idle_after, folder, *command = sys.argv[1:]
-    asyncio.run(Keeper(name, float(idle_after)).run(command, folder))
+    name, folder, *command = sys.argv[1:]
+    asyncio.run(Keeper(name).run(command, folder))

@@ -53,9 +53,9 @@ class Line:
     def size(self) -> int:
         return self._read_to
 
-    async def start(self, command: Sequence[str], env: Mapping[str, str], folder: str, idle_after: float) -> None:
+    async def start(self, command: Sequence[str], env: Mapping[str, str], folder: str) -> None:
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        script = [sys.executable, "-I", "-S", keeper.__file__, self.path.name, str(idle_after), folder]
+        script = [sys.executable, "-I", "-S", keeper.__file__, self.path.name, folder]
         self._daemon.start([*script, *command], env, self.path.parent)
         with suppress(TimeoutError):
             async with asyncio.timeout(START_TIME):

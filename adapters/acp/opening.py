@@ -29,7 +29,7 @@ def brief_of(session: Session) -> str:
 def fingerprint(program: Program, session: Session, tools: Tools | None, sandbox: str) -> str:
     """It changes when a process that was started earlier would no longer do."""
     settings, given = program.settings, (tools.url, tools.token) if tools else ()
-    started_with = (settings.command, str(sorted(settings.env.items())), str(settings.idle_after), sandbox)
+    started_with = (settings.command, str(sorted(settings.env.items())), sandbox)
     return derive_id(*started_with, session.folder, session.only_file, brief_of(session), *given)
 
 
@@ -42,7 +42,7 @@ async def open_session(
 ) -> Held:
     """`purpose` is completed, and goes on the tape last: without it, a start was cut short."""
     async with program.explaining(line):
-        await program.start(line, session.folder, program.settings.idle_after)
+        await program.start(line, session.folder)
     abilities, remark = line.tape.abilities, ""
     async with program.explaining(line, "open the session"):
         params = _parameters(program, line, session, tools)

@@ -9,12 +9,13 @@ from pathlib import Path
 
 from adapters.acp import opening
 from adapters.acp.catalog import Catalog
-from adapters.acp.line import Line
+from adapters.acp.line import Closed, Line
 from adapters.acp.opening import Tools
 from adapters.acp.program import Program
 from adapters.acp.records import Held, Records
 from adapters.acp.tape import Purpose, Tape
 from bindings.sessions import Session
+from bindings.store import DAY
 from gateway.contracts.errors import Gone, Unavailable
 from gateway.contracts.events import SessionEvent
 
@@ -22,6 +23,8 @@ MAX_IDLE = 6
 """Each takes some hundred megabytes."""
 FRESH_TAPE_FROM = 32 * 2**20
 """A gateway that restarts reads it whole."""
+KEEP_WITHOUT_LOADING = DAY
+"""Idle seconds for an agent that cannot load a session, and so forgets it when it is shut down."""
 SWEEP_EVERY = 30
 ABANDONED_AFTER = 600
 """Seconds, for the files of a trial, which belongs to no session."""
@@ -53,7 +56,7 @@ class Processes:
             self._sandbox = self._sandbox or await self._program.sandbox.fingerprint()
             wanted = opening.fingerprint(self._program, session, tools, self._sandbox)
             if old := await self.at(held.line) if held.line else None:
-                if old.is_open and old.tape.purpose.fingerprint == wanted and _can_go_on(old):
+                if old.is_open and old.tape.purpose.fingerprint == wanted and _can_go_on(old) and await self._book(old):
                     return old, held
                 await self._retire(old)
             return await self._start(session, held, tools)
@@ -111,8 +114,15 @@ class Processes:
             await line.discard()
             raise
         self._keep(line)
-        await asyncio.gather(self._catalog.note_opened(session, line.tape), self._make_room(line))
+        await asyncio.gather(self._book(line), self._catalog.note_opened(session, line.tape), self._make_room(line))
         return line, held
+
+    async def _book(self, line: Line) -> bool:
+        """Its idle time begins afresh. False if it is shutting down already."""
+        idle_after = KEEP_WITHOUT_LOADING if line.tape.purpose.keep_running else self._program.settings.idle_after
+        with suppress(Closed):
+            return await line.send({"idle_after": idle_after})
+        return False
 
     def _keep(self, line: Line) -> None:
         line.tape.emit, self._lines[str(line.path)] = self._emit, line

@@ -50,12 +50,12 @@ class Program:
         name = f"{self.name}-{session}-{secrets.token_hex(4)}"
         return Line(self.files / name, Tape(name))
 
-    async def start(self, line: Line, folder: str, idle_after: float) -> None:
+    async def start(self, line: Line, folder: str) -> None:
         """Up to its answer to `initialize`."""
         if not (found := self._find()):
             raise Refused(self.missing)
         command = await self.sandbox.around([os.path.abspath(found), *self._words[1:]])  # noqa: PTH100, ASYNC240
-        await line.start(command, self.sandbox.environment(os.environ) | self.settings.env, folder, idle_after)
+        await line.start(command, self.sandbox.environment(os.environ) | self.settings.env, folder)
         client = {"name": "patchbay", "version": version("patchbay")}
         await line.call("initialize", _CLIENT | {"clientInfo": client}, within=PATIENCE, id=HELLO)
 

@@ -17,7 +17,7 @@ class AgentSettings(Section):
     env: dict[str, str] = Field(default_factory=dict, description="Variables for it, beside the gateway's own.")
     fallback: Names = Field((), description="Its models that stand in, in this order, for one that is out of quota.")
     idle_after: float = Field(
-        600, gt=0, description="Seconds without work after which a session's process is shut down, until next needed."
+        600, ge=1, description="Seconds without work after which a session's process is shut down, until next needed."
     )
 
     @field_validator("command")

@@ -48,7 +48,7 @@ class Tape:
         self.cost: float | None = 0
         self.has_saved = False
         """The agent has exited in good order."""
-        self.active_at, self._lines = 0.0, 0
+        self.active_at, self.prompts, self._lines = 0.0, 0, 0
         self._choosing: dict[str, Json] = {}
 
     def work_on(self, prompt: str) -> Work | None:
@@ -91,6 +91,7 @@ class Tape:
                 if not self.work_on(prompt):
                     meter = Meter(self.cost, self.work.meter.context if self.work else 0)
                     self.work = Work(prompt, self.purpose.session, self.purpose.folder, meter)
+                    self.prompts += 1
                 assert self.work
                 self.work.begin(message["id"])
             case "session/cancel" if self.work:

@@ -22,7 +22,7 @@ class Work:
         self.calls: dict[str, ToolCall] = {}
         self.cancelled_at = self.ended_at = self.processes_before = 0.0
         self.is_stopped = self.is_denied = self.has_broken_down = False
-        self.follow_up = self.remark = ""
+        self.follow_up = self.remark = self.if_silent = ""
         self.retry: Retrying | None = None
         self._steps: dict[str, Step] = {}
         self._messages: dict[str, list[str]] = {}
@@ -38,6 +38,7 @@ class Work:
         self.is_denied |= "denied" in note
         self.follow_up = paragraphs(self.follow_up, note.get("denied", ""))
         self.remark = note.get("remark", self.remark)
+        self.if_silent = note.get("if_silent", self.if_silent)
         self.processes_before = note.get("processes_before", self.processes_before)
 
     def finish(self, reply: Json, at: float) -> None:

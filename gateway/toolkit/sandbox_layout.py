@@ -16,6 +16,7 @@ from gateway.toolkit.sandbox_launcher import with_copies
 NAMESPACES = ("--unshare-pid", "--die-with-parent", "--dev-bind", "/", "/", "--proc", "/proc")
 # Root still installs packages and works on other users' files. None of these lifts a mount or reads another process.
 _ROOT_KEEPS = ("CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "NET_BIND_SERVICE", "NET_RAW", "SETGID", "SETUID")
+_ROOT_KEEPS_FOR_NESTING = ("SETFCAP",)  # without it, root can make no sandbox inside ours, as Codex does for commands
 _ROOT = Path(__file__).parents[2]
 _EMPTY_FILE = _ROOT / "gateway" / "py.typed"
 
@@ -90,7 +91,7 @@ def _real(paths: Iterable[Path]) -> set[Path]:
 
 
 def _capabilities() -> list[str]:
-    kept = () if os.geteuid() else _ROOT_KEEPS
+    kept = () if os.geteuid() else (*_ROOT_KEEPS, *_ROOT_KEEPS_FOR_NESTING)
     return ["--cap-drop", "ALL", *(word for name in kept for word in ("--cap-add", f"CAP_{name}"))]
 
 

@@ -35,13 +35,24 @@ def section(name, home, url, **settings):
 
 
 def _claude(url):
-    off = ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING", "DISABLE_AUTOUPDATER")
+    off = (
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+        "DISABLE_TELEMETRY",
+        "DISABLE_ERROR_REPORTING",
+        "DISABLE_AUTOUPDATER",
+    )
     variables = {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": KEY, "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1"}
     return {}, variables | dict.fromkeys(off, "1") | {"CLAUDE_CODE_MAX_RETRIES": "2"}, []
 
 
 def _codex(url):
-    switches = ("analytics.enabled", "feedback.enabled", "features.plugins", "features.apps", "check_for_update_on_startup")
+    switches = (
+        "analytics.enabled",
+        "feedback.enabled",
+        "features.plugins",
+        "features.apps",
+        "check_for_update_on_startup",
+    )
     lines = ['model = "scripted"', 'model_provider = "local"', 'web_search = "disabled"']
     lines += [f"{switch} = false" for switch in switches]
     lines += ["tools.update_plan.enabled = true", "features.default_mode_request_user_input = true"]

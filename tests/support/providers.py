@@ -21,6 +21,11 @@ def start_providers(**options):
     return model
 
 
+def last_call(providers):
+    """The last call for a turn. One without tools only names the session."""
+    return json.dumps([each["body"]["raw"] for each in providers.requests if each["body"]["tools"]][-1])
+
+
 def _said(texts):
     """Agents add context of their own in tags, and as a user."""
     return [{"role": "user", "content": text} for text in texts if text.strip() and not text.lstrip().startswith("<")]
@@ -84,7 +89,9 @@ class _OpenAi:
                 yield {"type": "response.output_text.delta", "item_id": message["id"], "delta": piece}
             items.append(message | {"content": [{"type": "output_text", "text": step["text"]}]})
         for name, given in _calls(step, "exec_command", "cmd"):
-            items.append({"type": "function_call", "call_id": uuid4().hex, "name": name, "arguments": json.dumps(given)})
+            items.append(
+                {"type": "function_call", "call_id": uuid4().hex, "name": name, "arguments": json.dumps(given)}
+            )
         for item in items:
             yield {"type": "response.output_item.done", "item": item}
         read = step.get("tokens", 1000)
@@ -103,9 +110,15 @@ class _Google:
 
     def events(self, step, model):
         parts = [{"text": piece} for piece in _pieces(step)]
-        parts += [{"functionCall": {"name": n, "args": given}} for n, given in _calls(step, "run_shell_command", "command")]
+        parts += [
+            {"functionCall": {"name": n, "args": given}} for n, given in _calls(step, "run_shell_command", "command")
+        ]
         read = step.get("tokens", 1000)
-        usage = {"promptTokenCount": read, "candidatesTokenCount": OUTPUT_TOKENS, "totalTokenCount": read + OUTPUT_TOKENS}
+        usage = {
+            "promptTokenCount": read,
+            "candidatesTokenCount": OUTPUT_TOKENS,
+            "totalTokenCount": read + OUTPUT_TOKENS,
+        }
         for part in parts[:-1]:
             yield {"candidates": [{"content": {"role": "model", "parts": [part]}}]}
         last = {"content": {"role": "model", "parts": parts[-1:]}, "finishReason": "STOP"}
@@ -134,7 +147,9 @@ class _Providers(Completion):
             return self._json(404, {})
         model = body.get("model") or path.rpartition("/")[2].partition(":")[0]
         messages = [{"role": "user", "content": ""}, *api.history(body)]
-        step = self.server.model.next_step(None, {"model": model, "messages": messages, "tools": body.get("tools"), "raw": body})
+        step = self.server.model.next_step(
+            None, {"model": model, "messages": messages, "tools": body.get("tools"), "raw": body}
+        )
         if step.get("fail") and step.get("only_for", "") in model:
             wait = step.get("retry_after")
             error = {"code": step["fail"], "message": f"Scripted provider error {step['fail']}"}
