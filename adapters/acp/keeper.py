@@ -41,6 +41,8 @@ class Keeper:
         """Seconds of idleness. A note with `idle_after` sets it."""
 
     async def run(self, command: list[str], folder: str) -> None:
+        # If this is killed, not every agent would stop at the end of its input, and it would work on unseen.
+        self._mourner = subprocess.Popen(["/bin/sh", "-c", "read _; kill -9 0"], stdin=subprocess.PIPE)  # noqa: ASYNC220
         # Unlike pipes, sockets cannot be opened again through /proc, so its commands cannot answer its requests.
         (our_input, its_input), (our_output, its_output) = socket.socketpair(), socket.socketpair()
         with its_input, its_output:

@@ -12,9 +12,7 @@ from gateway.toolkit.markdown import shorten
 _LOGIN = re.compile(r"\b401\b|authentication[ _](failed|required|error)|invalid_grant|api key not valid|/login", re.I)
 _LIMIT = re.compile(r"\b429\b|rate[ _-]?limit|usage ?limit|quota|resource_exhausted|too many requests", re.I)
 _MISSING = re.compile(r"no rollout found|invalid session identifier|(session|thread)\b.* not found", re.I)
-_CRASH = re.compile(
-    r"process (has )?(exited|terminated|was (killed|terminated))|connection (is|was) (disposed|closed)", re.I
-)
+_CRASH = re.compile(r"(process|server) (has |was )?(exited|terminated|killed)|connection (is|was) disposed", re.I)
 _WAIT = re.compile(r"(?:after|in) ((?:\d+(?:\.\d+)? ?(?:[dhs]|m(?!s))[a-z]*,? ?)+)", re.I)
 _SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
 _CLOCK = re.compile(r"again at (?:(\w{3} \d+)\w\w, (\d{4}) )?(\d+:\d\d [AP]M)")

@@ -88,7 +88,8 @@ class Work:
 
     @property
     def has_run_commands(self) -> bool:
-        return any(call.kind not in ("read", "search", "edit") for call in self.calls.values())
+        """Or may have: Codex calls one that only looks a read or a search."""
+        return any(step.state != "done" or step.kind in ("command", "delegate", "other") for step in self._steps.values())
 
     def so_far(self) -> Snapshot:
         return Snapshot(

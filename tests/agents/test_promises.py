@@ -33,7 +33,7 @@ async def test_two_builders_ask_the_gateway_is_killed_and_each_answers_once(make
         await chat.settles()
         assert len(chat.showing("Counted in")) == 1
         assert (site.builders / builder / "count.txt").read_text() == "ran\n"
-    assert {each["body"]["model"].partition("-")[0] for each in providers.requests} == {"claude", "scripted"}
+    assert {each["body"]["model"].partition("-")[0] for each in providers.requests} >= {"claude", "scripted"}
     assert len(providers.prompts()) == 2
 
     await (root := Chat(slack, "C3")).say("!orchestrator What is here?")

@@ -61,11 +61,11 @@ async def test_to_dos_and_a_failed_command_show(bay, name, thread, providers):
         "claude": ["TaskCreate", {"subject": "Find the bug", "description": "In add()"}],
         "codex": ["update_plan", {"plan": [{"step": "Find the bug", "status": "in_progress"}]}],
     }[name]
-    await thread.say(script({"tools": [plan]}, {"tools": [bash("ls nowhere")]}, {"gate": "last", "text": "Over."}))
+    await thread.say(script({"tools": [plan]}, {"tools": [bash("false")]}, {"gate": "last", "text": "Over."}))
     await thread.shows("0/1")
     providers.release("last")
     answer = await thread.shows("Over.")
-    assert "`ls nowhere` failed (exit 2)" in answer.text
+    assert "`false` failed (exit 1)" in answer.text
 
 
 @pytest.mark.parametrize("name", ["claude", "codex"])

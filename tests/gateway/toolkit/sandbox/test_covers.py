@@ -107,6 +107,8 @@ async def test_a_cover_can_be_neither_lifted_nor_moved_aside_but_other_files_mov
     (folder := work / "etc" / "ours").mkdir(parents=True)
     shell = await open_shell(folder / "patchbay.toml")
     lines = ["umount etc/ours/patchbay.toml", "mv etc/ours etc/old", "mv etc old", "ln etc/ours/patchbay.toml link"]
+    lines += ["unshare -rm umount etc/ours/patchbay.toml", "unshare -rm mount --bind etc/ours etc"]
+    assert await shell.run("unshare -rm echo nested") == "nested"
     assert [line for line in lines if await shell.run(f"{line} && echo did")] == []
     assert await shell.run("touch a && ln a etc/ours/b && ln a ../c && echo linked") == "linked"
 
