@@ -10,7 +10,7 @@ TYPES := $(EXTENSION)/generated/api.d.ts
 DASHBOARD := gateway/web/dashboard/page
 TOOLS := $(EXTENSION)/node_modules/.bin
 VSIX := dist/patchbay.vsix
-SLOW := $(addprefix tests/,adapters/gitea advice chaos contracts/test_gitea_forge.py gateway/cli gateway/projects gateway/toolkit/sandbox)
+SLOW := $(addprefix tests/,adapters/gitea advice chaos contracts/test_gitea_forge.py gateway/cli gateway/projects gateway/toolkit/sandbox limits)
 
 .PHONY: run demo docs test test-slow test-programs test-browser test-package test-agents agent-programs test-voice voice-programs bench chaos extension FORCE lint programs
 

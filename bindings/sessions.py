@@ -24,6 +24,8 @@ class Session(Record):
     cursor: str = ""
     """How far the agent's stored messages have been reported, in the agent's own terms."""
     model: str = ""
+    usual_model: str = ""
+    """The agent's default for it, from when that is at a limit until it has been used again."""
     mode: str = ""
     """Which of the agent's own sub-personalities answers, such as OpenCode's `build` or `plan`."""
     kind: Literal["plain", "builder", "orchestrator", "assistant", "drafter"] = "plain"
@@ -49,6 +51,11 @@ class Session(Record):
     def label(self) -> str:
         """What lists call it."""
         return self.name or self.title
+
+    @property
+    def own_model(self) -> str:
+        """What its prompts ask for, unless that is at a limit."""
+        return self.model or self.usual_model
 
     @classmethod
     def from_fields(cls, fields: dict[str, str]) -> "Session | None":

@@ -4,9 +4,10 @@ import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from adapters.opencode import attachments
+from adapters.opencode import attachments, wire
 from adapters.opencode.catalog import Catalog
 from adapters.opencode.client import Client, Json
+from adapters.opencode.logins import how_to_renew
 from adapters.opencode.reader import SessionReader
 from adapters.opencode.rules import SessionRules
 from adapters.opencode.runtime import Runtime
@@ -36,7 +37,7 @@ class OpenCode(Agent):
         """With `search`, assistants may search the web."""
         if server:
             self.name, self.label = f"{self.name}.{server}", f"{self.label} {server}"
-        self._client = client
+        self._client, self._settings, self.fallback = client, settings, settings.fallback
         self._stream = EventStream(client, runtime, settings.stall_after)
         self._reader = SessionReader(client, self._stream)
         self._catalog = Catalog(client, runtime)
@@ -53,7 +54,7 @@ class OpenCode(Agent):
         def pass_on(event: Event) -> None:
             if isinstance(event, Connected | Failed):
                 self._loaded.clear()
-            emit(event)
+            emit(Failed(event.session, self._advised(event.error)) if isinstance(event, Failed) else event)
 
         self._loaded.clear()
         try:
@@ -110,7 +111,8 @@ class OpenCode(Agent):
         raise Uncertain("OpenCode has not taken the message yet.")
 
     async def inspect(self, session: Session, prompt: Prompt) -> Snapshot:
-        return await self._reader.inspect(session, prompt)
+        snapshot = await self._reader.inspect(session, prompt)
+        return snapshot.but(error=self._advised(snapshot.error))
 
     async def stop(self, session: Session) -> None:
         await self._client.call("POST", f"/session/{session.remote_id}/abort", session.folder)
@@ -154,6 +156,9 @@ class OpenCode(Agent):
     async def models(self, folder: str) -> list[Choice]:
         return await self._catalog.models(folder)
 
+    async def default_model(self, session: Session) -> str:
+        return await self._catalog.default_model(session)
+
     async def modes(self, folder: str) -> list[Choice]:
         return await self._catalog.modes(folder)
 
@@ -162,6 +167,10 @@ class OpenCode(Agent):
 
     async def warnings(self, folder: str) -> list[str]:
         return await self._catalog.warnings(folder)
+
+    def _advised(self, error: str) -> str:
+        """The command that renews a login depends on which program runs, and where."""
+        return error.replace(wire.LOG_IN, how_to_renew(self._settings)) if wire.LOG_IN in error else error
 
     async def _model_in_use(self, session: Session) -> Json:
         if session.model:

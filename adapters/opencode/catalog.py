@@ -6,7 +6,7 @@ import time
 from adapters.opencode.client import Client, Json, ServerError
 from adapters.opencode.programs import OPENCODE
 from adapters.opencode.runtime import Runtime
-from bindings.sessions import SessionSummary
+from bindings.sessions import Session, SessionSummary
 from gateway.contracts.agent import Choice
 from gateway.toolkit.local_workspace import NoSuchFolder, local_folder
 from gateway.toolkit.markdown import code, fence
@@ -50,6 +50,16 @@ class Catalog:
         # The reply holds the providers' API keys too, so only names leave here.
         providers = (await self._client.get("/config/providers", folder))["providers"]
         return [Choice(name=f"{provider['id']}/{model}") for provider in providers for model in provider["models"]]
+
+    async def default_model(self, session: Session) -> str:
+        """In OpenCode's order. With none of these, it goes by what was last chosen in its own interface."""
+        agents = await self._primary_agents(session.folder)
+        if model := next((it.get("model") for it in agents if session.mode in ("", it["name"])), None):
+            return f"{model['providerID']}/{model['modelID']}"
+        stored = await self._client.get(f"/session/{session.remote_id}", session.folder) if session.remote_id else {}
+        if model := stored.get("model"):
+            return f"{model['providerID']}/{model['id']}"
+        return str((await self._client.get("/config", session.folder)).get("model") or "")
 
     async def modes(self, folder: str) -> list[Choice]:
         return _choices(await self._primary_agents(folder))

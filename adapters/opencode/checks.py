@@ -1,4 +1,4 @@
-"""For `patchbay doctor`. No prompt is sent, so it costs nothing, and a login that has expired goes unnoticed."""
+"""For `patchbay doctor`."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -7,6 +7,7 @@ import httpx
 
 from adapters.opencode.callback import try_callback
 from adapters.opencode.connection import Connection, connect
+from adapters.opencode.logins import try_logins
 from adapters.opencode.programs import OPENCODE
 from adapters.opencode.runtime import StartedRuntime
 from adapters.opencode.settings import OpenCodeSettings, Server
@@ -40,6 +41,7 @@ async def _examine(label: str, server: Server, settings: Settings) -> list[Findi
             folder = await workspace_in(opencode, settings)
             assistants = settings.assistant.model if label == LABEL else ""
             findings.append(await try_model(opencode, folder, label, assistants))
+            findings += await try_logins(opencode.client, server, folder, label, assistants)
             findings.append(await try_permissions(opencode, folder, label))
             if label == LABEL and settings.assistant.enabled:
                 findings.append(await try_callback(opencode.client, server.callback_url, settings))

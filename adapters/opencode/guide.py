@@ -1,5 +1,6 @@
 """`patchbay setup opencode`."""
 
+import re
 import shlex
 import shutil
 import subprocess
@@ -22,7 +23,7 @@ from gateway.toolkit.network import LOOPBACK
 from gateway.toolkit.programs import find
 from gateway.toolkit.sandbox import RISK, Sandbox
 
-MODEL = "OpenCode model"
+MODEL, LOGIN = "OpenCode model", "OpenCode login"
 USUAL_URL = "http://127.0.0.1:4096"
 _NOT_ATTACHED = dict.fromkeys(("url", "password", "callback_url"))
 
@@ -93,18 +94,22 @@ def _finish(section: OpenCodeSettings, settings: Settings) -> None:
             sandbox.waive("whoever ran `patchbay setup`")
     prompting.say("Trying it…")
     findings = prompting.wait_for(_examine(section, settings))
-    model = None if section.url else next((it for it in findings if it.subject == MODEL and it.state != "ok"), None)
+    model = None if section.url else next(filter(_needs_a_login, findings), None)
     for finding in findings:
         if finding is not model:
             prompting.show(finding)
     if model:
-        prompting.tell(model.state, f"{MODEL}: {model.text.partition(' Log in')[0]}")
+        prompting.tell(model.state, f"{model.subject}: {re.split(' Log in| Renew it', model.text)[0]}")
         if prompting.confirm("Log in to a model's provider now?", default=True):
             opencode = Invocation(section, settings, sandbox)
             subprocess.run(prompting.wait_for(opencode.command("auth", "login")), env=opencode.environment)
             for finding in prompting.wait_for(_examine(section, settings)):
-                if finding.subject == MODEL or finding.state == "fault":
+                if finding.subject in (MODEL, LOGIN) or finding.state == "fault":
                     prompting.show(finding)
+
+
+def _needs_a_login(finding: Finding) -> bool:
+    return (finding.subject == MODEL and finding.state != "ok") or (finding.subject, finding.state) == (LOGIN, "fault")
 
 
 async def _examine(section: OpenCodeSettings, settings: Settings) -> list[Finding]:

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 
-from adapters.opencode import transcript, wire
+from adapters.opencode import limits, transcript, wire
 from adapters.opencode.client import Client, Json, ServerError
 from adapters.opencode.stream import EventStream
 from bindings.sessions import Session
@@ -38,8 +38,10 @@ class SessionReader:
         if session.remote_id in busy:
             asks, steps = await self._asks(session, messages, busy), transcript.steps(messages, session.folder)
             calls, unpriced = transcript.calls(everything), transcript.unpriced(everything)
-            return Snapshot(state="working", asks=asks, steps=steps, calls=calls, unpriced=unpriced)
+            limit = limits.awaited(session.remote_id, busy, everything)
+            return Snapshot(state="working", asks=asks, steps=steps, calls=calls, unpriced=unpriced, limit=limit)
         return transcript.ending(messages, prompt).but(
+            limit=limits.given_up_on(messages),
             steps=transcript.steps(everything, session.folder),
             changes=transcript.changes(everything, session.folder),
             cost=sum(dollars for _, dollars in transcript.calls(everything)),

@@ -4,7 +4,7 @@ import shlex
 
 from pydantic import Field, field_validator
 
-from gateway.contracts.settings import Secret, Section, Url
+from gateway.contracts.settings import Names, Secret, Section, Url
 
 
 class Server(Section):
@@ -16,11 +16,24 @@ class Server(Section):
         description="How that server reaches the gateway, for the assistant's tools. Without it, the gateway's own "
         "address.",
     )
+    fallback: Names = Field(
+        (),
+        description="Models, each as `provider/model`, that stand in for one that is at its provider's "
+        "[limit](limits.md). They are tried in order.",
+    )
     stall_after: float = Field(
         25,
         gt=0,
         description="Seconds of silence after which the stream is reopened. The server's heartbeat comes every 10.",
     )
+
+    @field_validator("fallback")
+    @classmethod
+    def _name_their_providers(cls, models: tuple[str, ...]) -> tuple[str, ...]:
+        for model in models:
+            if not all(model.partition("/")):
+                raise ValueError(f"{model} is not provider/model, as `!model` lists them")
+        return models
 
 
 class FurtherServer(Server):

@@ -34,13 +34,13 @@ def translate(kind: str, properties: Json, folder: str, root: str) -> SessionEve
 def _status(properties: Json, _folder: str, root: str, by_subagent: bool) -> SessionEvent | None:
     status = properties["status"]
     if status["type"] == "retry":
-        return Retrying(root, status["attempt"], status["message"])
+        return Retrying(root, status["attempt"], status["message"], status.get("next", 0) / 1000)
     return None if by_subagent else Idle(root) if status["type"] == "idle" else Busy(root)
 
 
 def _error(properties: Json, _folder: str, root: str, by_subagent: bool) -> SessionEvent | None:
     error = properties.get("error") or {}
-    return None if by_subagent or wire.is_abort(error) else Failed(root, wire.explain(error))
+    return None if by_subagent or wire.is_abort(error) or wire.is_limit(error) else Failed(root, wire.explain(error))
 
 
 def _part(properties: Json, folder: str, root: str, by_subagent: bool) -> SessionEvent | None:

@@ -40,6 +40,15 @@ _PERMISSIONS = {
     "external_directory": "go outside its folder",
     "doom_loop": "make the same call yet again",
 }
+LOG_IN = "Renew it with `opencode auth login`"
+_OUT_OF_QUOTA = re.compile(
+    r"quota|usage.?limit|rate.?limit|too many requests|resource.exhausted|credit balance|insufficient.(balance|credit)",
+    re.IGNORECASE,
+)
+_STALE_LOGIN = re.compile(
+    r"token refresh|refresh[ _](\w+ )?token|invalid_grant|token (has |is )?expired|expired credentials|sso session",
+    re.IGNORECASE,
+)
 
 
 def step(part: Json, folder: str) -> Step | None:
@@ -112,21 +121,43 @@ def is_abort(error: Json) -> bool:
     return bool(error.get("name") == "MessageAbortedError")
 
 
+def is_limit(error: Json) -> bool:
+    """Some providers say it with 400 or 403, or inside a stream that began well."""
+    status = (error.get("data") or {}).get("statusCode")
+    says_so = status in (None, 400, 403) and _OUT_OF_QUOTA.search(cause(error))
+    return error.get("name") == "APIError" and bool(status in (402, 429) or says_so)
+
+
+def is_about_the_login(error: Json) -> bool:
+    """A subscription's token that cannot be renewed fails before any call to the model, as an unknown error."""
+    status = (error.get("data") or {}).get("statusCode")
+    is_refused = error.get("name") == "ProviderAuthError" or status in (401, 403)
+    return not is_limit(error) and bool(is_refused or _STALE_LOGIN.search(cause(error)))
+
+
+def first_line(message: str) -> str:
+    """The rest can be a stack trace or a provider's response."""
+    return re.sub(r"^(\w*Error: )+", "", message.strip()).partition("\n")[0]
+
+
+def cause(error: Json) -> str:
+    return first_line(str((error.get("data") or {}).get("message") or error.get("name", "Error")))
+
+
 def explain(error: Json) -> str:
-    """The cause and what to do. The first line only: the rest can be a stack trace or a provider's response."""
-    name, data = error.get("name", "Error"), error.get("data") or {}
-    cause = re.sub(r"^(\w*Error: )+", "", str(data.get("message") or name).strip()).partition("\n")[0]
-    status = data.get("statusCode")
-    if name == "ProviderAuthError" or status in (401, 403):
-        advice = "Log in to the provider again with `opencode auth login`, or choose another with `!model`."
-    elif status in (402, 429):
+    """The cause and what to do."""
+    # Long enough that a key quoted in it stays whole, for the mask to find.
+    name, said = error.get("name", "Error"), plain(cause(error), 1000).rstrip(".")
+    if is_about_the_login(error):
+        advice = f"{LOG_IN}, or choose another model with `!model`."
+        return f"The login to the model's provider has expired or was refused: {said}. {advice}"
+    if is_limit(error):
         advice = "Check the provider's limits and credit, or choose another with `!model`."
     elif name == "ContextOverflowError":
         advice = "Free some room with `!compact`, or start afresh with `!new`."
-    elif re.search("no providers|no models|model ?not ?found", cause, re.IGNORECASE):
+    elif re.search("no providers|no models|model ?not ?found", said, re.IGNORECASE):
         advice = "See the models with `!model`."
     else:
         advice = "Send it again, or start afresh with `!new`."
-    who = "The model's provider failed" if name in ("APIError", "ProviderAuthError") else "OpenCode failed"
-    # Long enough that a key quoted in it stays whole, for the mask to find.
-    return f"{who}: {plain(cause, 1000).rstrip('.')}. {advice}"
+    who = "The model's provider failed" if name == "APIError" else "OpenCode failed"
+    return f"{who}: {said}. {advice}"

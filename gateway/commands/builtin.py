@@ -15,6 +15,7 @@ from gateway.commands.general import GeneralCommands
 from gateway.commands.handoff import HandoffCommands
 from gateway.commands.help import HelpCommands
 from gateway.commands.ideas import IdeaCommands
+from gateway.commands.limits import LimitCommands
 from gateway.commands.lists import ListCommands
 from gateway.commands.people import PeopleCommands
 from gateway.commands.projects import ProjectCommands
@@ -37,7 +38,7 @@ class Group(Protocol):
 
 
 GROUPS: tuple[type[Group], ...] = (
-    *(TurnCommands, QueuedCommands, RequestCommands, SessionCommands, HandoffCommands),
+    *(TurnCommands, QueuedCommands, LimitCommands, RequestCommands, SessionCommands, HandoffCommands),
     *(ChangeCommands, UndoCommands, DiffCommands, FileCommands, ListCommands),
     *(IdeaCommands, ProjectCommands, BuilderCommands, CheckCommands, PullCommands, ReviewCommands, ChatCommands),
     *(DigestCommands, ScheduleCommands, SpendingCommands, FetchCommands),

@@ -16,6 +16,7 @@ from gateway.sessions.agents import Agents
 from gateway.sessions.finder import SessionFinder, unstored_binding
 from gateway.sessions.health import HealthReport
 from gateway.sessions.history import History
+from gateway.sessions.limit_cards import wait_line
 from gateway.sessions.links import OwnAddress, sign_in_link
 from gateway.sessions.queue import TurnQueue
 from gateway.sessions.requests.cards import headline
@@ -173,6 +174,10 @@ class GeneralCommands(Component):
             return [f"⏸ {count(len(turns), 'prompt')} on hold, behind a turn that did not finish: see {see}"]
         doing = f"Working for {duration(time.time() - head.started_at)}" if head.started_at else "Waiting to start"
         rows = [f"{doing} on: {plain(head.prompt.text, 100)}"]
+        if head.wait and head.wait.until:
+            rows.append(wait_line(head.wait, self._settings.timezone))
+        elif head.fallback:
+            rows.append(f"Using the fallback {code(head.fallback)}")
         for request in await self._requests.waiting(session.key):
             rows.append(f"Waiting for an answer to {request.code}: {headline(self._mask(request.ask))}")
         if len(turns) > 1:

@@ -11,6 +11,7 @@ from bindings.builders import BuilderStore, ChatAssignmentStore
 from bindings.ids import Conversation
 from bindings.sessions import Session, SessionStore
 from bindings.store import DAY, Store
+from gateway.commands.limits import LimitCommands
 from gateway.commands.session_names import SESSIONS_SEARCHED
 from gateway.contracts.agent import Agent, Choice
 from gateway.contracts.cards import Card, Row
@@ -26,6 +27,7 @@ from gateway.sessions.finder import SessionFinder
 from gateway.sessions.listing import Listed, Listing, SessionLister
 from gateway.sessions.queue import TurnQueue
 from gateway.sessions.starter import SessionStarter
+from gateway.sessions.turn import HANDLE
 from gateway.toolkit.commands import refuse_words
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, paragraphs, plain
@@ -52,6 +54,7 @@ class SessionCommands(Component):
     _assignments: ChatAssignmentStore
     _access: Access
     _queue: TurnQueue
+    _limits: LimitCommands
     _finder: SessionFinder
     _lister: SessionLister
     _starter: SessionStarter
@@ -303,11 +306,12 @@ class SessionCommands(Component):
         return dict(enumerate(shown or [each.id for each in listed[:MAX_LISTED]], 1)).get(number, typed)
 
     async def _choose(self, call: Call, field: str, noun: str) -> Card:
-        _, session = await self._starter.bound_or_new(call)
+        of_button = await self._limits.of_button(call)
+        session = of_button or (await self._starter.bound_or_new(call))[1]
         agent = self._agents.of(session)
         folder = await self._agents.folder_of(session)
         choices = await (agent.models if field == "model" else agent.modes)(folder)
-        wanted = unquote(call.text).lower()
+        wanted = unquote(HANDLE.sub("", call.text, count=1) if of_button else call.text).lower()
         matches = _named(choices, wanted, by_description=field == "model")
         if not matches and (other := agent_option.agent_called(wanted, self._agents)) and other is not agent:
             raise Refused(f"{other.label} needs a session of its own. Start one here with `!new --with {other.name}`.")
@@ -322,6 +326,8 @@ class SessionCommands(Component):
             if matches[0].for_owners and call.person.role != "owner":
                 raise Refused(f"Only an owner can choose {code(matches[0].name)}, since it may ask less. Ask one.")
             self._sessions.update(call.tx, session, **{field: matches[0].name})
+            if field == "model" and await self._limits.switch(call, session, matches[0].name):
+                return Card(text=f"The model is {code(matches[0].name)}. The turn that waited goes on with it.")
             return Card(text=f"The {noun} is {code(matches[0].name)} from the next prompt on.")
         if not matches:
             guess = nearest(wanted, [choice.name for choice in choices])
@@ -334,6 +340,7 @@ class SessionCommands(Component):
             text=f"The {noun} is {code(current) if current else 'the default'}.",
             rows=tuple(rows),
             footer=dotted(f"Choose with `!{noun} NAME`", more),
+            actions=await self._limits.offers(session, [each.name for each in matches]) if field == "model" else (),
         )
 
 

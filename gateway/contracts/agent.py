@@ -45,6 +45,8 @@ class Limit(Value):
     """In seconds since the epoch, or 0 if that is not known."""
     model: str = ""
     """As `models` names it. Without it, the one that the prompt was sent with."""
+    is_pinned: bool = False
+    """It is a sub-agent's own model, which `session.model` does not replace. The turn can then only wait."""
     handover: Text = ""
     """For the model that goes on: what it cannot see in the session, such as how to pick up a sub-agent's work."""
 

@@ -85,6 +85,8 @@ class Retrying(SessionEvent):
 
 @dataclass(frozen=True, slots=True)
 class Failed(SessionEvent):
+    """Not for a limit, which is read from the snapshot: this can end the turn before that shows it."""
+
     error: str
     """Markdown: the cause and what to do."""
 

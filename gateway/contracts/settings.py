@@ -118,6 +118,15 @@ class Timing(Section):
     stop_within: float = Field(
         10, gt=0, description="Seconds after which a stopped turn ends, though the agent has not confirmed the stop."
     )
+    long_wait: float = Field(
+        60, gt=0, description="Seconds from which a wait for a provider is told, and a fallback model is used."
+    )
+    limit_retry: float = Field(
+        300,
+        gt=0,
+        description="Seconds until a model is tried again whose limit has no known end. Each try doubles it, up to "
+        "12 times as long.",
+    )
     lease: float = Field(10, ge=1, description="Seconds until another gateway takes over from one that died.")
     stale_after: float = Field(
         24 * 3600,

@@ -228,7 +228,7 @@ class DigestGatherer(Component):
                 yield Item(text=text, replies=replies, standing=handle)
             elif is_working and (turn := next(iter(turns), None)):
                 age = self._now - (turn.started_at or turn.prompt.at)
-                how_long = f"{'waiting ' if turn.state == 'queued' else ''}for {duration(age)}"
+                how_long = f"{'waiting ' if turn.state == 'queued' or turn.wait else ''}for {duration(age)}"
                 text = f"{_name(session)}, {how_long}: {plain(self._mask(turn.prompt.text), 60)}"
                 stop = (("stop", f"stop {turn.handle}"),) if age > STALLED_WORKING else ()
                 yield Item(text=text, replies=stop, standing=f"{turn.id} {'is long' if stop else 'runs'}")

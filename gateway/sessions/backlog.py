@@ -51,7 +51,7 @@ class Backlog(Component):
             # Those that were parked before had been passed by these, and stay behind them.
             parked = [self._park(tx, session, each, turn.id) for each in (*following, *parked)]
         if parked:
-            resumable = is_unfinished and (turn.state == "running" or ending.kind == "interrupted")
+            resumable = is_unfinished and (turn.has_arrived or ending.kind == "interrupted")
             card = cards.backlog_card(parked, session.name, resumable=resumable)
             for place in {*audience, *filter(None, (each.origin for each in parked))}:
                 self._outbox.show(tx, turn.envelope("backlog", place).but(cause=""), card)

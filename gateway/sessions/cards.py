@@ -19,11 +19,13 @@ _DID = {"command": "Ran", "edit": "Edited", "read": "Read", "search": "Searched"
 _ENDED = {"answered": "✅ Done", "failed": "❌ Failed", "stopped": "⏹ Stopped", "interrupted": "⚠️ Interrupted"}
 
 
-def queued_card(turn: Turn, ahead: int, advice: str) -> Card:
+def queued_card(turn: Turn, ahead: int, advice: str, *, is_limited: bool = False) -> Card:
     """`advice` is on the request that the agent waits for, if any."""
     text = "↪️ Passing that on to the agent" if turn.steers else f"🕒 Queued behind {count(ahead, 'prompt')}"
     if advice:
         text += f". The agent is waiting for an answer first: {advice}."
+    elif is_limited:
+        text += ". The turn ahead waits for a model's limit: `!model` switches model."
     return _live(turn, text, button="Cancel") if turn.steers else _waiting(turn, text)
 
 
@@ -72,6 +74,10 @@ def working_card(turn: Turn, progress: Progress, *, seconds: float, asking: bool
     return _live(turn, "\n".join(lines))
 
 
+def paused_card(turn: Turn, text: str) -> Card:
+    return _live(turn, text)
+
+
 def unreachable_card(turn: Turn, cause: str) -> Card:
     return _live(turn, f"⏳ {cause} Your prompt is kept, and will go on by itself.").but(news=True)
 
@@ -110,6 +116,7 @@ def ending_card(
             changes_line(snapshot.changes),
             duration(seconds),
             money(snapshot.cost) + (" estimated" if estimated else "") if snapshot.cost else "",
+            f"fallback {code(turn.fallback)}" if turn.fallback else "",
             turn.occasion,
             snapshot.caveat,
             snapshot.remark,

@@ -34,7 +34,7 @@ class Effect(Enum):
     COUNT = auto()
     """The turn has cost more."""
     LOOK = auto()
-    """The turn may be over: read the agent's stored messages."""
+    """The turn may be over or held up: read the agent's stored messages."""
 
 
 @dataclass
@@ -56,7 +56,7 @@ class Progress:
                 return Effect.REDRAW
             case Retrying():
                 self.retry = event
-                return Effect.REDRAW
+                return Effect.LOOK if event.at else Effect.REDRAW
             case Spent():
                 self.calls[event.call] = event.dollars
                 if event.unpriced:

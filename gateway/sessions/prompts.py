@@ -134,7 +134,8 @@ class Prompts(Component):
             card = cards.working_card(turn, Progress(), seconds=0, asking=False, verbose=False)
             if ahead:
                 waiting = await self._requests.waiting(session.key)
-                card = cards.queued_card(turn, len(ahead), _advice(waiting[0], place) if waiting else "")
+                advice = _advice(waiting[0], place) if waiting else ""
+                card = cards.queued_card(turn, len(ahead), advice, is_limited=bool(ahead[0].wait))
             elif held_for:
                 card = cards.unreachable_card(turn, held_for)
             self._outbox.show(tx, turn.envelope("status", place), card)

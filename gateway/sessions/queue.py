@@ -134,7 +134,7 @@ class TurnQueue(Component):
         tx.do("DEL", f"files:{turn.id}", f"stop:{turn.id}", f"unended:{turn.id}")
         if turn.origin:
             tx.do("DEL", _source_key(turn.origin.channel, turn.cause))
-        if turn.origin and turn.has_thread and turn.state != "running" and not has_joined:
+        if turn.origin and turn.has_thread and not (turn.has_arrived or has_joined):
             self._threads.forget_given(tx, turn.origin, session.key)
         self.wake(tx, session)
 

@@ -10,7 +10,7 @@ from pydantic import Field, ValidationInfo, field_validator
 from bindings.ids import Conversation, derive_id
 from bindings.records import Guarded, Record, Text, Value
 from bindings.store import Transaction
-from gateway.contracts.agent import Prompt, Snapshot
+from gateway.contracts.agent import Limit, Prompt, Snapshot
 from gateway.contracts.channel import Inbound
 from gateway.contracts.commands import Call
 from gateway.contracts.people import Role
@@ -21,6 +21,34 @@ MAX_SENDS = 3
 LOOK_AGAIN_IN_DOUBT = 0.5
 HANDLE = re.compile(r"([0-9a-f]{20})\.(\S+)")
 """How a button names a session and its turn."""
+_GO_ON = "The model's provider cut you off with a usage limit. Continue from where you were, and repeat no work."
+_ANSWER = "The model's provider cut you off with a usage limit before you could answer. This was the prompt:"
+
+
+class Wait(Value):
+    """A limit that a turn has met, and has not got past yet."""
+
+    limit: Limit
+    since: float
+    until: float = 0
+    """When a model will be free. It is 0 if one was free at once."""
+    is_a_guess: bool = False
+    next_model: str = ""
+    """The one that will be free then, if there are several."""
+    is_halted: bool = False
+    """The agent was seen to have stopped."""
+    is_told: bool = False
+    """In a message of its own."""
+
+
+class Sequel(Value):
+    """The prompt with which a turn went on after a limit."""
+
+    id: str
+    at: float
+    handover: Text = ""
+    restates: bool = False
+    """No work had been done, and some agents forget a prompt that got no reply."""
 
 
 class Turn(Guarded):
@@ -57,6 +85,17 @@ class Turn(Guarded):
     started_at: float = 0
     places: tuple[Conversation, ...] = ()
     """Where it has been shown."""
+    model: str = ""
+    """What its latest prompt asked for."""
+    fallback: str = ""
+    """The model that stands in for its session's own."""
+    wait: Wait | None = None
+    sequel: Sequel | None = None
+    """With one, `state` and `sends` are about that."""
+    stalls: int = 0
+    """The limits that it has met since it last got any work done."""
+    notice: int = 0
+    """Which message tells of its wait."""
 
     @field_validator("prompt")
     @classmethod
@@ -70,6 +109,25 @@ class Turn(Guarded):
     @property
     def told(self) -> Prompt:
         return self.prompt.but(text=paragraphs(self.prompt.text, self.context)) if self.context else self.prompt
+
+    @property
+    def latest(self) -> Prompt:
+        """The one that the agent works on."""
+        if not (sequel := self.sequel):
+            return self.prompt
+        if self.prompt.kind == "compact":
+            return self.prompt.but(id=sequel.id, at=sequel.at)
+        text = paragraphs(_ANSWER, self.told.text) if self.is_restated else paragraphs(_GO_ON, sequel.handover)
+        return self.prompt.but(id=sequel.id, at=sequel.at, text=text, kind="text")
+
+    @property
+    def is_restated(self) -> bool:
+        return bool(self.sequel and self.sequel.restates and self.prompt.kind == "text")
+
+    @property
+    def has_arrived(self) -> bool:
+        """The agent is known to have had its own prompt."""
+        return self.state == "running" or bool(self.sequel)
 
     @property
     def role(self) -> Role:
@@ -132,6 +190,19 @@ class Next(Enum):
     """The agent is idle with no ending in sight. That is normal for a moment, so look again soon."""
     SEND = auto()
     ABORT = auto()
+    LIMIT = auto()
+    """A provider's limit holds the work up."""
+
+
+def is_held_up(turn: Turn, snapshot: Snapshot, *, long_from: float) -> bool:
+    """By a limit. The agent is left to sit out one that ends before `long_from`."""
+    if snapshot.state == "answered":
+        return False
+    if turn.wait or not (limit := snapshot.limit):
+        return bool(turn.wait)
+    if snapshot.state == "failed":
+        return turn.prompt.kind != "outside"
+    return snapshot.state == "working" and not snapshot.asks and not 0 < limit.ends_at < long_from
 
 
 def judge(

@@ -52,7 +52,7 @@ class MessageEdits(Component):
         source = await self._queue.source(report.conversation.channel, report.id)
         if source and (session := await self._sessions.get(source.session)):
             for position, turn in enumerate(await self._queue.turns(session)):
-                if turn.id == source.turn and turn.state != "running":
+                if turn.id == source.turn and not turn.has_arrived:
                     await self._change_turn(tx, session, position, turn)
         request = await self._paused.holding(report)
         if request and request.paused and (change := await self._inbox.change_to(request.paused.message)):

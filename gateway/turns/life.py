@@ -25,6 +25,7 @@ from gateway.projects.transfer.linked_files import LinkedFiles
 from gateway.sessions.access import Access
 from gateway.sessions.agents import Agents
 from gateway.sessions.backlog import Backlog
+from gateway.sessions.file_note import FileNote
 from gateway.sessions.history import History
 from gateway.sessions.holds import Holds
 from gateway.sessions.queue import TurnQueue
@@ -38,8 +39,10 @@ from gateway.toolkit.components import Component
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.tasks import first_to_end
 from gateway.turns.closing import add_each, cost_of, measured, optional, past_turn
+from gateway.turns.earlier import EarlierWork, joined
 from gateway.turns.edits import MessageEdits
 from gateway.turns.files import TurnFiles
+from gateway.turns.limits import TurnLimits
 from gateway.turns.live import NOTHING, LiveTurn
 from gateway.turns.outside import OutsideTurns
 from gateway.turns.owed_stops import OwedStops
@@ -70,6 +73,8 @@ class TurnLife(Component):
     _assistants: AssistantUpkeep
     _edits: MessageEdits
     _relay: RequestRelay
+    _limits: TurnLimits
+    _earlier: EarlierWork
     _owed: OwedStops
     _outside: OutsideTurns
     _agent: Agent
@@ -104,13 +109,13 @@ class TurnLife(Component):
         The first two steps commit what they do, also if a later one refuses the turn.
         """
         session, turn = live.session, live.turn
-        was_owed, was_edited, _, cap, _, held = await together(
+        was_owed, was_edited, _, cap, _, (held, rests) = await together(
             self._owed.pay(session),
             self._edits.last_look(tx, session, turn),
             self._access.require_author(tx, turn),
             self._enforcer.reached(session),
             live.display.find_audience(turn),
-            self._holds.obstacle(tx, session),
+            together(self._holds.obstacle(tx, session), self._limits.rests()),
         )
         if was_owed:
             self._outside.notice(session.remote_id)
@@ -120,6 +125,7 @@ class TurnLife(Component):
             raise held
         if cap:
             raise Unavailable(await self._enforcer.hold(self._lease.transaction(), cap, turn))
+        await self._limits.admit(live, rests)
         return True
 
     async def _warn_once(self, session: Session, turn: Turn) -> bool:
@@ -146,8 +152,10 @@ class TurnLife(Component):
         else:  # preparing leaves traces in the agent, so it must be stored first that the turn is being sent
             await live.note_sending(tx)
             await self._prepare(live, again=again)
-            files = await self._files.hand_over(live.session, live.turn)
-            await self._take_snapshot(live)
+            has_files = not live.turn.sequel or live.turn.is_restated
+            files = await self._files.hand_over(live.session, live.turn) if has_files else FileNote()
+            if not live.turn.sequel:
+                await self._take_snapshot(live)
             if await live.is_called_off():
                 return
             await live.check_lease()
@@ -183,6 +191,8 @@ class TurnLife(Component):
                     if live.turn.state == "queued":
                         await self._send(live, admitted.sibling())
                     verdict, snapshot = await live.catch_up()
+                    if verdict is Next.LIMIT:
+                        verdict = await self._limits.get_past(live, snapshot)
                     if isinstance(verdict, Ending):
                         return verdict, snapshot
                     if verdict is Next.SEND:
@@ -210,7 +220,7 @@ class TurnLife(Component):
         live.nudge()
         seen = live.progress.steps.values() or await self._history.steps_so_far(live.turn.id)
         steps = tuple(step.but(state="failed") if step.state == "running" else step for step in seen)
-        snapshot = NOTHING.but(steps=steps)
+        snapshot = joined(live.earlier, NOTHING.but(steps=steps))
         if ending.kind == "failed":  # a stop does not wait for a workspace that may be as far out of reach as its agent
             snapshot = await self._measured(live, snapshot)
         await self._end(live, ending, snapshot, owes_a_stop=live.may_be_working)
@@ -227,6 +237,9 @@ class TurnLife(Component):
         # Whoever prompted in the agent's own interface can see the work there.
         if owes_a_stop and (stop or turn.prompt.kind != "outside"):
             self._owed.queue.push(tx, session.key, turn.to_json())
+        else:
+            self._earlier.forget(tx, turn)
+        self._limits.settle(tx, session, turn, ending)
         as_draft = await self._drafters.ending(tx, session, turn, past, live.display.audience)
         await live.display.show_ending(tx, turn, past, live.progress, stop, enclosures.added_to, as_draft)
         # An owed stop that was paid beside the admission has moved the cursor since `session` was read.

@@ -22,7 +22,7 @@ from gateway.sessions.file_note import with_file_note
 from gateway.sessions.notes import Note, Notes, with_notes
 from gateway.sessions.progress import Effect, Progress
 from gateway.sessions.queue import TurnQueue
-from gateway.sessions.turn import LOOK_AGAIN_IN_DOUBT, Ending, Next, Stop, Turn, judge
+from gateway.sessions.turn import LOOK_AGAIN_IN_DOUBT, Ending, Next, Stop, Turn, is_held_up, judge
 from gateway.state.faults import contained
 from gateway.state.leases import Lease
 from gateway.state.outbox import Outbox
@@ -31,6 +31,7 @@ from gateway.toolkit.components import Component
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.tasks import wait_for
 from gateway.turns.display import TurnDisplay
+from gateway.turns.earlier import EarlierWork, joined
 from gateway.turns.files import TurnFiles
 from gateway.turns.relay import RequestRelay
 
@@ -47,6 +48,7 @@ class LiveTurn(Component):
     _notes: Notes
     _files: TurnFiles
     _relay: RequestRelay
+    _earlier_work: EarlierWork
     _agent: Agent
     _lease: Lease
     _new_display: Callable[[str], TurnDisplay]
@@ -60,6 +62,9 @@ class LiveTurn(Component):
         self.display = self._new_display(self.session.name)
         self.progress, self.counted, self._timing = Progress(), 0.0, self._settings.timing
         self.may_be_working = self.turn.state != "queued" and bool(self.session.remote_id)
+        self.earlier: Snapshot | None = None
+        if self.turn.state == "queued":
+            self.plan(wait=None, fallback="")
         self._request_events: deque[Asked | Settled] = deque()
         self._stop: Stop | None = None
         self._woken, self._stop_is_possible = asyncio.Event(), asyncio.Event()
@@ -71,6 +76,10 @@ class LiveTurn(Component):
     @property
     def look_is_due(self) -> bool:
         return self._look_at <= time.monotonic()
+
+    @property
+    def _model(self) -> str:
+        return self.turn.fallback or self.session.own_model
 
     def move_to(self, session: Session) -> None:
         """Its first prompt gives a session its id in the agent, and an assistant has one for each person."""
@@ -95,6 +104,9 @@ class LiveTurn(Component):
         self._look_at = 0
         self._woken.set()
 
+    def look_within(self, seconds: float) -> None:
+        self._look_at = min(self._look_at, time.monotonic() + seconds)
+
     def nudge(self) -> None:
         """A person did something: stopped, steered, queued or attached."""
         self._nudged = True
@@ -109,6 +121,24 @@ class LiveTurn(Component):
     async def resume(self) -> None:
         self._nudged = self._stale = True
         await self.last_stop()
+        if earlier := await self._earlier_work.of(self.turn):
+            self.carry_on_from(earlier)
+
+    def plan(self, **changes: object) -> None:
+        """For a turn that has not started. They are stored with the next change."""
+        self.turn = self.turn.but(**changes)
+
+    def carry_on_from(self, earlier: Snapshot) -> None:
+        self.earlier, self._doubt_since = earlier, math.inf
+        self.progress.calls, self.progress.error, self.progress.retry = {}, "", None
+        self._note_progress(earlier)
+
+    async def update(self, tx: Transaction, **changes: object) -> None:
+        """Commit `tx` with these changes to the turn, and show them."""
+        turn = self._change(tx, **changes)
+        self.display.show_working(tx, turn, self.progress, asking=False)
+        await self._commit(tx, turn)
+        self._drawn_at = time.monotonic()
 
     async def last_stop(self) -> Stop | None:
         """With the audience, it is read again if people may have changed either."""
@@ -137,17 +167,19 @@ class LiveTurn(Component):
         if self.turn.state == "queued":
             self._notes.expect(tx, self.session.key, self._waiting_notes)
             notes = tuple(note.id for note in self._waiting_notes if note.goes_with(self.turn))
-        turn = self._change(tx, state="sending", sends=self.turn.sends + 1, started_at=started_at, notes=notes)
-        self.display.show_working(tx, turn, self.progress, asking=False)
-        await self._commit(tx, turn)
-        self._drawn_at = time.monotonic()
+            if self.turn.places:
+                self.display.show_started(tx, self.turn)
+        sends = self.turn.sends + 1
+        await self.update(tx, state="sending", sends=sends, started_at=started_at, notes=notes, model=self._model)
 
     async def send(self, files: Sequence[File], note: str = "") -> None:
         self._look_at = time.monotonic() + self._timing.check_after_silence
         before, self.may_be_working = self.may_be_working, True
-        prompt = self.turn.prompt.but(text=with_notes(self.turn, self._waiting_notes))
+        prompt = self.turn.latest
+        if not self.turn.sequel:
+            prompt = prompt.but(text=with_notes(self.turn, self._waiting_notes))
         try:
-            await self._agent.send(self.session, with_file_note(prompt, note), files)
+            await self._agent.send(self.session.but(model=self._model), with_file_note(prompt, note), files)
         except Refused:
             self.may_be_working = before
             raise
@@ -172,7 +204,9 @@ class LiveTurn(Component):
             if verdict is Next.ABORT:
                 await self.check_lease()
                 await self._agent.stop(self.session)
-            self._look_at = min(self._look_at, now + LOOK_AGAIN_IN_DOUBT)
+            self.look_within(LOOK_AGAIN_IN_DOUBT)
+        elif verdict is Next.LIMIT and self.turn.state == "sending":
+            await self._note_running()
         elif self.turn.state == "sending" and self.turn.notes and snapshot.state == "answered":
             await self._note_running()  # it arrived and ended while no gateway watched
         return verdict, snapshot
@@ -183,7 +217,7 @@ class LiveTurn(Component):
 
     async def show_unreachable(self, error: Unavailable) -> None:
         await self.display.find_audience(self.turn)
-        turn = self._change(tx := self._lease.transaction())
+        turn = self._change(tx := self._lease.transaction(), wait=self.turn.wait)
         self.display.show_unreachable(tx, turn, error)
         await self._commit(tx, turn)
 
@@ -201,6 +235,8 @@ class LiveTurn(Component):
         if not self._stop and (stop := await self._queue.stop_of(self.turn)):
             self._stop = stop
             self.look()
+        if self.turn.wait:  # they may have chosen another model
+            self.look()
         if self.turn.state == "running" and not self._stop:
             for turn in (await self._queue.turns(self.session))[1:]:
                 if turn.steers and turn.origin:
@@ -209,7 +245,7 @@ class LiveTurn(Component):
     async def _offer(self, turn: Turn, origin: Conversation) -> None:
         if why := self._why_not_steer(turn):
             await self._leave_queued(turn, origin, why)
-        elif (await self._agent.inspect(self.session, self.turn.prompt)).state in ("working", "answered"):
+        elif (await self._agent.inspect(self.session, self.turn.latest)).state in ("working", "answered"):
             await self._steer(turn, origin)
         else:  # it would start the agent afresh, and its answer would pass for that of a turn that was cut off
             self._nudged = True
@@ -218,6 +254,8 @@ class LiveTurn(Component):
     def _why_not_steer(self, turn: Turn) -> str:
         if self.session.kind == "assistant" and turn.person != self.turn.person:  # it acts with that person's rights
             return "The assistant is working for someone else."
+        if self.turn.wait:
+            return "That turn waits for a model's limit."
         if self.turn.prompt.kind == "compact":
             return "The session is being compacted."
         if turn.prompt.kind != "text":
@@ -240,7 +278,7 @@ class LiveTurn(Component):
                 if turn.files and not await self._queue.holds(turn.id):  # it was cancelled while they were saved
                     return
                 await self.check_lease()
-                await self._agent.steer(self.session, with_file_note(turn.told, files.text))
+                await self._agent.steer(self.session.but(model=self._model), with_file_note(turn.told, files.text))
             card = Card(text="↪️ Passed on. The agent sees it at its next step.")
         except Refused as error:
             if isinstance(error, Gone):  # the work has just ended, so this runs by itself
@@ -260,11 +298,10 @@ class LiveTurn(Component):
     async def _inspect(self) -> tuple[Ending | Next, Snapshot]:
         self._look_at = time.monotonic() + self._timing.check_after_silence
         error = self.progress.error  # one that comes during the look is newer than the snapshot
-        snapshot = await self._agent.inspect(self.session, self.turn.prompt) if self.session.remote_id else NOTHING
-        self.progress.calls.update(snapshot.calls)
-        self.progress.unpriced.update(snapshot.unpriced)
-        for step in snapshot.steps:
-            self.progress.note(self._mask(step))
+        snapshot = await self._agent.inspect(self.session, self.turn.latest) if self.session.remote_id else NOTHING
+        self._note_progress(snapshot := joined(self.earlier, snapshot))
+        if not self._stop and is_held_up(self.turn, snapshot, long_from=time.time() + self._timing.long_wait):
+            return Next.LIMIT, snapshot
         patience = self._timing.interrupted_after / (3 if self._stop else 1)
         doubted_enough = time.monotonic() - self._doubt_since >= patience or not self.session.remote_id
         verdict = judge(
@@ -282,6 +319,12 @@ class LiveTurn(Component):
         if verdict is Next.WAIT:
             await self._relay.reconcile(self.session, self.turn, known, snapshot.asks, self.display.audience)
         return verdict, snapshot
+
+    def _note_progress(self, snapshot: Snapshot) -> None:
+        self.progress.calls.update(snapshot.calls)
+        self.progress.unpriced.update(snapshot.unpriced)
+        for step in snapshot.steps:
+            self.progress.note(self._mask(step))
 
     async def _note_running(self) -> None:
         self._notes.forget(tx := self._lease.transaction(), self.turn, self._waiting_notes)

@@ -28,6 +28,7 @@ from gateway.toolkit.masking import Masker
 from gateway.toolkit.tasks import first_to_end
 from gateway.turns.closing import cost_of, measured, past_turn
 from gateway.turns.display import TurnDisplay
+from gateway.turns.earlier import EarlierWork, joined
 
 
 class OwedStops(Component):
@@ -39,6 +40,7 @@ class OwedStops(Component):
     _history: History
     _linked_files: LinkedFiles
     _footprints: Footprints
+    _earlier: EarlierWork
     _agent: Agent
     _lease: Lease
     _new_display: Callable[[str], TurnDisplay]
@@ -58,6 +60,7 @@ class OwedStops(Component):
             with contained(self._agent.label):
                 snapshot = await first_to_end(self._stop(session, turn), self._lose_patience())
                 if snapshot and snapshot.state != "absent":
+                    snapshot = joined(await self._earlier.of(turn), snapshot)
                     snapshot = await measured(self._footprints, session, turn, snapshot)
                     ending = Ending(kind="answered" if snapshot.state == "answered" else "stopped")
                     past = self._mask(
@@ -74,6 +77,7 @@ class OwedStops(Component):
         except Refused:
             display.show_afterword(tx, turn, cards.unstoppable_card(self._agent.label))
         self.queue.remove(tx, session.key, owed[0])
+        self._earlier.forget(tx, turn)
         await self._store.commit(tx)
         self._stopped_unseen_at.pop(turn.id, None)
         return True
@@ -84,7 +88,7 @@ class OwedStops(Component):
         while True:
             try:
                 with contained(self._agent.label):
-                    snapshot = await self._agent.inspect(session, turn.prompt)
+                    snapshot = await self._agent.inspect(session, turn.latest)
             except (Refused, Unavailable) as error:
                 await self._abort(session)
                 if isinstance(error, Unavailable) and not await self._has_held_up_enough(session, turn):

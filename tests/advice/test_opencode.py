@@ -21,10 +21,9 @@ async def test_a_folder_that_is_not_there(sam):
     assert "New session" in (await sam.gets_on("!new nowhere", "has no folder", FOLDER=".")).text
 
 
-@pytest.mark.parametrize(("status", "saying"), [(402, "limits and credit"), (400, "Send it again")])
-async def test_a_providers_failure(mia, status, saying):
-    await mia.say(script({"fail": status}))
-    await mia.follow(await mia.sees(saying))
+async def test_a_providers_failure(mia):
+    await mia.say(script({"fail": 400}))
+    await mia.follow(await mia.sees("Send it again"))
     await mia.do("hello")
 
     await mia.sees("Echo: hello")
@@ -33,7 +32,7 @@ async def test_a_providers_failure(mia, status, saying):
 async def test_a_builders_failure_is_mended_in_the_builder(office, sam):
     await sam.do("!builder start 12 --idle")
     await sam.say("!to 12 #unauthorized")
-    failed = await sam.sees("The model's provider failed")
+    failed = await sam.sees("has expired or was refused")
     assert "as a reply" in failed.text
 
     await sam.follow(await sam.follow(failed, reply_to=failed.posts[0].ref), NAME="test", reply_to=failed.posts[0].ref)
