@@ -54,7 +54,7 @@ def table(head, rows):
 
 def see_also(name):
     page = TOPICS.get(name) or (f"{name}.md" if (ROOT / "docs" / f"{name}.md").exists() else "")
-    if not page:
+    if not page or name == "limits":  # that page is about providers' limits, and the section about ours
         return ""
     title = (ROOT / "docs" / page.partition("#")[0]).read_text().partition("\n")[0].removeprefix("# ")
     return f"See [{title}]({page})."

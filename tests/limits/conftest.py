@@ -26,7 +26,7 @@ class Provider(ScriptedModel):
         said = [each for each in body["messages"] if each["role"] != "user" or GO_ON not in str(each["content"])]
         step = super().next_step(session, body | {"messages": said})
         step, self.instead = self.instead or step, None
-        return self.refusals.get(body["model"], step)
+        return self.refusals.get(body["model"], step) if self.is_limited(body) else step
 
     @property
     def models(self):
@@ -53,6 +53,7 @@ def shared_provider():
 def provider(shared_provider):
     shared_provider.refusals.clear()
     shared_provider.calls.clear()
+    shared_provider.is_limited = lambda body: True
     return shared_provider
 
 

@@ -138,3 +138,17 @@ async def test_compacting_goes_on_too(start, provider, dm):
 
     await dm.shows("Compacted.")
     assert provider.models == ["test", "test", "spare"]
+
+
+async def test_an_assistant_goes_on_and_comes_back(start, provider, dm):
+    await start("scripted/spare", assistant={"enabled": True})
+    provider.limit("test", retry_after=HOURS)
+    await dm.say("#plain")
+    assert "fallback" in (await dm.shows("a small calculator")).text
+    await dm.settles()
+
+    provider.refusals.clear()
+    await dm.ask("!retry")
+    await dm.say("hello")
+    await dm.shows("Echo: hello")
+    assert provider.models == ["test", "spare", "test"]

@@ -134,3 +134,15 @@ async def test_a_turn_from_opencodes_own_interface_is_told_of_and_left_to_it(sta
     await dm.shows("Stopped by sam")
     await dm.settles()
     assert provider.models == ["test", "test"]
+
+
+async def test_housekeeping_does_not_wait_where_nobody_sees_it(start, provider, dm):
+    await start(assistant={"enabled": True, "compact_at": 1})
+    provider.is_limited = lambda body: not body.get("tools")
+    provider.limit("test", retry_after=HOURS)
+    await dm.say("#plain")
+    await eventually(lambda: provider.calls[1:])
+
+    await dm.say("hello")
+    await dm.shows("The turn starts by itself")
+    assert provider.models == ["test", "test"]
