@@ -75,7 +75,7 @@ def test_a_failed_turn_is_explained_on_stderr(patchbay):
     result = patchbay.chat("-m", "#unauthorized")
 
     assert (result.returncode, result.stdout) == (1, "")
-    assert "Scripted provider error 401" in result.stderr
+    assert "error 401" in result.stderr
 
 
 def test_a_buttons_label_succeeds_as_its_command_does(patchbay):

@@ -9,7 +9,7 @@ async def test_what_needs_a_person_comes_first_and_can_be_acted_on(gateway, slac
     await terminal.ask(f"!to 12 {script({'tools': [bash('touch ai-dev/draft')]}, {'text': 'Drafted **it**.'})}")
     failing = Chat(slack, "C1")
     await failing.say("Port it #unauthorized")
-    await failing.shows("provider failed")
+    await failing.shows("has expired")
     await terminal.send("Clean up #permission")
     await terminal.open_request()
 
