@@ -6,6 +6,8 @@ from adapters.acp import known
 from adapters.acp.rpc import Json, dig
 from gateway.contracts.agent import Choice
 
+COMMANDS_WITHIN = 3
+"""Seconds. They are told after the session is open, by an agent that has any."""
 _SIGN_OUT = {"login", "logout"}
 
 

@@ -3,22 +3,23 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from adapters.acp import choosing
+from adapters.acp.abilities import COMMANDS_WITHIN
 from adapters.acp.line import Line
 from adapters.acp.program import PATIENCE, Program
 from adapters.acp.tape import Purpose, Tape
+from adapters.acp.work import Work
 from bindings.ids import derive_id
 from bindings.records import Record
 from bindings.sessions import KEEP_UNUSED, Session, SessionSummary
 from bindings.store import DAY
 from gateway.contracts.adapter import Host
-from gateway.contracts.agent import Choice
+from gateway.contracts.agent import Choice, Snapshot
+from gateway.contracts.errors import Refused
 
 MAX_SESSIONS = 200
-COMMANDS_WITHIN = 1
-"""Seconds. They come after the session is open, from an agent that has any."""
 _ONLY_READ = {"plan", "read-only"}
 
 
@@ -53,6 +54,7 @@ class Catalog:
     def __init__(self, program: Program, host: Host) -> None:
         self._program, self._host = program, host
         self._trying, self._listing = asyncio.Lock(), asyncio.Lock()
+        self._reports_cost = True
         self._noted: dict[str, tuple[Offers, float]] = {}
 
     async def offers(self, folder: str) -> Offers:
@@ -62,9 +64,22 @@ class Catalog:
             async with trial(self._program, folder) as line:
                 await line.until(lambda: line.tape.menu.commands is not None, within=COMMANDS_WITHIN)
                 self._noted.pop(folder, None)
-                return await self.note_offers(line.tape)
+                return await self._note_offers(line.tape)
 
-    async def note_offers(self, tape: Tape) -> Offers:
+    async def note_turn(self, tape: Tape, work: Work, ending: Snapshot) -> None:
+        if not tape.purpose.is_assistant:
+            with suppress(Refused):  # the session has a mode of its own, and the one in the settings is wrong
+                await self._note_offers(tape)
+        if ending.state == "answered" and work.meter.has_heard != self._reports_cost:
+            self._reports_cost = work.meter.has_heard
+            await self._host.remember(f"uncounted:{self._program.name}", "" if self._reports_cost else "1", KEEP_UNUSED)
+
+    async def reports_cost(self) -> bool:
+        """Going by its last answer."""
+        self._reports_cost = not await self._host.recall(f"uncounted:{self._program.name}")
+        return self._reports_cost
+
+    async def _note_offers(self, tape: Tape) -> Offers:
         menu, folder, safe = tape.menu, tape.purpose.folder, {choosing.starting_mode(self._program, tape), *_ONLY_READ}
         offers = Offers(
             models=tuple(menu.model.choices),

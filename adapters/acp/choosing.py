@@ -4,8 +4,11 @@ from adapters.acp.abilities import Selector
 from adapters.acp.line import Line
 from adapters.acp.program import PATIENCE, Program
 from adapters.acp.tape import Tape
+from bindings.sessions import Session
 from gateway.contracts.errors import Refused
 from gateway.toolkit.markdown import code
+
+_COMMANDS = {"model": "model", "mode": "agent"}
 
 
 def starting_mode(program: Program, tape: Tape) -> str:
@@ -34,6 +37,18 @@ def never_asks(program: Program, tape: Tape) -> str:
 
 def listed(selector: Selector) -> str:
     return ", ".join(code(choice.name) for choice in selector.choices)
+
+
+async def choose_for(program: Program, line: Line, session: Session, first_model: str) -> None:
+    mode, familiar = session.mode or starting_mode(program, line.tape), line.tape.abilities.known
+    if familiar and (session.only_file or session.kind == "assistant"):  # their rules hold only where it asks
+        mode = familiar.reading_mode
+    model = session.model or line.tape.menu.model.spelling_of(first_model)  # which may be on offer no longer
+    for kind, value in (("model", model), ("mode", mode)):  # a model can change the mode
+        async with program.explaining(
+            line, f"use the {kind} {code(value)}", f"Choose another with `!{_COMMANDS[kind]}`."
+        ):
+            await choose(line, kind, value)
 
 
 async def choose(line: Line, kind: str, value: str) -> None:

@@ -3,14 +3,17 @@
 import base64
 from collections.abc import Sequence
 
+from adapters.acp.abilities import COMMANDS_WITHIN
+from adapters.acp.line import Line
 from adapters.acp.opening import brief_of
-from adapters.acp.rpc import Json, text_block
+from adapters.acp.rpc import Json, request, text_block
 from adapters.acp.tape import Tape
 from bindings.sessions import Session
 from gateway.contracts.agent import Prompt
 from gateway.contracts.cards import File
 from gateway.contracts.errors import Refused
 from gateway.toolkit.markdown import code
+from gateway.toolkit.wording import dotted
 
 _IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _COMPACT = ("compact", "compress")
@@ -29,7 +32,21 @@ def as_words(text: str) -> Json:
     return text_block(f"A message for you: {text}" if text.lstrip().startswith(_STARTS_A_COMMAND) else text)
 
 
-def blocks(label: str, tape: Tape, session: Session, prompt: Prompt, files: Sequence[File]) -> tuple[list[Json], str]:
+async def batch(label: str, line: Line, session: Session, prompt: Prompt, files: Sequence[File]) -> list[Json]:
+    """The request, with what a later gateway must know of it."""
+    tape, note = line.tape, Json()
+    if prompt.kind == "compact":
+        await line.until(lambda: tape.menu.commands is not None, within=COMMANDS_WITHIN)
+        note["if_silent"] = "The session is compacted."
+    if tape.purpose.keep_running:
+        note["processes_before"] = line.birth_of_the_youngest()
+    blocks, left_out = _blocks(label, tape, session, prompt, files)
+    note["remark"] = dotted("" if tape.work else tape.purpose.remark, left_out)
+    stale = [pending.dismissal() for pending in tape.pending.values()]  # asked while no turn ran
+    return [request(prompt.id, "session/prompt", {"sessionId": tape.purpose.remote, "prompt": blocks}), note, *stale]
+
+
+def _blocks(label: str, tape: Tape, session: Session, prompt: Prompt, files: Sequence[File]) -> tuple[list[Json], str]:
     """Also says what had to be left out."""
     if prompt.kind == "compact":
         if not (name := next((each.name for each in tape.menu.commands or () if each.name in _COMPACT), "")):

@@ -58,7 +58,7 @@ def ending(program: Program, tape: Tape, work: Work) -> Snapshot:
         )
     if reason == "cancelled":
         return snapshot.but(state="stopped")
-    is_uncounted = not (snapshot.cost or dig(work.reply, "result", "usage") or work.meter.context or tape.prompts > 1)
+    is_uncounted = not work.meter.has_heard and tape.prompts == 1
     uncounted = f"{program.label} does not say what it costs, so no cap holds it" if is_uncounted else ""
     remark = dotted(snapshot.remark, _CUT_SHORT.get(reason, ""), uncounted)
     return snapshot.but(state="answered", answer=work.words or work.if_silent, remark=remark)

@@ -32,6 +32,7 @@ class Meter:
     def settle(self, usage: Json | None) -> None:
         """With what the answer to a prompt says of its tokens."""
         if not usage:
+            self.count_call()
             return
         read, cached = (
             (usage.get("inputTokens") or 0) + (usage.get("cachedWriteTokens") or 0),
@@ -39,6 +40,11 @@ class Meter:
         )
         written = max(usage.get("outputTokens") or 0, (usage.get("totalTokens") or 0) - read - cached)
         self._told, self._estimate = _sum(self._told, Tokens(input=read, output=written, cached=cached)), Tokens()
+
+    @property
+    def has_heard(self) -> bool:
+        """Anything that a cost could be worked out from."""
+        return bool(self.context or self.total is not None or self._told != Tokens())
 
     @property
     def dollars(self) -> float:

@@ -25,7 +25,6 @@ FRESH_TAPE_FROM = 32 * 2**20
 """A gateway that restarts reads it whole."""
 KEEP_WITHOUT_LOADING = DAY
 """Idle seconds for an agent that cannot load a session, and so forgets it when it is shut down."""
-SWEEP_EVERY = 30
 ABANDONED_AFTER = 600
 """Seconds, for the files of a trial, which belongs to no session."""
 
@@ -49,6 +48,10 @@ class Processes:
                 self._keep(line)
             return self._lines[path]
 
+    async def of(self, session: Session) -> Line | None:
+        held = await self._records.held(session.remote_id)
+        return await self.at(held.line) if held.line else None
+
     async def ready_for(self, session: Session, tools: Tools | None) -> tuple[Line, Held]:
         """With the session open, and no work under way."""
         async with self._locks[session.remote_id]:
@@ -65,11 +68,6 @@ class Processes:
         """Another gateway may use them meanwhile, so nothing that we remember of them holds."""
         lines, self._lines = self._lines, {}
         await asyncio.gather(*(line.detach() for line in lines.values()))
-
-    async def sweep_now_and_then(self) -> None:
-        while True:
-            await self.sweep()
-            await asyncio.sleep(SWEEP_EVERY)
 
     async def sweep(self) -> None:
         """It runs on every gateway, and so also ends what one left working when another machine took over."""

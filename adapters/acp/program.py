@@ -21,6 +21,7 @@ from gateway.toolkit.sandbox import Sandbox
 
 PATIENCE = 120
 """Seconds for each step of a start. `npx` may have the agent to download, and a long session is slow to load."""
+_TRY_AGAIN = "Send it again, or start afresh with `!new`."
 _CLIENT = {
     # It gets no files and no terminal from us, so all that it does happens inside its sandbox.
     "clientCapabilities": {"elicitation": {"form": {}}, "session": {"notices": {}}, "auth": {"terminal": True}},
@@ -60,13 +61,13 @@ class Program:
         await line.call("initialize", _CLIENT | {"clientInfo": client}, within=PATIENCE, id=HELLO)
 
     @asynccontextmanager
-    async def explaining(self, line: Line, what: str = "start") -> AsyncIterator[None]:
+    async def explaining(self, line: Line, what: str = "start", advice: str = _TRY_AGAIN) -> AsyncIterator[None]:
         """A process that could not do it is ended, and the reason raised as Refused."""
         try:
             yield
         except Rejected as rejection:
             await line.end()
-            raise Refused(self.explain(rejection.error, line.tape.abilities, f"could not {what}")) from None
+            raise Refused(self.explain(rejection.error, line.tape.abilities, f"could not {what}", advice)) from None
         except (Closed, TimeoutError) as error:
             await line.end()
             said = f": {code(words, 1000)}" if (words := line.last_words()) else ""
@@ -74,11 +75,9 @@ class Program:
             advice = f"Check that {code(self.settings.command)} runs, and that it speaks ACP."
             raise Refused(f"{self.label} {how} when it should {what}{said}. {advice}") from None
 
-    def explain(self, error: Json, abilities: Abilities, what: str = "failed") -> str:
+    def explain(self, error: Json, abilities: Abilities, what: str = "failed", advice: str = _TRY_AGAIN) -> str:
         if troubles.is_about_the_login(error):
             return self.login_advice(abilities)
-        limited = troubles.limit_in(error, 0)
-        advice = "Choose another model with `!model`." if limited else "Send it again, or start afresh with `!new`."
         return f"{self.label} {what}: {plain(troubles.cause_of(error), 1000)}. {advice}"
 
     def login_advice(self, abilities: Abilities) -> str:

@@ -3,6 +3,7 @@
 from bindings.records import Record
 from bindings.sessions import KEEP_UNUSED
 from gateway.contracts.adapter import Host
+from gateway.contracts.agent import Snapshot
 from gateway.contracts.errors import Gone
 from gateway.toolkit.journal import Entry, Journal
 
@@ -21,7 +22,7 @@ class Held(Record):
     first_model: str = ""
     """What the agent chose by itself, to go back to."""
     has_history: bool = False
-    """The agent has answered in it, so losing it is worth a word."""
+    """The agent has worked in it, so losing it is worth a word."""
 
 
 class Records(Journal[Attempt]):
@@ -40,6 +41,9 @@ class Records(Journal[Attempt]):
     async def hold(self, session: str, held: Held) -> Held:
         await self._host.remember(f"session:{session}", held.to_json(), KEEP_UNUSED)
         return held
+
+    async def end(self, attempt: Attempt, ending: Snapshot) -> None:
+        await self.save(attempt.but(ending=self._host.mask(ending)))
 
     async def cost_left_by(self, line: str) -> float | None:
         """The session's total as that process stored it. Unknown if it crashed."""

@@ -17,5 +17,5 @@ def offer(settings: AcpSettings, host: Host) -> Offer:
             if agent.workspace:
                 await agent.workspace.close()
 
-    jobs = [agent.processes.sweep_now_and_then for agent in agents]
+    jobs = [agent.keep_house for agent in agents]
     return Offer(agents=agents, jobs=jobs, on_decision=sandbox.decide, close=close)

@@ -89,7 +89,9 @@ class Work:
     @property
     def has_run_commands(self) -> bool:
         """Or may have: Codex calls one that only looks a read or a search."""
-        return any(step.state != "done" or step.kind in ("command", "delegate", "other") for step in self._steps.values())
+        return any(
+            step.state != "done" or step.kind in ("command", "delegate", "other") for step in self._steps.values()
+        )
 
     def so_far(self) -> Snapshot:
         return Snapshot(

@@ -48,6 +48,7 @@ def joined(earlier: Snapshot | None, latest: Snapshot) -> Snapshot:
         steps=tuple({step.id: step for step in (*earlier.steps, *latest.steps)}.values()),
         changes=tuple(changes.values()),
         caveat=latest.caveat or earlier.caveat,
+        remark=latest.remark or earlier.remark,
         cost=earlier.cost + latest.cost,
         calls=earlier.calls + latest.calls,
         unpriced=earlier.unpriced + latest.unpriced,

@@ -87,10 +87,9 @@ async def test_a_replica_on_the_same_machine_takes_over_the_turn_and_its_request
     first = await make_bay("claude", **shared).start()
     await slack.connected()
     await thread.say(counting("count.txt"))
-    request = await thread.shows("run this command")
-    await make_bay("claude", **shared).start()
+    await thread.shows("run this command")
+    terminal = await (await make_bay("claude", **shared).start()).terminal()
     first.kill()
-    await slack.connected()
-    await thread.press(request, "Allow")
+    await terminal.ask("!allow B1")
     await thread.shows("Counted in")
     assert (workspace / "count.txt").read_text() == "ran\n"

@@ -10,10 +10,11 @@ from pathlib import Path
 
 import structlog
 
-from tests.bench import events, footprint, growth, latency, patterns, scale, trips, voice
+from tests.bench import agents, events, footprint, growth, latency, patterns, scale, trips, voice
 
 PARTS = {
     "turn": latency.turn,
+    "agents": agents.agents,
     "trips": trips.trips,
     "builder": latency.builder_turn,
     "ack": latency.acknowledgement,

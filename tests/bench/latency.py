@@ -5,6 +5,7 @@ import os
 from contextlib import asynccontextmanager
 from functools import partial
 from time import perf_counter
+from types import SimpleNamespace
 from uuid import uuid4
 
 from tests.bench.rig import percentile, report, rig
@@ -65,18 +66,23 @@ async def _compare(parts, chats, folders, pairs, warm_up=SESSIONS, pause=SETTLE)
     """Turns through Slack, against turns in the same folders that are sent straight to the same OpenCode."""
     sessions = {}
 
-    async def through_slack(number, text):
-        await chats[number].say(text)
-        await parts.slack.until(
-            lambda: any(f"Echo: {text}" in each.text for each in parts.slack.workspace.messages[-2:])
-        )
-
     async def direct(number, text):
         post = partial(parts.opencode().post, params={"directory": str(folders[number])})
         if number not in sessions:
             sessions[number] = (await post("/session", json={"title": "Direct"})).json()["id"]
         body = {"parts": [{"type": "text", "text": text}]}
         (await post(f"/session/{sessions[number]}/message", json=body)).raise_for_status()
+
+    timed = await compare(parts, chats, direct, pairs, warm_up, pause)
+    return timed.ratio, timed.figure
+
+
+async def compare(parts, chats, direct, pairs, warm_up, pause):
+    async def through_slack(number, text):
+        await chats[number].say(text)
+        await parts.slack.until(
+            lambda: any(f"Echo: {text}" in each.text for each in parts.slack.workspace.messages[-2:])
+        )
 
     times = {through_slack: [], direct: []}
     for number in range(warm_up + pairs):
@@ -87,7 +93,8 @@ async def _compare(parts, chats, folders, pairs, warm_up=SESSIONS, pause=SETTLE)
             times[way].append((perf_counter() - started) * 1000)
     ours, theirs = (percentile(each[warm_up:], 50) for each in times.values())
     figure = f"{ours / theirs:.2f}×, {ours:.0f} ms against {theirs:.0f} ms, over {pairs} pairs"
-    return ours / theirs, f"{figure}, after a first turn of {times[through_slack][0]:.0f} ms"
+    figure += f", after a first turn of {times[through_slack][0]:.0f} ms"
+    return SimpleNamespace(ratio=ours / theirs, added=ours - theirs, figure=figure)
 
 
 async def acknowledgement(folder, _):

@@ -1,7 +1,7 @@
 """The scripted model behind Anthropic's, OpenAI's and Google's APIs, for Claude Code, Codex and Gemini CLI.
 
 Scripts are those of `tests.support.model`. `bash` becomes the agent's own shell tool, and `fail: 429` with
-`retry_after` is put as that provider puts a used-up quota. A step with `only_for: model` fails for that model alone.
+`retry_after` is put as that provider puts a used-up quota.
 """
 
 import json
@@ -126,7 +126,12 @@ class _Google:
 
     def quota(self, seconds):
         wait = {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": f"{seconds}s"}
-        return {"status": "RESOURCE_EXHAUSTED", "message": "You have exhausted your quota.", "details": [wait]}
+        return {
+            "code": 429,
+            "status": "RESOURCE_EXHAUSTED",
+            "message": "You have exhausted your quota.",
+            "details": [wait],
+        }
 
 
 _APIS = {"/messages": _Anthropic(), "/responses": _OpenAi(), ":streamGenerateContent": _Google()}
@@ -150,10 +155,10 @@ class _Providers(Completion):
         step = self.server.model.next_step(
             None, {"model": model, "messages": messages, "tools": body.get("tools"), "raw": body}
         )
-        if step.get("fail") and step.get("only_for", "") in model:
+        if step.get("fail"):
             wait = step.get("retry_after")
             error = {"code": step["fail"], "message": f"Scripted provider error {step['fail']}"}
-            error |= api.quota(wait) if wait else {}
+            error = api.quota(wait) if wait else error
             return self._json(step["fail"], {"error": error}, {"Retry-After": wait} if wait else {})
         self._begin(200, {"Content-Type": "text/event-stream"})
         for event in api.events(step, model):
