@@ -68,7 +68,7 @@ class SessionCommands(Component):
             Command("attach", "Join a session, also one started elsewhere", self.attach, "NUMBER|ID|WORDS"),
             Command("detach", "Leave this session, and let it work on", self.detach, role="member"),
             Command("model", "Show or choose the model", self.model, "[NAME]", "member", aliases=("models",)),
-            Command("agent", "Show or choose the agent, such as plan", self.agent, "[NAME]", "member"),
+            Command("agent", "Show or choose the agent's mode, such as plan", self.agent, "[NAME]", "member"),
             Command("level", "Choose how much is shown here", self.level, "[quiet|normal|verbose]", "member"),
         ]
 
@@ -316,7 +316,7 @@ class SessionCommands(Component):
         if not matches and (other := agent_option.agent_called(wanted, self._agents)) and other is not agent:
             raise Refused(f"{other.label} needs a session of its own. Start one here with `!new --with {other.name}`.")
         if not choices:
-            none = f"{agent.label} has no {noun} to choose"
+            none = f"{agent.label} has no {field} to choose"
             raise Refused(
                 paragraphs(f"{none}.", *warnings)
                 if (warnings := await agent.warnings(folder))

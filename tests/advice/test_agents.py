@@ -190,7 +190,7 @@ async def test_what_an_agent_cannot_do_is_said_plainly(plain):
     sam = in_a_group(plain, "sam", thread="work")
     await prompted(sam, "hello")
     await sam.is_told("!model opus", "Memory has no model to choose from here. It uses the one in its own settings.")
-    await sam.is_told("!agent", "Memory has no agent to choose")
+    await sam.is_told("!agent", "Memory has no mode to choose")
     await sam.is_told("!frobnicate", "Memory offers none of its own.")
     for command in ("!cost", "!budget", "!budget day 5"):
         await sam.is_told(command, "Memory reports neither cost nor tokens")

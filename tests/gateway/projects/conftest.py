@@ -15,8 +15,8 @@ from tests.support.workspace import go_task
 
 class Direct(Orchestrator):
     def __init__(self, site):
-        agent = SimpleNamespace(workspace=site)
-        super().__init__(Settings(), None, str, SimpleNamespace(default=agent, of=lambda _: agent), None, None)
+        agents = SimpleNamespace(default=None, of=lambda _: None, workspace_of=lambda _: site)
+        super().__init__(Settings(), None, str, agents, None, None)
 
     async def root(self):
         return str(self.workspace.root)

@@ -15,7 +15,7 @@ from tests.support.gateway import eventually
 
 
 def runner(workspace):
-    agents = SimpleNamespace(default=SimpleNamespace(workspace=workspace))
+    agents = SimpleNamespace(default=None, workspace_of=lambda _: workspace)
     return OwnerCommands(Orchestrator(Settings(), None, str, agents, None, None), Masker(["hunter2-hunter2"]))
 
 
