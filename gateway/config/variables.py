@@ -47,10 +47,15 @@ def secrets_among(section: BaseModel) -> Iterator[str]:
     """The values that look like secrets, in all its tables of variables."""
     for key, value in section:
         if value and holds_variables(key, type(section).model_fields.get(key)):
-            from gateway.toolkit.secret_values import secrets_in_file  # most launches need not wait for it
-
-            lines = (f"{name}={json.dumps(text, ensure_ascii=False)}" for name, text in value.items())
-            yield from secrets_in_file("\n".join(lines))
+            yield from _secrets_in(value)
         for inner in value.values() if isinstance(value, dict) else [value]:
             if isinstance(inner, BaseModel):
                 yield from secrets_among(inner)
+
+
+def _secrets_in(variables: dict[str, str]) -> list[str]:
+    """A hash in a path looks as random as a key does."""
+    from gateway.toolkit.secret_values import names_a_secret, secrets_in_file  # most launches need not wait for it
+
+    likely = {name: text for name, text in variables.items() if names_a_secret(name) or not text.startswith("/")}
+    return secrets_in_file("\n".join(f"{name}={json.dumps(text, ensure_ascii=False)}" for name, text in likely.items()))

@@ -117,9 +117,10 @@ class BuilderSessions(Component):
             await self.stop(tx, call, known)
         still_there = ("", *(summary.remote_id for summary in listed))
         listed = [each for each in listed if not earlier or each.remote_id not in earlier.earlier.split()]
-        if earlier and not is_new and earlier.agent == agent.name and (earlier.remote_id in still_there or not listed):
+        is_lost = earlier and agent.lists_sessions and earlier.remote_id not in still_there
+        if earlier and not is_new and earlier.agent == agent.name and not (is_lost and listed):
             session = earlier
-            if agent.lists_sessions and earlier.remote_id not in still_there:
+            if is_lost:
                 session = self.start_afresh(tx, earlier)
         elif listed:
             session = await self._starter.adopt(tx, agent, listed[0])

@@ -44,6 +44,17 @@ def written(home):
     return tomllib.loads(home.config.read_text())
 
 
+def in_a_terminal(home, command, typed):
+    keyboard, terminal = os.openpty()
+    try:
+        os.write(keyboard, typed.encode())
+        line = [sys.executable, "-m", "gateway", command, "--config", home.config]
+        return subprocess.run(line, stdin=terminal, stdout=subprocess.PIPE, text=True, check=True, timeout=60).stdout
+    finally:
+        os.close(keyboard)
+        os.close(terminal)
+
+
 async def test_init_changes_no_setting_unless_it_finds_an_agent_and_is_told_to(home, code, install):
     before = home.config.read_text()
     assert "Found" not in (await home.run("init", "--yes")).output
@@ -79,12 +90,7 @@ async def test_init_leaves_the_default_to_an_opencode_that_is_in_use(home, code,
 def test_init_asks_in_a_terminal(home, code, install):
     install("claude-agent-acp", "gemini")
     home.write(workspace=str(code))
-    keyboard, terminal = os.openpty()
-    os.write(keyboard, b"n\n\ngem\n")
-    command = [sys.executable, "-m", "gateway", "init", "--config", home.config]
-    subprocess.run(command, stdin=terminal, check=True, timeout=60)
-    os.close(keyboard)
-    os.close(terminal)
+    in_a_terminal(home, "init", "n\n\ngem\n")
     saved = written(home)
     assert (saved["default_agent"], list(saved["acp"]), saved["opencode"]) == ("gemini", ["gemini"], {"url": NOWHERE})
 
@@ -97,6 +103,14 @@ async def test_setup_adds_any_agent_and_keeps_opencode_for_its_sessions(home, co
     saved = written(home)
     assert (saved["default_agent"], saved["opencode"]) == ("my_agent", {})
     assert saved["acp"] == {"my_agent": {"command": "false --acp"}}
+
+
+def test_the_tour_offers_an_installed_agent_first_and_then_installs_no_opencode(home, code, install):
+    install("gemini")
+    output = in_a_terminal(home, "setup", "\ny\n\n\n" + "skip\n" * 20)
+    assert output.index("Add Gemini CLI?") < output.index("Set up OpenCode?")
+    assert "Installing OpenCode" not in output
+    assert (written(home)["default_agent"], "opencode" in written(home)) == ("gemini", False)
 
 
 async def test_setup_saves_variables_as_they_are_typed_and_their_keys_in_the_dotenv(home, code, monkeypatch):

@@ -38,7 +38,8 @@ def test_a_key_in_env_is_masked_and_still_reaches_agents(load, monkeypatch):  # 
     monkeypatch.setenv("ANTHROPIC_API_KEY", "hunter-two-2")
     config = load(
         CLAUDE + '[acp.claude.env]\nANTHROPIC_API_KEY = "hunter-two-2"\nMODEL = "claude-sonnet-4-5-20250929"\n'
-        'HTTPS_PROXY = "http://sam:open-sesame@127.0.0.1:1"\nMAX_THINKING_TOKENS = 100000'
+        'HTTPS_PROXY = "http://sam:open-sesame@127.0.0.1:1"\nMAX_THINKING_TOKENS = 100000\n'
+        'PATH = "/nix/store/9k2j4h1g8f7d6s5a3q0w1e2r3t4y5u6i-node/bin"'
     )
     assert set(secrets_in(config)) == {"hunter-two-2", "open-sesame"}
     assert Sandbox(config.settings).environment(os.environ | env_of(config)).items() >= env_of(config).items()
