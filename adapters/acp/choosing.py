@@ -41,6 +41,8 @@ def listed(selector: Selector) -> str:
 
 async def choose_for(program: Program, line: Line, session: Session, first_model: str) -> None:
     mode, familiar = session.mode or starting_mode(program, line.tape), line.tape.abilities.known
+    if session.only_file and not mode:
+        raise Refused(f"{program.label} may not ask before it acts, so it cannot be held to one file.")
     if familiar and (session.only_file or session.kind == "assistant"):  # their rules hold only where it asks
         mode = familiar.reading_mode
     model = session.model or line.tape.menu.model.spelling_of(first_model)  # which may be on offer no longer

@@ -17,7 +17,7 @@ ASKS = json.dumps({"jsonrpc": "2.0", "id": 7, "method": "fs/read_text_file"})
 @pytest.fixture
 async def line(tmp_path):
     line = Line(tmp_path / ("deep" * 30) / "agent", Tape("agent"))
-    await line.start(["sh", "-c", 'echo Welcome; echo "$0"; exec cat >heard', ASKS], os.environ, str(tmp_path))
+    await line.start(["sh", "-c", 'echo Welcome; echo "$0"; cat >heard; exit 0', ASKS], os.environ, str(tmp_path))
     yield line
     await line.end()
 
