@@ -108,7 +108,9 @@ class Acp(Agent):
         if self._program.known and not self._program.known.without_tools:
             raise no_assistant(self._program)
         self._host.conceal(token)
-        self._tools[_place_of(session)] = Tools(f"{gateway_url.rstrip('/')}/mcp", token)
+        self._tools[_place_of(session)] = Tools(
+            f"{gateway_url.rstrip('/')}/mcp", token, self._host.settings.assistant.search
+        )
 
     async def transcript(self, session: Session) -> list[Said]:
         raise Gone(f"{self.label} keeps its transcripts to itself.")

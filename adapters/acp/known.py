@@ -1,7 +1,7 @@
 """What is known of particular agents, beyond what the protocol lets them say of themselves."""
 
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from adapters.acp.rpc import Json
@@ -30,18 +30,25 @@ class Known:
     """How the ids start of calls that touch nothing, and that it asks about all the same."""
     extras: Mapping[str, Json] = field(default_factory=dict)
     """The `_meta` of each session."""
-    without_tools: Mapping[str, Json] | None = None
-    """The `_meta` that leaves it only questions and the tools that we give it, if there is one."""
+    without_tools: Callable[[bool], Json] | None = None
+    """The `_meta` that leaves it only questions, our tools and, if wanted, web search. None if there is no such."""
 
 
 _CLAUDES_RETRIES = {"emitRawSDKMessages": [{"type": "system", "subtype": "api_retry"}]}
-_CLAUDE_WITHOUT_TOOLS = {
-    "tools": ["AskUserQuestion"],
-    "allowedTools": [f"mcp__{TOOL_SERVER}"],
-    "strictMcpConfig": True,
-    "settingSources": ["user"],  # those of the workspace are the builders' to write, and their hooks run commands
-    "allowDangerouslySkipPermissions": False,
-}
+
+
+def _claude_without_tools(search: bool) -> Json:
+    searching = ["WebSearch"] if search else []
+    options = {
+        "tools": ["AskUserQuestion", *searching],
+        "allowedTools": [f"mcp__{TOOL_SERVER}", *searching],
+        "strictMcpConfig": True,
+        "settingSources": ["user"],  # those of the workspace are the builders' to write, and their hooks run commands
+        "allowDangerouslySkipPermissions": False,
+    }
+    return {"claudeCode": _CLAUDES_RETRIES | {"options": options}}
+
+
 KNOWN = (
     Known(
         "claude",
@@ -50,7 +57,7 @@ KNOWN = (
         "@agentclientprotocol/claude-agent-acp",
         login="claude-agent-acp --cli auth login",
         extras={"claudeCode": _CLAUDES_RETRIES},
-        without_tools={"claudeCode": _CLAUDES_RETRIES | {"options": _CLAUDE_WITHOUT_TOOLS}},
+        without_tools=_claude_without_tools,
     ),
     Known(
         "codex",

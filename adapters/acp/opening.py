@@ -20,6 +20,7 @@ from gateway.toolkit.markdown import paragraphs
 class Tools:
     url: str
     token: str
+    search: bool
 
 
 def brief_of(session: Session) -> str:
@@ -28,7 +29,7 @@ def brief_of(session: Session) -> str:
 
 def fingerprint(program: Program, session: Session, tools: Tools | None, sandbox: str) -> str:
     """It changes when a process that was started earlier would no longer do."""
-    settings, given = program.settings, (tools.url, tools.token) if tools else ()
+    settings, given = program.settings, (tools.url, tools.token, str(tools.search)) if tools else ()
     started_with = (settings.command, str(sorted(settings.env.items())), sandbox)
     return derive_id(*started_with, session.folder, session.only_file, brief_of(session), *given)
 
@@ -80,4 +81,4 @@ def _parameters(program: Program, line: Line, session: Session, tools: Tools | N
         raise no_assistant(program)
     headers = [{"name": "Authorization", "value": f"Bearer {tools.token}"}]
     server = {"type": "http", "name": TOOL_SERVER, "url": tools.url, "headers": headers}
-    return params | {"mcpServers": [server], "_meta": familiar.without_tools}
+    return params | {"mcpServers": [server], "_meta": familiar.without_tools(tools.search)}

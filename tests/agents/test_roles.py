@@ -53,16 +53,15 @@ async def test_a_drafter_writes_its_one_file_unasked_and_runs_nothing(start, nam
     assert not (site.root / "stray").exists() and not dm.showing("May the agent")
 
 
-async def test_claude_is_an_assistant_with_our_tools_and_no_other(start, dm, providers, site):
-    await start("claude", assistant={"enabled": True})
+@pytest.mark.parametrize("search", [False, True])
+async def test_claude_is_an_assistant_with_our_tools_and_no_other(start, dm, providers, site, search):
+    await start("claude", assistant={"enabled": True, "search": search})
     lookup = ["mcp__patchbay__projects", {"arguments": "ironman"}]
     await dm.say(script({"tools": [lookup]}, {"tools": [bash("touch x")]}, {"text": "Found it."}))
     await dm.shows("Found it.")
     offered = {tool["name"] for tool in json.loads(last_call(providers))["tools"]}
-    assert {tool for tool in offered if not tool.startswith("mcp__patchbay__")} == {
-        "AskUserQuestion",
-        "DeferredToolPlaceholder",
-    }
+    own = {tool for tool in offered if not tool.startswith(("mcp__patchbay__", "DeferredToolPlaceholder"))}
+    assert own == {"AskUserQuestion", *["WebSearch"] * search}
     assert "0014 Ironman Training" in last_call(providers) and not list(site.root.rglob("x"))
 
 

@@ -8,8 +8,10 @@ import pytest
 from bindings.store import Store
 from gateway.contracts.channel import Abilities
 from gateway.contracts.errors import Unavailable, Uncertain
+from gateway.contracts.requests import Ask
 from gateway.delivery import sender, unconfirmed
 from gateway.projects.changes.footprints import Footprints
+from gateway.state.leases import Leases
 from tests.gateway.delivery.test_outbox import show
 from tests.support.gateway import eventually
 from tests.support.memory import Memory
@@ -287,3 +289,16 @@ async def test_a_gateway_that_lost_the_lease_while_looking_does_not_abort(start,
     await eventually(lambda: attempts and attempts[0].done())
 
     assert aborted == []
+
+
+async def test_a_decision_goes_to_the_gateway_that_holds_the_agent(start, tmp_path):
+    first = await start(Memory(), timing={"lease": 0.6})
+    await first.keep_busy()
+    first.agent.ask(Ask(id="1", kind="permission", title="run this command", tool="shell", targets=("make",)))
+    await first.channel.shows("make")
+    second = await start(Memory(), state_dir=tmp_path / "second", timing={"lease": 0.6})
+    await first.parts[Store].redis.set("lease:decisions", second.parts[Leases]._holder)
+
+    await second.say("!allow")
+    await first.drained(turns=False)
+    assert ([id for id, _ in first.agent.decisions], second.agent.decisions) == (["1"], [])
