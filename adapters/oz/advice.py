@@ -10,6 +10,8 @@ NO_KEY = "That needs Warp's API. Make a key in Warp's settings, and set `[oz] ap
 NO_CREDITS = "Add credits in Warp's billing settings, then try again."
 SIGN_IN = "Run `oz login` on the gateway's machine, as the user that runs Patchbay."
 CANCELLED = "The run was cancelled. What it had changed stays changed."
+STAYS_FAILED = "The run itself stays failed. Mend its environment in Warp, then launch again."
+STILL_HELD = "Warp still holds your message, and may yet act on it."
 _BY_CODE = {
     "authentication_required": "Check `[oz] api_key`: it may have expired.",
     "not_authorized": "Ask your Warp team's admin for access, or use another `[oz] api_key`.",
@@ -17,6 +19,10 @@ _BY_CODE = {
     "budget_exceeded": "Ask your Warp team's admin to raise the spending limit.",
     "environment_setup_failed": "Mend the environment in Warp, or choose another from `!oz environments`.",
     "external_authentication_required": "Connect that service in Warp, then try again.",
+    "feature_not_available": "Ask your Warp team's admin for a plan that has it.",
+    "integration_disabled": "Turn that integration on in Warp, then try again.",
+    "integration_not_configured": "Finish setting up that integration in Warp, then try again.",
+    "content_policy_violation": "Change the prompt, or the environment's setup commands.",
 }
 
 

@@ -13,7 +13,7 @@ from adapters.oz.settings import OzSettings
 from gateway.contracts.errors import Refused
 from gateway.toolkit.masking import Masker
 from gateway.toolkit.paging import Page, pages
-from gateway.toolkit.service import Mask, Rejected, Service, route
+from gateway.toolkit.service import Mask, Rejected, Service, UnexpectedShape, route
 
 PAGE = 100
 MAX_PAGES = 5
@@ -48,10 +48,12 @@ class Api:
     async def launch(self, launch: wire.Launch) -> str:
         return (await self._warp.read(wire.Launched, "POST", "/agent/runs", wire.body(launch))).run_id
 
-    async def follow_up(self, run_id: str, message: str) -> None:
-        await self._warp.call(
-            "POST", route("/agent/runs/{}/followups", run_id), wire.body(wire.FollowUp(message=message))
-        )
+    async def follow_up(self, run_id: str, message: str) -> str:
+        """How Warp routed it, or nothing if it said yes in words that we cannot read."""
+        path, body = route("/agent/runs/{}/followups", run_id), wire.body(wire.FollowUp(message=message))
+        with suppress(UnexpectedShape):
+            return (await self._warp.read(wire.FollowedUp, "POST", path, body)).outcome
+        return ""
 
     async def cancel(self, run_id: str) -> None:
         await self._warp.call("POST", route("/agent/runs/{}/cancel", run_id))
@@ -65,7 +67,7 @@ class Api:
 
         async def read(cursor: str | None) -> Page[wire.Run, str]:
             page = await self._warp.read(wire.Runs, "GET", "/agent/runs", cursor=cursor, **query)
-            return page.runs, page.page_info.next_cursor if page.page_info.has_next_page else None
+            return page.runs, page.next_cursor
 
         found: list[wire.Run] = []
         async for runs in pages(read, MAX_PAGES):

@@ -4,7 +4,6 @@ import asyncio
 from datetime import datetime
 from typing import Literal
 
-from adapters.oz import wire
 from bindings.records import Text, Value
 from bindings.sessions import KEEP_UNUSED
 from gateway.contracts.adapter import Host
@@ -32,11 +31,16 @@ class Options(Value):
 class RunBeforeFollowUp(Value):
     """A cloud run just before a follow-up, to tell the new ending from the old."""
 
-    state: wire.State
+    state: str
     updated_at: datetime
     messages: int
     dollars: float
     pulls: tuple[str, ...]
+    finished_at: datetime | None = None
+    prompts: int = 0
+    can_debug: bool = False
+    outcome: str = ""
+    """How Warp then routed the follow-up. Empty if its reply was lost."""
 
 
 class Attempt(Entry):
@@ -47,7 +51,7 @@ class Attempt(Entry):
     """What a follow-up goes to: a cloud run's id, or a local run's conversation."""
     before: RunBeforeFollowUp | None = None
     has_begun: bool = False
-    """The cloud run has been seen active since."""
+    """The cloud run has been seen at work on it."""
 
 
 class AttemptStore(Journal[Attempt]):

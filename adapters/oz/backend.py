@@ -22,6 +22,8 @@ class ActiveAttempt:
     steps: dict[str, Step] = field(default_factory=dict)
     outage: str = ""
     """Why Warp cannot be asked just now."""
+    ended_at: float | None = None
+    """Since when, on the clock of `age`, a cloud run has shown an ending that may be that of earlier work."""
     stopping: bool = False
     woken: asyncio.Event = field(default_factory=asyncio.Event)
 

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from adapters.oz import advice, outcome, wire
+from adapters.oz import advice, follow_ups, outcome, wire
 from adapters.oz.api import Api, moment
 from adapters.oz.attempts import Attempt, AttemptStore, Options, RunBeforeFollowUp
 from adapters.oz.backend import ActiveAttempt, Backend, failed
@@ -13,6 +13,7 @@ from gateway.contracts.adapter import Host
 from gateway.contracts.agent import Snapshot
 from gateway.contracts.errors import Refused, Unavailable, Uncertain
 from gateway.contracts.events import Connected, Idle, Planned, Spent
+from gateway.toolkit.markdown import paragraphs
 from gateway.toolkit.service import Rejected, UnexpectedShape
 from gateway.toolkit.wording import dotted, duration
 
@@ -20,12 +21,11 @@ MARK = "patchbay"
 """The metadata key by which a launch whose reply was lost is found again."""
 CLOCK_SKEW = 600
 _NOT_YET, _ALREADY_ENDED = 409, 400
+_HELD = "your message waits its turn at Warp"
 
 
 def config_of(options: Options) -> wire.AgentConfig:
-    return wire.AgentConfig(
-        environment_id=options.environment or None, model_id=options.model or None, skill_spec=options.skill or None
-    )
+    return wire.AgentConfig(environment_id=options.environment or None, model_id=options.model or None)
 
 
 async def read_conversation(api: Api, run: wire.Run) -> tuple[list[wire.Message], str]:
@@ -48,16 +48,19 @@ class CloudBackend(Backend):
             return attempt
         run = await self._api.run(run_id)
         messages, _ = await read_conversation(self._api, run)
-        before = RunBeforeFollowUp(
-            state=run.state, updated_at=run.updated_at, messages=len(messages), dollars=run.dollars, pulls=run.pulls
-        )
-        return attempt.but(handle=run_id, before=before)
+        return attempt.but(handle=run_id, before=follow_ups.before_follow_up(run, messages))
 
     async def begin(self, attempt: Attempt, options: Options, text: str, session: Session) -> Attempt:
-        if attempt.handle:
-            await self._api.follow_up(attempt.handle, text)
-            return attempt
-        launch = wire.Launch(prompt=text, title=attempt.title, config=config_of(options), metadata={MARK: attempt.id})
+        if attempt.before:
+            routed = await self._api.follow_up(attempt.handle, text)
+            return attempt.but(before=attempt.before.but(outcome=routed))
+        launch = wire.Launch(
+            prompt=text,
+            title=attempt.title,
+            config=config_of(options),
+            metadata={MARK: attempt.id},
+            skill=options.skill or None,
+        )
         try:
             return attempt.but(handle=await self._api.launch(launch))
         except UnexpectedShape as error:  # Warp said yes, in words that we cannot read
@@ -85,7 +88,10 @@ class CloudBackend(Backend):
             except Refused as error:
                 return self._give_up(work, str(error))
             if is_last:
-                return self._give_up(work, work.outage or f"Oz has not finished in {duration(settings.poll_for)}.")
+                cause = (
+                    advice.STILL_HELD if shown == _HELD else f"Oz has not finished in {duration(settings.poll_for)}."
+                )
+                return self._give_up(work, work.outage or cause)
             usual = outcome.pause_after(0 if work.stopping else work.age, settings.poll_first, settings.poll_longest)
             await work.rest(min(max(pause, usual), settings.poll_for - work.age))
 
@@ -104,24 +110,51 @@ class CloudBackend(Backend):
                     cause = advice.then(f"Warp did not cancel it. {error}", "It goes on, unwatched.")
                     return Snapshot(state="stopped", after_stop=cause)
         if not run.is_active:
-            return await self._ending(work.attempt, run, is_overdue=is_overdue) or "passing on your message"
-        attempt = work.attempt
+            return await self._ending(work, run)
+        attempt, before, work.ended_at = work.attempt, work.attempt.before, None
+        work.emit(Spent(attempt.session, attempt.id, run.dollars - (before.dollars if before else 0)))
         if not attempt.has_begun:
+            if before and follow_ups.is_behind_other_work(before):
+                messages, _ = await read_conversation(self._api, run)
+                if not follow_ups.is_heard(before, messages):
+                    return f"{outcome.in_words(run.state)}, and yet to take up your message"
             work.attempt = await self._attempts.save(attempt.but(has_begun=True))
-        work.emit(Spent(attempt.session, attempt.id, run.dollars - (attempt.before.dollars if attempt.before else 0)))
-        return outcome.STATES[run.state]
+        return outcome.in_words(run.state)
 
-    async def _ending(self, attempt: Attempt, run: wire.Run, *, is_overdue: bool) -> Snapshot | None:
-        """Just after a follow-up, Warp still shows the ending before it."""
+    async def _ending(self, work: ActiveAttempt, run: wire.Run) -> Snapshot | str:
         messages, note = await read_conversation(self._api, run)
-        before = attempt.before
-        news = messages[before.messages if before else 0 :]
-        if before and not attempt.has_begun and run.state == before.state:
-            has_moved = run.updated_at != before.updated_at
-            if not (has_moved and (outcome.answer_in(news) or (is_overdue and (news or note)))):
-                cause = "Oz has not taken up your message, and it was not sent twice."
-                return failed(advice.unwatched(run.run_id, cause)) if is_overdue else None
-        return outcome.ending_of(run, outcome.answer_in(news) or note, f"!reply {attempt.name}", before)
+        before, reply = work.attempt.before, f"!reply {work.attempt.name}"
+        if not before:
+            return outcome.ending_of(run, outcome.answer_in(messages) or note, reply)
+        ending = outcome.ending_of(run, follow_ups.answer_to(before, messages) or note, reply, before)
+        if work.attempt.has_begun:
+            return ending
+        return self._if_its_own(work, before, run, None if note else messages, ending)
+
+    def _if_its_own(
+        self,
+        work: ActiveAttempt,
+        before: RunBeforeFollowUp,
+        run: wire.Run,
+        messages: list[wire.Message] | None,
+        ending: Snapshot,
+    ) -> Snapshot | str:
+        """Until Warp takes up a follow-up, it shows the ending before it."""
+        is_debugging = follow_ups.is_debugging(before, run)
+        if is_debugging and run.status_message and run.status_message.debug_agent_active:
+            work.ended_at = None
+            cause = "Warp cannot cancel a run that has failed, so its debug agent goes on."
+            return self._give_up(work, cause) if work.stopping else "looking into its failed set-up"
+        work.ended_at = work.age if work.ended_at is None else work.ended_at
+        is_overdue = work.age - work.ended_at >= self._settings.appear_within
+        if follow_ups.is_its_ending(before, run, messages, is_overdue=is_overdue):
+            answer = paragraphs(ending.answer, advice.STAYS_FAILED)
+            return ending.but(state="answered", answer=answer, error="") if is_debugging else ending
+        if before.outcome == wire.HELD:
+            return self._give_up(work, advice.STILL_HELD) if work.stopping and is_overdue else _HELD
+        if is_overdue:
+            return failed(advice.unwatched(run.run_id, "Oz has not taken up your message, and it was not sent twice."))
+        return "starting again for your message" if before.outcome == wire.HANDOFF else "passing on your message"
 
     async def _find_launch(self, work: ActiveAttempt) -> bool:
         # Not every account may filter by metadata.

@@ -1,6 +1,6 @@
 """The commands that show what Oz offers, and how it is set up here."""
 
-from adapters.oz import wire
+from adapters.oz import outcome, wire
 from adapters.oz.api import Api
 from adapters.oz.cli import Cli
 from adapters.oz.settings import OzSettings
@@ -24,7 +24,7 @@ class ListCommands:
                 code(model.id),
                 plain(model.display_name),
                 "Warp's default" if model.id == listed.default_model_id else "",
-                f"off: {plain(model.disable_reason)}" if model.disable_reason else "",
+                f"off: {outcome.in_words(model.disable_reason)}" if model.disable_reason else "",
             )
             for model in listed.models
         ]

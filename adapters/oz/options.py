@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from typing import TypeVar
 
-from adapters.oz import wire
+from adapters.oz import outcome, wire
 from adapters.oz.api import Api
 from adapters.oz.attempts import Options
 from adapters.oz.cli import Cli
 from adapters.oz.settings import OzSettings
 from adapters.oz.skills import SKILLS
 from gateway.contracts.errors import Refused
-from gateway.toolkit.markdown import code, plain
+from gateway.toolkit.markdown import code
 from gateway.toolkit.wording import dotted, first_argument, nearest, unquote
 
 T = TypeVar("T")
@@ -86,7 +86,8 @@ class OptionResolver:
     async def model(self, name: str) -> str:
         model = pick(name, (await self._api.models()).models, lambda m: (m.id, m.display_name), "model", "models")
         if model.disable_reason:
-            raise Refused(f"{code(model.id)} is off: {plain(model.disable_reason)}. Choose another from `!oz models`.")
+            reason = outcome.in_words(model.disable_reason)
+            raise Refused(f"{code(model.id)} is off: {reason}. Choose another from `!oz models`.")
         return model.id
 
     async def environment(self, name: str) -> wire.Environment:

@@ -10,7 +10,7 @@ from gateway.contracts.agent import Snapshot
 from gateway.toolkit.markdown import code, paragraphs, plain
 from gateway.toolkit.remarks import Remark, reports_among
 
-STATES: dict[wire.State, str] = {
+_WORDS = {
     "QUEUED": "queued",
     "PENDING": "being prepared",
     "CLAIMED": "starting",
@@ -20,7 +20,16 @@ STATES: dict[wire.State, str] = {
     "ERROR": "hit a fault at Warp",
     "BLOCKED": "waiting for you",
     "CANCELLED": "cancelled",
+    "PROVIDER_OUTAGE": "its provider is down",
+    "OUT_OF_REQUESTS": "its requests are used up",
+    "ADMIN_DISABLED": "an admin turned it off",
+    "REQUIRES_UPGRADE": "it needs a higher plan",
 }
+
+
+def in_words(value: str) -> str:
+    """A run's state, or why a model is off. One that is new to us is shown as Warp names it."""
+    return _WORDS.get(value) or plain(value.lower().replace("_", " "), 60)
 
 
 def pause_after(age: float, first: float, longest: float) -> float:
@@ -65,7 +74,10 @@ def ending_of(run: wire.Run, answer: str, reply: str, before: RunBeforeFollowUp 
     status = run.status_message or wire.StatusMessage(message="")
     words = plain(status.message, 1000)
     go_on = f"{code(f'{reply} TEXT')}, which spends Warp credits."
+    where = link("Open in Warp", run.session_link)
     match run.state:
+        case "SUCCEEDED":
+            return ended
         case "BLOCKED":
             waits = advice.then(f"⏸ Oz is waiting for you{words and ': '}{words}", f"Use {go_on}")
             return ended.but(answer=with_pulls(pulls, answer, waits))
@@ -74,7 +86,8 @@ def ending_of(run: wire.Run, answer: str, reply: str, before: RunBeforeFollowUp 
         case "FAILED" | "ERROR":
             passing = run.state == "ERROR" if status.retryable is None else status.retryable
             otherwise = "Try again shortly." if passing else f"Mend that, then use {go_on}"
-            cause = f"The run {STATES[run.state]}{words and ': '}{words}"
+            cause = f"The run {in_words(run.state)}{words and ': '}{words}"
             error = advice.then(cause, advice.for_code(status.error_code) or otherwise)
-            return ended.but(state="failed", error=f"{error} {link('Open in Warp', run.session_link)}".strip())
-    return ended
+            return ended.but(state="failed", error=f"{error} {where}".strip())
+    cause = f"The run ended as {code(run.state, 60)}, which Patchbay does not know{words and ': '}{words}"
+    return ended.but(state="failed", error=advice.then(cause, where or "Look at it in Warp."))

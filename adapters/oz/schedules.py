@@ -10,6 +10,7 @@ from adapters.oz import wire
 from adapters.oz.api import Api
 from adapters.oz.cloud import config_of
 from adapters.oz.options import CLOUD, OptionResolver, pick, read_options, read_prompt
+from adapters.oz.skills import with_path
 from gateway.contracts.adapter import Host
 from gateway.contracts.cards import Action, Card, Row
 from gateway.contracts.commands import Call
@@ -48,9 +49,8 @@ class ScheduleCommands:
             )
         when = self._next_time(cron)
         options, described = await self._resolver.cloud(early | late)
-        schedule = wire.NewSchedule(
-            name=name, cron_schedule=cron, prompt=prompt, enabled=True, agent_config=config_of(options)
-        )
+        config = config_of(options).but(skill_spec=with_path(options.skill) or None)
+        schedule = wire.NewSchedule(name=name, cron_schedule=cron, prompt=prompt, enabled=True, agent_config=config)
         question = f"Schedule **{plain(name)}** at {code(cron)} UTC? Each run spends Warp credits without asking."
         step, done = partial(self._api.add_schedule, schedule), f"Scheduled **{plain(name)}**. It first runs on {when}."
         return one_step("\n\n".join([question, fence(prompt), described]), step, done, grave=True)

@@ -79,8 +79,18 @@ def starter_files() -> dict[str, str]:
     files = {}
     for stage, (description, *steps) in _STAGES.items():
         numbered = "".join(f"{number}. {step}\n" for number, step in enumerate(steps, 1))
-        files[f".agents/skills/{SKILLS[stage]}/SKILL.md"] = (
+        files[_file_of(SKILLS[stage])] = (
             f"---\nname: {SKILLS[stage]}\ndescription: {description}\n---\n\n# {stage.capitalize()}\n\n"
             f"Read `{RULES_FILE}` first, and keep to it.\n\n{numbered}"
         )
     return files | {RULES_FILE: _RULES}
+
+
+def with_path(skill: str) -> str:
+    """A schedule names a skill by its file, as `owner/repo:PATH`. We know only where our own are."""
+    repository, _, name = skill.rpartition(":")
+    return f"{repository}:{_file_of(name)}" if name in SKILLS.values() else skill
+
+
+def _file_of(name: str) -> str:
+    return f".agents/skills/{name}/SKILL.md"

@@ -49,8 +49,8 @@ class RunSummary:
     def of_run(cls, run: wire.Run, recent: list[Attempt]) -> "RunSummary":
         return cls(
             title=run.title or "Untitled",
-            state=outcome.STATES[run.state],
-            icon=_ICONS.get(run.state, "working"),
+            state=outcome.in_words(run.state),
+            icon=_ICONS.get(run.state, "working" if run.is_active else "warning"),
             at=run.updated_at.timestamp(),
             cancellable=run.is_active and run.is_run_type_cancellable is not False,
             name=next((attempt.name for attempt in recent if attempt.handle == run.run_id), ""),
@@ -95,6 +95,6 @@ class RunSummary:
         if self.icon == "asking":
             replies = (show, ("answer", self.reply))
             return Item(text=f"Oz, {text}", replies=replies, standing=f"{standing} {self.at}")
-        if self.icon == "failed" and not self.name:  # ours is numbered already, as a failed turn
+        if self.icon in ("failed", "warning") and not self.name:  # ours is numbered already, as a failed turn
             return Item(text=f"Oz, {text}", replies=(show,))
         return Item(text=text, standing=standing if self.icon == "working" else "")

@@ -4,20 +4,29 @@ Each part says where its shapes come from. Fields that we do not name are ignore
 """
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
 from bindings.records import Text, Value
 
-# As in `oz-agent-sdk`, against whose models the tests check them.
+# As in `warp-platform-sdk`, against whose models the tests check them. Warp may add to any list of values.
 
-State = Literal["QUEUED", "PENDING", "CLAIMED", "INPROGRESS", "SUCCEEDED", "FAILED", "BLOCKED", "ERROR", "CANCELLED"]
-ACTIVE: tuple[State, ...] = ("QUEUED", "PENDING", "CLAIMED", "INPROGRESS")
+NOT_STARTED = ("QUEUED", "PENDING", "CLAIMED")
+ACTIVE = (*NOT_STARTED, "INPROGRESS")
+ENDED = ("SUCCEEDED", "FAILED", "BLOCKED", "ERROR", "CANCELLED")
+# A follow-up joins the first prompt, goes to the live session, starts the run again, or waits until it can be taken.
+QUEUED_PROMPT, LIVE, HANDOFF, HELD = "queued_prompt", "live_session", "handoff_execution", "queue_pending"
+
+
+def has_ended(state: str, finished_at: datetime | None) -> bool:
+    """For a state that is new to us, the time tells: an active run has none."""
+    return state in ENDED or (state not in ACTIVE and finished_at is not None)
 
 
 class AgentConfig(Value):
     environment_id: str | None = None
     model_id: str | None = None
     skill_spec: str | None = None
+    """`owner/repo:PATH`."""
 
 
 class Launch(Value):
@@ -25,6 +34,8 @@ class Launch(Value):
     title: str
     config: AgentConfig
     metadata: dict[str, str]
+    skill: str | None = None
+    """`owner/repo:NAME` or `owner/repo:PATH`."""
 
 
 class Launched(Value):
@@ -35,10 +46,15 @@ class FollowUp(Value):
     message: str
 
 
+class FollowedUp(Value):
+    outcome: str
+
+
 class StatusMessage(Value):
     message: Text
     error_code: str | None = None
     retryable: bool | None = None
+    debug_agent_active: bool | None = None
 
 
 class Usage(Value):
@@ -53,24 +69,26 @@ class ArtifactData(Value):
 
 class Artifact(Value):
     artifact_type: str
-    data: ArtifactData
+    data: ArtifactData | None = None
 
 
 class Run(Value):
     run_id: str
     title: Text
-    state: State
+    state: Text
     updated_at: datetime
+    finished_at: datetime | None = None
     session_link: str | None = None
     status_message: StatusMessage | None = None
     artifacts: tuple[Artifact, ...] | None = None
     request_usage: Usage | None = None
     is_run_type_cancellable: bool | None = None
     metadata: dict[str, str] | None = None
+    debug_agent_available: bool | None = None
 
     @property
     def is_active(self) -> bool:
-        return self.state in ACTIVE
+        return not has_ended(self.state, self.finished_at)
 
     @property
     def dollars(self) -> float:
@@ -78,17 +96,23 @@ class Run(Value):
 
     @property
     def pulls(self) -> tuple[str, ...]:
-        return tuple(a.data.url for a in self.artifacts or () if a.artifact_type == "PULL_REQUEST" and a.data.url)
+        pulls = (each.data for each in self.artifacts or () if each.artifact_type == "PULL_REQUEST")
+        return tuple(pull.url for pull in pulls if pull and pull.url)
 
 
 class PageInfo(Value):
-    has_next_page: bool
+    has_next_page: bool | None = None
     next_cursor: str | None = None
 
 
 class Runs(Value):
     runs: tuple[Run, ...]
-    page_info: PageInfo
+    page_info: PageInfo | None = None
+
+    @property
+    def next_cursor(self) -> str | None:
+        page = self.page_info or PageInfo()
+        return None if page.has_next_page is False else page.next_cursor or None
 
 
 class NewSchedule(Value):
@@ -140,14 +164,6 @@ class Environments(Value):
     environments: tuple[Environment, ...]
 
 
-# From Warp's API reference. The SDK has no models for these.
-
-
-class Problem(Value):
-    type: str
-    """An address whose last segment is the error's code."""
-
-
 class Model(Value):
     id: str
     display_name: Text
@@ -176,13 +192,13 @@ class Message(Value):
 class ConversationStep(Value):
     messages: tuple[Message, ...]
     steps: tuple["ConversationStep", ...]
-    """Assumed: delegated work, whose words count only if the step has none of its own."""
+    """Delegated work, whose words count only if the step has none of its own. Its prompts are not a person's."""
 
     @property
     def spoken(self) -> list[Message]:
         if any(message.role == "assistant" and message.text for message in self.messages):
             return list(self.messages)
-        return [*self.messages, *(message for step in self.steps for message in step.spoken)]
+        return [*self.messages, *(message for step in self.steps for message in step.spoken if message.role != "user")]
 
 
 class Conversation(Value):
@@ -192,6 +208,14 @@ class Conversation(Value):
     @property
     def messages(self) -> list[Message]:
         return [message for step in self.steps for message in step.spoken]
+
+
+# From Warp's API reference. The SDK has no model for it.
+
+
+class Problem(Value):
+    type: str
+    """An address whose last segment is the error's code."""
 
 
 # What the CLI prints, from the source of Warp's client.

@@ -29,13 +29,13 @@ def offer(settings: OzSettings, host: Host) -> Offer:
     runs = RunCommands(host, api, attempts, agent)
     schedules, init = ScheduleCommands(host, api, resolver), partial(scaffold.init, host.settings.workspace)
 
-    row = partial(operation, host)
+    row, read = partial(operation, host), partial(operation, host, reads=True)
     table = [
         *LaunchCommands(host, api, cli, resolver, attempts).commands(),
         row("oz status", "[ID]", "List Oz's runs, or show one", runs.status, view="Oz: Runs", aliases=("oz runs",)),
         row("oz report", "ID", "A run as a document", runs.report, hidden=True),
         row("oz cancel", "[ID]", "Cancel an Oz run", runs.cancel, aliases=("oz stop",)),
-        row(
+        read(
             "oz schedule list",
             "",
             "List Oz's schedules",
@@ -48,16 +48,16 @@ def offer(settings: OzSettings, host: Host) -> Offer:
         row("oz schedule pause", "NAME", "Pause an Oz schedule", schedules.pause),
         row("oz schedule unpause", "NAME", "Let it run again", schedules.unpause, aliases=("oz schedule resume",)),
         row("oz schedule delete", "NAME", "Delete an Oz schedule", schedules.delete),
-        row("oz models", "[WORDS]", "List Oz's models", listings.models, aliases=("oz model",)),
-        row("oz environments", "[WORDS]", "List the cloud environments", listings.environments, aliases=("oz envs",)),
-        row("oz profiles", "[WORDS]", "List the profiles for local runs", listings.profiles),
-        row("oz mcp", "[WORDS]", "List Oz's MCP servers", listings.mcp),
-        row("oz integrations", "[WORDS]", "List Oz's integrations", listings.integrations),
-        row("oz config", "", "Show how Oz is set up", listings.config),
+        read("oz models", "[WORDS]", "List Oz's models", listings.models, aliases=("oz model",)),
+        read("oz environments", "[WORDS]", "List the cloud environments", listings.environments, aliases=("oz envs",)),
+        read("oz profiles", "[WORDS]", "List the profiles for local runs", listings.profiles),
+        read("oz mcp", "[WORDS]", "List Oz's MCP servers", listings.mcp),
+        read("oz integrations", "[WORDS]", "List Oz's integrations", listings.integrations),
+        read("oz config", "", "Show how Oz is set up", listings.config),
         row("oz init", "[FOLDER]", "Write seven skills and a rules file, overwriting nothing", init),
     ]
     # Other words are not taken for a prompt, or a typo would start an agent that asks for nothing.
-    head = row("oz", "", "Run Warp's Oz agent, here or in the cloud", runs.status)
+    head = read("oz", "", "Run Warp's Oz agent, here or in the cloud", runs.status)
     commands = family(head, table, "Use `!oz run PROMPT`, or follow up with `!reply oz TEXT`.")
 
     async def close() -> None:

@@ -1,6 +1,6 @@
 """Stand-ins for Oz: Warp's API on loopback, and an `oz` binary.
 
-All that the API takes and gives is checked against `oz-agent-sdk`, where that has a model for it.
+All that the API takes and gives is checked against `warp-platform-sdk`, where that has a model for it.
 """
 
 import json
@@ -13,9 +13,9 @@ from uuid import uuid4
 
 from aiohttp import web
 from aiohttp.test_utils import TestServer
-from oz_agent_sdk import types
-from oz_agent_sdk.types import agent as agent_types
 from pydantic import TypeAdapter
+from warp_platform_sdk import types
+from warp_platform_sdk.types import agent as agent_types
 
 KEY = "wk-1.stand-in-key"
 ACTIVE = ("QUEUED", "PENDING", "CLAIMED", "INPROGRESS")
@@ -54,6 +54,8 @@ class FakeWarp:
         self.instead, self.afterwards = {}, {}
         """By handler's name: what makes the response in place of the work, or once the work is done."""
         self.takes_up_follow_ups, self.page_size, self.faults = True, 500, []
+        self.outcome = None
+        """How follow-ups are said to be routed, in place of what the run's state implies."""
         repositories = [{"owner": "acme", "repo": "shop"}]
         self.environments = [
             {"uid": uid, "config": config, "setup_failed": False, "last_updated": now()}
@@ -93,20 +95,27 @@ class FakeWarp:
     def add(self, title, state="QUEUED", **fields):
         id = str(uuid4())
         self.runs[id] = {"run_id": id, "task_id": id, "title": title, "prompt": title, "created_at": now()}
+        self.runs[id]["root_run_id"] = id
         self.messages[id] = [message("user", title)]
         self.move(state, session_link=f"https://warp.example/session/{id}", **fields)
         return id
 
     def move(self, state, answer="", *, run=None, pull="", status=None, dollars=0, **fields):
         id = run or self.last
-        self.runs[id] |= {"state": state, "updated_at": now(), "status_message": status} | fields
+        times = {"updated_at": now(), "finished_at": None if state in ACTIVE else now()}
+        self.runs[id] |= {"state": state, "status_message": status} | times | fields
         if answer:
             self.messages[id] += [message("assistant", "Let me look."), message("assistant", answer)]
         if dollars:
             self.runs[id]["request_usage"] = {"inference_cost_usd": dollars, "inference_cost": dollars * 50}
         if pull:
-            artifact = {"artifact_type": "PULL_REQUEST", "created_at": now(), "data": {"url": pull, "branch": "oz"}}
+            data = {"url": pull, "branch": "oz", "status": "open"}
+            artifact = {"artifact_type": "PULL_REQUEST", "created_at": now(), "data": data}
             self.runs[id].setdefault("artifacts", []).append(artifact)
+
+    def take_up(self, text, run=None):
+        """A follow-up shows in the conversation."""
+        self.messages[run or self.last].append(message("user", text))
 
     def _work_on(self, id, prompt):
         if prompt.startswith("say "):
@@ -159,19 +168,30 @@ class FakeWarp:
         return reply(agent_types.RunItem, self.runs[request.match_info["run"]])
 
     async def conversation(self, request):
-        delegated = {"id": "sub", "messages": [message("assistant", "A helper's notes")], "steps": []}
-        acted = {"role": "tool", "content": [{"type": "action_result", "action_id": "a1", "state": "completed"}]}
+        delegated = {
+            "id": "sub",
+            "messages": [message("user", "Help"), message("assistant", "A helper's notes")],
+            "steps": [],
+        }
+        result = {"action_id": "a1", "category": "command", "name": "run_command", "output": {}, "state": "completed"}
+        acted = {"role": "tool", "content": [{"type": "action_result", **result}]}
         messages = [each for said in self.messages[request.match_info["run"]] for each in (said, acted)]
         steps = [{"id": "root", "messages": messages, "steps": [delegated] if len(messages) > 2 else []}]
-        return web.json_response({"conversation_id": "c1", "steps": steps})
+        return reply(agent_types.RunGetConversationResponse, {"conversation_id": "c1", "steps": steps})
 
     async def follow_up(self, request):
         text = checked(agent_types.RunSubmitFollowupParams, await request.json())["message"]
         self.follow_ups.append(text)
-        if self.takes_up_follow_ups:
-            self.messages[request.match_info["run"]].append(message("user", text))
-            self._work_on(request.match_info["run"], text)
-        return web.json_response({})
+        state = self.runs[id := request.match_info["run"]]["state"]
+        usual = {"QUEUED": "queued_prompt", "INPROGRESS": "live_session"}
+        outcome = self.outcome or usual.get(state, "queue_pending" if state in ACTIVE else "handoff_execution")
+        if outcome == "queued_prompt":
+            self.messages[id][0]["content"][0]["text"] += f"\n\n{text}"
+        elif outcome != "queue_pending" and self.takes_up_follow_ups:
+            self.take_up(text, id)
+            self._work_on(id, text)
+        followup_id = None if outcome == "queued_prompt" else str(uuid4())
+        return reply(agent_types.RunSubmitFollowupResponse, {"outcome": outcome, "followup_id": followup_id})
 
     async def cancel(self, request):
         run = self.runs[id := request.match_info["run"]]
@@ -210,7 +230,8 @@ class FakeWarp:
             {"id": "gpt-5", "display_name": "GPT 5", "provider": "OPENAI"},
             {"id": "huge", "display_name": "Huge", "provider": "OPENAI", "disable_reason": "REQUIRES_UPGRADE"},
         ]
-        return web.json_response({"default_model_id": "auto", "models": models})
+        models = [model | {"vision_supported": True} for model in models]
+        return reply(types.AgentListModelsResponse, {"default_model_id": "auto", "models": models})
 
 
 class FakeCli:

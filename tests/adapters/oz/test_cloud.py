@@ -52,11 +52,8 @@ async def test_a_launch_asks_first_shows_each_state_and_answers_with_its_pull_re
     assert "$0.50" in answer.footer
     [launch] = warp.launches
     assert launch["prompt"] == "fix --all of it"
-    assert launch["config"] == {
-        "environment_id": "EnvShop",
-        "model_id": "gpt-5",
-        "skill_spec": "acme/shop:4-review-agent",
-    }
+    assert launch["config"] == {"environment_id": "EnvShop", "model_id": "gpt-5"}
+    assert launch["skill"] == "acme/shop:4-review-agent"
 
 
 async def test_each_other_ending_has_its_own_words(user, warp):
@@ -81,7 +78,7 @@ async def test_a_follow_up_waits_out_the_old_ending_and_reports_only_what_is_new
     await user.sees("First.")
     warp.takes_up_follow_ups = False
     await user.say("and the docs")
-    await user.sees("passing on your message · A follow-up spends Warp credits")
+    await user.sees("starting again for your message · A follow-up spends Warp credits")
     await polled_again(warp)
     warp.move("SUCCEEDED", "Second.", dollars=0.75)
 
@@ -202,3 +199,30 @@ async def test_a_run_from_elsewhere_can_be_gone_on_with_and_cancelled(user, warp
     assert (warp.launches, warp.follow_ups) == ([], ["say Carried on"])
     assert "Oz says: The run has already ended" in await user.read(f"!oz cancel {run}")
     assert "Cancelled" in await user.read(f"!oz cancel `{warp.add('Other')}`")
+
+
+async def test_a_state_that_is_new_to_us_is_followed_until_it_has_a_finishing_time(user, warp):
+    await user.launch()
+    warp.instead["get_run"] = lambda: web.json_response(warp.runs[warp.last])  # the SDK's model would refuse these
+    warp.move("WARMING_UP", finished_at=None, artifacts=[{"artifact_type": "VIDEO"}])
+    await user.sees("cloud: warming up")
+    assert "warming up" in await user.read("!oz status")
+
+    warp.move("TIMED_OUT", status={"message": "Ran too long", "error_code": "too_long"})
+    told = await user.sees("ended as `TIMED_OUT`, which Patchbay does not know: Ran too long. [Open in Warp]")
+    assert told.kind == "error"
+    assert "Again" in await user.read("say Again")
+
+
+@pytest.mark.parametrize("paging", [{}, {"page_info": None}, {"page_info": {}}, {"page_info": {"next_cursor": ""}}])
+async def test_a_list_that_says_nothing_of_further_pages_has_none(user, warp, paging):
+    warp.add("Nightly")
+    warp.instead["list_runs"] = lambda: web.json_response({"runs": list(warp.runs.values())} | paging)
+    assert "Nightly" in await user.read("!oz status")
+    assert warp.calls.count("list_runs") == 1
+
+
+async def test_a_schedule_names_one_of_our_skills_by_its_file(user, warp):
+    await user.agree('!oz schedule create nightly "0 3 * * *" --env EnvShop --skill review the last day')
+    [schedule] = await eventually(lambda: list(warp.schedules.values()))
+    assert schedule["agent_config"]["skill_spec"] == "acme/shop:.agents/skills/4-review-agent/SKILL.md"

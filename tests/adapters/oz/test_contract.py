@@ -2,11 +2,12 @@
 
 from typing import get_args
 
+import httpx
 import pytest
-from oz_agent_sdk import types
-from oz_agent_sdk.types import agent as agent_types
-from oz_agent_sdk.types import cloud_environment_config
-from oz_agent_sdk.types.agent import artifact_item, run_item
+from warp_platform_sdk import AsyncWarpClient, pagination, types
+from warp_platform_sdk.types import agent as agent_types
+from warp_platform_sdk.types import agent_list_models_response, environment_config
+from warp_platform_sdk.types.agent import artifact_item, conversation_step, run_item
 
 from adapters.oz import wire
 from adapters.oz.attempts import Options
@@ -66,11 +67,41 @@ def test_what_we_read_is_in_the_sdks_models_and_we_insist_on_nothing_optional():
         wire.ArtifactData: artifact_item.PullRequestArtifactData,
         wire.Schedule: agent_types.ScheduledAgentItem,
         wire.Schedules: agent_types.ScheduleListResponse,
-        wire.Environment: types.CloudEnvironment,
+        wire.Environment: types.Environment,
         wire.Environments: types.AgentListEnvironmentsResponse,
-        wire.EnvironmentConfig: types.CloudEnvironmentConfig,
-        wire.Repository: cloud_environment_config.GitHubRepo,
+        wire.EnvironmentConfig: types.EnvironmentConfig,
+        wire.Repository: environment_config.GitHubRepo,
+        wire.FollowedUp: agent_types.RunSubmitFollowupResponse,
+        wire.Runs: pagination.SyncRunsCursorPage,
+        wire.PageInfo: pagination.RunsCursorPagePageInfo,
+        wire.Models: types.AgentListModelsResponse,
+        wire.Model: agent_list_models_response.Model,
+        wire.Conversation: agent_types.RunGetConversationResponse,
+        wire.ConversationStep: conversation_step.ConversationStep,
+        wire.Message: conversation_step.Message,
+        wire.Block: conversation_step.MessageContentTextContentBlock,
     }.items():
         for name, field in ours.model_fields.items():
             assert theirs.model_fields[name].is_required() or not field.is_required(), (ours, name)
-    assert set(get_args(wire.State)) == set(get_args(agent_types.RunState))
+
+
+def test_we_know_each_state_and_outcome_that_the_sdk_lists():
+    assert {*wire.ACTIVE, *wire.ENDED} == set(get_args(agent_types.RunState))
+    outcomes = agent_types.RunSubmitFollowupResponse.model_fields["outcome"].annotation
+    assert {wire.QUEUED_PROMPT, wire.LIVE, wire.HANDOFF, wire.HELD} == set(get_args(outcomes))
+
+
+async def test_the_sdk_finds_each_route_where_the_stand_in_has_it(warp):
+    url, key, http = warp.settings["api_url"], warp.settings["api_key"], httpx.AsyncClient(trust_env=False)
+    async with AsyncWarpClient(base_url=url, api_key=key, http_client=http, _strict_response_validation=True) as sdk:
+        runs, schedules = sdk.agent.runs, sdk.agent.schedules
+        id = (await sdk.agent.run(prompt="work", title="Work", metadata={})).run_id
+        assert [run.run_id async for run in runs.list(state=["QUEUED", "INPROGRESS"], limit=1)] == [id]
+        assert (await runs.submit_followup(id, message="more")).outcome == "live_session"
+        await runs.cancel(id)
+        assert (await runs.retrieve(id)).state == "CANCELLED"
+        assert (await runs.get_conversation(id)).steps
+        schedule = (await schedules.create(name="Nightly", cron_schedule="0 3 * * *", prompt="work", enabled=True)).id
+        assert [(await switch(schedule)).enabled for switch in (schedules.pause, schedules.resume)] == [False, True]
+        assert (await schedules.delete(schedule)).success and not (await schedules.list()).schedules
+        assert (await sdk.agent.list_models()).models and (await sdk.agent.list_environments()).environments
