@@ -50,11 +50,12 @@ def commands(host: Host, hubs: Hubs) -> list[Command]:
     approve, reject = partial(jobs.decide, "approve", host), partial(jobs.decide, "reject", host)
     shows, decides = partial(partial, reading, host), partial(partial, deciding, host)
     comment = partial(commenting, host, reviews.comment)
+    read = partial(row, reads=True)
     share, report = "Share as a Drop", "New Issue from Selection"
     table = [
         row("proposals", "[REPO] [needing me|mine|others]", "List open proposals", proposals.proposals, "Proposals"),
-        row("proposal", "N", "Show a proposal, with its checks, approvals and comments", shows(proposals.proposal)),
-        row("diff", "N [PATH]", "Show what a proposal changes", shows(diffs.diff)),
+        read("proposal", "N", "Show a proposal, with its checks, approvals and comments", shows(proposals.proposal)),
+        read("diff", "N [PATH]", "Show what a proposal changes", shows(diffs.diff)),
         row("comment", "N [PATH:LINE:] TEXT", "Comment on a proposal, a line of it, or an issue", comment),
         row("review", "N approve|changes|comment [TEXT]", "Review a proposal", decides(reviews.review)),
         row("ready", "N", "Mark a draft as ready for review", partial(reviews.set_draft, False)),
@@ -64,7 +65,7 @@ def commands(host: Host, hubs: Hubs) -> list[Command]:
         row("seal", "N", "Show the oxy command that seals your approval", decides(reviews.seal)),
         row("land", "N", "Show the oxy command that lands a proposal", decides(reviews.land)),
         row("issues", "[REPO]", "List open issues, yours first", issues.issues, "Issues"),
-        row("issue", "N", "Show an issue and its timeline", issues.issue),
+        read("issue", "N", "Show an issue and its timeline", issues.issue),
         row("issue new", "[REPO] TITLE", "Open an issue. Further lines are its text", issues.new, selection=report),
         row("issue comment", "N TEXT", "Comment on an issue", issues.comment),
         row("issue close", "N [COMMENT]", "Close an issue", partial(issues.set_state, "closed")),
@@ -78,7 +79,7 @@ def commands(host: Host, hubs: Hubs) -> list[Command]:
         row("job reject", "[REPO] [RUN] JOB", "Reject a waiting job, which fails its run", reject, tool=False),
         row("expedite", "[REPO] RUN WHY", "Hurry a run", flow.expedite),
         row("releases", "[REPO]", "List releases and their assets", releases.releases, "Releases"),
-        row("trust", "[REPO] [TAG]", "Show a release's trust report", releases.trust),
+        read("trust", "[REPO] [TAG]", "Show a release's trust report", releases.trust),
         row("release", "[REPO] [TAG] [--pre|--full] [TITLE]", "Release a tag, with generated notes", releases.release),
         row("diffusion", "[REPO]", "Show what a repository pins, and what pins it", diffusion.diffusion, "Diffusion"),
         row("drops", "[ID]", "List your drops, or show one", drops.drops, "Drops"),
@@ -91,7 +92,7 @@ def commands(host: Host, hubs: Hubs) -> list[Command]:
         row("cases", "REPO REPORT SUITE [CASE]", "A suite's tests, or the output of one", flow.cases, hidden=True),
         row("drops file", "ID NAME", "One file of a drop", drops.file, hidden=True),
     ]
-    return family(row("", "", "Show what needs you on OxygenHub", digest.overview), table)
+    return family(read("", "", "Show what needs you on OxygenHub", digest.overview), table)
 
 
 async def _with_advice(plan: Plan, hubs: Hubs, call: Call) -> Card | Change:

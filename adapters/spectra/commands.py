@@ -25,7 +25,7 @@ def commands(
     def move(transition: str, usage: str, summary: str) -> Command:
         return act(f"task {transition}", usage, summary, partial(actions.move_task, transition), f"tasks {transition}")
 
-    read, act, own = partial(row, settings.reader), partial(row, settings.act), partial(row, "owner")
+    read, act, own = partial(row, settings.reader, reads=True), partial(row, settings.act), partial(row, "owner")
     table = [
         view("status", "", "Show who is online, what is unread and who is asking", views.status),
         view("inbox", "", "List the questions, permission prompts and messages that wait", views.inbox),
@@ -66,5 +66,5 @@ def commands(
         own("register", "[/FOLDER] [DESCRIPTION]", "Make this chat's folder a Spectra project", actions.register),
         read("document", "KIND NAME", "Give a document's content", documents.content, hidden=True),
     ]
-    head = operation(host, "spectra", "", "Show how things stand in Spectra", views.status, settings.reader)
+    head = operation(host, "spectra", "", "Show how things stand in Spectra", views.status, settings.reader, reads=True)
     return family(head, table)

@@ -32,6 +32,10 @@ FETCH = "fetch"
 """Its page goes to an assistant of ours, so it is no tool for other clients."""
 
 
+class NoSuchTool(Refused):
+    pass
+
+
 @dataclass(frozen=True)
 class _Caller:
     person: Person
@@ -76,7 +80,10 @@ class CommandTools(Component):
         text = f"{subcommand.replace('_', ' ')} {arguments}".strip()
         resolved = self._commands.resolve(word, text)
         if not resolved or not _is_tool(resolved[0], grant):
-            raise Refused(f"There is no tool {name}. List the tools again.")
+            raise NoSuchTool(f"There is no tool {name}. List the tools again.")
+        named = self._commands.resolve(word, subcommand.replace("_", " "))
+        if named and named[0].only_reads and not resolved[0].only_reads:  # clients call such a tool without asking
+            raise Refused(f"{name} only reads. Call {tool_name(resolved[0])} for that.")
         require_role(caller.person, resolved[0].role)
 
         id = derive_id(caller.working_on[1].id if caller.working_on else secrets.token_hex(), word, text)

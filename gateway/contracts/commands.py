@@ -78,6 +78,8 @@ class Command:
     aliases: tuple[str, ...] = ()
     tool: bool = False
     """Assistants may call it. It must then change nothing before `Call.confirm`."""
+    reads: bool = False
+    """It changes nothing, whatever words follow it. A view, and a tool that a viewer may call, need not say so."""
     view: str = ""
     """The title under which editors keep showing its card, such as `Builders` or `Spectra: Tasks`. It only reads."""
     hidden: bool = False
@@ -86,6 +88,10 @@ class Command:
     """The title under which editors offer it for a selection. See `toolkit.editing.read_selection`."""
     takes_files: bool = False
     """It uses its message's files, as one that `prompts` does. Otherwise the reply says that they were not used."""
+
+    @property
+    def only_reads(self) -> bool:
+        return self.reads or bool(self.view) or (self.tool and self.role == "viewer")
 
     @property
     def is_safe_to_try(self) -> bool:

@@ -40,3 +40,10 @@ def require_our_page(request: web.Request, http: Http) -> None:
     headers = request.headers
     if headers.get("Origin", ours[0]) not in ours or headers.get("Sec-Fetch-Site", "same-origin") != "same-origin":
         raise Forbidden("That request came from another site. Open the dashboard itself, and try again.")
+
+
+def is_from_our_page(request: web.Request, http: Http) -> bool:
+    with suppress(Forbidden):
+        require_our_page(request, http)
+        return True
+    return False

@@ -6,7 +6,8 @@ import sys
 from contextlib import asynccontextmanager
 
 import httpx2
-from mcp import Client
+import pytest
+from mcp import Client, MCPError
 from mcp.client.streamable_http import streamable_http_client
 
 from bindings.store import Store
@@ -60,7 +61,9 @@ async def test_every_tool_either_reads_or_only_asks(gateway, terminal, site):
 
     before, (token, _) = await state(), await gateway.parts[Tokens].create("sam", "mcp")
     async with connected(gateway, token) as client:
-        assert {tool.name for tool in (await client.list_tools()).tools} >= set(CHANGES) | READS
+        hints = {tool.name: tool.annotations.read_only_hint for tool in (await client.list_tools()).tools}
+        assert set(hints) >= set(CHANGES)
+        assert {name for name in hints if hints[name]} == READS
         for name, arguments in CHANGES.items():
             said = (await client.call_tool(name, {"arguments": arguments})).content[0].text
             assert said.startswith("Nothing has changed yet"), (name, said)
@@ -70,8 +73,10 @@ async def test_every_tool_either_reads_or_only_asks(gateway, terminal, site):
         for name in READS:
             arguments = {"arguments": "12"} if name in ("changes", "diff", "history") else {}
             assert not (await client.call_tool(name, arguments)).is_error, name
-        for name, arguments in (("allow", {}), ("budget_more", {}), ("projects", {"filter": "x"})):
-            assert (await client.call_tool(name, arguments)).is_error
+        assert (await client.call_tool("projects", {"filter": "x"})).is_error
+        for name in ("allow", "budget_more"):
+            with pytest.raises(MCPError, match="There is no tool"):
+                await client.call_tool(name)
     assert await state() == before
 
 

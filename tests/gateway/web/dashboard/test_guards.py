@@ -72,7 +72,8 @@ async def test_the_host_check_is_for_browsers_alone(start, browser):
     service = {"Host": "patchbay.patchbay.svc:8470", "Authorization": f"Bearer {token}"}
     for path in ("/healthz", "/readyz", "/metrics", "/api/v1/overview"):
         assert await anyone.status(path, **service) == 200
-    async with anyone.http.post(f"{anyone.url}/mcp", json={"jsonrpc": "2.0"}, headers=service) as response:
+    notification = {"jsonrpc": "2.0", "method": "notifications/initialized"}
+    async with anyone.http.post(f"{anyone.url}/mcp", json=notification, headers=service) as response:
         assert response.status == 202
     for host in (service["Host"], "localhost.other.example", "[bad"):
         assert await anyone.status("/", Host=host) in (400, 403)
