@@ -12,7 +12,7 @@ TOOLS := $(EXTENSION)/node_modules/.bin
 VSIX := dist/patchbay.vsix
 SLOW := $(addprefix tests/,adapters/gitea advice chaos contracts/test_gitea_forge.py gateway/cli gateway/projects gateway/toolkit/sandbox limits)
 
-.PHONY: run demo docs test test-slow test-programs test-browser test-package test-agents agent-programs test-voice voice-programs bench chaos extension FORCE lint programs
+.PHONY: run demo docs test test-slow test-programs test-browser test-package test-agents agent-programs test-releases test-voice voice-programs bench chaos extension FORCE lint programs
 
 run: $(INSTALLED)
 	@$(BIN)/patchbay --yes $(if $(WORKSPACE),--workspace "$$WORKSPACE")
@@ -42,6 +42,9 @@ test-agents: agent-programs
 
 agent-programs: programs $(DEV)
 	@$(BIN)/python -m tests.support.acp_agents
+
+test-releases: programs $(DEV)
+	$(BIN)/python -m tests.releases
 
 test-voice: voice-programs
 	$(BIN)/pytest tests/voice

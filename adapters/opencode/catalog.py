@@ -77,7 +77,7 @@ class Catalog:
 
     def how_to_log_in(self) -> str:
         ours = find(OPENCODE) if self._runtime.is_local else None
-        login = code(f"{ours or 'opencode'} auth login", 400)
+        login = code(f"{self._runtime.command or ours or 'opencode'} auth login", 400)
         return (
             f"Log in to a provider with {login}, then restart {'Patchbay' if self._runtime.is_local else 'OpenCode'}."
         )

@@ -8,9 +8,10 @@ import httpx
 from adapters.opencode.callback import try_callback
 from adapters.opencode.connection import Connection, connect
 from adapters.opencode.logins import try_logins
-from adapters.opencode.programs import OPENCODE
+from adapters.opencode.programs import OLDEST, OPENCODE, TESTED, TESTED_FORKS
 from adapters.opencode.runtime import StartedRuntime
 from adapters.opencode.settings import OpenCodeSettings, Server
+from adapters.opencode.versions import Build, numbers
 from gateway.contracts.checks import Finding
 from gateway.contracts.errors import PatchbayError, Refused, Unavailable
 from gateway.contracts.settings import Settings
@@ -18,7 +19,6 @@ from gateway.toolkit.local_workspace import NoSuchFolder
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.wording import count
 
-TESTED = OPENCODE.npm.rpartition("@")[2]
 LABEL = "OpenCode"
 
 
@@ -59,9 +59,9 @@ async def workspace_in(opencode: Connection, settings: Settings) -> str:
 
 
 async def try_server(opencode: Connection, label: str = LABEL) -> list[Finding]:
-    address = await opencode.runtime.address()
+    address, variable = await opencode.runtime.address(), f"`{opencode.runtime.prefix}_SERVER_PASSWORD`"
     if isinstance(opencode.runtime, StartedRuntime):
-        version = _judge_version(label, (await opencode.client.get("/global/health"))["version"], "starts")
+        version = _judge_version(label, await opencode.client.build(), "starts")
         text = "The commands that it runs can find it, and answer their own requests. Leave `[opencode] command` unset."
         exposed = [] if opencode.runtime.keeps_its_password else [Finding(f"{label} password", "warning", text)]
         return [version, *exposed]
@@ -74,21 +74,26 @@ async def try_server(opencode: Connection, label: str = LABEL) -> list[Finding]:
             raise Unavailable(f"Nothing answers at {code(address.url)}. {advice}") from None
     if answer.status_code in (401, 403):
         cause = "refuses the password" if address.auth[1] else "wants a password"
-        raise WrongPassword(f"{code(address.url)} {cause}. Set `password` to its `OPENCODE_SERVER_PASSWORD`.")
-    try:
-        version = _judge_version(label, str(answer.json()["version"]), f"answers at {code(address.url)}")
-    except (ValueError, LookupError, TypeError):
-        cause = f"does not answer like OpenCode {TESTED} (HTTP {answer.status_code})"
-        raise Unavailable(f"{code(address.url)} {cause}. Correct its `url`, or upgrade it.") from None
+        raise WrongPassword(f"{code(address.url)} {cause}. Set `password` to its {variable}.")
+    version = _judge_version(label, await opencode.client.build(), f"answers at {code(address.url)}")
     if is_open:
-        advice = "Start it with `OPENCODE_SERVER_PASSWORD` set, and give that to `patchbay setup opencode`."
+        advice = f"Start it with {variable} set, and give that to `patchbay setup opencode`."
         return [version, Finding(f"{label} password", "warning", f"Whoever reaches it can run commands. {advice}")]
     return [version, Finding(f"{label} password", "ok", "It needs one, and takes ours.")]
 
 
-def _judge_version(label: str, version: str, does: str) -> Finding:
-    text = f"Version {plain(version)} {does}."
-    if version.split(".")[:2] == TESTED.split(".")[:2]:
+def _judge_version(label: str, build: Build, does: str) -> Finding:
+    if build.fork:
+        text = f"{build.label}, a fork, {does}."
+        if build.fork in TESTED_FORKS and numbers(build.version) >= numbers(TESTED_FORKS[build.fork]):
+            return Finding(label, "ok", text)
+        # Only a turn with a model would show that, so the trial cannot.
+        advice = f"If queued prompts end as interrupted, upgrade to one built on OpenCode {OLDEST} or newer."
+        return Finding(
+            label, "warning", f"{text} It passed a short trial, but Patchbay is not tested with it. {advice}"
+        )
+    text = f"Version {plain(build.version)} {does}."
+    if () < numbers(build.version)[:2] <= numbers(TESTED)[:2]:
         return Finding(label, "ok", text)
     advice = f"If turns misbehave, use that: `npm install -g {OPENCODE.npm}`."
     return Finding(label, "warning", f"{text} Patchbay is tested with {TESTED}. {advice}")

@@ -9,7 +9,9 @@ from typing import Any
 import httpx
 from httpx_sse import EventSource
 
+from adapters.opencode.programs import TESTED
 from adapters.opencode.runtime import Address, Runtime
+from adapters.opencode.versions import Build, examine, refusal
 from gateway.contracts.errors import Gone, Refused, Unavailable, Uncertain
 from gateway.toolkit.markdown import plain
 
@@ -31,7 +33,14 @@ class Client:
         limits = httpx.Limits(max_connections=None, max_keepalive_connections=0)
         # Certificates are slow to load, and no redirect is followed to where they would be needed.
         self._http = httpx.AsyncClient(trust_env=False, limits=limits, verify=runtime.uses_tls)
-        self._reloading = asyncio.Lock()
+        self._reloading, self._examining = asyncio.Lock(), asyncio.Lock()
+        self._build: Build | None = None
+        self._is_known = False
+        """The server cannot have been replaced since its version was read."""
+
+    async def build(self) -> Build:
+        """What the server is. Raises TooOld, as does every call, if Patchbay cannot work with it."""
+        return await self._require_fit(await self._runtime.address())
 
     async def load(self, folder: str) -> None:
         """Load what every prompt needs. A prompt itself would be accepted, and then fail."""
@@ -52,6 +61,7 @@ class Client:
         patience: float | None = TIMEOUT,
     ) -> httpx.Response:
         address = await self._runtime.address()
+        await self._require_fit(address)
         attempt = partial(self._request, address, method, path, folder, body, query, patience)
         response = await attempt()
         if response.status_code == HALF_LOADED and method == "GET":
@@ -60,6 +70,28 @@ class Client:
             await self._dispose(address, folder)
         _check(response, address)
         return response
+
+    async def _require_fit(self, address: Address) -> Build:
+        async def send(method: str, path: str, folder: str = "", body: Json | None = None) -> httpx.Response:
+            _check(response := await self._request(address, method, path, folder, body), address)
+            return response
+
+        if self._build and self._is_known:
+            return self._build
+        try:
+            version = str((await send("GET", "/global/health")).json()["version"])
+            async with self._examining:
+                if not self._build or self._build.version != version:
+                    self._build = await examine(version, self._runtime, send)
+        except Uncertain as error:  # the call that this precedes has not been made
+            raise Unavailable(str(error)) from error
+        except (Refused, ValueError, LookupError, TypeError, AttributeError) as error:
+            advice = "Check `[opencode] url` or `command`, or upgrade it."
+            raise Unavailable(f"{address.url} does not answer like OpenCode {TESTED}. {advice}") from error
+        if not self._build.is_fit:
+            raise refusal(self._build, self._runtime)
+        self._is_known = True
+        return self._build
 
     async def _reload(
         self, address: Address, folder: str, attempt: Callable[[], Awaitable[httpx.Response]]
@@ -92,7 +124,7 @@ class Client:
     ) -> httpx.Response:
         # The server decodes the folder twice.
         params = {**query, "directory": folder.replace("%", "%25")} if folder else query
-        async with _sorted_failures(address):
+        async with self._sorted_failures(address):
             timeout = httpx.Timeout(patience, connect=5)
             return await self._http.request(
                 method, address.url + path, params=params, json=body, auth=address.auth, timeout=timeout
@@ -100,9 +132,10 @@ class Client:
 
     async def events(self, stall_after: float) -> AsyncIterator[str]:
         address = await self._runtime.address()
+        await self._require_fit(address)
         timeout = httpx.Timeout(stall_after, connect=5)
         async with (
-            _sorted_failures(address),
+            self._sorted_failures(address),
             self._http.stream("GET", f"{address.url}/global/event", auth=address.auth, timeout=timeout) as response,
         ):
             if "text/event-stream" not in response.headers.get("content-type", ""):
@@ -110,20 +143,21 @@ class Client:
                 _check(response, address)
             async for event in EventSource(response).aiter_sse():
                 yield event.data
+        self._is_known = False
         raise Unavailable("OpenCode closed its event stream.")
 
     async def close(self) -> None:
         await self._http.aclose()
 
-
-@asynccontextmanager
-async def _sorted_failures(address: Address) -> AsyncIterator[None]:
-    try:
-        yield
-    except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-        raise Unavailable(f"OpenCode cannot be reached at {address.url}.") from error
-    except httpx.TransportError as error:
-        raise Uncertain(f"OpenCode stopped answering at {address.url}.") from error
+    @asynccontextmanager
+    async def _sorted_failures(self, address: Address) -> AsyncIterator[None]:
+        try:
+            yield
+        except httpx.TransportError as error:
+            self._is_known = False
+            if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
+                raise Unavailable(f"OpenCode cannot be reached at {address.url}.") from error
+            raise Uncertain(f"OpenCode stopped answering at {address.url}.") from error
 
 
 def _check(response: httpx.Response, address: Address) -> None:
@@ -137,7 +171,7 @@ def _check(response: httpx.Response, address: Address) -> None:
     # OpenCode itself answers an unknown path with its web page, and a proxy in front of it may answer anything.
     if status != 204 and "json" not in response.headers.get("content-type", ""):
         if status == 400:
-            raise Refused("OpenCode refused that as malformed. Check that it is version 1.19.")
+            raise Refused(f"OpenCode refused that as malformed. Try version {TESTED}.")
         raise Unavailable(f"{address.url} does not answer like OpenCode (HTTP {status}). Check `[opencode] url`.")
     if status == 404:
         raise Gone(

@@ -9,10 +9,10 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
-from adapters.opencode.checks import TESTED, WrongPassword, checks, try_server
+from adapters.opencode.checks import WrongPassword, checks, try_server
 from adapters.opencode.connection import connect
 from adapters.opencode.invocation import Invocation
-from adapters.opencode.programs import OPENCODE
+from adapters.opencode.programs import OPENCODE, TESTED
 from adapters.opencode.settings import OpenCodeSettings, Server
 from gateway.contracts.checks import Finding
 from gateway.contracts.errors import Refused
@@ -64,7 +64,8 @@ def _attach(written: Mapping[str, Any], settings: Settings) -> dict[str, object]
         try:
             prompting.try_out(reach(password=pasted))
         except WrongPassword:
-            raise Refused("It refuses that. Paste the `OPENCODE_SERVER_PASSWORD` that it was started with.") from None
+            variable = f"{written.get('env_prefix', 'OPENCODE')}_SERVER_PASSWORD".upper()
+            raise Refused(f"It refuses that. Paste the `{variable}` that it was started with.") from None
 
     url, needs_password = prompting.ask("Its address", str(written.get("url") or USUAL_URL), address)
     given["url"] = url

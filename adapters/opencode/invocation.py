@@ -21,9 +21,13 @@ from gateway.toolkit.sandbox import Sandbox
 START_TIME = 60
 
 
+def prefix_of(settings: OpenCodeSettings) -> str:
+    return settings.env_prefix.upper().rstrip("_")
+
+
 class Invocation:
     def __init__(self, settings: OpenCodeSettings, general: Settings, sandbox: Sandbox) -> None:
-        self._sandbox, self.prefix = sandbox, settings.env_prefix.upper().rstrip("_")
+        self._sandbox, self.prefix = sandbox, prefix_of(settings)
         self._program = shlex.split(settings.command) or [str(require(OPENCODE))]
         self.environment = sandbox.environment(os.environ)
         path = os.pathsep.join([os.environ.get("PATH", os.defpath), str(require(RIPGREP).parent)])

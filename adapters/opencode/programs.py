@@ -3,5 +3,9 @@
 from gateway.contracts.programs import Program
 
 OPENCODE = Program("OpenCode 1.19.5", ("opencode",), npm="opencode-ai@1.19.5")
+TESTED = OPENCODE.npm.rpartition("@")[2]
+OLDEST = "1.18.15"
+"""The oldest release that has passed the contracts of an agent and a workspace."""
+TESTED_FORKS = {"kilo": "7.7.7"}
 # Without it on PATH, OpenCode downloads a copy in the middle of a turn.
 RIPGREP = Program("ripgrep", ("rg",), conda="ripgrep", brew="ripgrep", apt="ripgrep")

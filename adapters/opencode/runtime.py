@@ -16,11 +16,11 @@ from typing import Any
 import httpx
 import structlog
 
-from adapters.opencode.invocation import START_TIME, Invocation
+from adapters.opencode.invocation import START_TIME, Invocation, prefix_of
 from adapters.opencode.programs import OPENCODE
 from adapters.opencode.settings import OpenCodeSettings, Server
 from bindings.ids import derive_id
-from gateway.contracts.errors import Refused
+from gateway.contracts.errors import Refused, Unavailable
 from gateway.contracts.settings import Settings
 from gateway.toolkit.daemons import Daemon
 from gateway.toolkit.files import write_private
@@ -44,6 +44,12 @@ class Address:
 class Runtime(ABC):
     is_local: bool
     uses_tls = False
+    prefix = "OPENCODE"
+    """Of its variables."""
+    command = ""
+    """What we start, unless that is our own copy."""
+    may_be_a_fork = False
+    """Its settings hint at that, so its version proves nothing."""
 
     @abstractmethod
     async def address(self) -> Address:
@@ -61,6 +67,9 @@ class AttachedRuntime(Runtime):
         password = settings.password.get_secret_value() if settings.password else ""
         self._address = Address(str(settings.url).rstrip("/"), (settings.username, password))
         self.uses_tls = self._address.url.lower().startswith("https")
+        if isinstance(settings, OpenCodeSettings):
+            self.prefix = prefix_of(settings)
+        self.may_be_a_fork = (self.prefix, settings.username) != (Runtime.prefix, "opencode")
 
     async def address(self) -> Address:
         return self._address
@@ -81,6 +90,7 @@ class StartedRuntime(Runtime):
         conceal: Callable[[str], None] = lambda _: None,
     ) -> None:
         self._settings, self._general, self._sandbox, self._conceal = settings, general, sandbox, conceal
+        self.prefix, self.command, self.may_be_a_fork = prefix_of(settings), settings.command, bool(settings.command)
         self._folder = folder
         self._folder.mkdir(mode=0o700, exist_ok=True)
         self._daemon = Daemon(self._folder, "opencode")
@@ -138,6 +148,12 @@ class StartedRuntime(Runtime):
         with suppress(OSError):
             pid, _, noted = self._fingerprint_file.read_text().partition(" ")
             fingerprint = noted if (process := self._daemon.process()) and pid == str(process.pid) else ""
+        if self.command and await _is_open(url):  # it has then passed over our rules too
+            await self._daemon.stop()
+            raise Refused(
+                f"{code(self.command)} ignores `{self.prefix}_SERVER_PASSWORD`, so it was stopped. "
+                "Set `[opencode] env_prefix` to the prefix of its variables, such as `KILO`."
+            )
         if fingerprint and not self.keeps_its_password:
             password = _stand_by(password)
         self._conceal(password)
@@ -173,6 +189,14 @@ class StartedRuntime(Runtime):
 def _stand_by(password: str) -> str:
     """For its environment, so that a server which does not read stdin is not left open."""
     return derive_id("stand-by", password)
+
+
+async def _is_open(url: str) -> bool:
+    async with httpx.AsyncClient(trust_env=False, verify=False, timeout=START_TIME) as http:
+        try:
+            return (await http.get(f"{url}/global/health")).is_success
+        except httpx.HTTPError as error:
+            raise Unavailable(f"OpenCode cannot be reached at {url}.") from error
 
 
 async def _is_idle(address: Address, since: float) -> bool:

@@ -65,10 +65,10 @@ class Driver:
     def heard(self, *kinds):
         return [e for e in self.events if isinstance(e, kinds) and e.session == self.session.remote_id]
 
-    async def send(self, text):
+    async def send(self, text, at=None):
         self.events.clear()
         self.session = self.session.but(options=self.session.options or self._options(text))
-        prompt = Prompt(id=uuid4().hex[:20], at=time.time(), text=text, by_owner=True)
+        prompt = Prompt(id=uuid4().hex[:20], at=at or time.time(), text=text, by_owner=True)
         await self.agent.send(self.session, prompt, ())
         return prompt
 
@@ -111,6 +111,12 @@ class BasicAgentContract:
         unsent = Prompt(id=uuid4().hex[:20], at=time.time(), text="Never sent")
         assert (await rig.agent.inspect(driver.session, unsent)).state == "absent"
         assert await rig.agent.outside_prompt(driver.session) is None
+
+    async def test_a_prompt_that_waited_behind_another_is_answered(self, rig, driver):
+        written = time.time()
+        for answer in ("First", "Queued"):
+            prompt = await driver.send(rig.answering(answer), at=written)
+            assert (await driver.ending(prompt)).answer == answer
 
     async def test_an_ending_is_read_again_after_a_restart_without_any_event(self, rig, driver):
         before, prompt = driver.session, await driver.send(rig.answering("Kept"))

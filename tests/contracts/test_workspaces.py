@@ -20,7 +20,7 @@ from gateway.contracts.settings import Settings
 from gateway.contracts.workspace import Ran, Script
 from gateway.toolkit import children, shell_workspace
 from tests.support.gateway import eventually
-from tests.support.opencode import OpenCodeServer
+from tests.support.opencode import PREFIX, OpenCodeServer
 from tests.support.proxy import StreamProxy
 
 ROOT = Path(__file__).parents[2]
@@ -221,6 +221,11 @@ async def test_a_login_profile_adds_to_the_path_and_disturbs_nothing(make_rig, t
     assert (await make_rig().run("echo $PATH")).output.decode().startswith(f"{os.environ['PATH']}:/of/the/profile:")
 
 
+@pytest.mark.parametrize("rig", ATTACHED, indirect=True)
+async def test_a_script_has_the_path_that_its_server_was_started_with(rig, opencode):
+    assert (await rig.run("echo $PATH")).output.decode().startswith(f"{opencode.programs}:")
+
+
 @pytest.mark.parametrize("shell", ["/bin/bash", ""])
 async def test_a_script_has_what_the_shells_own_settings_export(make_rig, tmp_path, monkeypatch, shell):
     (tmp_path / ".bashrc").write_text("printf Welcome; read answer; export FOR_GH=1; false\n")
@@ -251,7 +256,7 @@ async def test_a_script_sees_no_password_and_ends_with_its_opencode(make_rig, mo
     try:
         running = await (rig := make_rig(proxy.url, server.password)).begin()
         seen = (await rig.run("env; cat /proc/$$/environ")).output
-        assert (b"OPENCODE_TERMINAL=1" in seen, server.password.encode() in seen) == (has_websockets, False)
+        assert (f"{PREFIX}_TERMINAL=1".encode() in seen, server.password.encode() in seen) == (has_websockets, False)
         server._process.kill()  # alone, as a crash would
         with pytest.raises(Uncertain):
             await running

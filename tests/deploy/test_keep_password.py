@@ -12,8 +12,8 @@ from tests.support.opencode import OpenCodeServer
 LOOK = "env; cat /proc/$OPENCODE_PID/environ /proc/$OPENCODE_PID/cmdline | tr '\\0' '\\n'"
 
 
-def launch(*command, **options):
-    environment = {"PATH": os.environ["PATH"]}
+def launch(*command, variables=(), **options):
+    environment = {"PATH": os.environ["PATH"]} | dict(variables)
     return subprocess.run([KEEP_PASSWORD, *command], env=environment, capture_output=True, text=True, **options)
 
 
@@ -39,6 +39,15 @@ def test_no_server_starts_without_a_password():
 
     assert (result.returncode != 0, result.stdout) == (True, "")
     assert "OPENCODE_SERVER_PASSWORD: must be set" in result.stderr
+
+
+def test_a_forks_own_variable_is_the_one_that_is_needed_and_kept():
+    show = ("sh", "-c", 'echo "$PASSWORD_VARIABLE $(cat) $KILO_SERVER_PASSWORD"', "serve")
+    refused = launch(*show, variables={"FORK_PREFIX": "KILO", "OPENCODE_SERVER_PASSWORD": "secret"})
+    assert (refused.stdout, refused.stderr) == ("", "KILO_SERVER_PASSWORD: must be set\n")
+
+    *kept, left = launch(*show, variables={"FORK_PREFIX": "KILO", "KILO_SERVER_PASSWORD": "secret"}).stdout.split()
+    assert kept == ["KILO_SERVER_PASSWORD", "secret"] and left != "secret"
 
 
 def test_a_login_keeps_its_keyboard():

@@ -35,7 +35,7 @@ def script(*steps):
 
 
 def bash(command):
-    return ["bash", {"command": command}]
+    return ["bash", {"command": command, "description": "Run it"}]
 
 
 def choice(header, question, labels, multiple=False):

@@ -1,4 +1,7 @@
-"""Real OpenCode, set up so that it talks to nothing but the scripted model."""
+"""Real OpenCode, set up so that it talks to nothing but the scripted model.
+
+To attach to another release or a fork instead, set TRY_OPENCODE to its program and TRY_OPENCODE_PREFIX to its prefix.
+"""
 
 import json
 import os
@@ -16,7 +19,9 @@ import psutil
 from adapters.opencode.programs import OPENCODE, RIPGREP
 from gateway.toolkit.programs import programs_folder, require
 
+PREFIX = os.environ.get("TRY_OPENCODE_PREFIX", "OPENCODE")
 CALL_OUTS = ["AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "MODELS_FETCH"]
+KILOS_CALL_OUTS = ["CODEBASE_INDEXING", "PRESENCE", "SESSION_INGEST", "SHARE"]
 OUTSIDE_SETTINGS = ["CLAUDE_CODE", "EXTERNAL_SKILLS", "PROJECT_CONFIG"]
 MODEL = {
     "tool_call": True,
@@ -28,7 +33,7 @@ MODEL = {
 }
 
 
-def offline_environment(home, model_url, config=None):
+def offline_environment(home, model_url, config=None, prefix=PREFIX):
     """A whole environment for OpenCode, or for a gateway that starts it. In `config`, None removes a key."""
     home = Path(home)
     folders = {f"XDG_{kind.upper()}_HOME": home / kind for kind in ("config", "data", "cache", "state")}
@@ -36,7 +41,7 @@ def offline_environment(home, model_url, config=None):
         folder.mkdir(parents=True, exist_ok=True)
     with suppress(FileExistsError):
         (home / "data" / "patchbay" / "programs").symlink_to(programs_folder())
-    _write_config(home / "config" / "opencode", _offline_config(model_url) | (config or {}))
+    _write_config(home / "config" / prefix.lower(), _offline_config(model_url) | (config or {}))
     # Our own python3 comes first, since a version manager's shim may not work with another HOME.
     search = [str(home / "bin"), str(Path(sys.executable).parent), os.environ["PATH"], str(require(RIPGREP).parent)]
     return {
@@ -45,8 +50,9 @@ def offline_environment(home, model_url, config=None):
         "LANG": "C.UTF-8",
         "SHELL": "/bin/bash",
         **{name: str(folder) for name, folder in folders.items()},
-        **{f"OPENCODE_DISABLE_{feature}": "1" for feature in CALL_OUTS + OUTSIDE_SETTINGS},
-        "OPENCODE_PURE": "1",
+        **{f"{prefix}_DISABLE_{feature}": "1" for feature in CALL_OUTS + KILOS_CALL_OUTS + OUTSIDE_SETTINGS},
+        f"{prefix}_TELEMETRY_LEVEL": "off",
+        f"{prefix}_PURE": "1",
         "npm_config_offline": "true",
     }
 
@@ -69,7 +75,7 @@ def _offline_config(model_url):
 def _write_config(folder, config):
     # OpenCode downloads its plugin package into a config folder, unless that looks done.
     (folder / "node_modules").mkdir(parents=True, exist_ok=True)
-    lock = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
+    lock = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*", "@kilocode/plugin": "*"}}}}
     (folder / "package-lock.json").write_text(json.dumps(lock))
     kept = {key: value for key, value in config.items() if value is not None}
     (folder / "opencode.json").write_text(json.dumps(kept))
@@ -78,12 +84,17 @@ def _write_config(folder, config):
 class OpenCodeServer:
     """A server to attach to. It keeps its port, password and sessions when started again."""
 
-    def __init__(self, home, model_url, config=None, launcher=(), password=None):
+    def __init__(self, home, model_url, config=None, launcher=(), password=None, program=None, prefix=PREFIX):
         self.password = password or secrets.token_urlsafe()
         self._home, self._launcher = Path(home), launcher
+        self._program = program or os.environ.get("TRY_OPENCODE") or require(OPENCODE)
         self.programs = self._home / "bin"
         """First on its PATH."""
-        self._environment = offline_environment(home, model_url, config) | {"OPENCODE_SERVER_PASSWORD": self.password}
+        self._environment = offline_environment(home, model_url, config, prefix) | {
+            "FORK_PREFIX": prefix,
+            f"{prefix}_SERVER_USERNAME": "opencode",
+            f"{prefix}_SERVER_PASSWORD": self.password,
+        }
         self._process = None
         with socket.create_server(("127.0.0.1", 0)) as placeholder:
             self._port = placeholder.getsockname()[1]
@@ -93,7 +104,7 @@ class OpenCodeServer:
         log = self._home / "opencode.log"
         with log.open("ab") as output:
             self._process = psutil.Popen(
-                [*self._launcher, require(OPENCODE), "serve", "--hostname", "127.0.0.1", "--port", str(self._port)],
+                [*self._launcher, self._program, "serve", "--hostname", "127.0.0.1", "--port", str(self._port)],
                 env=self._environment,
                 cwd=self._home,
                 stdin=subprocess.DEVNULL,

@@ -1,12 +1,14 @@
 """Faults of OpenCode's own that the client has to get it out of."""
 
 import asyncio
+import json
 import ssl
 from contextlib import suppress
 
 import pytest
 
 from adapters.opencode.client import Client
+from adapters.opencode.programs import TESTED
 from adapters.opencode.runtime import AttachedRuntime
 from adapters.opencode.settings import Server
 from gateway.contracts.errors import Uncertain
@@ -25,16 +27,18 @@ async def test_a_folder_whose_first_set_up_was_cut_off_is_usable_again(opencode,
 
 async def test_no_call_is_lost_to_a_server_that_closes_an_idle_connection():
     """As OpenCode does when it is busy at the moment that the connection's idle timer falls due."""
+    health = {"version": TESTED}
 
     async def answer_one_request(reader, writer):
         await reader.readuntil(b"\r\n\r\n")
-        writer.write(b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: 4\r\n\r\ntrue")
+        head = f"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: {len(json.dumps(health))}"
+        writer.write(f"{head}\r\n\r\n{json.dumps(health)}".encode())
         await reader.read(1)
         writer.close()
 
     async with await asyncio.start_server(answer_one_request, "127.0.0.1", 0) as server:
         client = Client(AttachedRuntime(Server(url=f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}")))
-        assert [await client.get("/global/health") for _ in range(2)] == [True, True]
+        assert [await client.get("/global/health") for _ in range(2)] == [health, health]
         await client.close()
 
 

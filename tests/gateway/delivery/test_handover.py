@@ -292,11 +292,11 @@ async def test_a_gateway_that_lost_the_lease_while_looking_does_not_abort(start,
 
 
 async def test_a_decision_goes_to_the_gateway_that_holds_the_agent(start, tmp_path):
-    first = await start(Memory(), timing={"lease": 0.6})
+    first = await start(Memory(), timing={"lease": 1.5})
     await first.keep_busy()
     first.agent.ask(Ask(id="1", kind="permission", title="run this command", tool="shell", targets=("make",)))
     await first.channel.shows("make")
-    second = await start(Memory(), state_dir=tmp_path / "second", timing={"lease": 0.6})
+    second = await start(Memory(), state_dir=tmp_path / "second", timing={"lease": 1.5})
     await first.parts[Store].redis.set("lease:decisions", second.parts[Leases]._holder)
 
     await second.say("!allow")
