@@ -49,18 +49,19 @@ class Attempts(Component):
                 raise Unavailable(f"{label} is being started again.")
             return attempt
 
-        self._follow(await self._records.send_once(prompt.id, prepare, begin))
+        attempt = await self._records.send_once(prompt.id, prepare, begin)
+        while await self._never_arrived(attempt):
+            batch.clear()
+            attempt = await self._records.send_once(prompt.id, prepare, begin)
+        self._follow(attempt)
 
     async def inspect(self, prompt: Prompt) -> Snapshot:
-        if not (attempt := await self._records.begun(prompt.id)):
+        if not (attempt := await self._records.begun(prompt.id)) or await self._never_arrived(attempt):
             return Snapshot(state="absent")
         if attempt.ending:
             return attempt.ending
         line = await self._processes.at(attempt.line)
-        if not (work := line.tape.work_on(prompt.id)) and line.is_open and attempt.delivery == "unknown":
-            # A gateway died before it could send it. Should it still come, the keeper takes only the first.
-            await self._records.save(attempt.but(delivery="unsent"))
-            return Snapshot(state="absent")
+        work = line.tape.work_on(prompt.id)
         self._follow(attempt)
         return endings.while_working(line.tape, work) if work else Snapshot(state="working")
 
@@ -73,6 +74,15 @@ class Attempts(Component):
 
     async def let_go(self) -> None:
         await cancel(self._following.values())
+
+    async def _never_arrived(self, attempt: Attempt) -> bool:
+        """A gateway claimed it, and then failed. Should that one still send it, the keeper takes only the first."""
+        if attempt.ending or attempt.delivery != "unknown":
+            return False
+        line = await self._processes.at(attempt.line)
+        if is_missing := line.is_open and not line.tape.work_on(attempt.id):
+            await self._records.save(attempt.but(delivery="unsent"))
+        return is_missing
 
     def _follow(self, attempt: Attempt) -> None:
         if attempt.id not in self._following:
@@ -94,7 +104,8 @@ class Attempts(Component):
             ending = endings.ending(self._program, line.tape, work)
             await self._catalog.note_turn(line.tape, work, ending)
         held = before = await self._records.held(attempt.session)
-        if not work and held.line == attempt.line:  # if it runs on another machine, the gateway there now ends it
+        # If it runs on another machine, the gateway there now ends it.
+        if not work and not line.is_open and held.line == attempt.line:
             held = held.but(line="")
         has_history = held.has_history or ending.state == "answered" or bool(ending.steps)
         if (held := held.but(has_history=has_history)) != before:

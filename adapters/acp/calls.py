@@ -25,6 +25,10 @@ _KINDS: dict[str, Literal["command", "edit", "read", "search"]] = {
     "search": "search",
 }
 _ON_FILES = {"edit": "change", "delete": "delete", "move": "move", "read": "read"}
+_FOLDER_KEYS = ("cwd", "workdir", "directory", "dir_path")
+_SAY_NO_MORE = {"command", "description", "timeout", "run_in_background", "is_background", *_FOLDER_KEYS}
+"""With any other input, the command is not all that would be allowed."""
+_IN_A_FOLDER = re.compile(r"\[in (.+?)\](?= \(| \[background\]|$)", re.MULTILINE)
 _EXIT_CODE = re.compile(r"\AExit code (\d+)\n?")
 _FENCED = re.compile(r"\A(`{3,})\w*\n(.*)\n\1\s*\Z", re.DOTALL)
 _PRINTED_KEPT = 20_000
@@ -88,13 +92,19 @@ class ToolCall:
         """Its tool and targets are all that "Allow for session" remembers, so they must tell this call from others."""
         given, ask = self._fields.get("rawInput"), Ask(id=id, kind="permission", by_subagent=self.by_subagent)
         command = self._command() or (self._title if titles_commands else "")
-        if self.kind == "execute" and command:
-            place = relative(str(dig(given, "cwd") or "."), self._folder)
-            where = "" if place == posixpath.normpath(self._folder) else f" in {code(place)}"
-            return ask.but(title=f"run this command{where}", tool="shell", targets=(command,))
+        if (
+            self.kind == "execute"
+            and command
+            and (not given or (isinstance(given, dict) and given.keys() <= _SAY_NO_MORE))
+        ):
+            place = self._place()
+            title = f"run this command in {code(place, 1000)}" if place else "run this command"
+            return ask.but(title=title, tool="shell", targets=(command,), place=place)
         if self.kind in _ON_FILES and (paths := self.paths):
-            title = f"{_ON_FILES[self.kind]} {'this file' if len(paths) == 1 else 'these files'}"
-            return ask.but(title=title, tool=self.kind, targets=tuple(paths), diff=self._diff(named=len(paths) > 1))
+            verb = self._verb()
+            title, tool = f"{verb} {'this file' if len(paths) == 1 else 'these files'}", self.kind
+            diff = self._diff(named=len(paths) > 1)
+            return ask.but(title=title, tool="delete" if "delete" in verb else tool, targets=tuple(paths), diff=diff)
         if self.kind == "fetch" and isinstance(url := dig(given, "url"), str):
             return ask.but(title="fetch this address", tool="webfetch", targets=(url,))
         name, text = str(self._fields.get("name", "")), self._text()
@@ -113,6 +123,24 @@ class ToolCall:
     @property
     def _diffs(self) -> list[Json]:
         return [each for each in self._fields.get("content", ()) if each.get("type") == "diff"]
+
+    def _place(self) -> str:
+        """Gemini CLI tells it only in words."""
+        told = _IN_A_FOLDER.match(self._text())
+        given = (dig(self._fields, "rawInput", key) for key in _FOLDER_KEYS)
+        place = relative(str(next(filter(None, given), told[1] if told else ".")), self._folder)
+        return "" if place == posixpath.normpath(self._folder) else place
+
+    def _verb(self) -> str:
+        """A diff alone can look like less than it is."""
+        kinds = {dig(diff, "_meta", "kind") for diff in self._diffs}
+        if dig(self._fields, "rawInput", "replace_all"):
+            return "make this change everywhere in"
+        if "delete" in kinds:
+            return "delete" if len(kinds) == 1 else "change or delete"
+        if any(diff.get("oldText") is None for diff in self._diffs):
+            return "create or overwrite" if len(self._diffs) == 1 else "change, create or overwrite"
+        return _ON_FILES[self.kind]
 
     def _diff(self, *, named: bool) -> str:
         lines = []

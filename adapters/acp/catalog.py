@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from adapters.acp import choosing
 from adapters.acp.abilities import COMMANDS_WITHIN
 from adapters.acp.line import Line
-from adapters.acp.program import PATIENCE, Program
+from adapters.acp.program import Program
 from adapters.acp.tape import Purpose, Tape
 from adapters.acp.work import Work
 from bindings.ids import derive_id
@@ -43,7 +43,7 @@ async def trial(program: Program, folder: str) -> AsyncIterator[Line]:
             await program.start(line, folder)
             extras = familiar.extras if (familiar := line.tape.abilities.known) else {}
             params = {"cwd": folder, "mcpServers": []} | ({"_meta": extras} if extras else {})
-            made = await line.call("session/new", params, within=PATIENCE)
+            made = await program.open(line, "session/new", params)
             await line.send(Purpose(remote=made["sessionId"], folder=folder, is_assistant=True).model_dump())
         yield line
     finally:
@@ -70,7 +70,7 @@ class Catalog:
         if not tape.purpose.is_assistant:
             with suppress(Refused):  # the session has a mode of its own, and the one in the settings is wrong
                 await self._note_offers(tape)
-        if ending.state == "answered" and work.meter.has_heard != self._reports_cost:
+        if ending.state == "answered" and not work.is_command and work.meter.has_heard != self._reports_cost:
             self._reports_cost = work.meter.has_heard
             await self._host.remember(f"uncounted:{self._program.name}", "" if self._reports_cost else "1", KEEP_UNUSED)
 

@@ -34,7 +34,7 @@ def as_words(text: str) -> Json:
 
 async def batch(label: str, line: Line, session: Session, prompt: Prompt, files: Sequence[File]) -> list[Json]:
     """The request, with what a later gateway must know of it."""
-    tape, note = line.tape, Json()
+    tape, note = line.tape, Json(is_command=prompt.kind != "text")
     if prompt.kind == "compact":
         await line.until(lambda: tape.menu.commands is not None, within=COMMANDS_WITHIN)
         note["if_silent"] = "The session is compacted."

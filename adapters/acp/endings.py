@@ -18,10 +18,11 @@ _CUT_SHORT = {
 }
 
 
-def error_of(work: Work) -> Json | None:
+def error_of(tape: Tape, work: Work) -> Json | None:
     if error := dig(work.reply, "error"):
         return dict(error)
-    is_unmetered = work.reply and not dig(work.reply, "result", "usage", "totalTokens")
+    # The known agents count tokens for every true answer. Of any other, an answer is shown as it came.
+    is_unmetered = tape.abilities.known and work.reply and not dig(work.reply, "result", "usage", "totalTokens")
     if work.has_broken_down or (is_unmetered and _ERROR_AS_AN_ANSWER.match(work.last_message)):
         return {"message": work.last_message}
     return None
@@ -30,7 +31,7 @@ def error_of(work: Work) -> Json | None:
 def while_working(tape: Tape, work: Work) -> Snapshot:
     asks, retry = tuple(pending.ask for pending in tape.pending.values() if pending.ask), work.retry
     snapshot = work.so_far().but(asks=asks)
-    is_busy = asks or any(step.state == "running" for step in snapshot.steps)
+    is_busy = asks or work.is_busy
     if retry and retry.at > time.time() and not is_busy and troubles.limit_in({"message": retry.cause}, 0):
         return snapshot.but(limit=Limit(cause=retry.cause, ends_at=retry.at, model=tape.menu.model.current))
     return snapshot
@@ -39,12 +40,14 @@ def while_working(tape: Tape, work: Work) -> Snapshot:
 def ending(program: Program, tape: Tape, work: Work) -> Snapshot:
     """Once the agent has replied, or its process has ended."""
     snapshot, reason = work.at_its_end().but(answer=work.words), dig(work.reply, "result", "stopReason")
-    error = error_of(work)
+    error = error_of(tape, work)
     if work.is_stopped and (reason != "end_turn" or error or work.is_denied):
         return snapshot.but(state="stopped", answer="" if error else work.words)
     if work.is_denied and not work.follow_up:
         return snapshot.but(state="denied", answer="")
-    if not work.reply or work.follow_up:
+    if work.follow_up:
+        return snapshot.but(state="unfinished", remark="It was not told your last words. Send them again")
+    if not work.reply:
         return snapshot.but(state="unfinished")
     if error and troubles.is_a_crash(error):
         return snapshot.but(state="unfinished")
@@ -58,7 +61,7 @@ def ending(program: Program, tape: Tape, work: Work) -> Snapshot:
         )
     if reason == "cancelled":
         return snapshot.but(state="stopped")
-    is_uncounted = not work.meter.has_heard and tape.prompts == 1
+    is_uncounted = not (work.meter.has_heard or work.is_command) and tape.prompts == 1
     uncounted = f"{program.label} does not say what it costs, so no cap holds it" if is_uncounted else ""
     remark = dotted(snapshot.remark, _CUT_SHORT.get(reason, ""), uncounted)
     return snapshot.but(state="answered", answer=work.words or work.if_silent, remark=remark)

@@ -15,7 +15,7 @@ from gateway.contracts.requests import Ask, Decision
 
 TIME_TO_CANCEL = 3
 """Seconds, after which an agent that has not stopped is ended."""
-TIME_TO_STEER = 30
+TIME_AFTER_A_REFUSAL = TIME_TO_STEER = 30
 
 
 async def see_through(line: Line, work: Work) -> None:
@@ -29,16 +29,16 @@ async def see_through(line: Line, work: Work) -> None:
                 await line.send(request(f"{work.id}+{len(work.requests)}", "session/prompt", params))
             elif work.reply:
                 break
-            elif work.cancelled_at and time.time() - work.cancelled_at > TIME_TO_CANCEL:
+            elif _is_overdue(work):
                 await line.end()
             else:
                 await line.news(within=0.2 if work.cancelled_at else None)
-    error = endings.error_of(work)
-    if work.is_stopped and work.has_run_commands and line.tape.purpose.keep_running:
+    error = endings.error_of(line.tape, work)
+    # Codex leaves a command running after a cancel, and any agent one that it put in the background.
+    has_leftovers = work.has_run_commands if work.is_stopped else work.is_denied and work.is_busy
+    if has_leftovers and line.tape.purpose.keep_running:
         line.end_what_began_since(work.processes_before)
-    elif (
-        work.is_stopped and work.has_run_commands
-    ):  # Codex leaves a command running, and any agent one in the background
+    elif has_leftovers:
         await line.end()
     elif error and (troubles.is_about_the_login(error) or troubles.is_a_crash(error)):
         await line.end()  # or it would go on with the old login
@@ -75,6 +75,11 @@ async def answer(label: str, line: Line, ask: Ask, decision: Decision) -> None:
         if await line.send(reply or pending.dismissal(), *ending):
             return
     raise Gone("That request is no longer open.")
+
+
+def _is_overdue(work: Work) -> bool:
+    patience = TIME_TO_CANCEL if work.is_stopped else TIME_AFTER_A_REFUSAL
+    return bool(work.cancelled_at) and time.time() - work.cancelled_at > patience
 
 
 def _replies_that_need_nobody(line: Line, work: Work) -> list[Json]:

@@ -23,6 +23,7 @@ from typing import Any
 
 LONGEST_LINE = 128 * 2**20
 LONGEST_TAPE = 512 * 2**20
+LONGEST_ALONE = 7 * 86_400
 TIME_TO_BEGIN = 120
 TIME_TO_SAVE = 3
 """Seconds that an agent gets to store its session and exit."""
@@ -37,6 +38,7 @@ class Keeper:
         self._awaited: set[str] = set()
         self._asked: set[str] = set()
         self._active_at, self._is_over = time.monotonic(), asyncio.Event()
+        self._watched_at = time.monotonic()
         self._patience = float(TIME_TO_BEGIN)
         """Seconds of idleness. A note with `idle_after` sets it."""
 
@@ -67,7 +69,9 @@ class Keeper:
     def _has_no_purpose(self) -> bool:
         tape = os.fstat(self._tape)
         is_unused = not self._awaited and time.monotonic() - self._active_at > self._patience
-        return is_unused or not tape.st_nlink or tape.st_size > LONGEST_TAPE
+        self._watched_at = time.monotonic() if self._gateways else self._watched_at
+        is_forsaken = time.monotonic() - self._watched_at > LONGEST_ALONE
+        return is_unused or is_forsaken or not tape.st_nlink or tape.st_size > LONGEST_TAPE
 
     async def _listen(self, output: asyncio.StreamReader) -> None:
         try:

@@ -35,6 +35,8 @@ class Known:
 
 
 _CLAUDES_RETRIES = {"emitRawSDKMessages": [{"type": "system", "subtype": "api_retry"}]}
+# Or a `cd`, which it does unasked, would change what a later request means.
+_CLAUDE_STAYS_IN_ITS_FOLDER = {"env": {"CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR": "1"}}
 
 
 def _claude_without_tools(search: bool) -> Json:
@@ -56,7 +58,7 @@ KNOWN = (
         "claude-agent-acp",
         "@agentclientprotocol/claude-agent-acp",
         login="claude-agent-acp --cli auth login",
-        extras={"claudeCode": _CLAUDES_RETRIES},
+        extras={"claudeCode": _CLAUDES_RETRIES | {"options": _CLAUDE_STAYS_IN_ITS_FOLDER}},
         without_tools=_claude_without_tools,
     ),
     Known(

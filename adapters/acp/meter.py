@@ -13,7 +13,7 @@ class Meter:
         self._before, self.context = total_before, context
         self.total: float | None = None
         self._counted_context, self._has_uncounted_call = context, False
-        self._estimate, self._told = Tokens(), Tokens()
+        self._estimate, self._told, self._has_been_told = Tokens(), Tokens(), False
 
     def feed(self, usage: Json) -> None:
         self.context, self._has_uncounted_call = int(usage.get("used") or self.context), True
@@ -34,6 +34,7 @@ class Meter:
         if not usage:
             self.count_call()
             return
+        self._has_been_told = True
         read, cached = (
             (usage.get("inputTokens") or 0) + (usage.get("cachedWriteTokens") or 0),
             usage.get("cachedReadTokens") or 0,
@@ -44,7 +45,7 @@ class Meter:
     @property
     def has_heard(self) -> bool:
         """Anything that a cost could be worked out from."""
-        return bool(self.context or self.total is not None or self._told != Tokens())
+        return bool(self.context or self.total is not None or self._has_been_told)
 
     @property
     def dollars(self) -> float:

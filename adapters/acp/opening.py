@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from adapters.acp import troubles
 from adapters.acp.known import TOOL_SERVER
 from adapters.acp.line import Line
-from adapters.acp.program import PATIENCE, Program
+from adapters.acp.program import Program
 from adapters.acp.records import Held
 from adapters.acp.rpc import Json, Rejected, text_block
 from adapters.acp.tape import Purpose
@@ -47,10 +47,10 @@ async def open_session(
     abilities, remark = line.tape.abilities, ""
     async with program.explaining(line, "open the session"):
         params = _parameters(program, line, session, tools)
-        if not await _load(line, params, held):
+        if not await _load(program, line, params, held):
             if held.has_history:
                 remark = f"{program.label} no longer had this session, so it has forgotten the earlier turns"
-            made = await line.call("session/new", params, within=PATIENCE)
+            made = await program.open(line, "session/new", params)
             held = Held(remote=made["sessionId"], line=held.line, first_model=line.tape.menu.model.current)
             purpose = purpose.but(cost=0)
         purpose = purpose.but(remote=held.remote, keep_running=not abilities.loads_with, remark=remark)
@@ -58,11 +58,11 @@ async def open_session(
     return held
 
 
-async def _load(line: Line, params: Json, held: Held) -> bool:
+async def _load(program: Program, line: Line, params: Json, held: Held) -> bool:
     if not held.remote or not (method := line.tape.abilities.loads_with):
         return False
     try:
-        await line.call(method, params | {"sessionId": held.remote}, within=PATIENCE)
+        await program.open(line, method, params | {"sessionId": held.remote})
     except Rejected as rejection:
         if held.has_history and not troubles.is_about_a_lost_session(rejection.error):
             raise

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -138,6 +138,13 @@ class Processes:
         spare = [line for line in idle if not line.tape.purpose.keep_running and time.time() - line.tape.active_at > 5]
         oldest = sorted(spare, key=lambda line: line.tape.active_at)[: max(0, len(idle) - MAX_IDLE)]
         await asyncio.gather(*(line.end() for line in oldest))
+
+
+async def discard_all_but(names: Collection[str], files: Path) -> None:
+    """Those of an agent that has left the settings, which nothing else could stop."""
+    for log in files.glob("*.log"):
+        if log.name.partition("-")[0] not in names:
+            await Line(log.with_suffix(""), Tape(log.stem)).discard()
 
 
 def _can_go_on(line: Line) -> bool:

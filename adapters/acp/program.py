@@ -5,14 +5,14 @@ import secrets
 import shlex
 import shutil
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 
 from adapters.acp import known, troubles
 from adapters.acp.abilities import Abilities
 from adapters.acp.line import Closed, Line
-from adapters.acp.rpc import Json, Rejected
+from adapters.acp.rpc import LOGIN_NEEDED, Json, Rejected
 from adapters.acp.settings import AgentSettings
 from adapters.acp.tape import HELLO, Tape
 from gateway.contracts.errors import Refused
@@ -21,6 +21,7 @@ from gateway.toolkit.sandbox import Sandbox
 
 PATIENCE = 120
 """Seconds for each step of a start. `npx` may have the agent to download, and a long session is slow to load."""
+TIME_TO_LOG_IN = 15
 _TRY_AGAIN = "Send it again, or start afresh with `!new`."
 _CLIENT = {
     # It gets no files and no terminal from us, so all that it does happens inside its sandbox.
@@ -59,6 +60,17 @@ class Program:
         await line.start(command, self.sandbox.environment(os.environ) | self.settings.env, folder)
         client = {"name": "patchbay", "version": version("patchbay")}
         await line.call("initialize", _CLIENT | {"clientInfo": client}, within=PATIENCE, id=HELLO)
+
+    async def open(self, line: Line, method: str, params: Json) -> Json:
+        """A call that makes or loads a session."""
+        try:
+            return await line.call(method, params, within=PATIENCE)
+        except Rejected as rejection:
+            if rejection.error.get("code") != LOGIN_NEEDED or not (login := line.tape.abilities.own_login):
+                raise
+            with suppress(Rejected, TimeoutError):  # the next call says that it is still missing
+                await line.call("authenticate", {"methodId": login}, within=TIME_TO_LOG_IN)
+        return await line.call(method, params, within=PATIENCE)
 
     @asynccontextmanager
     async def explaining(self, line: Line, what: str = "start", advice: str = _TRY_AGAIN) -> AsyncIterator[None]:

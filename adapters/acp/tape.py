@@ -2,6 +2,7 @@
 
 import json
 import posixpath
+import re
 from collections.abc import Callable
 
 from adapters.acp.abilities import Abilities, Menu
@@ -17,6 +18,7 @@ from gateway.contracts.events import Asked, Busy, SessionEvent
 
 HELLO = "hello"
 """The id of `initialize`."""
+_MODE_IN_WORDS = re.compile(r"\[MODE_UPDATE\] (\w+)")
 
 
 class Purpose(Value):
@@ -104,6 +106,8 @@ class Tape:
                     chosen = dig(message, "result", "outcome", "optionId")
                     kinds = [each["kind"] for each in asked.message["params"]["options"] if each["optionId"] == chosen]
                     asked.call.is_refused = kinds != ["allow_once"]
+                if asked.ruling is False and self.work:
+                    self.work.broken_rule = self._rule()
 
     def _reply(self, id: str, message: Json, at: float) -> None:
         if self.work and id in self.work.requests:
@@ -138,6 +142,14 @@ class Tape:
         if pending.ask:
             self.emit(Asked(self.purpose.session, pending.ask))
 
+    def _rule(self) -> str:
+        may = (
+            f"change only {self.purpose.only_file}, and run no command"
+            if self.purpose.only_file
+            else "use no such tool"
+        )
+        return f"That was refused: here you may {may}. Go on without it."
+
     def _ruling_on(self, call: ToolCall) -> bool | None:
         known, purpose = self.abilities.known, self.purpose
         if known and call.id.startswith(known.harmless):
@@ -158,6 +170,15 @@ class Tape:
             cause = " ".join(str(retry.get(key) or "") for key in ("error_status", "error")).replace("_", " ").strip()
             self.emit(work.note_retry(cause, at + retry["retry_delay_ms"] / 1000))
         elif method == "session/update" and params["sessionId"] == (self.purpose.remote or params["sessionId"]):
-            self.menu.feed(params["update"])
-            for event in work.feed(params["update"]) if work else ():
+            update = _as_the_protocol_has_it(params["update"])
+            self.menu.feed(update)
+            for event in work.feed(update) if work else ():
                 self.emit(event)
+
+
+def _as_the_protocol_has_it(update: Json) -> Json:
+    """Gemini CLI tells of a change of mode as if the model had said so."""
+    is_speech = update["sessionUpdate"] == "agent_message_chunk"
+    if is_speech and (mode := _MODE_IN_WORDS.fullmatch(dig(update, "content", "text") or "")):
+        return {"sessionUpdate": "current_mode_update", "currentModeId": mode[1]}
+    return update

@@ -1,9 +1,12 @@
 """The adapter's parts, put together."""
 
+from functools import partial
+
 from adapters.acp.agent import Acp
+from adapters.acp.processes import discard_all_but
 from adapters.acp.program import Program
 from adapters.acp.settings import AcpSettings
-from gateway.contracts.adapter import Host, Offer
+from gateway.contracts.adapter import Host, Job, Offer
 from gateway.toolkit.sandbox import Sandbox
 
 
@@ -17,5 +20,5 @@ def offer(settings: AcpSettings, host: Host) -> Offer:
             if agent.workspace:
                 await agent.workspace.close()
 
-    jobs = [agent.keep_house for agent in agents]
+    jobs: list[Job] = [partial(discard_all_but, settings.agents, files), *(agent.keep_house for agent in agents)]
     return Offer(agents=agents, jobs=jobs, on_decision=sandbox.decide, close=close)

@@ -7,9 +7,11 @@ from adapters.acp.meter import Meter
 from adapters.acp.rpc import Json, dig
 from gateway.contracts.agent import FileChange, Snapshot
 from gateway.contracts.events import Planned, Retrying, SessionEvent, Spent, Step, Stepped
-from gateway.toolkit.markdown import paragraphs
+from gateway.toolkit.markdown import paragraphs, plain
+from gateway.toolkit.wording import dotted
 
 MAX_STEPS = 500
+MAX_REMINDERS = 3
 
 
 class Work:
@@ -21,7 +23,9 @@ class Work:
         """To the last of those."""
         self.calls: dict[str, ToolCall] = {}
         self.cancelled_at = self.ended_at = self.processes_before = 0.0
-        self.is_stopped = self.is_denied = self.has_broken_down = False
+        self.is_command = self.is_stopped = self.is_denied = self.has_broken_down = False
+        self.broken_rule = ""
+        """What to tell it, if it gives up at a refusal that no person made."""
         self.follow_up = self.remark = self.if_silent = ""
         self.retry: Retrying | None = None
         self._steps: dict[str, Step] = {}
@@ -36,6 +40,7 @@ class Work:
         """One that a gateway left on the tape."""
         self.is_stopped |= "stopped" in note
         self.is_denied |= "denied" in note
+        self.is_command |= bool(note.get("is_command"))
         self.follow_up = paragraphs(self.follow_up, note.get("denied", ""))
         self.remark = note.get("remark", self.remark)
         self.if_silent = note.get("if_silent", self.if_silent)
@@ -43,6 +48,9 @@ class Work:
 
     def finish(self, reply: Json, at: float) -> None:
         self.reply, self.ended_at = reply, at
+        if self.broken_rule and dig(reply, "result", "stopReason") == "cancelled" and not self.cancelled_at:
+            self.is_denied, self.follow_up = True, self.broken_rule if len(self.requests) <= MAX_REMINDERS else ""
+        self.broken_rule = ""
         self.meter.settle(dig(reply, "result", "usage"))
 
     def feed(self, update: Json) -> Iterator[SessionEvent]:
@@ -55,6 +63,8 @@ class Work:
                 states = [(entry.get("status"), entry["content"]) for entry in update["entries"]]
                 current = next((content for state, content in states if state == "in_progress"), "")
                 yield Planned(self._session, sum(state == "completed" for state, _ in states), len(states), current)
+            case "notice" if update["severity"] == "error":  # Codex repeats its warnings in every turn
+                self.remark = dotted(self.remark, plain(update["title"], 1000))
             case "usage_update":
                 self.meter.feed(update)
             case "session_info_update":
@@ -85,6 +95,10 @@ class Work:
     @property
     def last_message(self) -> str:
         return "".join(next(reversed(self._messages.values()), [])).strip()
+
+    @property
+    def is_busy(self) -> bool:
+        return any(step.state == "running" for step in self._steps.values())
 
     @property
     def has_run_commands(self) -> bool:

@@ -1,6 +1,7 @@
 """Tables of variables for another program, such as `[acp.NAME] env`. Their names keep their case and dashes."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -9,6 +10,7 @@ from pydantic import BaseModel
 from gateway.config.fields import Keys, holds_variables
 
 IsTable = Callable[[Keys], bool]
+_SECRET_ARGUMENT = re.compile(r"(key|token|secret|password)$", re.IGNORECASE)
 
 
 def take_tables(values: dict[str, Any], is_table: IsTable, within: Keys = ()) -> dict[Keys, dict[str, Any]]:
@@ -44,13 +46,20 @@ def _joined(table: dict[str, Any], start: str = "") -> Iterator[tuple[str, Any]]
 
 
 def secrets_among(section: BaseModel) -> Iterator[str]:
-    """The values that look like secrets, in all its tables of variables."""
+    """The values that look like secrets, in all its tables of variables and its commands' arguments."""
     for key, value in section:
         if value and holds_variables(key, type(section).model_fields.get(key)):
             yield from _secrets_in(value)
+        if key == "command" and isinstance(value, str):
+            yield from _secrets_in(_named_arguments(value))
         for inner in value.values() if isinstance(value, dict) else [value]:
             if isinstance(inner, BaseModel):
                 yield from secrets_among(inner)
+
+
+def _named_arguments(command: str) -> dict[str, str]:
+    pairs = re.findall(r"""([\w-]+)(?:=|\s+(?!-))["']?(?=([^\s"']+))""", command)
+    return {name.strip("-").replace("-", "_"): value for name, value in pairs if _SECRET_ARGUMENT.search(name)}
 
 
 def _secrets_in(variables: dict[str, str]) -> list[str]:

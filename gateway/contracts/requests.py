@@ -26,6 +26,8 @@ class Ask(Value):
     """What kind of thing a permission is for. Shell commands use `shell`."""
     targets: tuple[Text, ...] = ()
     """Exactly what a permission allows: the command, or the paths."""
+    place: Text = ""
+    """Where the command would run, if not in the session's folder: a path from there, or a full one outside it."""
     diff: Text = ""
     questions: tuple[Question, ...] = ()
     by_subagent: bool = False

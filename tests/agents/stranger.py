@@ -16,14 +16,21 @@ from acp import schema
 class Stranger:
     def __init__(self):
         self._mode, self._heard, self._stopped = "wild", [], asyncio.Event()
+        self._login = ""
 
     def on_connect(self, client):
         self._client = client
 
     async def initialize(self, protocol_version, **_):
-        return schema.InitializeResponse(protocol_version=1)
+        login = schema.AuthMethodAgent(id="stored", name="The stored login")
+        return schema.InitializeResponse(protocol_version=1, auth_methods=[login])
+
+    async def authenticate(self, method_id, **_):
+        self._login = method_id
 
     async def new_session(self, cwd, **_):
+        if self._login != "stored":
+            raise acp.RequestError.auth_required()
         modes = [schema.SessionMode(id=id, name=id) for id in ("wild", "careful")]
         state = schema.SessionModeState(current_mode_id=self._mode, available_modes=modes)
         return schema.NewSessionResponse(session_id=f"of-{os.urandom(4).hex()}", modes=state)
@@ -54,6 +61,9 @@ class Stranger:
 
     async def _echo(self, _, text):
         return f"In {self._mode}, having heard {' '.join(self._heard)}."
+
+    async def _quote(self, _, text):
+        return "API Error 401 is now handled."
 
     async def _ask(self, session, text):
         """Its options' ids and order say the opposite of their kinds."""

@@ -9,6 +9,7 @@ from gateway.contracts.settings import Settings
 from tests.support.chat import Chat
 from tests.support.gateway import eventually
 from tests.support.model import bash, script
+from tests.support.providers import keep_to_the_script
 
 HOURS = 4 * 3600
 FIRST = {"claude": "opus", "codex": "scripted", "gemini": "2.5-pro"}
@@ -16,15 +17,7 @@ SPARE = {"claude": "haiku", "codex": "gpt-5.5", "gemini": "gemini-3.8-flash"}
 
 
 def refuse(providers, when, **refusal):
-    """Told to go on, the model plays the script's next step. Work is thus repeated if the session has lost any."""
-    play = providers.next_step
-
-    def next_step(session, body):
-        said = [each for each in body["messages"] if "content" not in each or "SCRIPT" in each["content"]]
-        step = play(session, body | {"messages": body["messages"][:1] + said})
-        return refusal if when(body, step) else step
-
-    providers.next_step = next_step
+    keep_to_the_script(providers, lambda body, step: refusal if when(body, step) else step)
 
 
 async def test_a_turn_that_meets_a_quota_finishes_on_the_fallback(

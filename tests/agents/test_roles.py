@@ -6,7 +6,11 @@ import pytest
 
 from tests.support.chat import Chat
 from tests.support.model import bash, script
-from tests.support.providers import last_call
+from tests.support.providers import keep_to_the_script, last_call
+
+
+def patching(hunk):
+    return bash(f"apply_patch <<'E'\n*** Begin Patch\n{hunk}\n*** End Patch\nE")
 
 
 @pytest.fixture
@@ -39,12 +43,13 @@ async def test_a_builder_keeps_its_brief_is_checked_and_its_subagent_asks(start,
 
 async def test_a_drafter_writes_its_one_file_unasked_and_runs_nothing(start, name, dm, providers, site):
     await start(name)
+    keep_to_the_script(providers)
     spec = site.root / ".ai/projects/ai-dev/limits/spec.md"
     hunk = f"*** Update File: {spec}\n@@\n-Ten a second.\n+Twenty a second."
     change = {"file_path": str(spec), "old_string": "Ten", "new_string": "Twenty"}
     steps = {
         "claude": [["Read", {"file_path": str(spec)}], ["Edit", change]],
-        "codex": [bash(f"apply_patch <<'E'\n*** Begin Patch\n{hunk}\n*** End Patch\nE")],
+        "codex": [patching(f"*** Add File: {site.root}/stray\n+x"), patching(hunk)],
         "gemini": [["replace", change | {"instruction": "Double it"}]],
     }[name]
     tools = [{"tools": [tool]} for tool in (bash(f"touch {site.root}/stray"), *steps)]

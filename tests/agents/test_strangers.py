@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from adapters.acp.records import Records
+from gateway.contracts.errors import Unavailable
 from tests.agents.processes import has_ended, keepers, running
 from tests.support.gateway import eventually
 from tests.support.pictures import PNG
@@ -55,8 +57,10 @@ async def test_one_that_cannot_load_is_kept_through_a_stop(start, thread):
     await eventually(lambda: has_ended(command))
     await thread.say("babble")
     await thread.shows("Reading gave -32601.")
-    await thread.say("three")
-    await thread.shows("having heard run babble three.")
+    await thread.say("quote")
+    await thread.shows("API Error 401 is now handled.")
+    await thread.say("four")
+    await thread.shows("having heard run babble quote four.")
 
 
 async def test_one_that_ignores_a_stop_is_ended_and_its_loss_of_memory_is_told(start, thread):
@@ -70,6 +74,30 @@ async def test_one_that_ignores_a_stop_is_ended_and_its_loss_of_memory_is_told(s
     assert not keepers(gateway)
     await thread.say("three")
     assert "forgotten the earlier turns" in (await thread.shows("having heard three.")).text
+
+
+async def test_a_prompt_that_was_claimed_and_then_not_sent_is_sent_once(start, thread, monkeypatch):
+    await start(mode="careful")
+
+    async def fail_once(*_):
+        monkeypatch.setattr(Records, "add", Records.save)
+        raise Unavailable("Redis is away.")
+
+    monkeypatch.setattr(Records, "add", fail_once)
+    await thread.say("one")
+    await thread.shows("having heard one.")
+
+
+async def test_the_work_of_an_agent_that_has_left_the_settings_is_ended(make_bay, slack, thread):
+    gateway = await make_bay(acp={"odd": {"command": STRANGER, "mode": "careful"}}).start()
+    await slack.connected()
+    await thread.say("hang")
+    await thread.shows("Hanging")
+    await gateway.stop()
+    [keeper] = keepers(gateway)
+    gateway.config.write_text(gateway.config.read_text().replace('"odd"', '"even"').replace("acp.odd", "acp.even"))
+    await gateway.start()
+    await eventually(lambda: has_ended(keeper) and not list((gateway.state_dir / "acp").iterdir()))
 
 
 async def test_a_turn_on_another_machine_is_interrupted_here_and_ended_there(make_bay, redis_server, slack, thread):
@@ -93,6 +121,7 @@ async def test_a_turn_on_another_machine_is_interrupted_here_and_ended_there(mak
     ("settings", "told"),
     [
         ({"mode": "gentle"}, "no mode `gentle`. Set `mode` in `[acp.odd]` to one of `wild`, `careful`."),
+        ({"command": "false --api-key Zq81hTr55kkLmP0w --token=Yx72gSq44jjKlO9v"}, "odd ended when it should start"),
         ({"command": "no-such-agent --acp"}, "odd is not installed: there is no `no-such-agent`."),
         ({"command": "sh -c 'echo Bad flag >&2'"}, "odd ended when it should start: `Bad flag`."),
     ],
@@ -101,4 +130,5 @@ async def test_a_wrong_setting_is_named(start, thread, settings, told):
     gateway = await start(**settings)
     await thread.say("one")
     await thread.shows(told)
+    assert not thread.showing("Zq81") and not thread.showing("Yx72")
     assert not thread.showing("having heard") and len(keepers(gateway)) <= 1

@@ -24,7 +24,8 @@ def writing(name, path):
 async def test_a_turn_is_two_messages_with_its_changes_and_cost_and_can_be_undone(bay, name, thread, workspace):
     await thread.say(script({"text": "I will write it."} | writing(name, workspace / "new.txt"), {"text": "Written."}))
     if name != "codex":  # which may write in its folder
-        request = await thread.shows("change this file")
+        request = await thread.shows(" this file?")
+        assert ("overwrite" in request.text) == (name == "claude")
         assert "new.txt" in request.text and "+two" in request.text
         await thread.press(request, "Allow")
     answer = await thread.shows("Written.")
@@ -157,3 +158,38 @@ async def test_its_commands_run_in_the_sandbox(bay, thread, providers, workspace
         and "xoxb" not in last_call(providers)
         and "jsonrpc" not in last_call(providers)
     )
+
+
+async def test_allowing_a_command_for_the_session_does_not_allow_it_in_another_folder(bay, name, thread, workspace):
+    def removing_in(folder):
+        (workspace / folder).mkdir()
+        (workspace / folder / "junk").touch()
+        return {
+            "claude": [bash(f"cd {workspace / folder}"), bash("rm -f junk")],
+            "codex": [["exec_command", {"cmd": "rm -f junk", "workdir": str(workspace / folder)}]],
+            "gemini": [["run_shell_command", {"command": "rm -f junk", "dir_path": folder}]],
+        }[name]
+
+    await thread.say(script(*({"tools": [tool]} for tool in (*removing_in("a"), *removing_in("b"))), {"text": "Over."}))
+    await thread.press(await thread.shows("run this command"), "Allow for session")
+    await thread.shows("Over." if name == "claude" else "run this command in `b`")
+    assert (workspace / "b/junk").exists()
+    assert (workspace / "a/junk").exists() == (name == "claude")  # whose every command starts in its own folder
+
+
+@pytest.mark.parametrize("name", ["gemini"])
+async def test_a_mode_that_the_agent_took_by_itself_is_left_at_the_next_prompt(bay, name, thread, workspace):
+    await thread.say(script({"tools": [["enter_plan_mode", {"reason": "To think"}]]}, {"text": "Entered."}))
+    await thread.press(await thread.shows("May the agent"), "Allow")
+    assert "MODE" not in (await thread.shows("Entered.")).text
+    await thread.say(script(writing(name, workspace / "new.txt"), {"text": "Written."}))
+    await thread.press(await thread.shows(" this file?"), "Allow")
+    await eventually((workspace / "new.txt").exists)
+
+
+@pytest.mark.parametrize("name", ["claude"])
+async def test_its_own_commands_are_for_owners(bay, slack, dm):
+    await dm.say("!context")
+    assert "no cap" not in (await dm.shows("Context")).text
+    await (member := Chat(slack, "DMIA", "UMIA")).say("!context")
+    await member.shows("Only an owner")

@@ -21,6 +21,17 @@ def start_providers(**options):
     return model
 
 
+def keep_to_the_script(providers, instead=lambda body, step: step):
+    """Told to go on, the model plays the script's next step. Work is thus repeated if the session has lost any."""
+    play = providers.next_step
+
+    def next_step(session, body):
+        said = [each for each in body["messages"] if each == TOOL_RESULT or "SCRIPT" in each["content"]]
+        return instead(body, play(session, body | {"messages": body["messages"][:1] + said}))
+
+    providers.next_step = next_step
+
+
 def last_call(providers):
     """The last call for a turn. One without tools only names the session."""
     return json.dumps([each["body"]["raw"] for each in providers.requests if each["body"]["tools"]][-1])

@@ -67,7 +67,7 @@ def covers(rules: Collection[Rule], ask: Ask) -> bool:
     if ask.tool == "shell":
         lines = [shell.parse(target) for target in ask.targets]
         subjects = [" ".join(words) for line in lines for words in line.parts]
-        if not all(line.transparent for line in lines):
+        if ask.place.startswith("/") or not all(line.transparent for line in lines):
             return False
     elif any(".." in target.split("/") for target in subjects):
         return False
@@ -81,7 +81,7 @@ def _matches(pattern: str, subject: str) -> bool:
 
 
 def fingerprint(ask: Ask) -> str:
-    return derive_id(ask.tool, *ask.targets)
+    return derive_id(f"{ask.tool} in {ask.place}" if ask.place else ask.tool, *ask.targets)
 
 
 class Approvals:

@@ -9,7 +9,7 @@ from adapters.acp.calls import ToolCall
 from adapters.acp.forms import Form
 from adapters.acp.meter import Meter
 from gateway.contracts.events import Tokens
-from gateway.sessions.requests.approvals import fingerprint
+from gateway.sessions.requests.approvals import Rule, covers, fingerprint
 
 NOON = datetime(2027, 1, 1, 12).timestamp()
 
@@ -27,6 +27,7 @@ def internal(message, **data):
         (internal("Rate limit reached. Try again in 20ms."), 0),
         (internal("Try again at 4:10 PM.", codexErrorInfo="usageLimitExceeded"), NOON + 251 * 60),
         (internal("Usage limit. Try again at Jan 2nd, 2027 12:00 PM."), NOON + 86_460),
+        ({"code": -32603, "message": "Internal error: Credit balance is too low"}, 0),
         ({"code": -32603, "message": "Rejected", "data": {"errorKind": "rate_limit"}}, 0),
     ],
 )
@@ -67,6 +68,15 @@ def asked(id="call", **fields):
 def test_a_permission_shows_all_that_it_allows():
     command = asked(kind="execute", title="Run", rawInput={"command": ["rm", "a b"], "cwd": "/etc"})
     assert (command.title, command.targets) == ("run this command in `/etc`", ("rm 'a b'",))
+    assert not covers([Rule(agent="", folder="", tool="shell", pattern="rm *", by="")], command)
+    push = asked(kind="execute", title="Run", rawInput={"command": "git", "args": ["push"]})
+    assert (push.tool, push.targets) == ("execute", ("Run", "command: git", 'args: ["push"]'))
+    diff = {"type": "diff", "path": "/work/a", "oldText": "x", "newText": ""}
+    assert (
+        asked(kind="edit", content=[diff], rawInput={"replace_all": True}).title
+        == "make this change everywhere in this file"
+    )
+    assert asked(kind="edit", content=[diff | {"_meta": {"kind": "delete"}}]).title == "delete this file"
     assert asked(kind="delete", locations=[{"path": "/work/../etc/x"}]).targets == ("/etc/x",)
     assert asked(title="Send", name="mail", rawInput={"to": "ann", "cc": []}).targets == ("Send", "to: ann", "cc: []")
 
