@@ -142,7 +142,7 @@ class Processes:
 
 async def discard_all_but(names: Collection[str], files: Path) -> None:
     """Those of an agent that has left the settings, which nothing else could stop."""
-    for log in files.glob("*.log"):
+    for log in files.glob("*.log"):  # noqa: ASYNC240
         if log.name.partition("-")[0] not in names:
             await Line(log.with_suffix(""), Tape(log.stem)).discard()
 

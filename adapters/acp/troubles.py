@@ -11,7 +11,8 @@ from gateway.toolkit.markdown import shorten
 
 _LOGIN = re.compile(r"\b401\b|authentication[ _](failed|required|error)|invalid_grant|api key not valid|/login", re.I)
 _LIMIT = re.compile(
-    r"\b429\b|rate[ _-]?limit|usage ?limit|(?<!disk )quota|resource_exhausted|too many requests|billing_error|credit balance|\b402\b",
+    r"\b429\b|rate[ _-]?limit|usage ?limit|(?<!disk )quota|resource_exhausted|too many requests"
+    r"|billing_error|credit balance|\b402\b",
     re.I,
 )
 _MISSING = re.compile(r"no rollout found|invalid session identifier|(session|thread)\b.* not found", re.I)

@@ -88,6 +88,20 @@ async def test_a_prompt_that_was_claimed_and_then_not_sent_is_sent_once(start, t
     await thread.shows("having heard one.")
 
 
+async def test_a_stop_is_seen_through_by_the_next_gateway(make_bay, slack, thread):
+    gateway = await make_bay(acp={"odd": {"command": STRANGER, "mode": "careful"}}).start()
+    await slack.connected()
+    await thread.say("hang")
+    await thread.shows("Hanging")
+    [tape] = (gateway.state_dir / "acp").glob("*.tape")
+    await thread.say("!stop")
+    await eventually(lambda: "session/cancel" in tape.read_text())
+    gateway.kill()
+    await gateway.start()
+    await thread.shows("Stopped by sam")
+    assert not keepers(gateway)
+
+
 async def test_the_work_of_an_agent_that_has_left_the_settings_is_ended(make_bay, slack, thread):
     gateway = await make_bay(acp={"odd": {"command": STRANGER, "mode": "careful"}}).start()
     await slack.connected()
