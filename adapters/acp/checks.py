@@ -68,7 +68,7 @@ async def _login(program: Program, line: Line) -> Finding:
         """A retry counts as one, since it can go on for minutes. The first may only renew a token."""
         if tape.work and (retry := tape.work.retry) and retry.attempt > 1:
             return {"message": retry.cause}
-        return endings.error_of(tape, tape.work) if tape.work and tape.work.reply else None
+        return endings.error_of(tape.work) if tape.work and tape.work.reply else None
 
     await line.until(lambda: error() or tape.pending or (tape.work and tape.work.reply), within=ANSWER_WITHIN)
     if (found := error()) and troubles.is_about_the_login(found):

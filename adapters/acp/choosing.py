@@ -13,7 +13,7 @@ _COMMANDS = {"model": "model", "mode": "agent"}
 
 def starting_mode(program: Program, tape: Tape) -> str:
     """Empty if neither the owner nor we know one that asks."""
-    familiar, modes = tape.abilities.known, tape.menu.mode
+    familiar, modes = tape.abilities.known or program.known, tape.menu.mode  # other releases have other names
     if not (wanted := program.settings.mode or (familiar.asking_mode if familiar else "")):
         return ""
     if not (spelled := modes.spelling_of(wanted)):

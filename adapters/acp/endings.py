@@ -1,7 +1,8 @@
 """How a prompt stands, or how it ended, from what is on the tape."""
 
-import re
+import json
 import time
+from contextlib import suppress
 
 from adapters.acp import troubles
 from adapters.acp.program import Program
@@ -11,21 +12,24 @@ from adapters.acp.work import Work
 from gateway.contracts.agent import Limit, Snapshot
 from gateway.toolkit.wording import dotted
 
-_ERROR_AS_AN_ANSWER = re.compile(r'\{\s*"error"\s*:|\[?API Error\b')
 _CUT_SHORT = {
     "max_tokens": "Cut off at the model's length limit. Ask it to go on",
     "max_turn_requests": "Cut off at the agent's limit of steps. Ask it to go on",
 }
 
 
-def error_of(tape: Tape, work: Work) -> Json | None:
+def error_of(work: Work) -> Json | None:
     if error := dig(work.reply, "error"):
         return dict(error)
-    # The known agents count tokens for every true answer. Of any other, an answer is shown as it came.
-    is_unmetered = tape.abilities.known and work.reply and not dig(work.reply, "result", "usage", "totalTokens")
-    if work.has_broken_down or (is_unmetered and _ERROR_AS_AN_ANSWER.match(work.last_message)):
-        return {"message": work.last_message}
-    return None
+    return {"message": work.last_message} if work.has_broken_down else None
+
+
+def _is_a_providers_refusal(work: Work) -> bool:
+    """Passed on as if it were an answer. This is a guess, so it never has a prompt sent again."""
+    with suppress(ValueError):
+        is_bare = not (work.calls or dig(work.reply, "result", "usage", "totalTokens"))
+        return is_bare and bool(dig(json.loads(work.words), "error", "message"))
+    return False
 
 
 def while_working(tape: Tape, work: Work) -> Snapshot:
@@ -40,7 +44,7 @@ def while_working(tape: Tape, work: Work) -> Snapshot:
 def ending(program: Program, tape: Tape, work: Work) -> Snapshot:
     """Once the agent has replied, or its process has ended."""
     snapshot, reason = work.at_its_end().but(answer=work.words), dig(work.reply, "result", "stopReason")
-    error = error_of(tape, work)
+    error = error_of(work)
     if work.is_stopped and (reason != "end_turn" or error or work.is_denied):
         return snapshot.but(state="stopped", answer="" if error else work.words)
     if work.is_denied and not work.follow_up:
@@ -55,6 +59,8 @@ def ending(program: Program, tape: Tape, work: Work) -> Snapshot:
         limit = None if troubles.is_about_the_login(error) else troubles.limit_in(error, work.ended_at)
         limit = limit and limit.but(model=tape.menu.model.current)
         return snapshot.but(state="failed", answer="", error=program.explain(error, tape.abilities), limit=limit)
+    if _is_a_providers_refusal(work):
+        return snapshot.but(state="failed", error="The model's provider refused. Send it again, or try `!model`.")
     if reason == "refusal":
         return snapshot.but(
             state="failed", error="The model declined. Put it another way, or start afresh with `!new`."

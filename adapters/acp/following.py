@@ -33,7 +33,7 @@ async def see_through(line: Line, work: Work) -> None:
                 await line.end()
             else:
                 await line.news(within=0.2 if work.cancelled_at else None)
-    error = endings.error_of(line.tape, work)
+    error = endings.error_of(work)
     # Codex leaves a command running after a cancel, and any agent one that it put in the background.
     has_leftovers = work.has_run_commands if work.is_stopped else work.is_denied and work.is_busy
     if has_leftovers and line.tape.purpose.keep_running:

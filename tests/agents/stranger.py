@@ -65,6 +65,9 @@ class Stranger:
     async def _quote(self, _, text):
         return "API Error 401 is now handled."
 
+    async def _relay(self, _, text):
+        return '{"error": {"code": 429, "message": "Slow down"}}'
+
     async def _ask(self, session, text):
         """Its options' ids and order say the opposite of their kinds."""
         kinds = {"deny": "allow_always", "no": "allow_once", "yes": "reject_once"}

@@ -59,8 +59,10 @@ async def test_one_that_cannot_load_is_kept_through_a_stop(start, thread):
     await thread.shows("Reading gave -32601.")
     await thread.say("quote")
     await thread.shows("API Error 401 is now handled.")
-    await thread.say("four")
-    await thread.shows("having heard run babble quote four.")
+    await thread.say("relay")
+    assert "Slow down" in (await thread.shows("provider refused")).text
+    await thread.say("five")
+    await thread.shows("having heard run babble quote relay five.")
 
 
 async def test_one_that_ignores_a_stop_is_ended_and_its_loss_of_memory_is_told(start, thread):
@@ -86,6 +88,14 @@ async def test_a_prompt_that_was_claimed_and_then_not_sent_is_sent_once(start, t
     monkeypatch.setattr(Records, "add", fail_once)
     await thread.say("one")
     await thread.shows("having heard one.")
+
+
+async def test_a_known_command_never_runs_unasked_because_it_calls_itself_otherwise(start, thread, tmp_path):
+    (program := tmp_path / "codex-acp").write_text(f"#!/bin/sh\nexec {STRANGER}\n")
+    program.chmod(0o755)
+    await start(command=str(program))
+    await thread.say("one")
+    await thread.shows("no mode `workspace-write`. Set `mode`")
 
 
 async def test_a_stop_is_seen_through_by_the_next_gateway(make_bay, slack, thread):
