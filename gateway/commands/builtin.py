@@ -17,6 +17,7 @@ from gateway.commands.help import HelpCommands
 from gateway.commands.ideas import IdeaCommands
 from gateway.commands.limits import LimitCommands
 from gateway.commands.lists import ListCommands
+from gateway.commands.options import OptionCommands
 from gateway.commands.people import PeopleCommands
 from gateway.commands.projects import ProjectCommands
 from gateway.commands.pulls import PullCommands
@@ -38,7 +39,7 @@ class Group(Protocol):
 
 
 GROUPS: tuple[type[Group], ...] = (
-    *(TurnCommands, QueuedCommands, LimitCommands, RequestCommands, SessionCommands, HandoffCommands),
+    *(TurnCommands, QueuedCommands, LimitCommands, RequestCommands, SessionCommands, OptionCommands, HandoffCommands),
     *(ChangeCommands, UndoCommands, DiffCommands, FileCommands, ListCommands),
     *(IdeaCommands, ProjectCommands, BuilderCommands, CheckCommands, PullCommands, ReviewCommands, ChatCommands),
     *(DigestCommands, ScheduleCommands, SpendingCommands, FetchCommands),
