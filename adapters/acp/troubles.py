@@ -8,13 +8,11 @@ from datetime import datetime, timedelta
 from adapters.acp.rpc import LOGIN_NEEDED, NOT_FOUND, QUOTA_EXCEEDED, Json, dig
 from gateway.contracts.agent import Limit
 from gateway.toolkit.markdown import shorten
+from gateway.toolkit.provider_errors import OUT_OF_QUOTA, STALE_LOGIN
 
-_LOGIN = re.compile(r"\b401\b|authentication[ _](failed|required|error)|invalid_grant|api key not valid|/login", re.I)
-_LIMIT = re.compile(
-    r"\b429\b|rate[ _-]?limit|usage ?limit|(?<!disk )quota|resource_exhausted|too many requests"
-    r"|billing_error|credit balance|\b402\b",
-    re.I,
-)
+# Agents put the provider's status into their words.
+_LOGIN = re.compile(rf"\b401\b|/login|{STALE_LOGIN.pattern}", re.I)
+_LIMIT = re.compile(rf"\b(402|429)\b|{OUT_OF_QUOTA.pattern}", re.I)
 _MISSING = re.compile(r"no rollout found|invalid session identifier|(session|thread)\b.* not found", re.I)
 _CRASH = re.compile(r"(process|server) (has |was )?(exited|terminated|killed)|connection (is|was) disposed", re.I)
 _WAIT = re.compile(r"(?:after|in) ((?:\d+(?:\.\d+)? ?(?:[dhs]|m(?!s))[a-z]*,? ?)+)", re.I)

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from adapters.acp.calls import ToolCall, is_a_subagents
 from adapters.acp.meter import Meter
 from adapters.acp.rpc import Json, dig
-from gateway.contracts.agent import FileChange, Snapshot
+from gateway.contracts.agent import Snapshot
 from gateway.contracts.events import Planned, Retrying, SessionEvent, Spent, Step, Stepped
 from gateway.toolkit.markdown import paragraphs, plain
+from gateway.toolkit.steps import added_up, cut_short
 from gateway.toolkit.wording import dotted
 
 MAX_STEPS = 500
@@ -119,14 +120,8 @@ class Work:
 
     def at_its_end(self) -> Snapshot:
         """But for its state and its words."""
-        snapshot, changes = self.so_far(), dict[str, FileChange]()
-        for change in (change for call in self.calls.values() for change in call.changes()):
-            before = changes.get(change.path, FileChange(path=change.path))
-            changes[change.path] = change.but(
-                added=before.added + change.added, removed=before.removed + change.removed
-            )
-        steps = (step.but(state="failed") if step.state == "running" else step for step in snapshot.steps)
-        return snapshot.but(steps=tuple(steps), changes=tuple(changes.values()))
+        snapshot, changes = self.so_far(), (change for call in self.calls.values() for change in call.changes())
+        return snapshot.but(steps=cut_short(snapshot.steps), changes=added_up(changes))
 
     def _say(self, message: str, text: str) -> None:
         if self._has_acted_since and text.strip():

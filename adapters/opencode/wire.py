@@ -7,6 +7,7 @@ from adapters.opencode.client import Json
 from gateway.contracts.events import Step, Tokens
 from gateway.contracts.requests import Ask, Option, Question
 from gateway.toolkit.markdown import code, plain
+from gateway.toolkit.provider_errors import OUT_OF_QUOTA, STALE_LOGIN
 from gateway.toolkit.steps import end_of_output, relative
 
 _Kind = Literal["command", "edit", "read", "search", "delegate", "other"]
@@ -41,14 +42,6 @@ _PERMISSIONS = {
     "doom_loop": "make the same call yet again",
 }
 LOG_IN = "Renew it with `opencode auth login`"
-_OUT_OF_QUOTA = re.compile(
-    r"quota|usage.?limit|rate.?limit|too many requests|resource.exhausted|credit balance|insufficient.(balance|credit)",
-    re.IGNORECASE,
-)
-_STALE_LOGIN = re.compile(
-    r"token refresh|refresh[ _](\w+ )?token|invalid_grant|token (has |is )?expired|expired credentials|sso session",
-    re.IGNORECASE,
-)
 
 
 def step(part: Json, folder: str) -> Step | None:
@@ -124,7 +117,7 @@ def is_abort(error: Json) -> bool:
 def is_limit(error: Json) -> bool:
     """Some providers say it with 400 or 403, or inside a stream that began well."""
     status = (error.get("data") or {}).get("statusCode")
-    says_so = status in (None, 400, 403) and _OUT_OF_QUOTA.search(cause(error))
+    says_so = status in (None, 400, 403) and OUT_OF_QUOTA.search(cause(error))
     return error.get("name") == "APIError" and bool(status in (402, 429) or says_so)
 
 
@@ -132,7 +125,7 @@ def is_about_the_login(error: Json) -> bool:
     """A subscription's token that cannot be renewed fails before any call to the model, as an unknown error."""
     status = (error.get("data") or {}).get("statusCode")
     is_refused = error.get("name") == "ProviderAuthError" or status in (401, 403)
-    return not is_limit(error) and bool(is_refused or _STALE_LOGIN.search(cause(error)))
+    return not is_limit(error) and bool(is_refused or STALE_LOGIN.search(cause(error)))
 
 
 def first_line(message: str) -> str:

@@ -1,6 +1,10 @@
-"""Putting what an agent's tool did into a Step."""
+"""Putting what an agent's tools did into steps and changes."""
 
 import posixpath
+from collections.abc import Iterable
+
+from gateway.contracts.agent import FileChange
+from gateway.contracts.events import Step
 
 OUTPUT_KEPT = 1500
 
@@ -12,3 +16,17 @@ def end_of_output(output: str) -> str:
 
 def relative(path: str, folder: str) -> str:
     return posixpath.normpath(posixpath.join(folder, path)).removeprefix(folder.rstrip("/") + "/")
+
+
+def cut_short(steps: Iterable[Step]) -> tuple[Step, ...]:
+    """Once the work has ended, one that still ran has failed."""
+    return tuple(step.but(state="failed") if step.state == "running" else step for step in steps)
+
+
+def added_up(changes: Iterable[FileChange]) -> tuple[FileChange, ...]:
+    """One for each path."""
+    sums: dict[str, FileChange] = {}
+    for change in changes:
+        before = sums.get(change.path, FileChange(path=change.path))
+        sums[change.path] = change.but(added=before.added + change.added, removed=before.removed + change.removed)
+    return tuple(sums.values())

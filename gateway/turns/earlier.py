@@ -2,12 +2,13 @@
 
 from bindings.records import Record
 from bindings.store import Store, Transaction
-from gateway.contracts.agent import FileChange, Snapshot
+from gateway.contracts.agent import Snapshot
 from gateway.sessions.progress import MAX_STEPS
 from gateway.sessions.turn import Turn
 from gateway.state.queues import KEEP_UNTOUCHED
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import paragraphs
+from gateway.toolkit.steps import added_up, cut_short
 
 
 class _Work(Record):
@@ -31,7 +32,7 @@ class EarlierWork(Component):
 
 def cut_off(snapshot: Snapshot, cost: float) -> Snapshot:
     """All of a turn's work so far, to keep. Its calls count as one from now on."""
-    steps = tuple(step.but(state="failed") if step.state == "running" else step for step in snapshot.steps)
+    steps = cut_short(snapshot.steps)
     return snapshot.but(steps=steps[-MAX_STEPS:], cost=cost, calls=(("earlier", cost),), limit=None, error="", asks=())
 
 
@@ -39,14 +40,10 @@ def joined(earlier: Snapshot | None, latest: Snapshot) -> Snapshot:
     """The state is the latest prompt's, and the work is that of all."""
     if not earlier:
         return latest
-    changes: dict[str, FileChange] = {}
-    for change in (*earlier.changes, *latest.changes):
-        before = changes.get(change.path, FileChange(path=change.path))
-        changes[change.path] = change.but(added=before.added + change.added, removed=before.removed + change.removed)
     return latest.but(
         answer=paragraphs(earlier.answer, latest.answer),
         steps=tuple({step.id: step for step in (*earlier.steps, *latest.steps)}.values()),
-        changes=tuple(changes.values()),
+        changes=added_up((*earlier.changes, *latest.changes)),
         caveat=latest.caveat or earlier.caveat,
         remark=latest.remark or earlier.remark,
         cost=earlier.cost + latest.cost,

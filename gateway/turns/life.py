@@ -37,6 +37,7 @@ from gateway.state.outbox import Envelope, Outbox
 from gateway.state.tasks import together
 from gateway.toolkit.components import Component
 from gateway.toolkit.masking import Masker
+from gateway.toolkit.steps import cut_short
 from gateway.toolkit.tasks import first_to_end
 from gateway.turns.closing import add_each, cost_of, measured, optional, past_turn
 from gateway.turns.earlier import EarlierWork, joined
@@ -219,7 +220,7 @@ class TurnLife(Component):
         """Without the agent's word, so whatever it may still be doing is stopped afterwards."""
         live.nudge()
         seen = live.progress.steps.values() or await self._history.steps_so_far(live.turn.id)
-        steps = tuple(step.but(state="failed") if step.state == "running" else step for step in seen)
+        steps = cut_short(seen)
         snapshot = joined(live.earlier, NOTHING.but(steps=steps))
         if ending.kind == "failed":  # a stop does not wait for a workspace that may be as far out of reach as its agent
             snapshot = await self._measured(live, snapshot)

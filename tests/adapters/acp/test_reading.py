@@ -40,6 +40,10 @@ def test_other_errors_are_neither_a_limit_nor_the_login(words):
     assert not troubles.limit_in(internal(words), NOON) and not troubles.is_about_the_login(internal(words))
 
 
+def test_a_subscription_that_cannot_be_renewed_is_an_expired_login():
+    assert troubles.is_about_the_login(internal("Your refresh token has expired. Please sign in again."))
+
+
 def test_a_form_is_filled_in_by_type_and_an_answer_that_does_not_fit_is_noticed():
     fields = {
         "count": {"type": "integer", "title": "How many?"},
