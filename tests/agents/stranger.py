@@ -8,6 +8,7 @@ import asyncio
 import os
 import subprocess
 import sys
+from datetime import UTC, datetime, timedelta
 
 import acp
 from acp import schema
@@ -67,6 +68,10 @@ class Stranger:
 
     async def _relay(self, _, text):
         return '{"error": {"code": 429, "message": "Slow down"}}'
+
+    async def _overspend(self, _, text):
+        resets_at = datetime.now(UTC) + timedelta(seconds=int(text.split()[1]))
+        raise acp.RequestError(-32003, "Quota exceeded", {"resetsAt": resets_at.isoformat()})
 
     async def _ask(self, session, text):
         """Its options' ids and order say the opposite of their kinds."""

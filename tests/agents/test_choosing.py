@@ -1,5 +1,6 @@
 """Real Claude Code and Codex, in a gateway that has no OpenCode."""
 
+from gateway.projects.reconcile import Reconciler
 from gateway.sessions.agents import Agents
 
 
@@ -18,7 +19,7 @@ async def test_threads_builders_and_the_orchestrator_work_without_opencode(make_
     assert "fresh session on Claude Code" in await terminal.say("!new --with claude code")
     assert "Echo:" in await terminal.say("four")
     assert "idle · Claude Code" in await terminal.say("!builders")
-    assert "another session" not in await terminal.say("!reconcile 99")
+    assert not [item for item in await gateway.parts[Reconciler].items() if "another session" in item.text]
 
 
 async def test_a_direct_message_to_an_agent_that_keeps_its_shell_says_how_to_go_on(make_bay, site, slack, dm):

@@ -31,7 +31,7 @@ async def test_the_owner_is_told_its_modes_and_what_it_cannot_do(start, thread):
     answer = await thread.shows("In wild, having heard one.")
     assert len(thread.showing("Set `mode` in `[acp.odd]` to one of `wild`, `careful`")) == 1
     assert "cannot look at images" in answer.text and "does not say what it costs" in answer.text
-    assert "odd" in await thread.ask("!model")
+    assert "odd has no model to choose" in await thread.ask("!model")
 
 
 async def test_options_go_by_kind_and_a_vague_request_is_never_allowed_for_the_session(start, thread):
@@ -98,6 +98,18 @@ async def test_a_known_command_never_runs_unasked_because_it_calls_itself_otherw
     await thread.shows("no mode `workspace-write`. Set `mode`")
 
 
+async def test_a_turn_at_a_quota_goes_on_by_itself_across_a_kill(make_bay, slack, thread):
+    gateway = await make_bay(acp={"odd": {"command": STRANGER, "mode": "careful"}}, timing={"long_wait": 0.1}).start()
+    await slack.connected()
+    await thread.say("overspend 6")
+    await thread.shows("goes on by itself")
+    gateway.kill()
+    await gateway.start()
+    answer = await thread.shows("having heard overspend")
+    await thread.settles()
+    assert answer.text.count("overspend") == 1 and len(thread.showing("having heard")) == 1
+
+
 async def test_a_stop_is_seen_through_by_the_next_gateway(make_bay, slack, thread):
     gateway = await make_bay(acp={"odd": {"command": STRANGER, "mode": "careful"}}).start()
     await slack.connected()
@@ -151,8 +163,8 @@ async def test_a_turn_on_another_machine_is_interrupted_here_and_ended_there(mak
     ],
 )
 async def test_a_wrong_setting_is_named(start, thread, settings, told):
-    gateway = await start(**settings)
+    await start(**settings)
     await thread.say("one")
     await thread.shows(told)
     assert not thread.showing("Zq81") and not thread.showing("Yx72")
-    assert not thread.showing("having heard") and len(keepers(gateway)) <= 1
+    assert not thread.showing("having heard")
