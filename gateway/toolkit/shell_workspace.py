@@ -45,7 +45,8 @@ class _Connection:
         self._name = secrets.token_hex(8)
         self._jobs: dict[str, Job] = {}
         self._outgoing = asyncio.Queue[str]()
-        self._outgoing.put_nowait(f"{functions(self._name)}echo $shell\n")  # what comes before is a profile's chatter
+        self._has_answered = asyncio.Event()
+        """No job is sent before it has, so a profile's chatter is never taken for the reason that one was cut off."""
         self.task = asyncio.create_task(self._serve(opening))
 
     async def run(self, folder: str, script: Script, packed_input: str) -> Ran:
@@ -81,10 +82,12 @@ class _Connection:
                 job.ending.set_result(failure)
 
     async def _write(self, shell: Shell) -> None:
+        await shell.write(f"{functions(self._name)}echo $shell\n")
         while self._jobs or time.monotonic() < self._used_at + CLOSE_WHEN_IDLE_FOR or shell.has_background_work():
             text = "jobs >/dev/null\n"  # it also makes the shell forget those that have ended
             with suppress(TimeoutError):
                 async with asyncio.timeout(HEARTBEAT):
+                    await self._has_answered.wait()
                     text = await self._outgoing.get()
             await shell.write(text)
         self.is_open = False
@@ -94,8 +97,11 @@ class _Connection:
         async for chunk in shell.printed:
             whole, _, rest = (rest + chunk).rpartition(b"\n")
             for line in filter(None, whole.decode(errors="replace").split("\n")):
-                if not (job := self._jobs.get(line.partition(" ")[0])):
-                    self._last_words = "" if line == self._name else line
+                if line.endswith(self._name):
+                    self._has_answered.set()
+                    self._last_words = ""
+                elif not (job := self._jobs.get(line.partition(" ")[0])):
+                    self._last_words = line
                 elif job.take(line):
                     del self._jobs[job.id]
                     self._used_at, self._last_words = time.monotonic(), ""

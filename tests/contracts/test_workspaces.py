@@ -5,7 +5,7 @@ import os
 import random
 import shutil
 import sys
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
 from types import SimpleNamespace
@@ -19,6 +19,7 @@ from gateway.contracts.errors import Refused, Unavailable, Uncertain
 from gateway.contracts.settings import Settings
 from gateway.contracts.workspace import Ran, Script
 from gateway.toolkit import children, shell_workspace
+from gateway.toolkit.shell_workspace import Shell, ShellWorkspace
 from tests.support.gateway import eventually
 from tests.support.opencode import PREFIX, OpenCodeServer
 from tests.support.proxy import StreamProxy
@@ -294,3 +295,26 @@ async def test_a_script_is_not_cut_off_by_the_end_of_the_one_before_it_in_its_la
     rig = make_rig()
     for _ in range(30):
         assert await rig.run("echo done", lane="one") == Ran(0, b"done\n", "")
+
+
+async def test_a_script_that_is_called_refused_was_never_sent():
+    """The shell's greeting can be lost with its server, which leaves a profile's chatter as the last that we heard."""
+    written = []
+
+    class Severed(ShellWorkspace):
+        glance = None
+
+        @asynccontextmanager
+        async def open_shell(self, folder):
+            async def write(text):
+                written.append(text)
+
+            async def printed():
+                await eventually(lambda: written)
+                yield b"Welcome\n"
+
+            yield Shell(write, printed())
+
+    with pytest.raises(Refused, match="Welcome"):
+        await Severed().run("/", Script("echo the-script"))
+    assert "the-script" not in "".join(written)
