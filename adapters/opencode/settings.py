@@ -19,7 +19,7 @@ class Server(Section):
     fallback: Names = Field(
         (),
         description="Models, each as `provider/model`, that stand in for one that is at its provider's "
-        "[limit](limits.md). They are tried in order.",
+        "limit. They are tried in order.",
     )
     stall_after: float = Field(
         25,

@@ -1,1 +1,1 @@
-"""What the core and the adapters agree on. docs/adapters.md lists the names that are public."""
+"""What the core and the adapters agree on. docs/reference/adapters.md lists the names that are public."""

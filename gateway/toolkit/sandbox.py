@@ -92,7 +92,7 @@ class Sandbox:
         if self._settings.state_dir.resolve() in persons_folders(self._settings):
             return "`state_dir` is the workspace or the home folder, so it cannot be hidden. Give it one of its own."
         if failure := await _failure_of([str(bubblewrap), *NAMESPACES, "/bin/sh", "-c", ":"], {}):
-            advice = f"Let {code(str(bubblewrap.resolve()), 400)} make user namespaces, as docs/sandbox.md shows."
+            advice = f"Let {code(str(bubblewrap.resolve()), 400)} make user namespaces, as docs/guides/access.md shows."
             return f"bubblewrap says {code(failure, 200)}. {advice}"
         return ""
 

@@ -1,4 +1,4 @@
-"""`make bench`: the figures in docs/speed.md. Name some parts to run only those."""
+"""`make bench`: the figures in docs/design/measurements.md. Name some parts to run only those."""
 
 import argparse
 import asyncio

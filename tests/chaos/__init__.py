@@ -1,1 +1,1 @@
-"""Real processes under faults, audited from outside. See docs/faults.md."""
+"""Real processes under faults, audited from outside. See docs/design/measurements.md."""

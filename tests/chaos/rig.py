@@ -91,7 +91,7 @@ class Rig:
             stack.callback(lambda gateway=gateway: gateway.process and gateway.kill())
         await asyncio.gather(self.start_opencode(), *(gateway.start() for gateway in self.gateways))
         await eventually(lambda: len(self.slack.sockets) == 2)
-        if self._plan.quick:  # its first kill comes so early that it could meet the limit in docs/faults.md
+        if self._plan.quick:  # its first kill is so early that it could meet a limit in docs/design/measurements.md
             async with self._opencode_client() as client:
                 await client.get("/config/providers")
 

@@ -46,7 +46,7 @@ def test_versions_agree_with_the_code():
     assert image["newTag"].partition("-")[0] == PROJECT["version"]
     assert container("base/redis.yaml", "redis")["image"] == services()["redis"]["image"]
     assert {OPENCODE.npm, RIPGREP.apt, "git"} <= set(commands("opencode").split())
-    assert set(re.findall(r"opencode-ai@[\d.]+", (ROOT / "docs/deploy.md").read_text())) == {OPENCODE.npm}
+    assert set(re.findall(r"opencode-ai@[\d.]+", (ROOT / "docs/guides/deploy.md").read_text())) == {OPENCODE.npm}
     user = pod("base/gateway.yaml")["spec"]["securityContext"]
     assert given("gateway", "USER") == given("whatsapp", "USER") == [f"{user['runAsUser']}:{user['runAsGroup']}"]
 

@@ -1,10 +1,10 @@
-"""What docs/adapters.md shows and promises."""
+"""What docs/reference/adapters.md shows and promises."""
 
 import re
 
 from tests.docs.reference import ROOT
 
-PAGE = (ROOT / "docs" / "adapters.md").read_text()
+PAGE = (ROOT / "docs/reference/adapters.md").read_text()
 EXAMPLES = dict(re.findall(r"^```\w+\n# (\S+)\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL))
 """Each code block that begins with a file's name."""
 PUBLIC = {

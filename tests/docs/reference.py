@@ -20,6 +20,7 @@ from tests.support.nowhere import NOWHERE
 from tests.support.parts import unstarted
 
 ROOT = Path(__file__).parents[2]
+GUIDES, REFERENCE = ROOT / "docs/guides", ROOT / "docs/reference"
 MARK = "<!-- `make docs` writes the rest of this page from the code. -->"
 # The least with which an adapter makes its offer. Nothing is started, so nothing connects.
 SAMPLES = {
@@ -32,12 +33,14 @@ SAMPLES = {
 # Where a table's topic is not on the page of the same name.
 TOPICS = {
     "budget": "spending.md",
-    "gitea": "forges.md",
-    "github": "forges.md",
+    "acp": "agents.md",
+    "opencode": "agents.md",
+    "gitea": "pull-requests.md",
+    "github": "pull-requests.md",
     "people": "access.md",
     "redis_tls": "operations.md#your-own-redis",
     "schedules": "digests.md#schedules",
-    "transcription": "voice.md",
+    "transcription": "prompting.md",
 }
 
 
@@ -53,11 +56,11 @@ def table(head, rows):
 
 
 def see_also(name):
-    page = TOPICS.get(name) or (f"{name}.md" if (ROOT / "docs" / f"{name}.md").exists() else "")
-    if not page or name == "limits":  # that page is about providers' limits, and the section about ours
+    page = TOPICS.get(name) or (f"{name}.md" if (GUIDES / f"{name}.md").exists() else "")
+    if not page:
         return ""
-    title = (ROOT / "docs" / page.partition("#")[0]).read_text().partition("\n")[0].removeprefix("# ")
-    return f"See [{title}]({page})."
+    title = (GUIDES / page.partition("#")[0]).read_text().partition("\n")[0].removeprefix("# ")
+    return f"See [{title}](../guides/{page})."
 
 
 def settings() -> Iterator[str]:
@@ -142,10 +145,10 @@ PAGES = {"settings.md": settings, "commands.md": commands}
 
 
 def fresh(page):
-    written = (ROOT / "docs" / page).read_text().partition(MARK)[0]
+    written = (REFERENCE / page).read_text().partition(MARK)[0]
     return "\n\n".join([written.rstrip(), MARK, *filter(None, PAGES[page]())]) + "\n"
 
 
 if __name__ == "__main__":
     for page in PAGES:
-        (ROOT / "docs" / page).write_text(fresh(page))
+        (REFERENCE / page).write_text(fresh(page))

@@ -35,6 +35,6 @@ def resolves(page, link):
 
 
 def test_every_relative_link_and_anchor_resolves():
-    links = [(page, link) for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")) for link in relative_links(page)]
+    links = [(page, link) for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")) for link in relative_links(page)]
     assert links
     assert [f"{page.name}: {link.geturl()}" for page, link in links if not resolves(page, link)] == []

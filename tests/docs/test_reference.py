@@ -1,8 +1,8 @@
 import pytest
 
-from tests.docs.reference import PAGES, ROOT, fresh
+from tests.docs.reference import PAGES, REFERENCE, fresh
 
 
 @pytest.mark.parametrize("page", PAGES)
 def test_a_reference_page_says_what_the_code_says(page):
-    assert (ROOT / "docs" / page).read_text() == fresh(page), f"docs/{page} is stale. Run `make docs`, and commit it."
+    assert (REFERENCE / page).read_text() == fresh(page), f"{page} is stale. Run `make docs`, and commit it."

@@ -1,4 +1,4 @@
-"""The channel suite, for the example in docs/adapters.md. It runs where that is installed, as test_relay.py."""
+"""The channel suite, for the example in adapters.md. It runs where that is installed, as test_relay.py."""
 
 from uuid import uuid4
 

@@ -1,4 +1,4 @@
-"""The examples of docs/adapters.md, taken from the page and installed beside the wheel."""
+"""The examples of docs/reference/adapters.md, taken from the page and installed beside the wheel."""
 
 import re
 import shutil
