@@ -1,5 +1,6 @@
 import asyncio
 import os
+from types import SimpleNamespace
 
 import pytest
 from playwright.async_api import async_playwright
@@ -12,6 +13,7 @@ from tests.support.browser_programs import CHROMIUM
 from tests.support.gateway import Gateway
 from tests.support.memory import Memory
 from tests.support.model import ScriptedModel, bash
+from tests.support.road import CHECK, Shop, play
 
 CAP = ["edit", {"filePath": "ai-dev/retry.py", "oldString": "2**attempt", "newString": "min(2**attempt, 60)"}]
 SCRIPTS = {
@@ -35,7 +37,7 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session")
 def model():
-    model = ScriptedModel(SCRIPTS).start()
+    model = ScriptedModel(SCRIPTS, default=play).start()
     yield model
     model.close()
 
@@ -48,6 +50,16 @@ def code_server(tmp_path_factory):
             yield runner.run(server.start())
     finally:
         server.stop()
+
+
+@pytest.fixture
+async def road(make_gateway, gitea, tmp_path):
+    """A `gateway` whose workspace, at `root`, has no project yet and one repository, `shop`. See support/road.py."""
+    shop = Shop(gitea, tmp_path)
+    root = shop.make_workspace(tmp_path / "work")
+    settings = {"gitea": gitea.settings, "projects": {"check_pulls_every": 1}, "repos": {"shop": {"check": CHECK}}}
+    gateway = await make_gateway(workspace=str(root), slack=None, **settings).start_here()
+    return SimpleNamespace(gateway=gateway, root=root, shop=shop)
 
 
 @pytest.fixture
