@@ -5,8 +5,11 @@ from gateway.state.tickets import Ticket, Tickets, new_ticket
 
 HOUR = 3600
 OWN_LIFE, INVITATION_LIFE = 10 * 60, 24 * HOUR
+"""Limit (access, seconds): How long a code for pairing your own account lasts.
+Limit (access, seconds): How long an invitation lasts."""
 GUESSES_EACH, GUESSES_IN_ALL = 5, 200
-"""Wrong ones, in the hour after the first."""
+"""Limit (access): Wrong codes from one sender, in the hour after the first.
+Limit (access): Wrong codes from everyone. After that none works until the hour is over or a new one is made."""
 _ALL_GUESSES = "pair-guesses"
 
 

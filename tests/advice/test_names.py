@@ -9,7 +9,8 @@ import pytest
 from gateway.cli.steps.wizard import Wizard
 from gateway.toolkit.commands import CommandRegistry
 from tests.advice.inventory import BLANK, mentions
-from tests.docs.reference import SAMPLES, published
+from tests.docs.commands import SAMPLES
+from tests.docs.pages import published
 from tests.support.parts import unstarted
 
 NOT_THE_GATEWAYS = {"quit", "exit"}

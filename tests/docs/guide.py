@@ -2,7 +2,7 @@
 
 import re
 
-from tests.docs.reference import ROOT
+from tests.docs.pages import ROOT
 
 PAGE = (ROOT / "docs/reference/adapters.md").read_text()
 EXAMPLES = dict(re.findall(r"^```\w+\n# (\S+)\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL))

@@ -4,7 +4,7 @@ from urllib.parse import unquote, urlsplit
 
 from markdown_it import MarkdownIt
 
-from tests.docs.reference import ROOT
+from tests.docs.pages import ROOT
 
 
 def tokens(page):

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.docs.reference import PAGES, REFERENCE, fresh
+from tests.docs.pages import REFERENCE
+from tests.docs.reference import PAGES, fresh
 
 
 @pytest.mark.parametrize("page", PAGES)
