@@ -7,7 +7,9 @@ from bindings.records import Record, Text, Value
 from bindings.store import DAY, Store, Transaction
 
 KEEP_UNUSED = 400 * DAY
+"""Limit (operations, seconds): How long an unused session is kept, with its bindings, costs and approvals."""
 MAX_LISTED = 50_000
+"""Limit (operations): Sessions in a list. The oldest make way."""
 
 
 class Session(Record):

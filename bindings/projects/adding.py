@@ -10,6 +10,7 @@ from bindings.projects.spelling import read_id
 from bindings.projects.splicing import newline_of, quoted
 
 MAX_TITLE = 200
+"""Limit (project-list, characters): A new project's title."""
 # A `projects:` key with nothing but comments between it and the end of its block.
 _EMPTY_LIST = re.compile(r"(?m)^projects:( *\[ *\])?( *#[^\r\n]*+|)(?=(?:\s|#[^\r\n]*+)*+(?:```|~~~|\Z))")
 

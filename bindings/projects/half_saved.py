@@ -5,6 +5,8 @@ import re
 from bindings.projects.entries import Entry, find_entries
 
 REST, LONG_REST = 1, 5
+"""Limit (project-list, seconds): How long the file must have stayed the same before it is edited.
+Limit (project-list, seconds): The same, if it is empty or ends in an entry with no line break."""
 MAX_NAMED = 5
 ENDING = 100
 """Characters by which the end of one version is looked for in the other."""

@@ -12,7 +12,9 @@ import yaml
 from bindings.projects.errors import ListError
 
 MAX_DEPTH = 20
+"""Limit (project-list): Levels of nesting in an entry."""
 LONGEST_ENTRY = 100_000
+"""Limit (project-list, characters): One entry."""
 _ALIAS = "Put quotes around the value that starts with *. YAML aliases are not followed."
 _NULLS = ("", "~", "null", "Null", "NULL")
 

@@ -15,6 +15,7 @@ from gateway.toolkit.daemons import Daemon
 
 _LOCK = "gateway.lock"
 SECONDS_TO_COME_BACK = 5
+"""Limit (operations, seconds): How long `state_dir` can be missing before the gateway exits."""
 
 
 class InUse(Refused):

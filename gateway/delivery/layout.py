@@ -10,7 +10,7 @@ from gateway.toolkit.splitting import cut, split
 REPEAT_LABEL = "_(Sent again: the first copy may have arrived.)_\n\n"
 MAX_ACTIONS = 25
 LONGEST_TEXT = 50_000
-"""Past this, a card's start is shown and the whole is attached."""
+"""Limit (measurements, characters): One message to a chat. Past this, its start is shown and the whole is attached."""
 LONGEST_FOOTER = 1_000
 
 

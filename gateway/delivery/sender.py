@@ -35,6 +35,7 @@ from gateway.toolkit.tasks import wait_for
 log = structlog.get_logger()
 
 GIVE_UP_AFTER = DAY
+"""Limit (operations, seconds): How long a message is tried before it is set aside."""
 MAX_UNCERTAIN_POSTS = 5
 LANDING_TIME = 1.5
 """How long an uncertain call gets to take effect, from when we learn of it: the call itself may have hung for long."""

@@ -39,6 +39,7 @@ from gateway.turns.edits import MessageEdits
 log = structlog.get_logger()
 
 TELL_STRANGERS_EVERY = 3600
+"""Limit (access, seconds): Time before a stranger is told again how to get access."""
 
 
 class Router(Component):

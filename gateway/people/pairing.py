@@ -11,6 +11,7 @@ from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import plain
 
 MAX_IDENTITIES = 10
+"""Limit (access): Chat accounts that one person has paired. One more unpairs the oldest."""
 WRONG = "That code is wrong, used or out of date. Ask for a new one."
 
 

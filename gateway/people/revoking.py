@@ -28,6 +28,7 @@ from gateway.toolkit.wording import count
 
 MAX_NAMED = 10
 MAX_FORMER = 200
+"""Limit (access): People who have lost access and are remembered, so that they get their sessions if they return."""
 
 
 @dataclass

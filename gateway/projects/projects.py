@@ -38,6 +38,7 @@ from gateway.toolkit.wording import ago
 
 BY_HAND = "an edit outside Patchbay"
 MAX_CHANGES = 2000
+"""Limit (project-list): Changes to the list that are remembered, with who made them."""
 _GATES = ("specified", "integrated")
 GATES = {"conceived": ("spec", "specified"), "specified": ("plan", "planned"), "committed": ("review", "integrated")}
 """From each status: the document that a person reads, and the status that their approval gives."""

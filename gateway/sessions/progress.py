@@ -22,6 +22,7 @@ from gateway.contracts.events import (
 from gateway.toolkit import shell
 
 MAX_STEPS = 500
+"""Limit (operations): Steps that are kept of one turn."""
 _SAY_NO_WITH_1 = {"grep", "egrep", "fgrep", "rg", "diff", "cmp", "test", "[", "which", "pgrep", "git grep", "git diff"}
 
 

@@ -12,7 +12,9 @@ from gateway.contracts.settings import Retention
 from gateway.toolkit.masking import Masker
 
 MAX_RECORDS = 200_000
+"""Limit (operations): Entries in the audit log, roughly."""
 LONGEST = 2000
+"""Limit (operations, characters): What one audit entry keeps of a command."""
 _DECIDING = ("allow", "deny", "answer")
 
 

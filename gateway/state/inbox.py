@@ -20,7 +20,8 @@ from gateway.toolkit.wording import pairing_code_in
 log = structlog.get_logger()
 
 KEEP_SEEN = 8 * DAY
-"""Longer than any platform redelivers for."""
+"""Limit (operations, seconds): How long a message that is delivered again is recognised as a repeat.
+Longer than any platform redelivers for."""
 LONGEST_QUOTE = 40_000
 """More than an agent is given of one."""
 CATCH_UP_WITHIN = 1

@@ -16,8 +16,13 @@ from gateway.toolkit.markdown import code, paragraphs
 from gateway.toolkit.tasks import wait_for
 
 LONGEST = 30 * DAY
+"""Limit (operations, seconds): How long Redis keeps the files of an unsent message or an API event."""
+UNSENT_ROOM, SENT_ROOM, EVENTS_ROOM = 10, 2, 5
+"""Limit (operations, times `limits.attachment_mb`): Room in Redis for the files of unsent messages.
+Limit (operations, times `limits.attachment_mb`): Room for those of messages sent in the last day.
+Limit (operations, times `limits.attachment_mb`): Room for those of everyone's API events."""
 MAX_HOLDS = 1000
-"""On each shelf."""
+"""Limit (operations): Messages whose files are kept in each of those three."""
 _HOLDS, _DIGESTS, _VERSION = "file-holds", "kept-files", "version"
 
 
@@ -31,10 +36,10 @@ class Shelf:
     """In multiples of what one message may carry. The oldest files make way."""
 
 
-UNSENT = Shelf("unsent", LONGEST, room=10)
-SENT = Shelf("sent", DAY, room=2)
+UNSENT = Shelf("unsent", LONGEST, room=UNSENT_ROOM)
+SENT = Shelf("sent", DAY, room=SENT_ROOM)
 """A platform can take a file and fail it later."""
-EVENTS = Shelf("events", LONGEST, room=5)
+EVENTS = Shelf("events", LONGEST, room=EVENTS_ROOM)
 
 
 class KeptFile(File):

@@ -25,6 +25,7 @@ from gateway.state.outbox import (
 from gateway.toolkit.markdown import plain
 
 KEEP_SENT = 7 * DAY
+"""Limit (operations, seconds): How long a sent message is remembered, so that a reply finds its session."""
 EDITS_IN_DOUBT = "doubts"
 """A field beside `progress`, since a gateway that has lost the lease adds to it too."""
 WITHHELD = Card(text="This is no longer shown here.")

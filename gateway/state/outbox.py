@@ -19,7 +19,9 @@ from gateway.toolkit.tracing import current_trace
 from gateway.toolkit.wording import dotted
 
 KEEP_UNFINISHED = 30 * DAY
+"""Limit (operations, seconds): How long a message that waits or is set aside is kept."""
 MAX_SET_ASIDE = 1000
+"""Limit (operations): Messages that are set aside."""
 WAIT_FOR_A_THREAD = 20
 RELEASE = "release"
 """In a lane of posts, in place of an id: someone has written there."""

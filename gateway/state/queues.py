@@ -9,6 +9,7 @@ from gateway.state.tasks import Lanes
 from gateway.state.wakeups import Wakeups, wake
 
 KEEP_UNTOUCHED = 90 * DAY
+"""Limit (operations, seconds): How long waiting messages and prompts are kept after their queue last grew."""
 
 
 class Queue:

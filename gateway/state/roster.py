@@ -17,6 +17,7 @@ KEY = TOPIC = "people"
 DEPARTURES = ""
 """The one field of that hash that is not a person's id."""
 MAX_PEOPLE = 200
+"""Limit (access): Invited people."""
 Identity = tuple[str, str]
 """A channel, and a sender there."""
 

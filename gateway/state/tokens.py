@@ -12,6 +12,7 @@ from gateway.contracts.errors import Refused
 from gateway.state.tickets import Kind, Ticket, Tickets, new_ticket
 
 MAX_TOKENS = 200
+"""Limit (access): Tokens for the API and MCP."""
 KEEP_ASSISTANTS = 30 * DAY
 MAX_BROWSERS = 10
 """For each person. One more signs the oldest out."""

@@ -13,11 +13,16 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 LONGEST = 200_000
+"""Limit (measurements, characters): Markdown that is formatted. A longer text goes out as typed, in a code block."""
 DEEPEST = 30
-"""Levels of nesting, of which a list takes two."""
+"""Limit (measurements): Levels of nesting that are formatted, of which a list takes two."""
 MOST_COLUMNS = 30
+"""Limit (measurements): Columns of a table that is formatted."""
 MOST_CELLS = 5_000
+"""Limit (measurements): Cells of a table that is formatted."""
 STEPS_A_CHARACTER = 4
+"""Limit (measurements): Steps of parsing for each character, past which a text goes out as typed.
+They are counted and not timed, so that every gateway splits a message in the same places."""
 _LANGUAGE = re.compile(r"\s*+[\w+#.-]{0,20}\s*", re.ASCII)
 
 

@@ -17,7 +17,8 @@ from gateway.toolkit.markdown import escape
 T = TypeVar("T")
 
 MASK = "[secret]"
-SHORTEST_SECRET = 6  # a shorter one would blank out ordinary words
+SHORTEST_SECRET = 6
+"""Limit (access, characters): The shortest secret that is masked. A shorter one would blank out ordinary words."""
 _START = r"(?:(?<![^\W_])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=[0-9\[]m))"
 """Where a word starts, also after an escape in JSON, in an address or for a colour."""
 

@@ -15,6 +15,7 @@ from gateway.contracts.requests import Ask
 from gateway.toolkit import shell
 
 MAX_RULES = 200
+"""Limit (access): Standing approvals."""
 _FOR_TOOL = re.compile(r"([a-z_]+):(?!//)\s*(.+)", re.DOTALL | re.IGNORECASE)
 
 

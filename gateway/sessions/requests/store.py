@@ -19,8 +19,11 @@ from gateway.toolkit.components import Component
 from gateway.toolkit.masking import Masker
 
 KEEP_OPEN = 90 * DAY
+"""Limit (operations, seconds): How long an open request is kept."""
 KEEP_SETTLED = 14 * DAY
+"""Limit (operations, seconds): How long a request is kept once it is settled."""
 MAX_OPEN = 10_000
+"""Limit (operations): Open requests that are listed."""
 CODE_LETTERS = "ABCDEFGHJKLMNPQRSTUVWXYZ"
 
 
