@@ -14,11 +14,11 @@ import { Pickers } from "./pickers";
 import { Places } from "./places";
 import { registerReturns } from "./returned";
 import { Review } from "./review";
-import { connectElsewhere, offerSetUp, startGateway, useLocal } from "./setup";
+import { registerSetUp } from "./setup";
 import { registerSidebar } from "./sidebar";
 import { showError } from "./toasts";
 import type { Action } from "./types";
-import { loadWalkthroughs, openWalkthrough, tick } from "./walkthrough";
+import { tick } from "./walkthrough";
 
 export function activate(context: vscode.ExtensionContext): PatchbayApi {
   const { secrets, globalState, workspaceState, extensionUri } = context;
@@ -31,12 +31,10 @@ export function activate(context: vscode.ExtensionContext): PatchbayApi {
   const review = new Review(gateway, documents, actions, workspaceState);
   const panels = new Panels(gateway, places, actions, documents, extensionUri);
   const pickers = new Pickers(gateway, places, actions);
+  const setUp = registerSetUp(context, gateway, log);
 
   const commands: Record<string, (...values: never[]) => unknown> = {
-    start: () => startGateway(secrets),
-    connect: () => connectElsewhere(gateway, secrets),
-    useLocal: () => useLocal(secrets),
-    setUp: () => openWalkthrough(`${context.extension.id}#start`),
+    ...setUp.commands,
     showOutput: () => log.show(),
     refresh: () => gateway.refresh(),
     openChat,
@@ -87,13 +85,8 @@ export function activate(context: vscode.ExtensionContext): PatchbayApi {
     registerNotifications(gateway, exchanges, actions, panels),
     registerReturns(gateway, exchanges, actions, panels, review),
     registerPresence(gateway),
-    offerSetUp(gateway, globalState),
-    vscode.workspace.onDidChangeConfiguration((change) => {
-      if (["url", "stateDir"].some((name) => change.affectsConfiguration(`patchbay.${name}`))) gateway.connect();
-    }),
-    gateway.onConnection((isUp) => isUp && tick("hasConnected")),
+    setUp,
   );
-  loadWalkthroughs();
   gateway.connect();
   return exportedApi(gateway, exchanges, places);
 }

@@ -5,15 +5,36 @@ import * as vscode from "vscode";
 import { expandHome, settings, tidyUrl, tokenKey } from "./address";
 import { type Gateway, request } from "./gateway";
 import { inBackground } from "./toasts";
+import { loadWalkthroughs, openWalkthrough, tick } from "./walkthrough";
 
 const { Global } = vscode.ConfigurationTarget;
 const LOOPBACK = /^http:\/\/(localhost|127\.0\.0\.1|\[::1\])(:|\/|$)/;
 
+export function registerSetUp(context: vscode.ExtensionContext, gateway: Gateway, log: vscode.LogOutputChannel) {
+  const { secrets, globalState } = context;
+  const commands = {
+    start: () => startGateway(secrets, log),
+    connect: () => connectElsewhere(gateway, secrets),
+    useLocal: () => useLocal(secrets),
+    setUp: () => openWalkthrough(`${context.extension.id}#start`),
+  };
+  const listeners = vscode.Disposable.from(
+    offerSetUp(gateway, globalState),
+    vscode.workspace.onDidChangeConfiguration((change) => {
+      if (["url", "stateDir"].some((name) => change.affectsConfiguration(`patchbay.${name}`))) gateway.connect();
+    }),
+    gateway.onConnection((isUp) => isUp && tick("hasConnected")),
+  );
+  loadWalkthroughs();
+  return Object.assign(listeners, { commands });
+}
+
 /** In a terminal, since the first start asks questions. */
-export async function startGateway(secrets: vscode.SecretStorage): Promise<void> {
+export async function startGateway(secrets: vscode.SecretStorage, log: vscode.LogOutputChannel): Promise<void> {
   const shellPath = findProgram() ?? (await locateProgram());
   if (!shellPath) return;
   await useLocal(secrets);
+  log.info(`Starting ${shellPath}`);
   const stateDir = settings().get<string>("stateDir", "");
   const env = stateDir ? { PATCHBAY_STATE_DIR: stateDir } : {};
   vscode.window.createTerminal({ name: "Patchbay gateway", shellPath, env }).show();
