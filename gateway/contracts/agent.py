@@ -56,13 +56,15 @@ class Snapshot(Value):
 
     state: Literal["absent", "working", "answered", "failed", "stopped", "denied", "unfinished"]
     """`absent`: the prompt never arrived. `denied`: a refused request ended the work.
-    `unfinished`: the agent is idle, yet there is no ending."""
+    `unfinished`: the agent is idle, yet there is no ending.
+    An absent prompt is sent again if `send` never returned, or the agent `tells_repeats`. Else it is interrupted."""
     answer: Text = ""
     error: Text = ""
     """Markdown: the cause and what to do."""
     limit: Limit | None = None
     """With `working`: the agent waits for it to end, and does nothing else, so a stop would cut no work short.
-    With `failed`: the agent gave up on it. Its words about that belong in `error`, and not in `answer`."""
+    With `failed`: the agent gave up on it. Its words about that belong in `error`, and not in `answer`.
+    Emit no Failed event for it."""
     after_stop: Text = ""
     """Markdown: what people should know about work that was stopped, such as that it could not be called off."""
     asks: tuple[Ask, ...] = ()
@@ -103,6 +105,7 @@ class Agent(ABC):
     """Every call may raise Refused or Unavailable. Anything else fails the turn, and its work is stopped."""
 
     name: str
+    """That of its adapter's section, so that `default_agent` and `--with` can choose it."""
     label: str
     """What people call it."""
     only_through: str = ""
@@ -151,6 +154,7 @@ class Agent(ABC):
         """The file as `send` can take it. Raises Refused if it cannot.
 
         Where files are saved on the agent's disk, it is offered only small ones, and a refusal leaves it the path.
+        With no disk, it is offered every file, and a refusal stops the prompt.
         """
         raise Refused(f"{self.label} takes no files. Paste the text instead.")
 

@@ -59,9 +59,10 @@ class Inbound(Value):
     references: tuple[str, ...] = ()
     """What `Channel.spell_out` has to look up, in the channel's own terms: a mention's id, a link to a message."""
     direct: bool = False
-    """Only the sender and Patchbay are in this conversation."""
+    """Only the sender and Patchbay are in this conversation. Unless it is bound, it goes to their assistant."""
     addressed: bool = False
-    """Meant for Patchbay beyond doubt: a mention, a slash command or a button."""
+    """Meant for Patchbay beyond doubt: a mention, a slash command or a button.
+    In a group that is not bound, no other prompt starts a session."""
     pressed: bool = False
     """It came from a button, so a refusal is shown to the sender alone."""
     starts_session: bool = False
@@ -100,6 +101,7 @@ class Outgoing(Value):
     """The same on every attempt. Attach it to the message if the platform allows, for `find`."""
     conversation: Conversation
     card: Card
+    """Show its footer too: that says how to answer a request by typing. Its buttons are optional."""
     cause: str = ""
     """The id of the inbound message that this responds to, if that came from this conversation."""
     only_for: str = ""
@@ -139,9 +141,14 @@ class Abilities:
 
 
 class Channel(ABC):
-    """Sending raises Refused, Unavailable, Uncertain or Hold. Never retry a post here: the outbox decides."""
+    """Sending raises Refused, Unavailable, Uncertain or Hold. Never retry a post here: the outbox decides.
+
+    Only the platform's own answer is a refusal, and a proxy's error page is not. Any other exception counts as a
+    fault in the adapter: after a few tries it is logged, and the message is set aside.
+    """
 
     name: str
+    """The same as its entry point's, and as the `channel` of its conversations."""
     abilities: Abilities
 
     @abstractmethod

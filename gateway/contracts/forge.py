@@ -38,7 +38,7 @@ class PullRequest(Listed):
     ended_at: float = 0
     merged_by: Text = ""
     activity: str
-    """It changes whenever its feedback does."""
+    """It must change with each review and comment, since `feedback` is read again only then."""
 
 
 class Check(Value):
@@ -58,7 +58,10 @@ class LineComment(Value):
 
 
 class Feedback(Value):
-    """A submitted review with its line comments, or a comment. All its words are its author's."""
+    """A submitted review with its line comments, or a comment. All its words are its author's.
+
+    `can_write` is asked about that author alone, so give another person's reply as one of its own.
+    """
 
     id: str
     author: Text
@@ -82,10 +85,16 @@ class Forge(ABC):
 
     @abstractmethod
     def repo_at(self, address: str) -> str:
-        """The repository that a git remote's address names. Empty if that is on another host."""
+        """The repository that a git remote's address names. Empty if that is on another host.
+
+        Give one spelling for each repository, the same as in `Listed.source`.
+        """
 
     async def pace(self) -> None:  # noqa: B027 - optional
-        """Wait until the forge's limits have room for one routine look: `recent`, or `pull` with `checks`."""
+        """Wait until the forge's limits have room for one routine look: `recent`, or `pull` with `checks`.
+
+        It is never called before a command. If the forge says stop, raise Unavailable with `retry_after`.
+        """
 
     @abstractmethod
     async def login(self) -> str:
@@ -129,5 +138,6 @@ class Forge(ABC):
     async def merge(self, repo: str, number: int, commit: str) -> None:
         """By a method that the repository allows, and only while that commit is its head. It overrides no rule.
 
+        Have the forge itself compare the commit, and raise Uncertain if it may have merged.
         After an error, read the pull request to learn how it stands.
         """

@@ -31,6 +31,7 @@ BUILT_IN_AGENT = "opencode"
 
 Url = Annotated[str, AfterValidator(typed.web_address)]
 LocalPath = Annotated[Path, AfterValidator(typed.local_path)]
+"""The sandbox hides what a setting of this type names from agents."""
 LocalFile = Annotated[LocalPath, AfterValidator(typed.existing_file)]
 Secret = Annotated[SecretStr, BeforeValidator(lambda value: value.strip() if isinstance(value, str) else value)]
 """A setting of this type is masked in every message, file and log."""

@@ -133,7 +133,7 @@ def main() -> int | str:
     state_dir = os.open(plan["state_dir"] or "/", os.O_RDONLY)
     sandbox, pid = _start(plan["bubblewrap"], plan["copied"], command)
     covers = Covers(pid, [*map(Path, plan["hidden"])], [*map(Path, plan["read_only"])])
-    ended = os.pidfd_open(sandbox.pid)
+    ended = os.pidfd_open(sandbox.pid)  # this is what needs Linux 5.3
     while sandbox.poll() is None and not covers.are_laid():
         time.sleep(0.005)
     sweep_at = 0.0

@@ -1,4 +1,7 @@
-"""What Patchbay adds to a turn, and how soon it acknowledges."""
+"""What Patchbay adds to a turn, and how soon it acknowledges.
+
+The model only answers, so these turns take no second snapshot, as one that ran or edited anything does.
+"""
 
 import asyncio
 import os

@@ -1,4 +1,7 @@
-"""Whisper on this machine: how long a note takes, and what stays in memory. `make voice-programs` sets it up."""
+"""Whisper on this machine: how long a note takes, and what stays in memory. `make voice-programs` sets it up.
+
+Each note starts a process and loads the model, whose file is in the disk cache. The times include that.
+"""
 
 import asyncio
 import os

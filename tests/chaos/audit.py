@@ -1,4 +1,11 @@
-"""Judging a run by its record. It knows nothing of what Patchbay stores."""
+"""Judging a run by its record. It knows nothing of what Patchbay stores.
+
+- Each acknowledged prompt is stored once, starts the model once and has one ending, in its conversation's order.
+- A turn is interrupted only if OpenCode was killed before it had stored an answer.
+- A request shows one decision, by someone who pressed that button. Its command ran once if allowed, and else never.
+- Nothing is posted twice, or left looking unfinished. A frozen gateway's post and a labelled repeat are counted apart.
+- Nothing is acknowledged while Redis is down, and only presses while it is full.
+"""
 
 import re
 from collections import Counter, defaultdict

@@ -39,6 +39,7 @@ spec:
           envFrom:
             - secretRef: { name: patchbay }
           env:
+            # It goes into a URL, so keep it to letters and digits.
             - name: REDIS_PASSWORD
               valueFrom:
                 secretKeyRef: { name: redis, key: password }
@@ -58,6 +59,7 @@ spec:
             timeoutSeconds: 3
           resources:
             requests: { cpu: 100m, memory: 192Mi }
+            # For voice notes, raise it to 1536Mi: converting the default model takes about 640 MB.
             limits: { memory: 768Mi }
           securityContext:
             allowPrivilegeEscalation: false

@@ -8,7 +8,7 @@ spec:
   policyTypes: [Ingress, Egress]
   ingress:
     - from:
-        # OpenCode calls /mcp for the assistant's tools.
+        # OpenCode calls /mcp for the assistant's tools. A policy cannot tell paths apart, so it can read /metrics too.
         - namespaceSelector:
             matchLabels: { kubernetes.io/metadata.name: code-server }
         # Give this label to the namespaces of the ingress controller and of Prometheus.
@@ -27,7 +27,7 @@ spec:
       ports: [{ port: 4096 }]
     # To anywhere, since some clusters resolve names on the node.
     - ports: [{ port: 53, protocol: UDP }, { port: 53, protocol: TCP }]
-    # Slack, WhatsApp and other services: public addresses only.
+    # Slack, WhatsApp and other services: public addresses only. One at a private address needs its own rule.
     - to:
         - ipBlock:
             cidr: 0.0.0.0/0
