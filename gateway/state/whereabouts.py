@@ -15,6 +15,7 @@ API_CHANNEL = "api"
 """Its senders are people's ids, proved by a token."""
 MAX_PLACES = 50
 AT_DESK_AFTER_ACTIVITY = 60
+"""Limit (api, seconds): How long a person counts as at their desk after `/presence`."""
 WRITTEN = "written"
 """The topic of the wake-up that someone has written in a place."""
 

@@ -43,8 +43,8 @@ class Api(Component):
         talk, reader, one = self._conversations, self._command_reader, "/conversations/{conversation}"
         get, post = partial(Route, "GET"), partial(Route, "POST")
         self.table = [
-            post("/conversations", "Open a session or a folder", self._opener.open, api.Opening),
-            get(one, "What is running, open and unseen there", talk.state),
+            post("/conversations", "Get the conversation for a session or a folder", self._opener.open, api.Opening),
+            get(one, "Read what is running, open and unseen there", talk.state),
             post(
                 f"{one}/messages",
                 "Send a prompt or a command. It is safe to repeat with the same id",
@@ -53,8 +53,8 @@ class Api(Component):
                 megabytes=self._settings.limits.attachment_mb * 2 + 1,
                 status=202,
             ),
-            get(f"{one}/transcript", "The last turns and messages", talk.transcript),
-            get(f"{one}/warnings", "What is amiss with the agent. It starts it", talk.warnings),
+            get(f"{one}/transcript", "Read the last turns and messages", talk.transcript),
+            get(f"{one}/warnings", "Start the agent, and list what is amiss with it", talk.warnings),
             get(
                 f"{one}/card",
                 "Run a command that only reads",
@@ -73,12 +73,12 @@ class Api(Component):
             ),
             get(
                 "/sessions/{session}",
-                "A session's timeline. Reading it binds nothing",
+                "Read a session's timeline, without joining it",
                 self._timelines.read,
                 query={"last": f"How many ended turns, by default {TURNS}"},
             ),
-            get("/requests", "The oldest open requests, in full", self._overviews.whole_requests),
-            post("/markdown", "Parse cards' Markdown", markup, api.Markdown),
+            get("/requests", "Read the oldest open requests in full", self._overviews.whole_requests),
+            post("/markdown", "Parse Markdown into a tree that is safe to show", markup, api.Markdown),
             get(
                 "/events",
                 "Follow `message`, `overview` and `views` events, resuming after `Last-Event-ID`",
@@ -86,11 +86,11 @@ class Api(Component):
                 query={"conversation": "Only the messages of this one"},
                 events=api.MessageEvent | api.Overview | api.ViewsEvent,
             ),
-            get("/overview", "What is working and asking", self._overview),
-            get("/commands", "The commands open to the person", reader.commands),
-            get("/views", "The views open to the person", reader.views),
-            post("/presence", "The person is active in an editor", self._presence, status=204),
-            get("/openapi.json", "This document", self._document),
+            get("/overview", "Read what is working and asking", self._overview),
+            get("/commands", "List the commands open to the person", reader.commands),
+            get("/views", "List the views open to the person", reader.views),
+            post("/presence", "Say that the person is active in an editor", self._presence, status=204),
+            get("/openapi.json", "Read the OpenAPI document", self._document),
         ]
 
     def routes(self) -> list[web.RouteDef]:

@@ -18,9 +18,13 @@ from gateway.state.wakeups import wake
 from gateway.state.whereabouts import API_CHANNEL, conversation_of
 
 MAX_EVENTS = 2000
+"""Limit (api): A person's latest messages within which a stream can resume, roughly."""
 MAX_MISSED = 10
+"""Limit (api): Missed messages that are given to a client when it returns."""
 MAX_UNSENT = 50
+"""Limit (api): Prompts that did not run, and are kept to be given back."""
 KEEP_EVENTS = 30 * DAY
+"""Limit (api, seconds): How long a person's events are kept after the last one."""
 START = "0-0"
 EDITOR = "editor"
 """The conversation of an editor's side bar, and the start of the name of each that it has for a session."""

@@ -25,6 +25,7 @@ from gateway.toolkit.masking import Masker
 from gateway.web.route import conversation_name
 
 MAX_COMPARED_LINES = 10_000
+"""Limit (api): Lines in a file that `/diff` compares."""
 
 
 class CommandReader(Component):

@@ -13,6 +13,8 @@ from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person
 
 PREFIX = "/api/v1"
+MEGABYTES = 1
+"""Limit (api, MB): A request's body. That of a message may be twice `limits.attachment_mb`, plus one."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class Route:
     handle: Callable[[web.Request, Person], Awaitable[object]]
     """What it is annotated to return is what the route gives, unless that is a stream that it has written."""
     takes: type[Value] | None = None
-    megabytes: int = 1
+    megabytes: int = MEGABYTES
     """The most that its body may have."""
     status: int = 200
     query: Mapping[str, str] = field(default_factory=dict)

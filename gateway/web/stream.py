@@ -26,6 +26,7 @@ from gateway.web.overview import Overviews
 from gateway.web.route import conversation_name
 
 KEEP_ALIVE = 15
+"""Limit (api, seconds): Silence on the event stream before a comment is sent to keep it open."""
 
 
 class Streams(Component):

@@ -18,6 +18,7 @@ from gateway.toolkit.markdown import code
 from gateway.toolkit.masking import Masker
 
 MAX_TURNS = 30
+"""Limit (api): Turns in a transcript."""
 
 
 class Transcripts(Component):
