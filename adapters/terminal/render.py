@@ -34,7 +34,7 @@ def harmless(text: str) -> str:
 
 def as_markdown(card: Card) -> str:
     """All but the footer. A request says in its own words what to type, and Ctrl-C is a status's button."""
-    hints = "" if card.kind in ("request", "status") else _hints(card, card.actions)
+    hints = "" if card.kind in ("request", "status") else _hints(card, card.actions, by_label=True)
     return harmless(paragraphs(card.text, "\n".join(_list_items(card, card.rows)), hints))
 
 
@@ -51,8 +51,8 @@ def draw(console: Console, card: Card) -> Text:
 
 
 def draw_settled(console: Console, request: Card) -> Text:
-    """The request itself is already on the screen, so the line with its outcome is enough."""
-    outcome = request.text.partition("\n")[0]
+    """The request itself is already on the screen, so the line with its outcome is enough, after whose it was."""
+    outcome = re.sub(r"^(\*\*.+\*\*)\n\n", r"\1 · ", request.text).partition("\n")[0]
     line = Text(" ", style="dim").join(_lines(console, harmless(outcome), 1000))
     line.truncate(console.width, overflow="ellipsis")
     return line
@@ -69,10 +69,15 @@ def _list_items(card: Card, rows: Sequence[Row], depth: int = 0) -> Iterator[str
         yield from _list_items(card, row.rows, depth + 1)
 
 
-def _hints(card: Card, actions: Sequence[Action]) -> str:
-    actions = unexplained(card, actions)
-    typed = (f"/{action.command}{' …' if action.asks else ''}" for action in actions)
-    return " · ".join(f"{escape(action.label)}: {code(line)}" for action, line in zip(actions, typed, strict=True))
+def _hints(card: Card, actions: Sequence[Action], *, by_label: bool = False) -> str:
+    """Nobody would type a command that ends in a version. A card's own button is also pressed by its label."""
+
+    def hint(action: Action) -> str:
+        if by_label and not action.asks and re.search(r" @\S+$", action.command):
+            return f"Reply {code(action.label.lower())}"
+        return f"{escape(action.label)}: {code('/' + action.command + ' …' * bool(action.asks))}"
+
+    return " · ".join(map(hint, unexplained(card, actions)))
 
 
 def _lines(console: Console, markdown: str, width: int, style: str = "none") -> list[Text]:

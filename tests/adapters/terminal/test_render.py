@@ -1,7 +1,7 @@
 import pytest
 from rich.console import Console
 
-from adapters.terminal.render import draw
+from adapters.terminal.render import draw, draw_settled
 from adapters.terminal.screen import Screen
 from gateway.contracts.cards import Action, Card, File, Row
 from gateway.toolkit.markdown import fence
@@ -54,6 +54,20 @@ def test_rows_nest_and_buttons_become_what_to_type():
 
     assert drawn(rows=(row,)) == " • calc · Attach: /attach 1\n    • idle"
     assert "/attach" not in drawn(rows=(row,), footer="Join one with `!attach NUMBER`")
+
+
+def test_a_button_with_a_version_is_offered_by_its_label_but_a_rows_is_not():
+    approve = Action(label="Approve", command="project 1 approve @1ee0")
+
+    assert drawn("The spec", actions=(approve,)) == "The spec\n\nReply approve"
+    assert "Approve: /project 1 approve @1ee0" in drawn(rows=(Row(text="One", actions=(approve,)),))
+
+
+@pytest.mark.parametrize(("speaker", "shown"), [("", ""), ("**0001-coupons**\n\n", "0001-coupons · ")])
+def test_a_settled_request_is_one_line_with_its_outcome(speaker, shown):
+    card = Card(kind="request", text=f"{speaker}✅ Allowed by sam\n\n`rm -rf build`")
+
+    assert draw_settled(Console(width=60), card).plain == f"{shown}✅ Allowed by sam"
 
 
 def test_files_stay_in_their_folder_and_never_replace_each_other(tmp_path, capsys):
