@@ -1,6 +1,6 @@
 """Commands about builders and the orchestrator."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -11,13 +11,14 @@ from gateway.contracts.cards import Action, Card, Row, State
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused, Unavailable
 from gateway.projects.builder_sessions import BuilderSessions
-from gateway.projects.checks.standing import Labels, Standings
+from gateway.projects.checks.standing import Standing, Standings
 from gateway.projects.cleanup import BuilderCleaner
+from gateway.projects.evidence_rows import check_row, pull_rows
 from gateway.projects.git import Git, RepoState
 from gateway.projects.names import as_argument, matching, pick_repo, repo_name
 from gateway.projects.orchestrator import NAME, Orchestrator
 from gateway.projects.origins import leftovers, origin_notes
-from gateway.projects.pulls.cards import summary
+from gateway.projects.pulls.branches import Forges
 from gateway.projects.pulls.records import Pull, Pulls, look_soon
 from gateway.projects.pushing import Pusher
 from gateway.projects.ready.setups import Setups
@@ -38,6 +39,7 @@ from gateway.toolkit.wording import arguments, count, dotted, first_argument, un
 
 class BuilderCommands(Component):
     _agents: Agents
+    _forges: Forges
     _sessions: SessionStore
     _builders: BuilderStore
     _queue: TurnQueue
@@ -88,16 +90,20 @@ class BuilderCommands(Component):
             return Card(text=f"No builder's name or project matches {code(unquote(call.text), 60)}. {see}")
         try:
             states, survey, checks = await together(
-                self._git.states(each.name for each in builders), self._git.survey(), self._standings.labels(builders)
+                self._git.states(each.name for each in builders),
+                self._git.survey(),
+                self._standings.of_builders(builders),
             )
             if others := set(survey.builders) - {builder.name for builder in everyone}:
                 footer = f"{count(len(others), 'folder')} in `.builders/` can be adopted with `!reconcile`"
         except Unavailable as error:
-            states, checks, caveat = [], lambda *_: "", f"⚠️ {error} The repositories cannot be shown."
+            states, checks, caveat = [], {}, f"⚠️ {error} The repositories cannot be shown."
         if not builders:
             return Card(text=f"{caveat} No builders. Start one with `!builder start ID`.".strip(), footer=footer)
         pulls = await self._pulls.all()
-        rows = await together(*(self._row(builder, states, checks, pulls) for builder in builders))
+        rows = await together(
+            *(self._row(it, states, None if checks is None else checks.get(it.name, []), pulls) for it in builders)
+        )
         return Card(text=caveat, rows=tuple(rows), footer=footer)
 
     async def add(self, call: Call) -> Card:
@@ -186,30 +192,34 @@ class BuilderCommands(Component):
         call.confirm(f"Send this to the orchestrator?\n{fence(call.text)}", implied=True)
         await self._prompts.forward(call, call.text, to=await self._orchestrator.session_to_prompt())
 
-    async def _row(self, builder: Builder, repos: Iterable[RepoState], checks: Labels, pulls: Iterable[Pull]) -> Row:
+    async def _row(
+        self, builder: Builder, repos: Iterable[RepoState], checks: Sequence[Standing] | None, pulls: Sequence[Pull]
+    ) -> Row:
         session = await self._sessions.get(builder.session)
         state, activity = await self._activity(builder, session)
         agent = self._agents.label_of(session) if session else ""
-        own = [repo for repo in repos if repo.builder == builder.name]
-        lines = [dotted(_repo_line(repo), checks(builder.name, repo.repo)) for repo in own]
-        latest = {
-            pull.tips[0].repo if pull.tips else pull.url: pull
-            for pull in sorted(pulls, key=lambda pull: pull.state == "open")
-            if pull.builder == builder.name
-        }
-        lines += (
-            dotted(pull.link, summary(pull))
-            for pull in latest.values()
-            if pull.state != "open" or pull.name or pull.problem
-        )
+        own = [self._repo_row(builder, repo, checks, pulls) for repo in repos if repo.builder == builder.name]
         return Row(
             text=dotted(f"{code(builder.name)} {activity}", agent),
             state=state,
             session=builder.session,
             more=f"files {builder.session}",
             menu=_menu(builder),
-            rows=tuple(Row(text=line) for line in lines),
+            rows=(*own, *pull_rows(pulls, builder.name)),
         )
+
+    def _repo_row(
+        self, builder: Builder, repo: RepoState, checks: Sequence[Standing] | None, pulls: Iterable[Pull]
+    ) -> Row:
+        """`checks` is None if they cannot be read."""
+        row = Row(text=dotted(_repo_line(repo), "check unknown, as the files cannot be read" * (checks is None)))
+        if standing := next((each for each in checks or () if each.tree.part == repo.repo), None):
+            row = check_row(row.text, builder.name, builder.session, standing)
+        proposed = (pull for pull in pulls if pull.builder == builder.name and pull.sight and pull.state == "open")
+        if not (self._forges and repo.ahead) or any(pull.is_in(repo.repo) for pull in proposed):
+            return row
+        propose = Action(label="Push and open a pull request", command=f"pr open {as_argument(builder.name)}")
+        return row.but(menu=(*row.menu, propose))
 
     async def _activity(self, builder: Builder, session: Session | None) -> tuple[State, str]:
         if builder.stopped or not session:
@@ -234,6 +244,7 @@ def _menu(builder: Builder) -> tuple[Action, ...]:
         Action(label="Prompt…", command=f"to {name}", asks=f"What should {builder.name} do?"),
         Action(label="Push its branches", command=f"builder sync {name}"),
         Action(label="Pull requests", command=f"pr {name}"),
+        Action(label="Undo its last turn…", command=f"undo {name}"),
         Action(label="Stop", command=f"builder stop {name}", style="danger"),
         Action(label="Clean up", command=f"builder cleanup {name}"),
     )

@@ -5,6 +5,7 @@ import posixpath
 from bindings.bindings import BindingStore
 from bindings.projects import FINISHED, STATUSES, Project
 from bindings.sessions import Session, SessionStore
+from gateway.contracts.agent import Agent
 from gateway.contracts.cards import Action, Card, Row, State
 from gateway.contracts.commands import Call, Command
 from gateway.projects.projects import Projects, label
@@ -81,7 +82,9 @@ class ListCommands(Component):
         for project in loaded.list.projects:
             if not project.archived:
                 columns.setdefault(project.status, []).append(project)
-        rows = tuple(_column(status, projects) for status, projects in columns.items() if projects)
+        rows = tuple(
+            _column(status, projects, self._agents.choosable) for status, projects in columns.items() if projects
+        )
         problems = len(loaded.list.problems)
         notes = [
             loaded.caveat,
@@ -127,11 +130,11 @@ def _cut(rows: list[Row], most: int, note: Row) -> tuple[Row, ...]:
     return (*rows[:most], note) if rows[most:] else tuple(rows)
 
 
-def _column(status: str, projects: list[Project]) -> Row:
+def _column(status: str, projects: list[Project], agents: list[Agent]) -> Row:
     # Of what is over, the latest matter most.
     shown = projects[-MAX_IN_COLUMN:] if status in FINISHED else projects[:MAX_IN_COLUMN]
     rows = [
-        project_row(each).but(text=dotted(label(each), plain(each.priority), plain(each.category)), state="")
+        project_row(each, agents).but(text=dotted(label(each), plain(each.priority), plain(each.category)), state="")
         for each in shown
     ]
     if len(projects) > len(shown):

@@ -18,6 +18,7 @@ from gateway.projects.gates import Gates
 from gateway.projects.names import rules_file
 from gateway.projects.projects import LoadedList, Projects, label, list_errors
 from gateway.projects.summary import ProjectSummaries, project_row
+from gateway.sessions.agents import Agents
 from gateway.toolkit.commands import refuse_words
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, escape, paragraphs
@@ -38,6 +39,7 @@ _ACTION = re.compile(
 
 
 class ProjectCommands(Component):
+    _agents: Agents
     _files: Files
     _projects: Projects
     _shown: ShownVersions
@@ -58,6 +60,7 @@ class ProjectCommands(Component):
             Command("project list accept", "Take a list that looks cut short as it is", self.accept, slow=True),
             Command("project list restore", "Put back the list from before it was cut short", self.restore, slow=True),
             hidden("project list rest", "The projects beyond the first", self.rest, "[WORDS]"),
+            hidden("project list parts", "A project's documents, checks and pull requests", self.parts, "ID"),
             hidden("project read", "A project's spec, plan or review", self.read, "ID KIND"),
         ]
 
@@ -68,7 +71,7 @@ class ProjectCommands(Component):
             advice = "Add one with `!project new TITLE`, or have its spec drafted too with `!idea TEXT`."
             return Card(text=f"There are no projects in `.ai/projectlist.md` yet. {advice}")
         shown, problems = _chosen(loaded.list, words), loaded.list.problems
-        rows = [project_row(project) for project in shown[:MAX_LISTED]]
+        rows = [project_row(project, self._agents.choosable) for project in shown[:MAX_LISTED]]
         if shown[MAX_LISTED:]:
             rest = f"and {len(shown) - MAX_LISTED:,} more: narrow it with a word or a status"
             rows.append(Row(text=rest, more=f"project list rest {words}".strip()))
@@ -88,10 +91,13 @@ class ProjectCommands(Component):
 
     async def rest(self, call: Call) -> Card:
         rest = _chosen((await self._projects.load_or_recall()).list, unquote(call.text))[MAX_LISTED:]
-        rows = [project_row(project) for project in rest[:MAX_UNFOLDED]]
+        rows = [project_row(project, self._agents.choosable) for project in rest[:MAX_UNFOLDED]]
         if rest[MAX_UNFOLDED:]:
             rows.append(Row(text=f"and {len(rest) - MAX_UNFOLDED:,} more: find one with `!projects WORDS`"))
         return Card(rows=tuple(rows)) if rows else Card(text="There are no more.")
+
+    async def parts(self, call: Call) -> Card:
+        return await self._summaries.parts((await self._projects.load_or_recall()).find(call.text))
 
     async def accept(self, call: Call) -> Card:
         refuse_words("project list accept", call.text)

@@ -16,7 +16,7 @@ from gateway.toolkit.markdown import code
 from gateway.toolkit.wording import first_few, unquote
 
 LONGEST_NAME = 500
-_FROM_A_BUTTON = re.compile(r"(?:^|\s)@(\w+)\.(\w+)$")
+_FROM_A_BUTTON = re.compile(r"(?:^|\s)@(\w+)\.(\w*)$")
 _NUMBERED = re.compile(r"([\w./-]*) ?([# ]) ?(\d{1,9})")
 _FILLERS = re.compile(r"(?:(?:^|[\s,]+)(?:it|this|now|please|status))+$", re.IGNORECASE)
 _ADDRESS = re.compile(r"<?(https?://\S+?/pulls?/\d+)\S*", re.IGNORECASE)
@@ -26,7 +26,7 @@ class Typed(NamedTuple):
     words: str
     id: str = ""
     version: str = ""
-    """Both are a button's."""
+    """Both are a button's. One that did not show the pull request has no version."""
 
     @classmethod
     def of(cls, call: Call) -> "Typed":

@@ -1,7 +1,7 @@
 """How a repository's check stands for its files as they are now: for lists, digests and gates."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -29,8 +29,6 @@ _LABELS: dict[CheckState, str] = {
     "not run": "check not run yet",
 }
 _CAVEATS = {"commit": ", with changes that are not committed", "push": ", but what is pushed differs"}
-Labels = Callable[[str, str], str]
-"""For a builder's name and one of its repositories. Empty if that has no check."""
 
 
 @dataclass(frozen=True)
@@ -69,12 +67,6 @@ class Standings(Component):
         except (PatchbayError, TimeoutError):
             return None
         return dict(zip(sessions, await together(*map(self._of_trees, sessions.values(), trees)), strict=True))
-
-    async def labels(self, builders: Sequence[Builder]) -> Labels:
-        if (standings := await self.of_builders(builders)) is None:
-            return lambda *_: "check unknown, as the files cannot be read"
-        labels = {(name, each.tree.part): each.label for name, repos in standings.items() for each in repos}
-        return lambda builder, part: labels.get((builder, part), "")
 
     async def for_a_gate(self, *, project: str = "", builder: str = "") -> str:
         """A Markdown list, empty if no repository has a check. It changes only when a state does."""

@@ -83,12 +83,12 @@ def actions(pull: Pull, *, may_merge: bool = True) -> tuple[Action, ...]:
 def row(pull: Pull, *, may_merge: bool) -> Row:
     """Its buttons name it, since chat shows those of all rows together."""
     if not (sight := pull.sight):
-        return Row(text=dotted(pull.link, summary(pull)), state=_state(pull))
+        return Row(text=dotted(pull.link, summary(pull)), state=state_of(pull))
     offered = actions(pull, may_merge=may_merge)
     details = [where(sight), *facts(pull, sight)] if pull.state == "open" else []
     return Row(
         text=dotted(f"{pull.link} {plain(sight.request.title, 60)}", summary(pull)),
-        state=_state(pull),
+        state=state_of(pull),
         rows=tuple(Row(text=line) for line in details),
         actions=tuple(each.but(label=f"{each.label} {pull.name}") for each in offered),
     )
@@ -186,7 +186,7 @@ def reviews(pull: Pull, sight: Sight) -> Iterator[str]:
         yield f"💬 Not passed on: {count(len(unsure), 'comment')} that may be the builder's own. If not, use {claim}"
 
 
-def _state(pull: Pull) -> State:
+def state_of(pull: Pull) -> State:
     if pull.state != "open":
         return "done" if pull.state == "merged" else ""
     if pull.sight and (pull.sight.checks.failed or pull.sight.conflict == "yes"):
