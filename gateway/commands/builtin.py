@@ -17,6 +17,7 @@ from gateway.commands.help import HelpCommands
 from gateway.commands.ideas import IdeaCommands
 from gateway.commands.limits import LimitCommands
 from gateway.commands.lists import ListCommands
+from gateway.commands.needs import NeedsCommands
 from gateway.commands.options import OptionCommands
 from gateway.commands.people import PeopleCommands
 from gateway.commands.projects import ProjectCommands
@@ -42,7 +43,7 @@ GROUPS: tuple[type[Group], ...] = (
     *(TurnCommands, QueuedCommands, LimitCommands, RequestCommands, SessionCommands, OptionCommands, HandoffCommands),
     *(ChangeCommands, UndoCommands, DiffCommands, FileCommands, ListCommands),
     *(IdeaCommands, ProjectCommands, BuilderCommands, CheckCommands, PullCommands, ReviewCommands, ChatCommands),
-    *(DigestCommands, ScheduleCommands, SpendingCommands, FetchCommands),
+    *(NeedsCommands, DigestCommands, ScheduleCommands, SpendingCommands, FetchCommands),
     *(RepoCommands, SetupCommands),
     *(PeopleCommands, HelpCommands, GeneralCommands, AuditCommands),
 )

@@ -47,7 +47,23 @@ class CheckCommands(Component):
             tool("check again", "Run the check, even if nothing has changed", self.again, aliases=("check run",)),
             tool("check fix", "Hand a failed check to the agent", self.fix, prompts=True),
             tool("check stop", "Stop the check that runs or waits", self.stop),
+            Command("check results", "How a session's checks stand", self.results, "SESSION", "viewer", hidden=True),
         ]
+
+    async def results(self, call: Call) -> Card:
+        if not (session := await self._finder.by_key(call, call.text, "viewer")):
+            raise Refused("That session is gone. See the others with `!sessions`.")
+        standings = await self._standings.of_session(session) if self._agents.can_reach_files_of(session) else []
+        blocks, files = [], list[File]()
+        for each in standings:
+            if each.result:
+                output = await self._results.output(each.tree, each.result)
+                card = cards.result_card(session, each.tree, each.result, output)
+            else:
+                card = Card(text=f"{code(each.tree.shown, 80)} in {code(each.tree.repo)}: {each.label}")
+            blocks += [card.text]
+            files += card.files
+        return Card(text=paragraphs(*blocks), files=tuple(files))
 
     async def show(self, call: Call) -> Card:
         session, _ = await self._session(call)

@@ -1,11 +1,10 @@
 """Commands that answer requests. Buttons send these too."""
 
 import re
-import time
 from functools import partial
 
 from bindings.sessions import Session, SessionStore
-from gateway.contracts.cards import Action, Card, Row
+from gateway.contracts.cards import Card, Row
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.contracts.requests import Decision
@@ -16,7 +15,8 @@ from gateway.sessions.finder import SessionFinder
 from gateway.sessions.queue import TurnQueue
 from gateway.sessions.quoting import Quoting
 from gateway.sessions.requests.approvals import Approvals, Rule, covers, fingerprint, read_rule
-from gateway.sessions.requests.cards import headline, how_to_answer, quick_answers
+from gateway.sessions.requests.cards import headline, how_to_answer
+from gateway.sessions.requests.listing import RequestList
 from gateway.sessions.requests.replies import answer_in_words, past_tense, press_option, takes_yes_or_no
 from gateway.sessions.requests.request import Outcome, Request
 from gateway.sessions.requests.store import RequestStore
@@ -24,7 +24,7 @@ from gateway.sessions.starter import SessionStarter
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, paragraphs, plain
 from gateway.toolkit.masking import Masker
-from gateway.toolkit.wording import count, dotted, duration, first_word, straighten, unquote
+from gateway.toolkit.wording import count, first_word, straighten, unquote
 
 MAX_LISTED = 20
 _CODE = re.compile(r"#?([a-z][0-9]{1,6})[:,.]?")
@@ -38,6 +38,7 @@ class RequestCommands(Component):
     _access: Access
     _queue: TurnQueue
     _requests: RequestStore
+    _list: RequestList
     _approvals: Approvals
     _attachments: Attachments
     _quoting: Quoting
@@ -109,11 +110,7 @@ class RequestCommands(Component):
             session = await self._sessions.get(request.session)
             theirs = request.is_open_to(call.person)
             if theirs or await self._access.shows(call, session):
-                age = duration(time.time() - request.at)
-                text = dotted(headline(self._mask(request.ask)), plain(session.title, 40) if session else "", age)
-                show = Action(label=f"Show {request.code}", command=f"inbox {request.id}")
-                answers = quick_answers(self._mask, request) if theirs or call.person.is_at_least("member") else ()
-                rows.append(Row(text=f"**{request.code}** {text}", actions=(show,), menu=answers, state="asking"))
+                rows.append(self._list.row(request, session, may_answer=theirs or call.person.is_at_least("member")))
         if not rows:
             return Card(text="Nothing waits for you.")
         how = ". Answer with `!allow CODE`, `!deny CODE` or `!answer CODE TEXT`"

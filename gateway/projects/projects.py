@@ -233,7 +233,8 @@ class Projects(Component):
             tx.put("projects:copy", _Copy(text=text, archive=archive), KEEP_UNUSED)
             author = await self._store.redis.get(author_key := f"projects:author:{derive_id(text)}")
             tx.do("DEL", author_key)
-            wake(tx, "views", "projects")
+            for view in ("projects", "needs"):
+                wake(tx, "views", view)
             if before or author:
                 old = await _parsed(*((before.text, before.archive) if before else ("", archive)))
                 await self._record(tx, list(_differences(old, await _parsed(text, archive), author or BY_HAND)))

@@ -215,9 +215,5 @@ def _failure_card(setup: Setup, command: OwnerCommand, trouble: Trouble) -> Card
         kind="error",
         text=paragraphs(f"{what}, {code(command.text, 100)}, {trouble.cause}.", part and fence(part), stays),
         files=(whole,) if part.split() != trouble.output.split() else (),
-        actions=(
-            Action(label="Retry", command=setup.command(), style="primary"),
-            Action(label="Hand to builder", command=setup.command("fix")),
-            Action(label="Go on without", command=setup.command("skip")),
-        ),
+        actions=setup.choices,
     )

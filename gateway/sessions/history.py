@@ -124,6 +124,13 @@ class History:
                 tx.expect("LINDEX", key, position, equals=text)
                 tx.do("LSET", key, position, turn.but(undone=undone).to_json())
 
+    def dismiss(self, tx: Transaction, turn: str) -> None:
+        """It did not finish, and a person has said that it need not."""
+        tx.put(f"dismissed:{turn}", "1", self._keep)
+
+    async def is_dismissed(self, turn: str) -> bool:
+        return bool(await self._store.redis.exists(f"dismissed:{turn}"))
+
     def _charge(self, tx: Transaction, session: Session, at: float, cost: Cost) -> None:
         day = self.day(at)
         ledgers = {f"cost:{session.key}": "total", f"cost:{day}": session.key}

@@ -2,13 +2,12 @@
 
 from aiohttp import web
 
-from bindings.sessions import Session, SessionStore
 from gateway.contracts.api import OpenRequest, Overview, WholeRequest
 from gateway.contracts.people import Person
 from gateway.sessions.access import Access
 from gateway.sessions.queue import TurnQueue
 from gateway.sessions.requests.cards import headline, quick_answers, request_card
-from gateway.sessions.requests.request import Request
+from gateway.sessions.requests.listing import RequestList
 from gateway.sessions.requests.store import RequestStore
 from gateway.state.whereabouts import conversation_of
 from gateway.toolkit.components import Component
@@ -22,14 +21,14 @@ MAX_WHOLE = 50
 
 class Overviews(Component):
     _mask: Masker
-    _sessions: SessionStore
     _access: Access
     _queue: TurnQueue
     _requests: RequestStore
+    _list: RequestList
 
     async def of(self, person: Person) -> Overview:
         editor, waiting, requests = conversation_of(person, EDITOR), await self._requests.waiting(), []
-        for request, session in await self._answerable(person, waiting):
+        for request, session in await self._list.answerable_by(person, editor):
             ask = self._mask(request.ask)
             title = f"{ask.title}:" if ask.targets else ask.title
             line = headline(ask.but(title=title, questions=ask.questions[len(request.answers) :]))
@@ -49,6 +48,7 @@ class Overviews(Component):
         return Overview(person=person.name, role=person.role, working=len(working), requests=tuple(requests))
 
     async def whole_requests(self, _: web.Request, person: Person) -> list[WholeRequest]:
+        answerable = await self._list.answerable_by(person, conversation_of(person, EDITOR))
         return [
             WholeRequest(
                 id=request.id,
@@ -57,14 +57,5 @@ class Overviews(Component):
                 at=request.at,
                 card=self._mask(request_card(request.but(ask=self._mask(request.ask)))),
             )
-            for request, session in (await self._answerable(person, await self._requests.waiting()))[:MAX_WHOLE]
+            for request, session in answerable[:MAX_WHOLE]
         ]
-
-    async def _answerable(self, person: Person, waiting: list[Request]) -> list[tuple[Request, Session | None]]:
-        editor, found = conversation_of(person, EDITOR), []
-        for request in waiting:
-            session = await self._sessions.get(request.session)
-            is_theirs = person.is_at_least("member") and await self._access.may_see(person, session, editor)
-            if is_theirs or request.is_open_to(person):
-                found.append((request, session))
-        return found

@@ -18,6 +18,11 @@ def typed(session: Session, verb: str = "") -> str:
     return " ".join(filter(None, ["check", verb, as_argument(session.name)]))
 
 
+def shown(session: Session) -> str:
+    """The command whose card has its results, and which runs nothing."""
+    return f"check results {session.key}"
+
+
 def hint(session: Session, verb: str = "") -> str:
     return code(f"!{typed(session, verb)}")
 

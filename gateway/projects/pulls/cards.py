@@ -80,6 +80,20 @@ def actions(pull: Pull, *, may_merge: bool = True) -> tuple[Action, ...]:
     return tuple(offered)
 
 
+def ways_on(pull: Pull, *, may_merge: bool) -> tuple[Action, ...]:
+    """For one that has neither `Fix` nor `Merge` and whose builder rests, so that waiting will change nothing."""
+    sight = pull.seen
+    if judging.faults_of(judging.as_not_handed_over(pull)).are_pressing:
+        if sight.local.relation == "unpushed" and may_merge:
+            return (Action(label="Push", command=f"builder sync {as_argument(pull.builder)}", style="primary"),)
+        return (Action(label="Fix again", command=f"pr fix {pull.name}"),)
+    # A check that has not come yet may still come.
+    is_decided = sight.checks.passed or sight.checks.are_absent
+    if may_merge and is_decided and not judging.obstacle(sight) and judging.doubt(pull):
+        return (Action(label="Merge anyway", command=f"pr merge {pull.name}"),)
+    return ()
+
+
 def row(pull: Pull, *, may_merge: bool) -> Row:
     """Its buttons name it, since chat shows those of all rows together."""
     if not (sight := pull.sight):

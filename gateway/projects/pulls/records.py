@@ -185,8 +185,8 @@ class Pulls(Component):
         tx.expect("GET", f"pull:{pull.url}", equals=pull.stored)
         tx.put(f"pull:{pull.url}", pull, KEEP_UNUSED)
         tx.rank("pulls", pull.url, pull.at + _AFTER_ALL_OTHERS * (pull.state == "open"), highest=MAX_PULLS)
-        wake(tx, "views", "builders")
-        wake(tx, "views", "project")
+        for view in ("builders", "project", "needs", "pr"):
+            wake(tx, "views", view)
 
     def forget(self, tx: Transaction, pull: Pull) -> None:
         tx.do("DEL", f"pull:{pull.url}")

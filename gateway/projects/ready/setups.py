@@ -7,6 +7,7 @@ from bindings.ids import Conversation, derive_id
 from bindings.records import Guarded, Text, Value
 from bindings.sessions import Session
 from bindings.store import Store, Transaction
+from gateway.contracts.cards import Action
 from gateway.projects.names import as_argument
 from gateway.projects.ready.repos import RepoStore
 from gateway.projects.ready.worktrees import Checkout
@@ -41,6 +42,15 @@ class Setup(Guarded):
 
     def command(self, action: str = "") -> str:
         return " ".join(filter(None, ["setup", action, as_argument(self.builder)]))
+
+    @property
+    def choices(self) -> tuple[Action, ...]:
+        """After a failure."""
+        return (
+            Action(label="Retry", command=self.command(), style="primary"),
+            Action(label="Hand to builder", command=self.command("fix")),
+            Action(label="Go on without", command=self.command("skip")),
+        )
 
 
 class Setups(Component):

@@ -33,7 +33,7 @@ CHANGES = {
     "schedule": "digest daily 9:00",
     **{f"schedule_{verb}": "1" for verb in ("pause", "resume", "run", "delete")},
 }
-READS = {"projects", "builders", "changes", "diff", "history", "status", "cost", "digest", "schedule_list"}
+READS = {"projects", "builders", "changes", "diff", "history", "status", "cost", "digest", "needs", "schedule_list"}
 
 
 async def patchbay(gateway, *arguments):
