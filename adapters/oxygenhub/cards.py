@@ -68,7 +68,7 @@ def quoted(text: str, length: int | None = None) -> str:
     return "\n".join(f"> {escape(line.strip())}".rstrip() for line in shown.splitlines())
 
 
-def hand_over(text: str, *arguments: str) -> Card:
-    """What needs the person's key is theirs to run."""
-    command = shlex.join(["oxy", *arguments])
+def hand_over(text: str, *steps: Sequence[str]) -> Card:
+    """What needs the person's key or their disk is theirs to run. A step that fails stops the rest."""
+    command = " && ".join(map(shlex.join, steps))
     return Card(text=f"{text}\n{fence(command)}", shell=command)

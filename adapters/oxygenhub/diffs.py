@@ -9,6 +9,7 @@ from adapters.oxygenhub import wire
 from adapters.oxygenhub.cards import capped
 from adapters.oxygenhub.client import ItemRef
 from adapters.oxygenhub.hubs import Hubs
+from adapters.oxygenhub.threads import threads_in
 from gateway.contracts.cards import Action, Card, Document, File, Remark, Row
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
@@ -75,7 +76,9 @@ def _row(ref: ItemRef, file: wire.ChangedFile, comments: Sequence[wire.Comment])
     kind = {"modified": "", "renamed": f"was {code(file.old_path)}"}.get(file.kind, file.kind)
     size = "binary" if file.binary else f"+{file.added} −{file.removed}"
     text = dotted(f"{code(file.path)} {size}", kind, count(len(remarks), "comment") if remarks else "")
-    return Row(text=text, document=None if file.binary else document)
+    threads = [thread for thread in threads_in(ref, comments) if thread.line]
+    menu = tuple(action for thread in threads for action in thread.toggle(f"the thread on line {thread.line}"))
+    return Row(text=text, document=None if file.binary else document, menu=menu)
 
 
 async def _read(ref: ItemRef, side: str, path: str) -> bytes:

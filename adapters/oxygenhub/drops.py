@@ -2,12 +2,11 @@
 
 import re
 from collections import Counter
-from functools import partial
 from pathlib import PurePosixPath
 from textwrap import dedent
 
 from adapters.oxygenhub import wire
-from adapters.oxygenhub.cards import capped, group, listing
+from adapters.oxygenhub.cards import capped, group, hand_over, listing
 from adapters.oxygenhub.client import LARGEST_FILE, Hub
 from adapters.oxygenhub.hubs import Hubs, choose, take_flag
 from gateway.contracts.cards import Action, Card, Document, File, Row
@@ -15,7 +14,7 @@ from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
 from gateway.toolkit.editing import read_selection
 from gateway.toolkit.markdown import code, fence, paragraphs, plain
-from gateway.toolkit.operations import Change, one_step
+from gateway.toolkit.operations import Change
 from gateway.toolkit.service import route
 from gateway.toolkit.wording import count, dotted, first_argument, unquote
 
@@ -28,9 +27,9 @@ _ENDINGS |= {same: same for same in ("java", "json", "yaml", "toml", "html", "cs
 
 async def drops(hubs: Hubs, call: Call) -> Card:
     if call.text:
-        hub, shown, _ = await _named(hubs, call)
+        hub, shown, _ = await named_drop(hubs, call)
         attached = [_file(each.name, each.content.encode()) for each in shown.files if each.content is not None]
-        row = _row(hub, shown)
+        row = _row(hub, shown, is_mine=shown.owner in (None, await hub.me()))
         return Card(text=row.text, rows=row.rows, files=tuple(attached[:5]), actions=row.menu)
 
     async def read(hub: Hub) -> list[Row]:
@@ -46,7 +45,7 @@ async def drops(hubs: Hubs, call: Call) -> Card:
 
 
 async def file(hubs: Hubs, call: Call) -> Card:
-    hub, shown, name = await _named(hubs, call)
+    hub, shown, name = await named_drop(hubs, call)
     inline = next((each.content for each in shown.files if each.name == name), None)
     return Card(
         files=(_file(name, await hub.file(wire.RAW_DROP, shown.id, name) if inline is None else inline.encode()),)
@@ -63,7 +62,7 @@ async def drop(hubs: Hubs, call: Call) -> Change:
     title = unquote(typed[prefix.end() :] if prefix and named else typed)
     if not title and (selection := read_selection(call.text)[1]):
         title = selection.place
-    _check(files)
+    check_files(files)
     hub, visibility = choose(call, named or hubs.all), flag or "secret"
 
     async def do() -> Card:
@@ -80,11 +79,9 @@ async def drop(hubs: Hubs, call: Call) -> Change:
     return Change(paragraphs(question, *(shown if call.by_agent else [names])), do, grave=visibility == "public")
 
 
-async def delete(hubs: Hubs, call: Call) -> Change:
-    hub, shown, _ = await _named(hubs, call)
-    question = f"Delete the drop [{_title(shown)}]({_url(hub, shown.id)}), with its history?"
-    step = partial(hub.send, wire.DELETE_DROP, shown.id)
-    return one_step(question, step, f"Deleted the drop {_title(shown)}.", grave=True)
+async def clone(hubs: Hubs, call: Call) -> Card:
+    hub, shown, _ = await named_drop(hubs, call)
+    return hand_over(f"To clone {link(hub, shown)}, run:", ["oxy", "clone", _url(hub, shown.id)])
 
 
 def _read(text: str) -> tuple[str, list[tuple[str, str]]]:
@@ -113,7 +110,7 @@ def _snippet(language: str, number: int = 0) -> str:
     return f"snippet{number or ''}.{_ENDINGS.get(language.lower(), 'txt')}"
 
 
-def _check(files: list[tuple[str, str]]) -> None:
+def check_files(files: list[tuple[str, str]]) -> None:
     if not any(content.strip() for _, content in files):
         raise Refused("Add what to share: `!hub drop TITLE`, then the text on the next lines or in code blocks.")
     if len(files) > MAX_FILES:
@@ -128,7 +125,7 @@ def _check(files: list[tuple[str, str]]) -> None:
             raise Refused(f"Two files are called {code(name)}. Rename one.")
 
 
-async def _named(hubs: Hubs, call: Call) -> tuple[Hub, wire.Drop, str]:
+async def named_drop(hubs: Hubs, call: Call) -> tuple[Hub, wire.Drop, str]:
     typed, rest = first_argument(call.text)
     if not typed:
         raise Refused("Add the drop's id or address. See `!hub drops`.")
@@ -149,16 +146,26 @@ def _url(hub: Hub, id: str) -> str:
     return hub.url + route("/drops/{}", id)
 
 
-def _title(shown: wire.Drop) -> str:
-    return plain(shown.title or next((each.name for each in shown.files), shown.id), 100)
+def link(hub: Hub, shown: wire.Drop) -> str:
+    title = shown.title or next((each.name for each in shown.files), shown.id)
+    return f"[{plain(title, 100)}]({_url(hub, shown.id)})"
 
 
-def _row(hub: Hub, shown: wire.Drop) -> Row:
+def _row(hub: Hub, shown: wire.Drop, *, is_mine: bool = True) -> Row:
+    def file_row(name: str) -> Row:
+        save = f"hub drops save {key} {name}" if is_mine and name.isprintable() else ""
+        return Row(text=code(name), document=Document(name=name, read=f"hub drops file {key} {name}", save=save))
+
+    def action(label: str, verb: str, asks: str = "") -> Action:
+        return Action(label=label, command=f"hub drops {verb} {key}", asks=asks)
+
+    key = f"{hub.name}:{shown.id}"
     facts = (shown.visibility, count(shown.stars, "star") if shown.stars else "", "fork" if shown.fork else "")
-    read = f"hub drops file {hub.name}:{shown.id}"
-    files = [Row(text=code(f.name), document=Document(name=f.name, read=f"{read} {f.name}")) for f in shown.files]
+    star = action("Unstar", "unstar") if shown.starred else action("Star", "star")
+    reach = action("Make secret", "secret") if shown.visibility == "public" else action("Make public…", "public")
+    own = (action("Change title…", "title", "The new title"), reach, action("Delete…", "delete"))
     return Row(
-        text=dotted(f"[{_title(shown)}]({_url(hub, shown.id)})", code(shown.id), *facts),
-        rows=tuple(files),
-        menu=(Action(label="Delete…", command=f"hub drops delete {hub.name}:{shown.id}"),),
+        text=dotted(link(hub, shown), code(shown.id), *facts),
+        rows=tuple(file_row(each.name) for each in shown.files),
+        menu=(action("Clone…", "clone"), star, *(own if is_mine else [action("Fork", "fork")])),
     )

@@ -9,7 +9,8 @@ from adapters.oxygenhub import wire
 from adapters.oxygenhub.cards import capped, icon, listing, quoted
 from adapters.oxygenhub.client import Repo
 from adapters.oxygenhub.hubs import Hubs, choose
-from adapters.oxygenhub.jobs import WaitingJob
+from adapters.oxygenhub.jobs import WaitingJob, close_request, waiting_among
+from gateway.contracts.adapter import Host
 from gateway.contracts.cards import Action, Card, Document, File, Row
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
@@ -28,21 +29,39 @@ async def runs(hubs: Hubs, call: Call) -> Card:
         found = {run.id: run for run in (*active, *latest.items[:LATEST_RUNS])}
         return list(capped([_run_row(repo, run) for run in found.values()]))
 
-    return await listing(
-        hubs.scope(call.text), read, "There are no runs yet.", "Hurry one with `!hub expedite RUN WHY`"
-    )
+    footer = "`!hub expedite RUN WHY` hurries one, and `!hub cancel RUN` stops it"
+    return await listing(hubs.scope(call.text), read, "There are no runs yet.", footer)
 
 
-async def expedite(hubs: Hubs, call: Call) -> Change:
-    repos, text = hubs.leading(call.text)
-    id, reason = first_argument(re.sub(r"(?i)^run\s+", "", text))
+async def expedite(hubs: Hubs, call: Call) -> Card | Change:
+    repos, id, reason = _read_run(hubs, call)
     if not reason:
         raise Refused("Give the run and the reason: `!hub expedite RUN WHY`. See the runs with `!hub runs`.")
     repo = choose(call, repos)
-    run = await repo.get(wire.RUN, id.strip("#:,"))
-    name = f"run {plain(run.id)} ({plain(run.name)}) in {repo.link}"
+    run = await repo.get(wire.RUN, id)
+    if run.state in wire.ENDED:
+        return _ended(repo, run)
+    name = f"run {_name(repo, run)}"
     step = partial(repo.send, wire.EXPEDITE, run.id, reason=reason)
     return one_step(paragraphs(f"Expedite {name}?", quoted(reason)), step, f"⏩ Expedited {name}.")
+
+
+async def cancel(host: Host, hubs: Hubs, call: Call) -> Card | Change:
+    repos, id, rest = _read_run(hubs, call)
+    if not id or rest:
+        raise Refused("Give the run alone: `!hub cancel [REPO] RUN`. See the runs with `!hub runs`.")
+    repo = choose(call, repos)
+    run = await repo.get(wire.RUN, id)
+    if run.state in wire.ENDED:
+        return _ended(repo, run)
+
+    async def do() -> Card:
+        await repo.send(wire.CANCEL_RUN, run.id)
+        for job in waiting_among(repo, [run]):
+            await close_request(host, job, f"⏹ {plain(call.person.name)} cancelled its run")
+        return Card(text=f"⏹ Cancelled run {_name(repo, run)}.")
+
+    return Change(f"Cancel run {_name(repo, run)}, on {code(run.bookmark)}? Its jobs stop.", do, grave=True)
 
 
 async def tests(hubs: Hubs, call: Call) -> Card:
@@ -78,19 +97,35 @@ async def cases(hubs: Hubs, call: Call) -> Card:
     return Card(rows=capped([*failed[MAX_FAILURES:], *others], MAX_CASES))
 
 
+def _read_run(hubs: Hubs, call: Call) -> tuple[list[Repo], str, str]:
+    """Where it may be, its id, and what follows."""
+    repos, text = hubs.leading(re.sub(r"(?i)^run\s+", "", call.text))
+    id, rest = first_argument(re.sub(r"(?i)^run\s+", "", text))
+    return repos, id.strip("#:,."), rest
+
+
+def _name(repo: Repo, run: wire.Run) -> str:
+    return f"{plain(run.id)} ({plain(run.name)}) in {repo.link}"
+
+
+def _ended(repo: Repo, run: wire.Run) -> Card:
+    return Card(text=f"Run {_name(repo, run)} has ended already: {plain(run.state)}.")
+
+
 def _run_row(repo: Repo, run: wire.Run) -> Row:
     def job_row(job: wire.Job) -> Row:
-        if job.approval == "waiting":
+        if job.approval == "waiting" and run.state not in wire.ENDED:
             actions = WaitingJob(repo, run, job).actions
             return Row(text=f"{plain(job.name)}: waiting for approval", state="asking", actions=actions)
         return Row(text=f"{plain(job.name)}: {plain(job.state)}", state=icon(job.state))
 
     hurry = Action(label=f"Expedite {run.id}…", command=f"hub expedite {repo.key} {run.id}", asks="Why is it urgent?")
+    stop = Action(label=f"Cancel run {run.id}…", command=f"hub cancel {repo.key} {run.id}")
     return Row(
         text=dotted(f"{repo.link} run {plain(run.id)}", plain(run.name), code(run.bookmark), plain(run.state)),
         state=icon(run.state),
         rows=() if run.state in wire.PASSED else capped([job_row(job) for job in run.jobs]),
-        actions=(hurry,) if run.state in wire.ACTIVE else (),
+        actions=(hurry, stop) if run.state in wire.ACTIVE else (),
     )
 
 

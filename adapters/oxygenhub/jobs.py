@@ -14,7 +14,7 @@ from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person
 from gateway.contracts.requests import Ask, Decision, Option, Question
 from gateway.toolkit.markdown import code, paragraphs, plain
-from gateway.toolkit.operations import Change
+from gateway.toolkit.operations import Change, was_shown
 from gateway.toolkit.service import Missing
 from gateway.toolkit.wording import arguments
 
@@ -73,11 +73,13 @@ async def waiting_in(repo: Repo) -> list[WaitingJob]:
     return waiting_among(repo, await repo.all(wire.RUNS, state="active"))
 
 
-async def decide(verb: Verb, host: Host, hubs: Hubs, call: Call) -> Change:
+async def decide(verb: Verb, host: Host, hubs: Hubs, call: Call) -> Card | Change:
     repos, text = hubs.leading(call.text)
     words = [word.lower().strip("#") for word in arguments(text)]
     waiting, troubles = await from_each(repos, waiting_in)
     found = [each for each in waiting if _is_named(each, words)]
+    if not found and not troubles and was_shown(call):
+        return Card(text="That job no longer waits. See `!hub runs`.")
     if len(found) != 1:
         choices = "\n".join(f"- {each.name}: {each.typed(verb)}" for each in (found or waiting)[:10])
         problem = "Several jobs wait. Say which:" if found else "No such job waits for approval. See `!hub runs`."
@@ -86,8 +88,7 @@ async def decide(verb: Verb, host: Host, hubs: Hubs, call: Call) -> Change:
 
     async def do() -> Card:
         await job.decide(verb)
-        if id := await host.recall(f"job:{job.key}"):
-            await withdraw(host, id, f"{_DONE[verb]} by {plain(call.person.name)}")
+        await close_request(host, job, f"{_DONE[verb]} by {plain(call.person.name)}")
         return Card(text=f"{_DONE[verb]} {job.name}.")
 
     return Change(job.confirmation(verb), do, grave=verb == "reject" or not words or bool(troubles))
@@ -124,6 +125,11 @@ async def settle_elsewhere(host: Host, hubs: Hubs, ask_id: str) -> bool:
     if not is_waiting:
         await withdraw(host, ask_id, _outcome(found))
     return not is_waiting
+
+
+async def close_request(host: Host, job: WaitingJob, outcome: str) -> None:
+    if id := await host.recall(f"job:{job.key}"):
+        await withdraw(host, id, outcome)
 
 
 async def withdraw(host: Host, ask_id: str, outcome: str) -> None:

@@ -10,6 +10,7 @@ from adapters.oxygenhub.cards import capped, from_each, group, icon, listing, qu
 from adapters.oxygenhub.client import Hub, ItemRef, Repo
 from adapters.oxygenhub.diffs import file_rows
 from adapters.oxygenhub.hubs import Hubs
+from adapters.oxygenhub.threads import threads_in
 from bindings.ids import derive_id
 from gateway.contracts.cards import Action, Card, Row
 from gateway.contracts.commands import Call
@@ -103,10 +104,11 @@ async def proposal(hubs: Hubs, call: Call) -> Card:
     seen, comments = await asyncio.gather(ProposalView.read(ref), ref.repo.all(wire.COMMENTS, ref.number))
     shown = seen.proposal
     facts = dotted(plain(shown.author), f"{code(shown.source)} → {code(shown.target)}", seen.chips)
+    threads = [Action(label="Threads", command=f"hub threads {ref.key}")] if threads_in(ref, comments) else []
     return Card(
         text=paragraphs(f"**{seen.name}**\n\n{facts}", quoted(shown.description, 1500)),
-        rows=(*_facts(shown), *_comments(comments)),
-        actions=(Action(label="Diff", command=f"hub diff {ref.key}"), *_actions(seen)),
+        rows=(*_facts(shown), *_comments(ref, comments)),
+        actions=(Action(label="Diff", command=f"hub diff {ref.key}"), *_actions(seen), *threads),
     )
 
 
@@ -116,7 +118,7 @@ async def unfolded(hubs: Hubs, call: Call) -> Card:
         ProposalView.read(ref), ref.repo.all(wire.FILES, ref.number), ref.repo.all(wire.COMMENTS, ref.number)
     )
     about = [Row(text=plain(seen.proposal.description, 300))] if seen.proposal.description else []
-    return Card(rows=(*about, *file_rows(ref, files, comments), *_facts(seen.proposal), *_comments(comments)))
+    return Card(rows=(*about, *file_rows(ref, files, comments), *_facts(seen.proposal), *_comments(ref, comments)))
 
 
 async def ready_to_land(hubs: Hubs, hub: Hub) -> list[tuple[ItemRef, str]]:
@@ -159,10 +161,11 @@ def _actions(seen: ProposalView) -> Iterator[Action]:
         label, command = ("Ready for review", "ready") if shown.draft else ("Make draft", "draft")
         yield Action(label=label, command=f"hub {command} {key}")
         yield Action(label="Close…", command=f"hub close {key}")
-        return
-    if not seen.my_approval:
-        yield Action(label="Approve", command=f"hub review {seen.pinned} approve")
-    yield Action(label="Request changes…", command=f"hub review {key} request-changes", asks="What should change?")
+    else:
+        if not seen.my_approval:
+            yield Action(label="Approve", command=f"hub review {seen.pinned} approve")
+        yield Action(label="Request changes…", command=f"hub review {key} request-changes", asks="What should change?")
+    yield Action(label="Check out…", command=f"hub checkout {key}")
 
 
 def check_row(check: wire.Check) -> Row:
@@ -188,12 +191,9 @@ def change_line(change: wire.Change) -> str:
     return f"{plain(subject)} ({code(change.hash[:8])})"
 
 
-def _comments(comments: list[wire.Comment]) -> list[Row]:
-    def row(comment: wire.Comment) -> Row:
-        place = code(f"{comment.path}:{comment.line}") if comment.line else f"{code(comment.path)} (outdated)"
-        said = f"{plain(comment.author)}{f' on {place}' if comment.path else ''}: {plain(comment.body, 400)}"
-        return Row(text=dotted(said, "resolved" if comment.resolved else ""))
-
-    is_cut = len(comments) > LATEST_COMMENTS
-    title = f"Latest {LATEST_COMMENTS} of {len(comments)} comments" if is_cut else "Comments"
-    return group(title, [row(comment) for comment in comments[-LATEST_COMMENTS:]])
+def _comments(ref: ItemRef, comments: list[wire.Comment]) -> list[Row]:
+    general = [Row(text=f"{plain(each.author)}: {plain(each.body, 400)}") for each in comments if not each.path]
+    is_cut = len(general) > LATEST_COMMENTS
+    title = f"Latest {LATEST_COMMENTS} of {len(general)} comments" if is_cut else "Comments"
+    threads = [thread.row() for thread in threads_in(ref, comments)]
+    return [*group("Threads", threads, LATEST_COMMENTS), *group(title, general[-LATEST_COMMENTS:])]

@@ -69,4 +69,4 @@ async def start(hubs: Hubs, call: Call) -> Change:
 
 
 def _clone(repo: Repo, news: str) -> Card:
-    return hand_over(f"{news} To clone it, run:", "clone", repo.url)
+    return hand_over(f"{news} To clone it, run:", ["oxy", "clone", repo.url])

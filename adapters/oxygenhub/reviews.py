@@ -1,4 +1,4 @@
-"""Acting on proposals. Sealing and landing need the person's key, so for those there is only the command to run."""
+"""Acting on proposals. Checking out, sealing and landing are for the person's own `oxy`, so those give a command."""
 
 import re
 from collections.abc import Sequence
@@ -99,14 +99,27 @@ async def land(hubs: Hubs, call: Call) -> Card:
             "; ".join(plain(blocker).rstrip(".") for blocker in seen.proposal.blockers) or "the hub gives no cause"
         )
         raise Refused(f"{seen.ref.link()} cannot land yet: {blockers}. See {code(f'!hub proposal {seen.ref.label}')}.")
-    return hand_over(
-        f"{seen.name}\n\nTo land it with your key, run this in your checkout:", "proposal", "land", seen.address
-    )
+    text = f"{seen.name}\n\nTo land it with your key, run this in your checkout:"
+    return hand_over(text, ["oxy", "proposal", "land", seen.address])
+
+
+async def checkout(hubs: Hubs, call: Call) -> Card:
+    """Nothing says what `oxy` does to unsaved work, so it gets a new folder: `mkdir` fails on one that exists."""
+    seen = await ProposalView.read(hubs.ref(call)[0])
+    ref, head = seen.ref, seen.proposal.head
+    if not re.fullmatch(r"[0-9A-Za-z]+", head):
+        raise Refused(
+            f"The hub names no head of {ref.link()} to check out. Read it with {code(f'!hub diff {ref.label}')}."
+        )
+    folder = f"proposal-{ref.number}-{ref.repo.path.partition('/')[2]}-{head[:8]}"
+    text = f"{seen.name}\n\nTo check it out in a new folder, which leaves your own work alone, run:"
+    steps = wire.checking_out(ref.repo.url, f"proposal/{ref.number}", head)
+    return hand_over(text, ["mkdir", folder], ["cd", folder], *steps)
 
 
 def _seal(seen: ProposalView) -> Card:
     text = f"✅ Approved, **pending seal**: {seen.name}\n\nTo seal it with your key, run this in your checkout:"
-    return hand_over(text, "seal", "--proposal", seen.address)
+    return hand_over(text, ["oxy", "seal", "--proposal", seen.address])
 
 
 async def _open(ref: ItemRef) -> ProposalView:

@@ -115,12 +115,14 @@ class Watcher:
         if len(new) > MAX_SINGLY:
             rows = tuple(inbox.row(hubs, hub, entry) for entry in list(new.values())[:MAX_SINGLY])
             text = f"🔔 {count(len(new), 'new notification')} on {hub.label}. The newest:"
-            await host.notify(derive_id(*new), Card(text=text, rows=rows, footer="See all with `!hub notifications`"))
+            actions = (inbox.mark_all(hubs, hub, list(new.values())),)
+            card = Card(text=text, rows=rows, actions=actions, footer="See all with `!hub notifications`")
+            await host.notify(derive_id(*new), card)
         else:
             for key, entry in reversed(new.items()):
                 row, ref = inbox.row(hubs, hub, entry), inbox.subject_of(hubs, hub, entry)
                 footer = "A reply to this is posted there as your comment" if ref else ""
-                card = Card(text=f"🔔 {row.text}", actions=row.actions, footer=footer)
+                card = Card(text=f"🔔 {row.text}", actions=(*row.actions, *row.menu), footer=footer)
                 await host.notify(key, card, replies=f"hub comment {ref.key}" if ref else "")
         await host.remember(memory, _AnnouncedKeys(keys=(*new, *told)[: wire.PAGE_SIZE * 10]).to_json(), KEEP)
         return list(unread)

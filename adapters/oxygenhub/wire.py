@@ -2,7 +2,8 @@
 
 A route marked `known` is in the design of the hub's own editor extension, though the `/repos/{owner}/{name}` and
 `/runs/{run}` in front of it may be our guess. Every other route is assumed. So are the bearer token, paging, and every
-field of a request or a reply except `draft`, `line` and a job's `approval`.
+field of a request or a reply except `draft`, `line` and a job's `approval`. Of `oxy`'s commands, the design names
+`clone`, `seal` and `proposal land`.
 
 A field has a default only where its absence cannot pass for good news.
 """
@@ -22,6 +23,7 @@ PAGE_SIZE = 50
 FAILED = ("failing", "failed", "failure", "error")
 PASSED = ("passed", "success")
 ACTIVE = ("queued", "running")
+ENDED = (*FAILED, *PASSED, "cancelled")
 
 Words = Annotated[Text, BeforeValidator(lambda value: "" if value is None else value)]
 Id = Annotated[str, Field(pattern=r"^\S+$"), BeforeValidator(lambda value: str(value) if type(value) is int else value)]
@@ -77,6 +79,7 @@ class Proposal(Value):
     conflicted: bool = False
     description: Words = ""
     head: Words = ""
+    """Of the projected state."""
     blockers: tuple[Text, ...] = ()
     changes: tuple[Change, ...] = ()
     url: Words = ""
@@ -98,8 +101,9 @@ class ChangedFile(Value):
 
 
 class Comment(Value):
-    """One with a path and no line is outdated."""
+    """Those on one line are a thread. One with a path and no line is outdated."""
 
+    id: Id | None = None
     author: Login
     body: Text
     path: Words = ""
@@ -246,7 +250,9 @@ class Drop(Identified):
     visibility: Literal["secret", "public"]
     files: tuple[DropFile, ...]
     title: Words = ""
+    owner: Login | None = None
     stars: int = 0
+    starred: bool = False
     fork: bool = False
 
 
@@ -279,10 +285,16 @@ ORGS = Route("/user/orgs", Page[Account])  # known
 LANDABLE = Route("/user/proposals", Page[Landable])  # known, with ?landable=true
 HAS_STARTER = Route("/user/starter", Starter)  # known, with ?owner=
 NOTIFICATIONS = Route("/notifications", Page[Notification])  # known
+MARK_READ = Write("/notifications/{}/read")
+MARK_ALL_READ = Write("/notifications/read")  # with `until`, the time of the newest that is meant
 DROPS = Route("/drops", Page[Drop])  # known
 DROP = Route("/drops/{}", Drop)  # known
 RAW_DROP = "/drops/{}/raw/{}"
 NEW_DROP = Route("/drops", Identified, "POST")  # known
+EDIT_DROP = Write("/drops/{}", "PATCH")  # known; it leaves the files that it does not name
+FORK_DROP = Route("/drops/{}/fork", Identified, "POST")  # known
+STAR_DROP = Write("/drops/{}/star", "PUT")
+UNSTAR_DROP = Write("/drops/{}/star", "DELETE")
 DELETE_DROP = Write("/drops/{}", "DELETE")
 NEW_REPO = Write("/repos")  # known
 
@@ -295,6 +307,7 @@ FILES = Route("/proposals/{}/files", Page[ChangedFile])  # known
 CONTENT = "/proposals/{}/content/{}"  # known; the path follows, and the reply is assumed to be the bare file
 COMMENTS = Route("/proposals/{}/comments", Page[Comment])  # known
 NEW_COMMENT = Write("/proposals/{}/comments")
+EDIT_COMMENT = Write("/proposals/{}/comments/{}", "PATCH")  # with `resolved`
 NEW_REVIEW = Write("/proposals/{}/reviews")
 ISSUES = Route("/issues", Page[Issue])
 ISSUE = Route("/issues/{}", Issue)
@@ -308,6 +321,7 @@ RUNS = Route("/runs", Page[Run])  # with ?state=active, or else the newest first
 RUN = Route("/runs/{}", Run)
 DECIDE_JOB = Write("/runs/{}/jobs/{}/{}")  # known, ending in approve or reject
 EXPEDITE = Write("/runs/{}/expedite")  # known
+CANCEL_RUN = Write("/runs/{}/cancel")
 RELEASES = Route("/releases", Page[Release])  # known
 NEW_RELEASE = Write("/releases")  # known
 TRUST = Route("/releases/trust/{}", Trust)  # known
@@ -316,3 +330,8 @@ CHANGES = Route("/changes", Page[Change])  # with ?tag=&since=; the newest first
 DIFFUSION = Route("/diffusion", Diffusion)  # known
 START = Write("/starter")  # known
 STARTER = Route("/starter", Progress)  # known
+
+
+def checking_out(url: str, bookmark: str, head: str) -> list[list[str]]:
+    """For an empty folder. The design gives these steps, and their spelling is assumed."""
+    return [["oxy", "clone", url, "."], ["oxy", "bookmark", "set", bookmark, head], ["oxy", "switch", bookmark]]

@@ -12,7 +12,7 @@ from adapters.oz.summaries import RunSummary
 from bindings.store import DAY
 from gateway.contracts.adapter import Host
 from gateway.contracts.agent import Snapshot
-from gateway.contracts.cards import Card, File, Row
+from gateway.contracts.cards import Action, Card, File, Row
 from gateway.contracts.commands import Call
 from gateway.contracts.digest import DigestSection, Item
 from gateway.contracts.errors import PatchbayError, Refused
@@ -25,6 +25,10 @@ from gateway.toolkit.wording import dotted, money, unquote
 MAX_LISTED = 10
 MAX_IN_A_DIGEST = 50
 REMIND_FOR = 7 * DAY
+_RUN_HERE = Action(
+    label="New local run…", command="oz run", asks="What should Oz do? It edits files and runs commands without asking."
+)
+_RUN_IN_CLOUD = Action(label="New cloud run…", command="oz cloud", asks="What should Oz do in the cloud?")
 
 
 class RunCommands:
@@ -42,17 +46,23 @@ class RunCommands:
     async def report(self, call: Call) -> Card:
         return Card(files=(_as_file(await self._detail(call.text)),))
 
-    async def cancel(self, call: Call) -> Change:
+    async def cancel(self, call: Call) -> Card | Change:
         recent = await self._attempts.recent()
         running = [attempt.name for attempt in recent if attempt.is_running]
         if not call.text and len(running) != 1:
             raise Refused("Say which run: `!oz cancel ID`. List them with `!oz status`.")
         ours, run_id = _find(call.text or running[0], recent)
         work = self._agent.work_of(ours.session) if ours else None
-        if ours and not run_id and not work:
-            hint = f"Use `!stop {ours.name}`." if ours.is_running else "See `!oz status`."
-            raise Refused(f"{code(ours.name)} is not running on this gateway. {hint}")
         label = code(ours.name if ours else run_id)
+        if ours and not run_id and not work:
+            if ours.is_running:
+                raise Refused(f"{label} is not running on this gateway. Use `!stop {ours.name}`.")
+            return Card(text=f"{label} has ended already: {RunSummary.of_attempt(ours).state}.")
+        if not work:
+            run = await self._api.run(run_id)
+            label = label if ours else f"**{plain(run.title, 60) or 'Untitled'}**"
+            if not run.is_active:
+                return Card(text=f"{label} has ended already: {outcome.in_words(run.state)}.")
 
         async def cancel() -> Card:
             if work:  # it keeps asking while Warp cannot cancel yet, and the turn tells how it ended
@@ -99,9 +109,12 @@ class RunCommands:
         except PatchbayError as error:
             groups["In the cloud"] = [Row(text=f"⚠️ {error}", state="warning")]
         rows = tuple(Row(text=title, rows=tuple(rows[:MAX_LISTED])) for title, rows in groups.items() if rows)
+        starts = (_RUN_HERE, _RUN_IN_CLOUD) if self._api.has_key else (_RUN_HERE,)
         if not rows:
-            return Card(text="Oz has no runs yet. Start one with `!oz run PROMPT` or `!oz cloud PROMPT`.")
-        return Card(rows=rows, footer="`!oz status ID` shows one · `!reply NAME TEXT` follows up · `!help oz`")
+            text = "Oz has no runs yet. Start one with `!oz run PROMPT` or `!oz cloud PROMPT`."
+            return Card(text=text, actions=starts)
+        footer = "`!oz status ID` shows one · `!reply NAME TEXT` follows up · `!help oz`"
+        return Card(rows=rows, footer=footer, actions=starts)
 
     async def _detail(self, typed: str) -> Card:
         recent = await self._attempts.recent()

@@ -16,11 +16,17 @@ from gateway.contracts.cards import Action, Card, Row
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
 from gateway.toolkit.markdown import code, fence, plain, shorten
-from gateway.toolkit.operations import Change, one_step
+from gateway.toolkit.operations import Change, one_step, was_shown
 from gateway.toolkit.stray_times import find_stray_time
-from gateway.toolkit.wording import dotted, first_argument
+from gateway.toolkit.wording import dotted, first_argument, unquote
 
 EXAMPLE = '`!oz schedule create nightly "0 3 * * *" update the dependencies`'
+_NEW = Action(
+    label="New schedule…",
+    command="oz schedule create",
+    asks='A name, a cron in UTC and a prompt, such as: nightly "0 3 * * *" update the dependencies',
+)
+_GONE = Card(text="That schedule is gone already. See `!oz schedule list`.")
 _BARE_CRON = re.compile(r"((?:\S+\s+){4}\S+)(.*)", re.DOTALL)
 
 
@@ -32,8 +38,8 @@ class ScheduleCommands:
         if call.text:
             raise Refused("Use `!oz schedule` with `create`, `list`, `pause`, `unpause` or `delete`.")
         if not (schedules := await self._api.schedules()):
-            return Card(text=f"Oz has no schedules. Make one: {EXAMPLE}")
-        return Card(rows=tuple(map(_row, schedules)))
+            return Card(text=f"Oz has no schedules. Make one: {EXAMPLE}", actions=(_NEW,))
+        return Card(rows=tuple(map(_row, schedules)), actions=(_NEW,))
 
     async def create(self, call: Call) -> Change:
         early, rest = read_options(call.text, CLOUD)
@@ -55,24 +61,34 @@ class ScheduleCommands:
         step, done = partial(self._api.add_schedule, schedule), f"Scheduled **{plain(name)}**. It first runs on {when}."
         return one_step("\n\n".join([question, fence(prompt), described]), step, done, grave=True)
 
-    async def pause(self, call: Call) -> Change:
-        schedule, name = await self._named(call)
-        step = partial(self._api.switch_schedule, schedule.id, "pause")
+    async def pause(self, call: Call) -> Card | Change:
+        if not (schedule := await self._named(call)):
+            return _GONE
+        name, step = _name(schedule), partial(self._api.switch_schedule, schedule.id, "pause")
+        if not schedule.enabled:
+            return Card(text=f"{name} is paused already.")
         return one_step(f"Pause the Oz schedule {name}?", step, f"Paused {name}.")
 
-    async def unpause(self, call: Call) -> Change:
-        schedule, name = await self._named(call)
-        step, done = partial(self._api.switch_schedule, schedule.id, "resume"), f"{name} runs again."
-        return one_step(f"Unpause the Oz schedule {name}? Each run spends Warp credits.", step, done, grave=True)
+    async def unpause(self, call: Call) -> Card | Change:
+        if not (schedule := await self._named(call)):
+            return _GONE
+        name, step = _name(schedule), partial(self._api.switch_schedule, schedule.id, "resume")
+        if schedule.enabled:
+            return Card(text=f"{name} is not paused.")
+        question = f"Unpause the Oz schedule {name}? Each run spends Warp credits."
+        return one_step(question, step, f"{name} runs again.", grave=True)
 
-    async def delete(self, call: Call) -> Change:
-        schedule, name = await self._named(call)
-        step = partial(self._api.delete_schedule, schedule.id)
+    async def delete(self, call: Call) -> Card | Change:
+        if not (schedule := await self._named(call)):
+            return _GONE
+        name, step = _name(schedule), partial(self._api.delete_schedule, schedule.id)
         return one_step(f"Delete the Oz schedule {name}? That cannot be undone.", step, f"Deleted {name}.", grave=True)
 
-    async def _named(self, call: Call) -> tuple[wire.Schedule, str]:
-        schedule = pick(call.text, await self._api.schedules(), lambda s: (s.id, s.name), "schedule", "schedule list")
-        return schedule, f"**{plain(schedule.name)}**"
+    async def _named(self, call: Call) -> wire.Schedule | None:
+        schedules = await self._api.schedules()
+        if was_shown(call) and not any(unquote(call.text).lower() in (s.id.lower(), s.name.lower()) for s in schedules):
+            return None
+        return pick(call.text, schedules, lambda s: (s.id, s.name), "schedule", "schedule list")
 
     def _next_time(self, cron: str) -> str:
         try:
@@ -93,20 +109,24 @@ def _read_cron(text: str) -> tuple[str, str]:
     return " ".join(first.split()), rest
 
 
+def _name(schedule: wire.Schedule) -> str:
+    return f"**{plain(schedule.name)}**"
+
+
 def _row(schedule: wire.Schedule) -> Row:
     switch, label = "pause" if schedule.enabled else "unpause", shorten(schedule.name, 20)
     trouble = [Row(text=f"⚠️ {plain(schedule.last_spawn_error, 300)}")] if schedule.last_spawn_error else []
     return Row(
         text=dotted(
             f"**{plain(schedule.name, 60)}**",
-            f"{code(schedule.cron_schedule)} UTC",
             "" if schedule.enabled else "paused",
+            f"{code(schedule.cron_schedule)} UTC",
             code(schedule.id),
         ),
         rows=(Row(text=plain(schedule.prompt, 100) or "Runs a skill"), *trouble),
         state="warning" if trouble else "" if schedule.enabled else "idle",
         actions=(
             Action(label=f"{switch.capitalize()} {label}", command=f"oz schedule {switch} {schedule.id}"),
-            Action(label=f"Delete {label}", command=f"oz schedule delete {schedule.id}", style="danger"),
+            Action(label=f"Delete {label}…", command=f"oz schedule delete {schedule.id}"),
         ),
     )

@@ -72,13 +72,19 @@ class RunSummary:
             f"**{plain(self.title, 60)}**", self.state, f"{duration(time.time() - self.at)} ago", code(self.id)
         )
 
-    def actions(self, *, follow_up: bool) -> tuple[Action, ...]:
-        """Each names its run, since chat puts the buttons of all rows together."""
-        label = self.name or shorten(self.title, 20)
+    @property
+    def _label(self) -> str:
+        """Each button names its run, since chat puts those of all rows together."""
+        return self.name or shorten(self.title, 20)
+
+    @property
+    def _reply_action(self) -> Action:
         asks = "What should Oz do next?" + (" It spends Warp credits." if self.run_id else "")
-        reply = Action(label=f"Reply to {label}", command=self.reply, asks=asks)
-        cancel = Action(label=f"Cancel {label}", command=f"oz cancel {self.id}", style="danger")
-        return (reply,) * follow_up + (cancel,) * self.cancellable
+        return Action(label=f"Reply to {self._label}", command=self.reply, asks=asks)
+
+    def actions(self, *, follow_up: bool) -> tuple[Action, ...]:
+        cancel = Action(label=f"Cancel {self._label}", command=f"oz cancel {self.id}", style="danger")
+        return (self._reply_action,) * follow_up + (cancel,) * self.cancellable
 
     def row(self) -> Row:
         return Row(
@@ -86,6 +92,7 @@ class RunSummary:
             rows=tuple(Row(text=link) for link in outcome.pull_links(self.pulls)),
             state=self.icon,
             actions=self.actions(follow_up=self.icon == "asking"),
+            menu=() if self.icon == "asking" else (self._reply_action,),
             document=Document(name=f"oz/{self.id}.md", read=f"oz report {self.id}"),
         )
 

@@ -15,7 +15,7 @@ from gateway.contracts.commands import Call
 from gateway.contracts.errors import PatchbayError, Refused
 from gateway.toolkit.editing import read_selection
 from gateway.toolkit.markdown import code, fence, plain
-from gateway.toolkit.operations import Change, one_step
+from gateway.toolkit.operations import Change, one_step, was_shown
 from gateway.toolkit.wording import count, first_argument, unquote
 
 ANYONE = "Anyone"
@@ -26,8 +26,10 @@ class WriteCommands:
     def __init__(self, api: Api, host: Host, lookup: NameLookup, following: FollowedChannels, news: Notifier) -> None:
         self._api, self._host, self._lookup, self._following, self._news = api, host, lookup, following, news
 
-    async def pause(self, call: Call) -> Change:
+    async def pause(self, call: Call) -> Card | Change:
         name = await self._lookup.agent(call.text)
+        if any(agent.paused for agent in await self._api.all(wire.AGENTS) if agent.name == name):
+            return Card(text=f"{code(name)} is paused already.")
         done = f"Paused {code(name)}. Undo it with {code(f'!spectra unpause {cards.argument(name)}')}."
         return self._sending(f"Pause {code(name)}?", done, wire.PAUSE, name, body=wire.pausing(True), grave=True)
 
@@ -99,12 +101,14 @@ class WriteCommands:
 
         return Change(f"Give {whom} this task{_within(project)}?\n{_exactly(title, details)}", create)
 
-    async def move_task(self, transition: str, call: Call) -> Change:
+    async def move_task(self, transition: str, call: Call) -> Card | Change:
         id, words = first_argument(call.text)
         task = await self._lookup.task(id)
         # Completing or cancelling one would answer it, which no tool may do and which has a road of its own.
         if task.kind == wire.HUMAN or any(task.id == each.id for each in (await self._api.read(wire.INBOX)).requests):
             raise Refused(f"{code(task.id)} is a question for a person. They answer it from `!spectra inbox`.")
+        if task.ending and was_shown(call) and not words:
+            return Card(text=f"{code(task.id)} {plain(task.title, 100)} is {plain(task.state)} already.")
         if transition == "reassign":
             agents = await self._lookup.agents()
             words = words if len(words.split()) < 2 else words.removeprefix("to ").strip()

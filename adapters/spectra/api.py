@@ -47,7 +47,7 @@ class Api:
 
         return [item async for page in pages(read, 1 if query else MAX_PAGES) for item in page]
 
-    async def send(self, wanted: wire.Route[wire.Shape], *parts: str, body: wire.Body) -> None:
+    async def send(self, wanted: wire.Route[wire.Shape], *parts: str, body: wire.Body | None = None) -> None:
         """For a change whose reply we do not need."""
         await (await self.connect(wanted.needs)).call(wanted.method, route(wanted.path, *parts), body)
 

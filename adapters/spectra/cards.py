@@ -94,7 +94,7 @@ def task_actions(task: wire.Task) -> tuple[Action, ...]:
         Action(label="Accept", command=f"spectra task accept {id}"),
         Action(label="Complete…", command=f"spectra task complete {id}", asks="The result"),
         Action(label="Reassign…", command=f"spectra task reassign {id}"),
-        Action(label="Cancel task", command=f"spectra task cancel {id}", style="danger"),
+        Action(label="Cancel task…", command=f"spectra task cancel {id}"),
     )
 
 

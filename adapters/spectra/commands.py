@@ -4,6 +4,7 @@ from functools import partial
 
 from adapters.spectra.actions import WriteCommands
 from adapters.spectra.documents import DocumentCommands
+from adapters.spectra.schedules import ScheduleCommands
 from adapters.spectra.settings import SpectraSettings
 from adapters.spectra.views import ReadCommands
 from gateway.contracts.adapter import Host
@@ -13,7 +14,12 @@ from gateway.toolkit.operations import Plan, family, operation
 
 
 def commands(
-    host: Host, settings: SpectraSettings, views: ReadCommands, actions: WriteCommands, documents: DocumentCommands
+    host: Host,
+    settings: SpectraSettings,
+    views: ReadCommands,
+    actions: WriteCommands,
+    documents: DocumentCommands,
+    schedules: ScheduleCommands,
 ) -> list[Command]:
     def row(role: Role, name: str, usage: str, summary: str, plan: Plan, *also: str, **more: object) -> Command:
         aliases = tuple(f"spectra {alias}" for alias in also)
@@ -24,6 +30,9 @@ def commands(
 
     def move(transition: str, usage: str, summary: str) -> Command:
         return act(f"task {transition}", usage, summary, partial(actions.move_task, transition), f"tasks {transition}")
+
+    def schedule(verb: str, summary: str, plan: Plan) -> Command:
+        return act(f"schedule {verb}", "NAME", summary, plan, f"schedules {verb}")
 
     read, act, own = partial(row, settings.reader, reads=True), partial(row, settings.act), partial(row, "owner")
     table = [
@@ -60,7 +69,10 @@ def commands(
         view("briefs", "[NAME]", "List the briefs, or read one", documents.briefs, "brief"),
         act("save", "BRIEF VERSION", "Replace a brief with the lines below", documents.save, slow=False, tool=False),
         view("rules", "[NAME]", "List the house rules, or read some", documents.rules),
-        view("schedules", "", "List Spectra's schedules", views.schedules),
+        view("schedules", "", "List Spectra's schedules", schedules.list),
+        schedule("enable", "Let a disabled schedule run again", partial(schedules.switch, True)),
+        schedule("disable", "Keep a schedule from running", partial(schedules.switch, False)),
+        schedule("delete", "Delete a schedule", schedules.delete),
         read("search", "WORDS", "Search Spectra's history", views.search),
         view("log", "[COUNT] [KIND] [ACTOR] [PROJECT]", "Show the latest events", views.log, "logs"),
         own("register", "[/FOLDER] [DESCRIPTION]", "Make this chat's folder a Spectra project", actions.register),

@@ -1,6 +1,5 @@
 """The commands that only read."""
 
-import time
 from itertools import groupby
 from typing import Literal
 
@@ -16,7 +15,7 @@ from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.paging import capped
-from gateway.toolkit.wording import arguments, dotted, duration, unquote
+from gateway.toolkit.wording import arguments, dotted, unquote
 
 LATEST = 20
 LONGEST_LOG = 200
@@ -34,8 +33,9 @@ class ReadCommands:
         return Card(
             text=f"**Spectra**: {cards.summary_line(summary)}",
             footer="More with `!help spectra`",
-            actions=tuple(
-                Action(label=name, command=f"spectra {name.lower()}") for name in ("Inbox", "Agents", "Tasks")
+            actions=(
+                *(Action(label=name, command=f"spectra {name.lower()}") for name in ("Inbox", "Agents", "Tasks")),
+                Action(label="Search…", command="spectra search", asks="Search Spectra's history for"),
             ),
         )
 
@@ -97,7 +97,8 @@ class ReadCommands:
             rows.append(Row(text=f"**{plain(state)}** ({len(inner)})", rows=shown))
         unmatched = "No task has that state, project or assignee. See them all with `!spectra tasks`."
         empty = unmatched if call.text else "Spectra has no tasks. Add one with `!spectra task new`."
-        return listing(rows, empty, "`!spectra task ID`")
+        new = Action(label="New task…", command="spectra task new", asks="The task")
+        return listing(rows, empty, "`!spectra task ID`").but(actions=(new,))
 
     async def task(self, call: Call) -> Card:
         return cards.fitted(await self.whole_task(call.text), "task.md")
@@ -113,10 +114,9 @@ class ReadCommands:
             for project, group in groupby(decisions, key=lambda each: each.project)
         ]
         unmatched = f"No decision is for a project {code(call.text, 60)}. See them all with `!spectra decisions`."
-        return listing(rows, unmatched if call.text else "No decisions are recorded. Add one with `!spectra decide`.")
-
-    async def schedules(self, _: Call) -> Card:
-        return listing([*map(_schedule_row, await self._api.all(wire.SCHEDULES))], "Spectra has no schedules.")
+        card = listing(rows, unmatched if call.text else "No decisions are recorded. Add one with `!spectra decide`.")
+        new = Action(label="Record decision…", command="spectra decide", asks="What was decided?")
+        return card.but(actions=(new,))
 
     async def search(self, call: Call) -> Card:
         if not (words := unquote(call.text)):
@@ -185,13 +185,6 @@ def _task_row(task: wire.Task) -> Row:
 
 def _decision_row(decision: wire.Decision) -> Row:
     return Row(text=dotted(plain(decision.title), plain(decision.body, 300), plain(decision.author), ago(decision.at)))
-
-
-def _schedule_row(schedule: wire.Schedule) -> Row:
-    upcoming = f"next in {duration(schedule.next_at.timestamp() - time.time())}" if schedule.next_at else ""
-    last = f"last {ago(schedule.last_at)}" if schedule.last_at else "never run"
-    when = code(schedule.when) if schedule.when else ""
-    return Row(text=dotted(f"**{plain(schedule.name)}**", when, upcoming if schedule.enabled else "disabled", last))
 
 
 def _hit_row(hit: wire.SearchHit) -> Row:

@@ -183,7 +183,7 @@ class Rule(Shape):
 
 
 class Schedule(Shape):
-    name: Text
+    name: Name
     when: Loose = ""
     enabled: bool = True
     next_at: AwareDatetime | None = None
@@ -246,6 +246,8 @@ DECISIONS = Route("GET", "/decisions", Listing[Decision], (0, 3))
 DECIDE = Route("POST", "/decisions", Shape, (0, 3))
 RULES = Route("GET", "/rules", Listing[Rule], (0, 3))
 SCHEDULES = Route("GET", "/schedules", Listing[Schedule], (0, 4))
+SWITCH_SCHEDULE = Route("PATCH", "/schedules/{}", Shape, (0, 4))  # ASSUMED: the route, and that a name is the id
+DELETE_SCHEDULE = Route("DELETE", "/schedules/{}", Shape, (0, 4))  # ASSUMED: likewise
 VERDICT = Route("POST", "/relay/verdict", Shape, (0, 4))
 
 FOLLOW = {"follow": 1}
@@ -266,6 +268,10 @@ def searching(words: str) -> Body:
 
 def pausing(paused: bool) -> Body:
     return {"paused": paused}
+
+
+def enabling(enabled: bool) -> Body:
+    return {"enabled": enabled}
 
 
 def new_project(name: str, path: str, description: str) -> Body:

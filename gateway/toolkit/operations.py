@@ -50,9 +50,15 @@ def operation(
     async def run(call: Call) -> Card:
         if not usage and not checks_words:
             refuse_words(name, call.text)
-        return await _run(host, name, plan, call)
+        return await _run(host, name, plan, call, changes=not command.only_reads and not command.hidden)
 
-    return Command(name, summary, run, usage, role, **fields)  # type: ignore[arg-type]
+    command = Command(name, summary, run, usage, role, **fields)  # type: ignore[arg-type]
+    return command
+
+
+def was_shown(call: Call) -> bool:
+    """What it names was on a button or in a confirmation. If there is no such thing now, that is no slip."""
+    return call.message.pressed or any(not decision.answers for decision in call.replies.values())
 
 
 def family(head: Command, members: Sequence[Command], otherwise: str = "") -> list[Command]:
@@ -75,8 +81,10 @@ def _advice(head: str, word: str, names: Sequence[str], otherwise: str) -> str:
     return f"There is no command {code(f'!{head} {word}', 40)}. {advice}"
 
 
-async def _run(host: Host, name: str, plan: Plan, call: Call) -> Card:
+async def _run(host: Host, name: str, plan: Plan, call: Call, *, changes: bool) -> Card:
     if isinstance(planned := await plan(call), Card):
+        if changes and was_shown(call):  # there was nothing left to do, so the row is out of date
+            await host.changed(name.split()[0])
         return planned
     call.confirm(planned.what, implied=not planned.grave)
     if not await host.is_first(call.id):

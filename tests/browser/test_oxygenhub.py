@@ -30,8 +30,8 @@ async def test_a_proposal_is_read_commented_on_and_approved(make_gateway, worksp
     await editor.send_review("Nearly there")
     await expect(editor.toast("Commented on 1 line")).to_be_visible()
     assert hub.proposal(7)["comments"][2:] == [
-        {"author": "sam", "body": "Compare with a tolerance", "path": "src/calc.py", "line": 6},
-        {"author": "sam", "body": "Nearly there"},
+        {"id": 102, "author": "sam", "body": "Compare with a tolerance", "path": "src/calc.py", "line": 6},
+        {"id": 103, "author": "sam", "body": "Nearly there"},
     ]
     await expect(page.locator(".review-widget", has_text="Compare with a tolerance")).to_contain_text("sam")
     await editor.screenshot("proposal")

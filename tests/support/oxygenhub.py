@@ -105,6 +105,7 @@ class FakeHub:
             ("GET", "/proposals/{n}/content/{side:base|head}/{path:.+}"): _content,
             ("GET", "/proposals/{n}/comments"): lambda repo, given: _proposal(repo, given)["comments"],
             ("POST", "/proposals/{n}/comments"): _comment,
+            ("PATCH", "/proposals/{n}/comments/{id}"): _resolve,
             ("POST", "/proposals/{n}/reviews"): _review,
             ("GET", "/issues"): lambda repo, given: _in_state(repo["issues"], given),
             ("POST", "/issues"): _new_issue,
@@ -117,7 +118,8 @@ class FakeHub:
             ("GET", "/runs"): lambda repo, given: _in_state(repo["runs"], given),
             ("GET", "/runs/{run}"): lambda repo, given: _find(repo["runs"], id=given["run"]),
             ("POST", "/runs/{run}/jobs/{job}/{verb:approve|reject}"): _decide,
-            ("POST", "/runs/{run}/expedite"): lambda repo, g: _edit(_find(repo["runs"], id=g["run"]), g, "reason"),
+            ("POST", "/runs/{run}/expedite"): lambda repo, given: _edit(_active_run(repo, given), given, "reason"),
+            ("POST", "/runs/{run}/cancel"): _cancel,
             ("GET", "/releases"): lambda repo, _: {"releases": repo["releases"]},
             ("POST", "/releases"): lambda repo, given: repo["releases"].insert(0, given | {"at": _now()}),
             ("GET", "/releases/trust/{tag}"): lambda repo, given: repo["trust"].get(given["tag"]) or _find([]),
@@ -133,10 +135,16 @@ class FakeHub:
             ("GET", "/user/starter"): lambda given: {"available": given["owner"] == "acme"},
             ("GET", "/user/proposals"): self._landable,
             ("GET", "/notifications"): self._notifications,
-            ("GET", "/drops"): lambda _: self.drops,
+            ("POST", "/notifications/read"): self._mark_all_read,
+            ("POST", "/notifications/{id}/read"): lambda g: _find(self.notifications, id=g["id"]).update(unread=False),
+            ("GET", "/drops"): lambda _: [drop for drop in self.drops if drop.get("owner", "sam") == "sam"],
             ("POST", "/drops"): self._new_drop,
             ("GET", "/drops/{id}"): self._drop,
-            ("DELETE", "/drops/{id}"): lambda given: self.drops.remove(_find(self.drops, id=given["id"])),
+            ("DELETE", "/drops/{id}"): lambda given: self.drops.remove(self._own_drop(given)),
+            ("PATCH", "/drops/{id}"): self._edit_drop,
+            ("POST", "/drops/{id}/fork"): lambda g: self._new_drop(self._drop(g) | {"owner": "sam", "fork": True}),
+            ("PUT", "/drops/{id}/star"): lambda g: _find(self.drops, id=g["id"]).update(starred=True, stars=1),
+            ("DELETE", "/drops/{id}/star"): lambda g: _find(self.drops, id=g["id"]).update(starred=False, stars=0),
             ("GET", "/drops/{id}/raw/{file}"): self._raw,
             ("POST", "/repos"): self._new_repo,
         }
@@ -150,11 +158,25 @@ class FakeHub:
             raise No(403, "the token lacks user:read")
         return {"notifications": self.notifications[:50], "unread": sum(n["unread"] for n in self.notifications)}
 
+    def _mark_all_read(self, given):
+        for entry in self.notifications:
+            entry["unread"] &= datetime.fromisoformat(entry["at"]) > datetime.fromisoformat(given["until"])
+
+    def _own_drop(self, given):
+        if (drop := _find(self.drops, id=given["id"])).get("owner", "sam") != "sam":
+            raise No(403, "only its owner may change a drop")
+        return drop
+
+    def _edit_drop(self, given):
+        drop = self._own_drop(given)
+        if "files" in given:
+            files = list({file["name"]: file for file in drop["files"] + given["files"]}.values())
+            _check_drop(files)
+            drop.update(files=files, history=[*drop.get("history", []), given["message"]])
+        _edit(drop, given, "title", "visibility")
+
     def _new_drop(self, given):
-        if len(given["files"]) > 50 or any(len(file["content"].encode()) > 2**20 for file in given["files"]):
-            raise No(413, "a drop holds at most 50 files of 1 MiB")
-        if any(re.search("(?i)password *=", file["content"]) for file in given["files"]):
-            raise No(422, "push protection: that looks like a password")
+        _check_drop(given["files"])
         self.drops.insert(0, given | {"id": f"d{len(self.drops) + 1}"})
         return self.drops[0]
 
@@ -195,6 +217,13 @@ def _edit(record, given, *fields):
     record.update({field: given[field] for field in fields if field in given})
 
 
+def _check_drop(files):
+    if len(files) > 50 or any(len(file["content"].encode()) > 2**20 for file in files):
+        raise No(413, "a drop holds at most 50 files of 1 MiB")
+    if any(re.search("(?i)password *=", file["content"]) for file in files):
+        raise No(422, "push protection: that looks like a password")
+
+
 def _proposal(repo, given):
     return _find(repo["proposals"], number=given["n"])
 
@@ -224,7 +253,15 @@ def _comment(repo, given):
     proposal = _proposal(repo, given)
     if "path" in given and not 1 <= given["line"] <= len(proposal["projected"].get(given["path"], "").splitlines()):
         raise No(422, f"line {given['line']} is not in the projected state")
-    proposal["comments"].append({"author": "sam"} | {k: given[k] for k in ("body", "path", "line") if k in given})
+    fields = {key: given[key] for key in ("body", "path", "line") if key in given}
+    proposal["comments"].append({"id": 100 + len(proposal["comments"]), "author": "sam"} | fields)
+
+
+def _resolve(repo, given):
+    comment = _find(_proposal(repo, given)["comments"], id=given["id"])
+    if not comment.get("path") or not isinstance(given.get("resolved"), bool):
+        raise No(422, "only a comment on a line has a resolved flag, which is true or false")
+    comment["resolved"] = given["resolved"]
 
 
 def _review(repo, given):
@@ -246,8 +283,20 @@ def _comment_on_issue(repo, given):
     _issue(repo, given)["timeline"].append({"kind": "commented", "author": "sam", "body": given["body"]})
 
 
+def _active_run(repo, given):
+    if (run := _find(repo["runs"], id=given["run"]))["state"] not in ("queued", "running"):
+        raise No(409, "that run has ended")
+    return run
+
+
+def _cancel(repo, given):
+    run = _active_run(repo, given)
+    for each in _in_state([run, *run["jobs"]], {"state": "active"}):
+        each["state"] = "cancelled"
+
+
 def _decide(repo, given):
-    run = _find(repo["runs"], id=given["run"])
+    run = _active_run(repo, given)
     job = _find(run["jobs"], id=given["job"])
     if job.get("approval") != "waiting":
         raise No(409, "that job does not wait for approval")

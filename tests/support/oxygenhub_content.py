@@ -60,8 +60,8 @@ def sample_repo():
         projected={"src/calc.py": AFTER, "docs/my notes #1.md": "# Notes\n", "NEWS": "Safer division"},
         renames={"docs/my notes #1.md": "old notes.md"},
         comments=[
-            {"author": "bob", "body": "Why not raise?", "path": "src/calc.py", "line": 7},
-            {"author": "bob", "body": "A typo", "path": "src/calc.py", "line": None, "resolved": True},
+            {"id": 71, "author": "bob", "body": "Why not raise?", "path": "src/calc.py", "line": 7},
+            {"id": 72, "author": "bob", "body": "A typo", "path": "src/calc.py", "line": None, "resolved": True},
         ],
     )
     approved = {"approvals": [{"user": "sam", "sealed": True}], "landable": True, "blockers": []}

@@ -129,7 +129,7 @@ class FakeSpectra:
         return [(m["channel"], m["thread"], m["body"]) for m in self.messages.values() if m["author"] == "sam"]
 
     async def _serve(self, request):
-        parts = request.match_info["path"].split("/")
+        parts = list(request.rel_url.parts[3:])
         self.calls.append(call := f"{request.method} /{'/'.join(parts)}")
         if self.down:
             raise refusal(web.HTTPServiceUnavailable, "the daemon is not running")
@@ -143,6 +143,9 @@ class FakeSpectra:
                 return await self._stream(request)
             if request.method == "GET":
                 return web.json_response(self._read(parts, request.query))
+            if request.method == "DELETE":
+                self._write(["DELETE", *parts], None)
+                return web.Response(status=204)
             return web.json_response(self._write([request.method, *parts], await request.json()))
 
         return await (self.instead[call](handle) if call in self.instead else handle())
@@ -203,6 +206,15 @@ class FakeSpectra:
             case ["PATCH", "agents", name, "pause"]:
                 self._find(self.agents, name).update(body)
                 self.emit("agent.paused", "sam")
+            case ["PATCH", "schedules", name]:
+                if not isinstance(body.get("enabled"), bool):
+                    raise refusal(web.HTTPBadRequest, "enabled must be true or false")
+                self._find(self.schedules, name)["enabled"] = body["enabled"]
+                self.emit("schedule.enabled" if body["enabled"] else "schedule.disabled", "sam", name=name)
+            case ["DELETE", "schedules", name]:
+                self._find(self.schedules, name)
+                del self.schedules[name]
+                self.emit("schedule.deleted", "sam", name=name)
             case ["POST", "inbox", "ack"]:
                 self.mentions = [id for id in self.mentions if id not in body["ids"]]
                 self.emit("inbox.acked", "sam")

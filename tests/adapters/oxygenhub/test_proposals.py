@@ -162,6 +162,8 @@ async def test_drafts_change_at_once_and_closing_asks_first(room, hub):
 async def test_an_assistant_changes_nothing_unasked_and_decides_no_job(room, hub):
     changes = ["comment 7 Hi", "review 7 approve", "draft 8", "close 8", "issue new Hi", "issue close 3"]
     changes += ["issue assign 5", "expedite 40 now", "release v1.1", "drop Notes\nText", "repo new shop"]
+    changes += ["resolve 7", "unresolve 7", "cancel 40", "notifications read"]
+    hub.notify("News")
     for command in changes:
         with pytest.raises(Pause):
             await room.run(f"!hub {command}", by_agent=True)

@@ -31,7 +31,7 @@ async def test_a_notification_is_told_once_across_a_restart_and_a_reply_is_a_com
     await room.shows("While away")
     assert await told(room, hub, "🔔") == 2
     await room.card("Looking now", reply_to=notice.ref)
-    assert hub.proposal(7)["comments"][-1] == {"author": "sam", "body": "Looking now"}
+    assert hub.proposal(7)["comments"][-1] == {"id": 102, "author": "sam", "body": "Looking now"}
 
     for number in range(20):
         hub.notify(f"Mention {number}")

@@ -197,7 +197,7 @@ async def test_a_run_from_elsewhere_can_be_gone_on_with_and_cancelled(user, warp
     run = warp.add("Nightly", "BLOCKED")
     assert await user.answer_to(f"!oz cloud --run {run} say Carried on") == "Carried on"
     assert (warp.launches, warp.follow_ups) == ([], ["say Carried on"])
-    assert "Oz says: The run has already ended" in await user.read(f"!oz cancel {run}")
+    assert "has ended already: done" in await user.read(f"!oz cancel {run}")
     assert "Cancelled" in await user.read(f"!oz cancel `{warp.add('Other')}`")
 
 

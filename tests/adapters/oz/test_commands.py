@@ -78,13 +78,26 @@ async def test_a_schedules_life(user, warp):
 
     assert "Paused" in await user.read("!oz schedule pause nightly DEPS")
     [row] = (await user.card("!oz schedule")).rows
-    assert "`0 3 * * 1-5` UTC · paused" in row.text
+    assert "paused · `0 3 * * 1-5` UTC" in row.text
     await user.agree(f"!{row.actions[0].command}")
     await user.sees("runs again")
     assert schedule["enabled"]
     await user.agree(f"!{row.actions[1].command}")
     await user.sees("Deleted")
     assert not warp.schedules
+    for action in row.actions:
+        late = await user.card(f"!{action.command}", pressed=True)
+        assert (late.kind, "gone already" in late.text) == ("notice", True)
+    assert "has no schedule" in await user.read("!oz schedule delete nightly")
+
+
+async def test_a_run_is_cancelled_from_its_row_and_a_second_press_is_calm(user, warp):
+    id = warp.add("Tidy up", "INPROGRESS")
+    [cancel] = (await user.card("!oz status")).rows[0].rows[0].actions
+    assert "Cancelled **Tidy up**" in await user.read(f"!{cancel.command}", pressed=True)
+    late = await user.card(f"!{cancel.command}", pressed=True)
+    assert (late.kind, late.text) == ("notice", "**Tidy up** has ended already: cancelled.")
+    assert (warp.runs[id]["state"], warp.calls.count("cancel")) == ("CANCELLED", 1)
 
 
 async def test_init_writes_what_is_missing_and_overwrites_nothing(user, workspace, tmp_path):

@@ -34,7 +34,7 @@ async def test_what_each_read_shows(spectra, start):
         "!spectra briefs": "**overall** · version 1\n**calc** · not written yet",
         "!spectra brief Overall": "> Be brief.",
         "!spectra rules house": "version 3\n> Test first.",
-        "!spectra schedules": "**nightly** · `0 2 * * *` · disabled · never run",
+        "!spectra schedules": "**nightly** · disabled · `0 2 * * *` · never run",
         "!spectra search “Agreed”": "kimi · Agreed · `M1`",
         "!spectra search a&q=b": "found nothing",
         "!spectra log 1 message": "All 2: `!spectra log 200 message`",
@@ -144,6 +144,7 @@ async def test_a_tool_changes_nothing_unconfirmed_and_never_answers_a_request(sp
     await room.card("!spectra follow calc", ROOM.but(thread="aside"))
     changes = [
         *("say hi", f"reply {root} hi", "ack", "pause claude-calc", "unpause claude-calc", "decide Yes", "register"),
+        *("schedule enable nightly", "schedule delete nightly"),
         *("follow general", "unfollow", "task new @claude-calc Do", f"task reassign {task} claude-calc"),
         *(f"task {transition} {task}" for transition in ("accept", "complete", "cancel")),
     ]
