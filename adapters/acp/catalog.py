@@ -20,6 +20,7 @@ from gateway.contracts.agent import Choice, Snapshot
 from gateway.contracts.errors import Refused
 
 MAX_SESSIONS = 200
+"""Limit (agents): Sessions of one ACP agent that `!sessions` can list."""
 _ONLY_READ = {"plan", "read-only"}
 
 

@@ -14,7 +14,7 @@ from gateway.contracts.errors import Gone, Refused
 from gateway.contracts.requests import Ask, Decision
 
 TIME_TO_CANCEL = 3
-"""Seconds, after which an agent that has not stopped is ended."""
+"""Limit (agents, seconds): Time that an ACP agent has to stop, before its process is ended."""
 TIME_AFTER_A_REFUSAL = TIME_TO_STEER = 30
 
 

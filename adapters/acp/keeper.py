@@ -22,8 +22,11 @@ from pathlib import Path
 from typing import Any
 
 LONGEST_LINE = 128 * 2**20
+"""Limit (agents, bytes): One message from an ACP agent. Past this its process is ended."""
 LONGEST_TAPE = 512 * 2**20
+"""Limit (agents, bytes): The record of one ACP process. Past this the process is ended."""
 LONGEST_ALONE = 7 * 86_400
+"""Limit (agents, seconds): How long an ACP process runs on with no gateway."""
 TIME_TO_BEGIN = 120
 TIME_TO_SAVE = 3
 """Seconds that an agent gets to store its session and exit."""

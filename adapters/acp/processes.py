@@ -20,11 +20,12 @@ from gateway.contracts.errors import Gone, Unavailable
 from gateway.contracts.events import SessionEvent
 
 MAX_IDLE = 6
-"""Each takes some hundred megabytes."""
+"""Limit (agents): Idle processes of one ACP agent. The oldest are shut down early.
+Each takes some hundred megabytes."""
 FRESH_TAPE_FROM = 32 * 2**20
 """A gateway that restarts reads it whole."""
 KEEP_WITHOUT_LOADING = DAY
-"""Idle seconds for an agent that cannot load a session, and so forgets it when it is shut down."""
+"""Limit (agents, seconds): Idle time for an ACP agent that cannot load a session again, and so forgets it."""
 ABANDONED_AFTER = 600
 """Seconds, for the files of a trial, which belongs to no session."""
 

@@ -55,6 +55,7 @@ def _all_it_says(error: Json) -> str:
 
 
 def _end_of(error: Json, at: float) -> float:
+    """0 if it does not say, as Claude Code with an API key does not."""
     said = _all_it_says(error)
     with suppress(ValueError, TypeError):
         if resets_at := dig(error, "data", "resetsAt"):

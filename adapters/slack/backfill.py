@@ -25,11 +25,14 @@ from gateway.toolkit.tasks import wait_for
 log = structlog.get_logger()
 
 _BOUND_WITHIN = 30 * DAY
+"""Limit (slack, seconds): How recently a session's thread must have been used, to be read after an outage."""
 _MOST_BOUND = 200
+"""Limit (slack): Sessions' threads that are read after an outage."""
 _TICK_SECONDS = 30
 """Longer than it takes to notice a dead socket."""
 _SWEEP_SECONDS = 15 * 60
-"""Over HTTP, nothing tells us that Slack could not reach us."""
+"""Limit (slack, seconds): Time between looks for missed messages in HTTP mode.
+Over HTTP, nothing tells us that Slack could not reach us."""
 _LOOK_SECONDS = 5
 _INSTANT = Decimal("0.000001")
 

@@ -9,6 +9,7 @@ from gateway.contracts.adapter import Host
 
 _KEEP = 400 * DAY
 _FURTHEST_BACK = 7 * DAY
+"""Limit (slack, seconds): How far back missed messages are read."""
 _MARGIN = 120
 """Seconds, for clocks that differ and events that Slack sends late."""
 _MOST_PLACES = 200

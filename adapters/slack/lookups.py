@@ -19,6 +19,8 @@ from gateway.toolkit.wording import count, first_sentence
 T = TypeVar("T")
 
 MOST_LINKS, MOST_NAMES = 5, 24
+"""Limit (slack): Links to messages that are read for one prompt.
+Limit (slack): Names of people and channels that are looked up for one prompt."""
 _SECONDS = 8
 _MENTION = re.compile(r"[@#][A-Z0-9]+")
 # One text for all three, so that it tells nothing of a place that the sender cannot see.

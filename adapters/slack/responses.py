@@ -7,6 +7,7 @@ from adapters.slack.errors import ResponseUrlExpired, check_reply, network_error
 from gateway.contracts.adapter import Host
 
 _VALID_SECONDS = 30 * 60
+"""Limit (slack, seconds): How long `/patchbay` can be answered where the app is no member."""
 
 
 class ResponseUrls:

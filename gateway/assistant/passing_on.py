@@ -17,7 +17,9 @@ from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code
 
 KEEP = 7 * DAY
+"""Limit (assistant, seconds): How long after your latest file it can still pass your files on."""
 MAX_REMEMBERED = 20
+"""Limit (assistant): Files of yours that it can pass on."""
 
 
 class PassingOn(Component):

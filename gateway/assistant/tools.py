@@ -28,6 +28,7 @@ from gateway.toolkit.components import Component
 from gateway.toolkit.masking import Masker
 
 MAX_WAITING = 10
+"""Limit (assistant): Confirmations that it can have open."""
 FETCH = "fetch"
 """Its page goes to an assistant of ours, so it is no tool for other clients."""
 

@@ -29,6 +29,7 @@ from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import count
 
 MAX_LANDED, MOST_COMMITS = 20, 5
+"""Limit (pull-requests): Pull requests in one `!land`."""
 
 
 class _Step(Value):

@@ -22,6 +22,7 @@ from gateway.toolkit.markdown import code, fence, plain
 from gateway.toolkit.wording import dotted, first_argument, first_word, unquote
 
 MAX_EACH = 30
+"""Limit (digests): Schedules of one person."""
 _USAGE = "digest WHEN | WHEN PROMPT | WHEN !to BUILDER TEXT | WHEN !orchestrator TEXT"
 _SUMMARY = 'Run a digest or a prompt at set times, such as weekdays 9:00, tomorrow 8am UK time, in 2h or "0 7 * * 1"'
 

@@ -8,6 +8,7 @@ from bindings.records import Text, Value
 
 PullState = Literal["open", "merged", "closed"]
 MAX_LISTED = 500
+"""Limit (pull-requests): A repository's latest pull requests that are searched for a builder's branch."""
 
 
 class Listed(Value):

@@ -164,7 +164,9 @@ class Projects(Section):
     )
     orchestrator: str = Field("Orchestrator", description="The title or id of the orchestrator's session.")
     init_arguments: str = Field(
-        "PROJECT_ID={id} NAME={name} BUILDER={builder} REPOS={repos}", description="What follows `task builder:init`."
+        "PROJECT_ID={id} NAME={name} BUILDER={builder} REPOS={repos}",
+        description="What follows `task builder:init`. For the builder `0012-search`, `{id}` is `0012` and `{name}` is "
+        "`search`. `{repos}` is joined by commas.",
     )
     cleanup_arguments: str = Field(
         "PROJECT_ID={id} NAME={name} BUILDER={builder}", description="What follows `task builder:cleanup`."

@@ -14,6 +14,7 @@ from gateway.toolkit.components import Component
 from gateway.toolkit.tasks import wait_for
 
 AWAKE_AFTER_WRITING = 30 * 60
+"""Limit (digests, seconds): How long quiet hours are lifted after the person writes."""
 
 
 def quiet_until(hours: tuple[Clock, Clock], moment: float, zone: tzinfo | None) -> float:

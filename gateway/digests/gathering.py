@@ -32,7 +32,9 @@ from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import count, dotted, duration, money
 
 STALLED_IDLE = DAY
+"""Limit (digests, seconds): Idle time after which a digest says that a builder needs you."""
 STALLED_WORKING = 3 * 3600
+"""Limit (digests, seconds): Running time after which a digest offers to stop a turn."""
 REPEAT_FAILURES_FOR = DAY
 
 

@@ -8,7 +8,9 @@ from gateway.contracts.digest import DigestSection, Item
 from gateway.toolkit.markdown import paragraphs
 
 MAX_NUMBERED = 7
+"""Limit (digests): Numbered items in a digest."""
 MAX_IN_A_SECTION = 4
+"""Limit (digests): Items in each other section."""
 MAX_BUTTONS = 10
 """The most that a list holds in WhatsApp."""
 

@@ -16,6 +16,7 @@ from gateway.state.outbox import Envelope, Outbox
 from gateway.toolkit.components import Component
 
 KEEP = 7 * DAY
+"""Limit (digests, seconds): How long a digest's numbers can be replied to."""
 UNCLEAR = "digest unclear"
 """The command that says why nothing was done."""
 SEVERAL = "digest reply"

@@ -10,6 +10,7 @@ from gateway.sessions.attachments import Attachments
 from gateway.toolkit.components import Component
 
 PATIENCE = 60
+"""Limit (prompting, seconds): Time that a transcription service has to answer."""
 # Services go by the file's ending, and refuse some that phones use, such as `.opus`.
 _ENDINGS = {"audio/ogg": "ogg", "audio/opus": "ogg", "audio/mp4": "m4a", "audio/mpeg": "mp3", "audio/webm": "webm"}
 

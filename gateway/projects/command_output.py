@@ -4,6 +4,7 @@ import re
 from itertools import chain
 
 MOST_LINES, MOST_CHARACTERS, LONGEST_LINE = 24, 1500, 200
+"""Limit (reviewing, lines): A failed check's output in the message. The rest is attached."""
 LAST_LINES, LINES_BEFORE, LINES_AFTER = 4, 3, 6
 GAP = "…"
 _TO_LINE_START = re.compile(r"\x1b\[[01]?G")

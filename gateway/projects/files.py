@@ -9,6 +9,7 @@ from gateway.projects.orchestrator import Orchestrator
 from gateway.toolkit.markdown import code
 
 MAX_MEGABYTES = 8
+"""Limit (projects, MB): The project list, a spec or a plan."""
 ANY_VERSION = "any"
 
 

@@ -19,6 +19,7 @@ from gateway.toolkit.wording import nearest
 V = TypeVar("V", bound=Value)
 
 FETCH_TIME = 120
+"""Limit (projects, seconds): The fetch before a builder starts. After that it starts from what was last fetched."""
 _HARMLESS = re.compile(r"[\w./,=:+@-]*", re.ASCII)
 
 

@@ -11,6 +11,7 @@ from gateway.toolkit.markdown import code
 from gateway.toolkit.wording import nearest
 
 LONGEST_NAME = 40
+"""Limit (projects, characters): A builder's name, after the project's id."""
 
 
 def kebab(text: str) -> str:

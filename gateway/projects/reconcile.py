@@ -24,6 +24,7 @@ from gateway.toolkit.markdown import code, escape, paragraphs, plain
 from gateway.toolkit.wording import first_few
 
 MAX_ITEMS = 30
+"""Limit (projects): Steps in one `!reconcile`."""
 _OVER = ("integrated", "abandoned", "on-hold")
 Apply = Callable[[Transaction, Call], Awaitable[object]]
 

@@ -33,6 +33,8 @@ from gateway.toolkit.tasks import first_to_end
 from gateway.toolkit.wording import dotted, duration
 
 AT_ONCE, MAX_TRIES = 3, 3
+"""Limit (projects): Setups that run at the same time.
+Limit (projects): Times that a setup can be cut off by a restart before it fails."""
 SLOWEST_REDRAW = 20
 
 

@@ -43,6 +43,7 @@ from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.wording import arguments
 
 MAX_BUILDERS = 200
+"""Limit (projects): Builders."""
 
 
 class StartPlan(Record, validate_by_name=True, serialize_by_alias=True):

@@ -18,6 +18,12 @@ from gateway.toolkit.markdown import fence, paragraphs, shorten
 PDF = "application/pdf"
 EXCERPT = 2000
 """Characters from each end of a long text, for an agent that cannot open it."""
+INLINE_CHARACTERS, INLINE_BYTES = 20_000, 2 * MEGABYTE
+"""Limit (prompting, characters): Attached text that goes straight into one prompt.
+Limit (prompting, bytes): Attached images that go straight into one prompt."""
+ASSISTANT_CHARACTERS, ASSISTANT_BYTES = 60_000, 5 * MEGABYTE
+"""Limit (assistant, characters): Attached text that it reads in one prompt.
+Limit (assistant, bytes): Attached images and PDFs that it reads in one prompt."""
 _START, _END = "[FILES]", "[/FILES]"
 # Platforms label files as all sorts of things. An image that is cut short would fail the turn, so its end counts too.
 _MEDIA = {
@@ -38,9 +44,9 @@ class Allowance:
     """The agent cannot open files, so it is also given PDFs, and the ends of a long text."""
 
 
-WITH_A_DISK = Allowance(20_000, 2 * MEGABYTE)
-BY_PATH_BUT_TEXT = Allowance(20_000, 0)
-WITHOUT_A_DISK = Allowance(60_000, 5 * MEGABYTE, is_all_it_gets=True)
+WITH_A_DISK = Allowance(INLINE_CHARACTERS, INLINE_BYTES)
+BY_PATH_BUT_TEXT = Allowance(INLINE_CHARACTERS, 0)
+WITHOUT_A_DISK = Allowance(ASSISTANT_CHARACTERS, ASSISTANT_BYTES, is_all_it_gets=True)
 
 
 @dataclass

@@ -8,6 +8,8 @@ from gateway.toolkit.markdown import fence, shorten
 from gateway.toolkit.wording import count
 
 MOST_QUOTES, MOST_CHARACTERS = 50, 20_000
+"""Limit (prompting): Quoted messages in one prompt. A long thread keeps its first and its latest.
+Limit (prompting, characters): Their text in all."""
 _SHARE_OF_THE_ROOT = MOST_CHARACTERS // 4
 _START, _END = "[QUOTED]", "[/QUOTED]"
 _HEADING = (

@@ -1,4 +1,7 @@
-"""Finding secrets in a text without holding them: each is known by its first characters, its length and a hash."""
+"""Finding secrets in a text without holding them: each is known by its first characters, its length and a hash.
+
+Whoever reads those could still guess a weak password.
+"""
 
 import hashlib
 from collections import defaultdict

@@ -16,9 +16,12 @@ from gateway.toolkit.service import TIMEOUT, Missing, Rejected, Service, route
 
 T = TypeVar("T")
 MOST_PAGES = 40
+"""Limit (pull-requests, pages): A list of checks, reviews or comments. A longer one counts as unknown."""
 MOST_HOPS = 3
 LARGEST_DIFF = 5_000_000
+"""Limit (pull-requests, bytes): A pull request's diff."""
 LARGEST_LOG = 100_000_000
+"""Limit (pull-requests, bytes): A check's log. A larger one is not read."""
 LOG_END = 200_000
 DOWNLOAD_WITHIN = 120
 _NOISE = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[\d;?]*[A-Za-z]|\r$", re.MULTILINE)

@@ -12,6 +12,7 @@ from gateway.toolkit.components import Component
 from gateway.turns.owed_stops import OwedStops
 
 MAX_EARLIER = 100
+"""Limit (projects): A builder's earlier sessions whose history a cleanup saves."""
 
 
 class FreshStarts(Component):

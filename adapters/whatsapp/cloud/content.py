@@ -10,8 +10,12 @@ from gateway.contracts.errors import Refused
 from gateway.toolkit.markdown import code, shorten
 
 MAX_TEXT, MAX_INTERACTIVE = 4096, 1024
+"""Limit (whatsapp, characters): One message on the Cloud API. A longer text is split.
+Limit (whatsapp, characters): The same, with buttons."""
 MAX_BUTTONS, BUTTON_TITLE = 3, 20
+"""Limit (whatsapp): Buttons on the Cloud API. More become a list."""
 MAX_ROWS, ROW_TITLE, ROW_DESCRIPTION = 10, 24, 72
+"""Limit (whatsapp): Rows in that list. Further options are typed."""
 MAX_COMMAND = 190
 """A row's id takes 200 characters, with its position."""
 

@@ -9,7 +9,8 @@ from gateway.contracts.channel import Inbound, Outgoing
 from gateway.contracts.errors import Unavailable
 
 KEEP = 7 * DAY
-"""As long as Meta keeps a message's file."""
+"""Limit (whatsapp, seconds): How long messages are kept on the Cloud API, to tell what a reply quotes.
+As long as Meta keeps a message's file."""
 
 
 class RecentMessages:

@@ -21,7 +21,8 @@ log = structlog.get_logger()
 
 PATH = "/webhooks/whatsapp"
 MAX_BODY = 4 * 2**20
-"""Meta sends up to 3 MB."""
+"""Limit (whatsapp, bytes): A webhook's body.
+Meta sends up to 3 MB."""
 V = TypeVar("V", bound=Value)
 
 

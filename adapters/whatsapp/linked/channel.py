@@ -22,7 +22,8 @@ from gateway.toolkit.pacing import Pacer
 SEND_EVERY, BURST = 2, 8
 """For the whole account. WhatsApp publishes no limit, and bans what looks like a machine."""
 EDIT_WINDOW = 14 * 60
-"""The apps allow 15 minutes."""
+"""Limit (whatsapp, seconds): How long a linked device edits a status, before it goes on in a new message.
+The apps allow 15 minutes."""
 
 
 class LinkedChannel(WhatsAppChannel):

@@ -14,7 +14,7 @@ from gateway.toolkit.urgency import may_be_urgent
 from gateway.toolkit.wording import count
 
 PATIENCE = 20
-"""Seconds for an album's next picture, or for the message behind a placeholder."""
+"""Limit (whatsapp, seconds): The wait for an album's next picture, or for a message that WhatsApp withholds."""
 LOOK_EVERY = 0.5
 
 

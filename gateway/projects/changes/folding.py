@@ -11,6 +11,8 @@ from gateway.toolkit.markdown import fence
 from gateway.toolkit.masking import Masker
 
 MAX_LINES, MAX_CHARACTERS = 40, 2000
+"""Limit (reviewing, lines): A diff that is shown in the message itself.
+Limit (reviewing, characters): The same diff's length."""
 _MARKED = re.compile(rb"@@ \S+ \+1\b.*\n(?:.*\n){0,4}?[+ ]\W.{0,80}(?:@generated|(?i:generated\b.{0,120}do not edit))")
 _MINIFIED = re.compile(r"\.([cm]?js|css)$")
 MINIFIED_LINE = 500

@@ -15,6 +15,7 @@ from gateway.sessions.turn import Turn
 from gateway.toolkit.components import Component
 
 SPARE_A_SLOW_FOLDER_FOR = 3600
+"""Limit (reviewing, seconds): How long a folder gets no snapshots, after one took too long."""
 
 
 def only_looked(steps: Sequence[Step]) -> bool:

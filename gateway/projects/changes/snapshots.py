@@ -7,9 +7,12 @@ from gateway.contracts.errors import Refused
 from gateway.toolkit.markdown import code
 
 MAX_MEGABYTES = 4
+"""Limit (reviewing, MB): The patches of one `!diff`."""
 MAX_BYTES = MAX_MEGABYTES * 2**20
 MAX_FILE_MEGABYTES, MAX_UNTRACKED_MEGABYTES, MAX_UNTRACKED_FILES = 8, 500, 25_000
-"""What a snapshot copies of a repository's untracked files: each, and in all."""
+"""Limit (reviewing, MB): One untracked file in a snapshot. A larger one has no diff, and cannot be undone.
+Limit (reviewing, MB): All the untracked files of one repository in a snapshot.
+Limit (reviewing): Untracked files of one repository in a snapshot."""
 Records = list[tuple[str, str, str]]
 """Lines added, lines removed and a path, or else a kind of remark, nothing and a path."""
 _NOT_INSIDE_A_PART = ("part", "too big", "missing", "unseen")

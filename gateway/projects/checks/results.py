@@ -10,7 +10,10 @@ from gateway.projects.checks.trees import Tree
 from gateway.toolkit.components import Component
 
 MAX_RESULTS = 20
+"""Limit (reviewing): Results of checks that are kept for each worktree."""
 KEEP_RESULTS, KEEP_OUTPUT = 90 * DAY, 7 * DAY
+"""Limit (reviewing, seconds): How long those are kept.
+Limit (reviewing, seconds): How long the output of the latest is kept."""
 
 
 class Result(Record):

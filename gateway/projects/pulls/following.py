@@ -27,6 +27,7 @@ from gateway.toolkit.tasks import wait_for
 
 AT_ONCE = 4
 QUIET_AFTER = 3600
+"""Limit (pull-requests, seconds): Time without a change, after which a pull request's checks are read less often."""
 SLOW_ROUND = 5
 """One round in so many also reads what has not moved: quiet pull requests, and idle builders' branches."""
 ABANDONED = "Its builder is gone and its project has moved on, so it is no longer followed."

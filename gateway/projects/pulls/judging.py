@@ -9,6 +9,7 @@ from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.wording import first_few
 
 MAX_ROUNDS, MAX_HANDED = 3, 1000
+"""Limit (pull-requests): Rounds of repair before an owner is asked."""
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,9 @@ from gateway.toolkit.markdown import shorten
 from gateway.toolkit.masking import Masker
 
 MAX_FAILURES, MOST_COMMITS = 20, 30
+"""Limit (pull-requests): Failed checks in one repair."""
 WAIT_FOR_A_CHECK = 600
+"""Limit (pull-requests, seconds): The wait for a first check, before you are told that none came."""
 TIME_TO_WORK_OUT = 5
 """Seconds for which a forge may report a conflict while it is still looking for one."""
 NOT_SCANNED = "Its diff could not be read, so deleted tests would go unnoticed"

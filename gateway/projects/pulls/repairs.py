@@ -25,6 +25,9 @@ from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import count
 
 MOST_LOGS, LOG_END, LONGEST_REVIEWS = 4, 6000, 40_000
+"""Limit (pull-requests): Logs in one repair.
+Limit (pull-requests, characters): The end of each of those logs.
+Limit (pull-requests, characters): The reviews in one repair."""
 UNASKED = "Sent by itself, as `repair` is `auto`"
 
 

@@ -12,7 +12,7 @@ from gateway.state.tasks import log_failure
 from gateway.toolkit.components import Component
 
 PATIENCE = 15 * 60
-"""Seconds of an outage that are nobody's business."""
+"""Limit (pull-requests, seconds): How long a forge can be down before the owners are told."""
 
 
 class Troubles(Component):

@@ -1,4 +1,7 @@
-"""The secrets in files that were copied to a worktree. Every gateway masks them, and Redis holds only fingerprints."""
+"""The secrets in files that were copied to a worktree. Every gateway masks them, and Redis holds only fingerprints.
+
+They are read again as a turn starts and ends, so one that the agent adds can show in that turn's statuses and requests.
+"""
 
 import asyncio
 import base64
@@ -19,6 +22,8 @@ from gateway.toolkit.masking import Masker, spellings_of
 from gateway.toolkit.secret_values import secrets_in_file
 
 MAX_SECRETS, MAX_FINGERPRINTS = 500, 10_000
+"""Limit (projects): Secrets that are masked from one repository's copied files, each read for its first 64 KB.
+Limit (projects): Spellings of such secrets in all. The oldest make way."""
 MAX_WORDS = 10
 TOPIC = "file-secrets"
 

@@ -25,7 +25,10 @@ from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import first_few
 
 MAX_FILES, MAX_MEGABYTES = 1000, 100
+"""Limit (projects): Files that `.worktreeinclude` names. With more, none is copied.
+Limit (projects, MB): Their size in all."""
 HOOK_TIME = 120
+"""Limit (projects, seconds): Time for a new worktree's `post-checkout` hook."""
 _LEFT_OUT = {
     "link": "since a link leads out of the repository or to no file. Put the file itself there",
     "unignored": "since git does not ignore it on the builder's branch. Add it to `.gitignore` there",

@@ -9,6 +9,7 @@ from bindings.store import DAY, Store, Transaction
 from gateway.toolkit.components import Component
 
 KEEP_TRIALS = 7 * DAY
+"""Limit (pull-requests, seconds): How long a rehearsal's result is kept, and not run again."""
 
 
 class Finding(Value):

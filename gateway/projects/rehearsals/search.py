@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequen
 from itertools import combinations
 
 MOST_RUNS = 16
-"""In one scene and round. It is enough to single out and prove one pair among 20."""
+"""Limit (pull-requests): Runs of one repository's check in a rehearsal, enough to find one pair among 20 builders."""
 MOST_PASSES = 4
 """Builders that clash cannot be in one tree, so it can take several for each to meet each other."""
 

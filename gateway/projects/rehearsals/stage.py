@@ -1,4 +1,7 @@
-"""The scratch repository in which heads are merged and checked."""
+"""The scratch repository in which heads are merged and checked.
+
+It has no other repository beside it. A check that needs one fails for each builder alone, and only conflicts are told.
+"""
 
 import asyncio
 from collections.abc import Iterable, Sequence

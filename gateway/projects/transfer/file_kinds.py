@@ -11,6 +11,7 @@ from itertools import chain
 from gateway.toolkit.masking import Masker
 
 MAX_UNPACKED = 20 * 2**20
+"""Limit (reviewing, bytes): What is searched for secrets in a zip, tar or gzip file, one level deep."""
 MAX_MEMBERS = 10_000
 _PIECE, _OVERLAP = 2**17, 2**13
 

@@ -26,6 +26,7 @@ from gateway.toolkit.wording import first_few
 log = structlog.get_logger()
 
 MAX_LINKS, MAX_NOTES, TURNS_REMEMBERED = 40, 5, 20
+"""Limit (reviewing): Links to files that are looked up in one answer."""
 _DEPENDENCY = re.compile(r"(?:^|/)(?:node_modules|site-packages|vendor)/")
 _WHOLE_ANSWER = "answer.md"
 

@@ -32,8 +32,9 @@ FOLDER = ".patchbay/uploads"
 PIECE = MEGABYTE
 """Other sessions' scripts share the shell, and wait while it reads one."""
 LONGEST_NAME = 120
-"""In bytes."""
+"""Limit (prompting, bytes): An upload's name, before its ending."""
 MAX_KB_IN_A_FOLDER = 1024 * 1024
+"""Limit (prompting, KB): The uploads in one folder. The oldest make way."""
 MAX_REMEMBERED = 10_000
 RETRY_AFTER = 3600
 
