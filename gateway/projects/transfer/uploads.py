@@ -33,8 +33,8 @@ PIECE = MEGABYTE
 """Other sessions' scripts share the shell, and wait while it reads one."""
 LONGEST_NAME = 120
 """Limit (prompting, bytes): An upload's name, before its ending."""
-MAX_KB_IN_A_FOLDER = 1024 * 1024
-"""Limit (prompting, KB): The uploads in one folder. The oldest make way."""
+MAX_BYTES_IN_A_FOLDER = 2**30
+"""Limit (prompting, bytes): The uploads in one folder. The oldest make way."""
 MAX_REMEMBERED = 10_000
 RETRY_AFTER = 3600
 
@@ -99,7 +99,7 @@ class Uploads(Component):
             await self._run(session, act, folder, draft, name, str(len(content)), input=piece)
 
     async def _expire(self, session: Session) -> None:
-        await self._run(session, "expire", _date(time.time() - self._keep), str(MAX_KB_IN_A_FOLDER))
+        await self._run(session, "expire", _date(time.time() - self._keep), str(MAX_BYTES_IN_A_FOLDER // 1024))
 
     async def _run(self, session: Session, *arguments: str, input: bytes = b"") -> None:
         await self._orchestrator.output_beside(session, "upload", *arguments, input=input, seconds=READ_TIME)

@@ -153,7 +153,7 @@ async def there(folder):
 
 
 async def test_the_oldest_make_room(save, site, monkeypatch):
-    monkeypatch.setattr(module, "MAX_KB_IN_A_FOLDER", 150)
+    monkeypatch.setattr(module, "MAX_BYTES_IN_A_FOLDER", 150 * 1024)
     for age, name in enumerate("abcd"):
         [path] = await save([(name, os.urandom(100_000))], prompt=name)
         os.utime(path.parent, (age, age))
