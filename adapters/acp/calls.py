@@ -1,7 +1,6 @@
 """An agent's tool calls, as steps, as changes and as what a permission allows."""
 
 import json
-import posixpath
 import re
 import shlex
 from collections.abc import Iterator
@@ -13,7 +12,7 @@ from gateway.contracts.agent import FileChange
 from gateway.contracts.events import Step
 from gateway.contracts.requests import Ask
 from gateway.toolkit.markdown import code
-from gateway.toolkit.steps import end_of_output, relative
+from gateway.toolkit.steps import end_of_output, relative, run_in
 
 _KINDS: dict[str, Literal["command", "edit", "read", "search"]] = {
     "execute": "command",
@@ -97,9 +96,8 @@ class ToolCall:
             and command
             and (not given or (isinstance(given, dict) and given.keys() <= _SAY_NO_MORE))
         ):
-            place = self._place()
-            title = f"run this command in {code(place, 1000)}" if place else "run this command"
-            return ask.but(title=title, tool="shell", targets=(command,), place=place)
+            ask = ask.but(title="run this command", tool="shell", targets=(command,))
+            return run_in(ask, self._place(), self._folder)
         if self.kind in _ON_FILES and (paths := self.paths):
             verb = self._verb()
             title, tool = f"{verb} {'this file' if len(paths) == 1 else 'these files'}", self.kind
@@ -128,8 +126,7 @@ class ToolCall:
         """Gemini CLI tells it only in words."""
         told = _IN_A_FOLDER.match(self._text())
         given = (dig(self._fields, "rawInput", key) for key in _FOLDER_KEYS)
-        place = relative(str(next(filter(None, given), told[1] if told else ".")), self._folder)
-        return "" if place == posixpath.normpath(self._folder) else place
+        return str(next(filter(None, given), told[1] if told else "."))
 
     def _verb(self) -> str:
         """A diff alone can look like less than it is."""

@@ -7,6 +7,7 @@ from contextlib import suppress
 from adapters.opencode import limits, transcript, wire
 from adapters.opencode.client import Client, Json, ServerError
 from adapters.opencode.stream import EventStream
+from adapters.opencode.workdirs import with_workdir
 from bindings.sessions import Session
 from gateway.contracts.agent import Prompt, Said, Snapshot
 from gateway.contracts.errors import Gone, Unavailable
@@ -123,9 +124,10 @@ class SessionReader:
         permissions, questions = await asyncio.gather(
             self._client.get("/permission", session.folder), self._client.get("/question", session.folder)
         )
+        still_open = [asked for asked in (*permissions, *questions) if await is_open(asked)]
         return tuple(
             wire.permission(asked, session.folder, by_subagent=asked["sessionID"] != session.remote_id)
             if "permission" in asked
             else wire.question(asked, by_subagent=asked["sessionID"] != session.remote_id)
-            for asked in [asked for asked in (*permissions, *questions) if await is_open(asked)]
+            for asked in [await with_workdir(self._client, asked, session.folder) for asked in still_open]
         )

@@ -9,6 +9,7 @@ import structlog
 from adapters.opencode.client import Client
 from adapters.opencode.runtime import Runtime
 from adapters.opencode.translate import matters, parse, translate
+from adapters.opencode.workdirs import with_workdir
 from gateway.contracts.errors import PatchbayError, Refused
 from gateway.contracts.events import Connected, Event
 from gateway.contracts.health import Health
@@ -66,6 +67,8 @@ class EventStream:
                 self._remember(properties["info"]["id"], properties["info"].get("parentID"))
             elif matters(kind, properties):
                 root = await self.root_of(properties["sessionID"])
+                if kind == "permission.asked":
+                    properties = await with_workdir(self._client, properties, folder)
                 if event := translate(kind, properties, folder, root):
                     self.emit(event)
         except (ValueError, LookupError, TypeError, AttributeError) as error:

@@ -8,7 +8,7 @@ from gateway.contracts.events import Step, Tokens
 from gateway.contracts.requests import Ask, Option, Question
 from gateway.toolkit.markdown import code, plain
 from gateway.toolkit.provider_errors import OUT_OF_QUOTA, STALE_LOGIN
-from gateway.toolkit.steps import end_of_output, relative
+from gateway.toolkit.steps import end_of_output, relative, run_in
 
 _Kind = Literal["command", "edit", "read", "search", "delegate", "other"]
 _TOOLS: dict[str, tuple[_Kind, str]] = {
@@ -85,7 +85,7 @@ def permission(asked: Json, folder: str, *, by_subagent: bool) -> Ask:
     elif name == "external_directory" and details.get("command"):
         targets.append(details["command"])
     diff = details.get("diff") or ""
-    return Ask(
+    ask = Ask(
         id=asked["id"],
         kind="permission",
         title=_PERMISSIONS.get(name) or f"use {code(name)}",
@@ -94,6 +94,7 @@ def permission(asked: Json, folder: str, *, by_subagent: bool) -> Ask:
         diff=diff[max(diff.find("@@"), 0) :] if len(targets) == 1 else diff,
         by_subagent=by_subagent,
     )
+    return run_in(ask, str(asked.get("workdir") or "."), folder)
 
 
 def question(asked: Json, *, by_subagent: bool) -> Ask:

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 from gateway.contracts.agent import FileChange
 from gateway.contracts.events import Step
+from gateway.contracts.requests import Ask
+from gateway.toolkit.markdown import code
 
 OUTPUT_KEPT = 1500
 
@@ -16,6 +18,13 @@ def end_of_output(output: str) -> str:
 
 def relative(path: str, folder: str) -> str:
     return posixpath.normpath(posixpath.join(folder, path)).removeprefix(folder.rstrip("/") + "/")
+
+
+def run_in(permission: Ask, place: str, folder: str) -> Ask:
+    """A command's permission names where it would run, unless that is the session's own `folder`."""
+    if (place := relative(place, folder)) == posixpath.normpath(folder):
+        return permission
+    return permission.but(title=f"{permission.title} in {code(place, 1000)}", place=place)
 
 
 def cut_short(steps: Iterable[Step]) -> tuple[Step, ...]:

@@ -31,7 +31,7 @@ class Recording:
             yield line
         raise EOFError
 
-    async def get(self, _):
+    async def get(self, *_):
         raise Gone
 
 
