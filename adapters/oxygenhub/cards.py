@@ -15,6 +15,7 @@ from gateway.toolkit.markdown import escape, fence, plain
 E = TypeVar("E", bound=Endpoint)
 T = TypeVar("T")
 MAX_ROWS = 30
+"""Limit (oxygenhub): Rows shown in each group of a list."""
 PATIENCE = 8
 """Less than a digest waits, so that one silent hub does not cost the others their lines."""
 

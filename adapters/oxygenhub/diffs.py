@@ -17,7 +17,9 @@ from gateway.toolkit.markdown import code, fence, paragraphs
 from gateway.toolkit.wording import count, dotted, first_word, unquote
 
 MAX_FILES = 30
+"""Limit (oxygenhub): Files in a diff in chat."""
 MAX_LINES = 10_000
+"""Limit (oxygenhub): Lines in each of those files."""
 LONGEST_INLINE = 2500
 
 

@@ -19,6 +19,7 @@ from gateway.toolkit.service import route
 from gateway.toolkit.wording import count, dotted, first_argument, unquote
 
 MAX_FILES = 50
+"""Limit (oxygenhub): Files in a drop, which must also fit `limits.message_chars`."""
 _BLOCK = re.compile(r"(?<!`)(`{3,}+)(?:([\w./+ -]*+)\n)?(.*?)(?<!`)\1(?!`)", re.DOTALL)
 _ENDINGS = {"python": "py", "javascript": "js", "typescript": "ts", "rust": "rs", "shellscript": "sh", "bash": "sh"}
 _ENDINGS |= {"markdown": "md", "ruby": "rb"} | {same: same for same in ("py", "js", "ts", "sh", "go", "c", "cpp")}

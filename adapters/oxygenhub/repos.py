@@ -18,6 +18,7 @@ from gateway.toolkit.operations import Change
 from gateway.toolkit.wording import first_argument, unquote
 
 FOLLOW_STARTER_FOR = 360
+"""Limit (oxygenhub, seconds): How long `!hub repo start` follows the hub's assistant."""
 
 
 async def new(hubs: Hubs, call: Call) -> Change:

@@ -20,8 +20,11 @@ from gateway.toolkit.daemons import Daemon
 from gateway.toolkit.markdown import code
 
 READ_EVERY = 0.1
-MAX_PROMPT_BYTES = 100_000  # Linux takes 128 KiB in one argument
+MAX_PROMPT_BYTES = 100_000
+"""Limit (oz, bytes): A local run's prompt.
+Linux takes 128 KiB in one argument."""
 MAX_OUTPUT_MB = 50
+"""Limit (oz, MB): A local run's output."""
 # Only a parent learns an exit code, and the gateway that reads this one may be another.
 _NOTING_THE_EXIT = 'file=$1; shift; "$@"; echo $? > "$file"'
 

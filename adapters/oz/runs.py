@@ -23,6 +23,7 @@ from gateway.toolkit.splitting import cut
 from gateway.toolkit.wording import dotted, money, unquote
 
 MAX_LISTED = 10
+"""Limit (oz): Local runs, and likewise cloud runs, that `!oz status` lists."""
 MAX_IN_A_DIGEST = 50
 REMIND_FOR = 7 * DAY
 _RUN_HERE = Action(
@@ -108,7 +109,7 @@ class RunCommands:
             groups["In the cloud"] = [RunSummary.of_run(run, recent).row() for run in runs]
         except PatchbayError as error:
             groups["In the cloud"] = [Row(text=f"⚠️ {error}", state="warning")]
-        rows = tuple(Row(text=title, rows=tuple(rows[:MAX_LISTED])) for title, rows in groups.items() if rows)
+        rows = tuple(Row(text=f"**{title}**", rows=tuple(rows[:MAX_LISTED])) for title, rows in groups.items() if rows)
         starts = (_RUN_HERE, _RUN_IN_CLOUD) if self._api.has_key else (_RUN_HERE,)
         if not rows:
             text = "Oz has no runs yet. Start one with `!oz run PROMPT` or `!oz cloud PROMPT`."

@@ -1,6 +1,7 @@
 """`!oz schedule`: runs that Warp starts by itself, whether or not a gateway is up."""
 
 import re
+from collections import Counter
 from datetime import UTC, datetime
 from functools import partial
 
@@ -39,7 +40,9 @@ class ScheduleCommands:
             raise Refused("Use `!oz schedule` with `create`, `list`, `pause`, `unpause` or `delete`.")
         if not (schedules := await self._api.schedules()):
             return Card(text=f"Oz has no schedules. Make one: {EXAMPLE}", actions=(_NEW,))
-        return Card(rows=tuple(map(_row, schedules)), actions=(_NEW,))
+        uses = Counter(each.name.lower() for each in schedules)
+        rows = tuple(_row(each, needs_id=uses[each.name.lower()] > 1) for each in schedules)
+        return Card(rows=rows, actions=(_NEW,))
 
     async def create(self, call: Call) -> Change:
         early, rest = read_options(call.text, CLOUD)
@@ -113,7 +116,7 @@ def _name(schedule: wire.Schedule) -> str:
     return f"**{plain(schedule.name)}**"
 
 
-def _row(schedule: wire.Schedule) -> Row:
+def _row(schedule: wire.Schedule, *, needs_id: bool) -> Row:
     switch, label = "pause" if schedule.enabled else "unpause", shorten(schedule.name, 20)
     trouble = [Row(text=f"⚠️ {plain(schedule.last_spawn_error, 300)}")] if schedule.last_spawn_error else []
     return Row(
@@ -121,7 +124,7 @@ def _row(schedule: wire.Schedule) -> Row:
             f"**{plain(schedule.name, 60)}**",
             "" if schedule.enabled else "paused",
             f"{code(schedule.cron_schedule)} UTC",
-            code(schedule.id),
+            code(schedule.id) if needs_id else "",
         ),
         rows=(Row(text=plain(schedule.prompt, 100) or "Runs a skill"), *trouble),
         state="warning" if trouble else "" if schedule.enabled else "idle",

@@ -9,7 +9,7 @@ from adapters.spectra.settings import SpectraSettings
 from bindings.ids import derive_id
 from bindings.store import DAY
 from gateway.contracts.adapter import Host
-from gateway.contracts.cards import Card
+from gateway.contracts.cards import Action, Card
 from gateway.contracts.errors import Refused, Unavailable, Uncertain
 from gateway.contracts.people import Person
 from gateway.contracts.requests import Ask, Decision, Option, Question
@@ -17,15 +17,17 @@ from gateway.toolkit.markdown import code, plain
 
 KEEP = 90 * DAY
 MAX_TRACKED = 1000
+"""Limit (spectra): Open requests that are tracked."""
 
 
 def asks_in(inbox: wire.Inbox) -> dict[str, Ask]:
     """By keys that cover the wording too, so an item that changes, or an id that is used again, is asked anew."""
     asks = [*map(_question, inbox.requests), *map(_permission, inbox.permissions)]
-    keyed = (
-        ask.but(id=f"{derive_id(ask.model_dump_json(exclude_defaults=True))}:{ask.id}") for ask in asks[:MAX_TRACKED]
-    )
-    return {ask.id: ask for ask in keyed}
+    return {ask.id: ask for ask in map(_keyed, asks[:MAX_TRACKED])}
+
+
+def _keyed(ask: Ask) -> Ask:
+    return ask.but(id=f"{derive_id(ask.model_dump_json(exclude_defaults=True))}:{ask.id}")
 
 
 def _as_it_is_now(key: str, waiting: dict[str, Ask]) -> Ask | None:
@@ -43,7 +45,7 @@ def _permission(prompt: wire.Permission) -> Ask:
     return Ask(
         id=f"permission:{prompt.id}",
         kind="permission",
-        title=f"{code(prompt.agent)} use {code(prompt.tool)}",
+        title=f"use {code(prompt.tool)} as {code(prompt.agent)} in Spectra",
         tool=prompt.tool,
         targets=tuple(filter(None, [prompt.description, prompt.input])),
     )
@@ -64,6 +66,10 @@ class InboxRequests:
         for ask in waiting.values():
             await self._raise(ask)
         return inbox
+
+    async def answers_to(self, request: wire.HumanRequest) -> tuple[Action, ...]:
+        row = await self._host.request_row(await self.current_id(_keyed(_question(request)).id))
+        return row.menu or row.actions if row else ()
 
     async def current_id(self, key: str) -> str:
         """An item is asked afresh, under a new id, each time that Spectra refuses our answer and keeps it open."""

@@ -11,7 +11,9 @@ from gateway.toolkit.paging import capped
 from gateway.toolkit.wording import dotted, duration
 
 MAX_ROWS = 40
+"""Limit (spectra): Rows shown in a list."""
 LONGEST_INLINE = 3000
+"""Limit (spectra, characters): A message, task or brief in chat. The whole is attached."""
 
 
 def listing(rows: Sequence[Row], empty: str, footer: str = "", limit: int = MAX_ROWS) -> Card:

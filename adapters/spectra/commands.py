@@ -78,5 +78,7 @@ def commands(
         own("register", "[/FOLDER] [DESCRIPTION]", "Make this chat's folder a Spectra project", actions.register),
         read("document", "KIND NAME", "Give a document's content", documents.content, hidden=True),
     ]
-    head = operation(host, "spectra", "", "Show how things stand in Spectra", views.status, settings.reader, reads=True)
+    head = operation(
+        host, "spectra", "", "Show how things stand in Spectra", views.overview, settings.reader, reads=True
+    )
     return family(head, table)

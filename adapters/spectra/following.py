@@ -17,12 +17,17 @@ from gateway.toolkit.markdown import code
 from gateway.toolkit.wording import count
 
 KEEP_FOLLOWS = 400 * DAY
+"""Limit (spectra, seconds): How long a follow lasts after Patchbay last heard from Spectra."""
 KEEP_MARKS = 7 * DAY
-"""As long as a reply to one of our messages is recognised."""
+"""Limit (spectra, seconds): How far back a gap is caught up, and a reply reaches its thread.
+As long as a reply to one of our messages is recognised."""
 KEEP_IN_DOUBT = 3600
 MAX_FOLLOWS = 100
+"""Limit (spectra): Followed channels, in all."""
 MAX_AFTER_A_GAP = 30
+"""Limit (spectra): A channel's messages that are shown after a gap. A notice counts the rest."""
 LATEST_ROOTS = 100
+"""Limit (spectra): A channel's latest threads, in which those are looked for."""
 
 
 class Follow(Value):

@@ -23,7 +23,7 @@ class ScheduleCommands:
 
     async def list(self, _: Call) -> Card:
         rows = [_row(schedule) for schedule in await self._api.all(wire.SCHEDULES)]
-        hint = "`!spectra schedule disable NAME`, and likewise `enable` and `delete`"
+        hint = "Change one with `!spectra schedule enable|disable|delete NAME`"
         return listing(rows, "Spectra has no schedules.", hint)
 
     async def switch(self, enabled: bool, call: Call) -> Card | Change:
@@ -62,7 +62,7 @@ def _name(schedule: wire.Schedule) -> str:
 
 def _row(schedule: wire.Schedule) -> Row:
     upcoming = f"next in {duration(schedule.next_at.timestamp() - time.time())}" if schedule.next_at else ""
-    last = f"last {ago(schedule.last_at)}" if schedule.last_at else "never run"
+    last = f"last ran {ago(schedule.last_at)}" if schedule.last_at else "never run"
     when, verb = code(schedule.when) if schedule.when else "", "Disable" if schedule.enabled else "Enable"
     return Row(
         text=dotted(_name(schedule), upcoming if schedule.enabled else "disabled", when, last),

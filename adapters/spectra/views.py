@@ -10,7 +10,7 @@ from adapters.spectra.cards import ago, argument, listing
 from adapters.spectra.following import FollowedChannels
 from adapters.spectra.lookup import NameLookup, bare
 from gateway.contracts.adapter import Host
-from gateway.contracts.cards import Action, Card, Row
+from gateway.contracts.cards import Action, Card, Row, State
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import Refused
 from gateway.toolkit.markdown import code, plain
@@ -19,6 +19,7 @@ from gateway.toolkit.wording import arguments, dotted, unquote
 
 LATEST = 20
 LONGEST_LOG = 200
+"""Limit (spectra): The latest events, among which `!spectra log` looks."""
 _TASK_STATES: dict[str, Literal["done", "failed", "idle"]] = {"done": "done", "failed": "failed", "cancelled": "idle"}
 
 
@@ -30,14 +31,13 @@ class ReadCommands:
 
     async def status(self, _: Call) -> Card:
         summary = await self._api.read(wire.SUMMARY)
-        return Card(
-            text=f"**Spectra**: {cards.summary_line(summary)}",
-            footer="More with `!help spectra`",
-            actions=(
-                *(Action(label=name, command=f"spectra {name.lower()}") for name in ("Inbox", "Agents", "Tasks")),
-                Action(label="Search…", command="spectra search", asks="Search Spectra's history for"),
-            ),
-        )
+        search = Action(label="Search…", command="spectra search", asks="Search Spectra's history for")
+        return Card(text=f"**Spectra**: {cards.summary_line(summary)}", actions=(search,))
+
+    async def overview(self, call: Call) -> Card:
+        """For chat, which does not have the other views beside it."""
+        lists = tuple(Action(label=name, command=f"spectra {name.lower()}") for name in ("Inbox", "Agents", "Tasks"))
+        return (await self.status(call)).but(actions=lists, footer="More with `!help spectra`")
 
     async def agents(self, _: Call) -> Card:
         rows = [_agent_row(agent) for agent in await self._api.all(wire.AGENTS)]
@@ -63,7 +63,9 @@ class ReadCommands:
         channels = sorted(await self._api.all(wire.CHANNELS), key=lambda channel: channel.name != home)
         rows = [_channel_row(channel, channel.name in followed) for channel in channels]
         return listing(
-            rows, "Spectra has no channels. An owner can start with `!spectra register`.", "`!spectra read CHANNEL`"
+            rows,
+            "Spectra has no channels. An owner can start with `!spectra register`.",
+            "Read one with `!spectra read CHANNEL`",
         )
 
     async def read(self, call: Call) -> Card:
@@ -72,7 +74,9 @@ class ReadCommands:
             channel = followed[0] if len(followed) == 1 else await self._lookup.home_channel(call)
         channel = channel or await self._lookup.channel(unquote(call.text))
         rows = [_root_row(root) for root in (await self._following.roots(channel))[-LATEST:]]
-        return listing(rows, f"Nobody has written in {code(cards.address(channel))}.", "`!spectra thread ID`")
+        return listing(
+            rows, f"Nobody has written in {code(cards.address(channel))}.", "Read one with `!spectra thread ID`"
+        )
 
     async def thread(self, call: Call) -> Card:
         return cards.fitted(await self.whole_thread(call.text), "thread.md")
@@ -90,15 +94,17 @@ class ReadCommands:
     async def tasks(self, call: Call) -> Card:
         tasks = [t for t in await self._api.all(wire.TASKS) if _matches(call.text, t.state, t.project, t.assignee)]
         tasks.sort(key=lambda task: (bool(task.ending), task.state, -task.updated_at.timestamp()))
-        rows = []
+        has_questions = any(task.kind == wire.HUMAN and not task.ending for task in tasks)
+        questions = (await self._api.read(wire.INBOX)).requests if has_questions else ()
+        answers, rows = {each.id: await self._asks.answers_to(each) for each in questions[: cards.MAX_ROWS]}, []
         for state, group in groupby(tasks, key=lambda task: task.state):
-            inner = [_task_row(task) for task in group]
+            inner = [_task_row(task, answers.get(task.id, ())) for task in group]
             shown = capped(inner, 5 if state in wire.ENDINGS and not call.text else cards.MAX_ROWS)
             rows.append(Row(text=f"**{plain(state)}** ({len(inner)})", rows=shown))
         unmatched = "No task has that state, project or assignee. See them all with `!spectra tasks`."
         empty = unmatched if call.text else "Spectra has no tasks. Add one with `!spectra task new`."
         new = Action(label="New task…", command="spectra task new", asks="The task")
-        return listing(rows, empty, "`!spectra task ID`").but(actions=(new,))
+        return listing(rows, empty, "Read one with `!spectra task ID`").but(actions=(new,))
 
     async def task(self, call: Call) -> Card:
         return cards.fitted(await self.whole_task(call.text), "task.md")
@@ -174,11 +180,12 @@ def _root_row(root: wire.Message) -> Row:
     return cards.message_row(root, ago(root.at), replies)
 
 
-def _task_row(task: wire.Task) -> Row:
+def _task_row(task: wire.Task, answers: tuple[Action, ...]) -> Row:
+    under_way: State = "idle" if task.state == wire.OPEN else "working"
     return Row(
         text=cards.task_line(task),
-        state=_TASK_STATES.get(task.ending) or ("asking" if task.kind == wire.HUMAN else "working"),
-        menu=cards.task_actions(task),
+        state=_TASK_STATES.get(task.ending) or ("asking" if task.kind == wire.HUMAN else under_way),
+        menu=answers or cards.task_actions(task),
         document=cards.document("task", task.id),
     )
 

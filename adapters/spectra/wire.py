@@ -20,6 +20,8 @@ Body = dict[str, object]
 PREFIX = "/api/v1"
 OLDEST: Version = (0, 1)
 HUMAN = "human"
+OPEN = "open"
+"""The state of a task that nobody has accepted."""
 OVERALL = "overall"
 DIRECT = "@"
 """A direct message is one in the channel `@agent`."""
@@ -49,6 +51,7 @@ class Listing(Shape, Generic[T]):
         )
     )
     next_cursor: str | None = None
+    """If Spectra pages another way, only the first page is read."""
 
     @model_validator(mode="before")
     @classmethod

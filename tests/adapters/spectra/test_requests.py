@@ -50,7 +50,7 @@ async def test_answers_in_words_verdicts_and_dismissals_reach_spectra(spectra, r
 
     allowed = spectra.prompt("Bash", "make *test*")
     card = (await room.shows("make *test*")).card
-    assert card.text == "🔐 **May the agent `claude-calc` use `Bash`?**\n```\nmake *test*\n```"
+    assert card.text == "🔐 **May the agent use `Bash` as `claude-calc` in Spectra?**\n```\nmake *test*\n```"
     await room.press(card.actions, "Allow")
     await room.shows("Allowed by sam")
     denied = spectra.prompt("Bash", "make clean")
