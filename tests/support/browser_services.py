@@ -44,4 +44,4 @@ async def press_row(editor, label):
 async def confirm_once(editor, question):
     """A second dialog would keep what the test waits for next from happening."""
     await expect(editor.dialog).to_contain_text(question)
-    await editor.button("Confirm", editor.dialog).click()
+    await editor.dialog.locator(".monaco-button:not(.secondary)").click()
