@@ -80,7 +80,8 @@ class OptionResolver:
                 example = code(f"--skill owner/repo:{typed['skill']}")
                 raise Refused(f"A cloud skill comes from a repository. Use {example}, or an environment with just one.")
             skill = f"{place.repositories[0]}:{skill}"
-        described = _describe(environment=place.name if place else "none", model=model, skill=skill)
+        described = _describe(environment=place.name if place else "", model=model, skill=skill)
+        described = dotted("" if place else "No environment is chosen", described)
         return Options(where="cloud", model=model, environment=place.uid if place else "", skill=skill), described
 
     async def model(self, name: str) -> str:

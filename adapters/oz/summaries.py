@@ -1,5 +1,6 @@
 """A run as a list shows it, whether Warp or our own records told of it. No I/O."""
 
+import re
 import time
 from dataclasses import dataclass
 from typing import Literal
@@ -38,6 +39,8 @@ class RunSummary:
     """Of its session, if it was started here."""
     run_id: str = ""
     pulls: tuple[str, ...] = ()
+    question: str = ""
+    """What a blocked run waits for."""
 
     @classmethod
     def of_attempt(cls, attempt: Attempt) -> "RunSummary":
@@ -56,6 +59,7 @@ class RunSummary:
             name=next((attempt.name for attempt in recent if attempt.handle == run.run_id), ""),
             run_id=run.run_id,
             pulls=run.pulls,
+            question=run.status_message.message if run.status_message and run.state == "BLOCKED" else "",
         )
 
     @property
@@ -87,13 +91,14 @@ class RunSummary:
         return (self._reply_action,) * follow_up + (cancel,) * self.cancellable
 
     def row(self) -> Row:
+        name = "-".join(re.findall(r"\w+", self.title))[:60] or "run"
         return Row(
             text=self.line,
-            rows=tuple(Row(text=link) for link in outcome.pull_links(self.pulls)),
+            rows=tuple(Row(text=line) for line in (plain(self.question), *outcome.pull_links(self.pulls)) if line),
             state=self.icon,
             actions=self.actions(follow_up=self.icon == "asking"),
             menu=() if self.icon == "asking" else (self._reply_action,),
-            document=Document(name=f"oz/{self.id}.md", read=f"oz report {self.id}"),
+            document=Document(name=f"oz/{self.id}/{name}.md", read=f"oz report {self.id}"),
         )
 
     def item(self) -> Item:

@@ -1,4 +1,8 @@
-"""Chats that follow a Spectra channel: who follows what, showing its messages, and posting without an echo."""
+"""Chats that follow a Spectra channel: who follows what, showing its messages, and posting without an echo.
+
+A follow is the chat's, even if it was typed in a thread. While a root waits to be sent, as in quiet hours, its replies
+are posted beside it rather than under it.
+"""
 
 import asyncio
 import time
@@ -19,8 +23,7 @@ from gateway.toolkit.wording import count
 KEEP_FOLLOWS = 400 * DAY
 """Limit (spectra, seconds): How long a follow lasts after Patchbay last heard from Spectra."""
 KEEP_MARKS = 7 * DAY
-"""Limit (spectra, seconds): How far back a gap is caught up, and a reply reaches its thread.
-As long as a reply to one of our messages is recognised."""
+"""Limit (spectra, seconds): How far back a gap is caught up, and a reply reaches its thread."""
 KEEP_IN_DOUBT = 3600
 MAX_FOLLOWS = 100
 """Limit (spectra): Followed channels, in all."""

@@ -6,7 +6,7 @@ from playwright.async_api import expect
 
 from adapters.oxygenhub.offer import adapter
 from tests.adapters.oxygenhub.conftest import hub  # noqa: F401
-from tests.support.browser_services import confirm_once, fold, gateway_with, press_row, unfold
+from tests.support.browser_services import confirm_once, fold, open_with, press_row, unfold  # noqa: F401
 from tests.support.gateway import eventually
 
 
@@ -58,38 +58,45 @@ async def test_a_proposal_is_read_commented_on_and_approved(make_gateway, worksp
     assert (drop["title"], drop["visibility"], drop["files"][0]["name"]) == ("Rounding", "secret", "todo.py")
 
 
-async def test_threads_notifications_and_runs_are_settled_from_their_rows(tmp_path, hub, open_editor):  # noqa: F811
+async def test_threads_notifications_and_runs_are_settled_from_their_rows(hub, workspace, open_with):  # noqa: F811
     hub.notify("A review is wanted", repo="acme/calc", kind="proposal", number=7)
     hub.notify("Welcome")
     section = {"hubs": {"work": hub.settings}, "notifications": False}
-    async with gateway_with(tmp_path, oxygenhub=(adapter, section)) as (gateway, workspace):
-        editor = await open_editor(gateway, workspace)
-        await editor.show_only("OxygenHub")
+    editor = await open_with("OxygenHub", adapter, section)
 
-        await unfold(editor, "Notifications", "Flow")
-        await editor.act("A review is wanted", "Mark read")
-        await expect(editor.row("A review is wanted")).to_be_hidden()
-        assert [each["unread"] for each in hub.notifications] == [True, False]
-        await press_row(editor, "Mark all read")
-        await expect(editor.row("No notifications are unread")).to_be_visible()
-        await editor.act("run 40", "Cancel run 40…")
-        await confirm_once(editor, "Cancel run 40 (ci)")
-        await expect(editor.row("run 40")).to_contain_text("cancelled")
-        await fold(editor, "Notifications", "Flow")
+    await unfold(editor, "Notifications", "Flow")
+    await editor.act("A review is wanted", "Mark read")
+    await expect(editor.row("A review is wanted")).to_be_hidden()
+    assert [each["unread"] for each in hub.notifications] == [True, False]
+    await press_row(editor, "Mark all read")
+    await expect(editor.row("No notifications are unread")).to_be_visible()
+    await editor.act("run 40", "Cancel run 40…")
+    await confirm_once(editor, "Cancel run 40 (ci)")
+    await expect(editor.row("run 40")).to_contain_text("cancelled")
+    await fold(editor, "Notifications", "Flow")
 
-        await unfold(editor, "Proposals", "Needing me", "Guard against zero")
-        await editor.row("src/calc.py").click()
-        thread = editor.page.locator(".review-widget", has_text="Why not raise?")
-        await expect(thread).to_be_visible()
-        await editor.act("src/calc.py", "Resolve the thread on line 7")
-        await expect(thread).to_contain_text("(resolved)")
-        await unfold(editor, "Threads")
-        await editor.screenshot("threads")
-        await editor.act("bob on src/calc.py:7", "Unresolve")
-        await expect(thread).not_to_contain_text("(resolved)")
+    await unfold(editor, "Proposals", "Needing me", "Guard against zero")
+    await editor.row("src/calc.py").click()
+    thread = editor.page.locator(".review-widget", has_text="Why not raise?")
+    await expect(thread).to_be_visible()
+    await editor.act("src/calc.py", "Resolve the thread on line 7")
+    await expect(thread).to_contain_text("(resolved)")
+    await unfold(editor, "Threads")
+    await editor.screenshot("threads")
+    await editor.act("bob on src/calc.py:7", "Unresolve")
+    await expect(thread).not_to_contain_text("(resolved)")
 
-        await editor.act("Guard against zero", "Check out…")
-        await expect(editor.panel.get_by_text("oxy switch proposal/7").first).to_be_visible()
-        await editor.panel.get_by_text("Put in Terminal").click()
-        await expect(editor.page.locator(".xterm").first).to_be_visible()
-        await editor.screenshot("checkout")
+    await editor.act("Guard against zero", "Check out…")
+    await expect(editor.panel.get_by_text("oxy switch proposal/7").first).to_be_visible()
+    await editor.panel.get_by_text("Put in Terminal").click()
+    await expect(editor.page.locator(".xterm").first).to_be_visible()
+    folder = workspace / "proposal-7-calc-07c0ffee"
+    assert not folder.exists()
+
+    async def entered():
+        """Nothing shows when the shell is ready. The line ends after its first steps, since there is no `oxy`."""
+        await editor.page.locator(".xterm-helper-textarea").first.press("Enter")
+        return folder.exists()
+
+    await eventually(entered, 90)
+    await editor.screenshot("checkout")

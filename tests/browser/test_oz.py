@@ -6,52 +6,52 @@ from playwright.async_api import expect
 
 from adapters.oz.offer import adapter
 from tests.adapters.oz.conftest import cli, section, warp  # noqa: F401
-from tests.support.browser_services import confirm_once, fold, gateway_with, press_row, unfold
+from tests.support.browser_services import confirm_once, fold, open_with, press_row, unfold  # noqa: F401
 from tests.support.gateway import eventually
 
 
-async def test_runs_and_schedules_are_worked_from_their_views(tmp_path, warp, section, open_editor):  # noqa: F811
+async def test_runs_and_schedules_are_worked_from_their_views(warp, section, open_with):  # noqa: F811
     warp.add("Bump the pins", "SUCCEEDED", answer="All are bumped.")
     running = warp.add("Fix the flaky test", "INPROGRESS")
-    async with gateway_with(tmp_path, oz=(adapter, section)) as (gateway, workspace):
-        editor = await open_editor(gateway, workspace)
-        await editor.show_only("Oz")
+    editor = await open_with("Oz", adapter, section)
 
-        await unfold(editor, "Runs", "In the cloud")
-        await editor.row("Bump the pins").click()
-        await expect(editor.page.locator(".view-line", has_text=re.compile(r"All\sare\sbumped"))).to_be_visible()
-        await editor.act("Fix the flaky test", "Cancel")
-        await confirm_once(editor, "Fix the flaky test")
-        await expect(editor.row("Fix the flaky test")).to_contain_text("cancelled")
-        assert warp.runs[running]["state"] == "CANCELLED"
+    await unfold(editor, "Runs", "In the cloud")
+    await editor.row("Bump the pins").click()
+    await expect(editor.page.locator(".view-line", has_text=re.compile(r"All\sare\sbumped"))).to_be_visible()
+    await editor.act("Fix the flaky test", "Cancel")
+    await confirm_once(editor, "Fix the flaky test")
+    await expect(editor.row("Fix the flaky test")).to_contain_text("cancelled")
+    assert warp.runs[running]["state"] == "CANCELLED"
 
-        await press_row(editor, "New cloud run…")
-        await editor.enter("What should Oz do", "Migrate the data")
-        await expect(editor.panel.get_by_text("It spends Warp credits")).to_be_visible()
-        await editor.screenshot("oz-launch")
-        assert warp.launches == []
-        await editor.panel.get_by_role("button", name="Confirm").click()
-        await expect(editor.row("Migrate the data")).to_contain_text("running")
-        warp.move("BLOCKED", status={"message": "Which database?"})
-        await expect(editor.row("Migrate the data")).to_contain_text("waiting for you")
-        await editor.screenshot("oz-runs")
-        await editor.act("Migrate the data", "Reply to")
-        await editor.enter("What should Oz do next?", "say Moved to Postgres")
-        await expect(editor.row("Migrate the data")).to_contain_text("done")
-        assert warp.follow_ups == ["say Moved to Postgres"]
-        await fold(editor, "Runs")
+    await press_row(editor, "New cloud run…")
+    await editor.enter("What should Oz do", "Migrate the data")
+    await expect(editor.panel.get_by_text("It spends Warp credits")).to_be_visible()
+    await editor.screenshot("oz-launch")
+    assert warp.launches == []
+    await editor.panel.get_by_role("button", name="Confirm").click()
+    await expect(editor.row("Migrate the data")).to_contain_text("running")
+    warp.move("BLOCKED", status={"message": "Which database?"})
+    await expect(editor.row("Migrate the data")).to_contain_text("waiting for you")
+    await unfold(editor, "Migrate the data")
+    await expect(editor.row("Which database?")).to_be_visible()
+    await editor.screenshot("oz-runs")
+    await editor.act("Migrate the data", "Reply to")
+    await editor.enter("What should Oz do next?", "say Moved to Postgres")
+    await expect(editor.row("Migrate the data")).to_contain_text("done")
+    assert warp.follow_ups == ["say Moved to Postgres"]
+    await fold(editor, "Runs")
 
-        await unfold(editor, "Schedules")
-        await press_row(editor, "New schedule…")
-        await editor.enter("A name", 'nightly "0 3 * * *" update the dependencies')
-        await expect(editor.panel.get_by_text("Each run spends Warp credits")).to_be_visible()
-        await editor.panel.get_by_role("button", name="Confirm").click()
-        await eventually(lambda: warp.schedules)
-        await expect(editor.row("Oz has no schedules")).to_be_hidden()
-        await editor.act("nightly", "Pause")
-        await expect(editor.row("nightly")).to_contain_text("paused")
-        await editor.screenshot("oz-schedules")
-        await editor.act("nightly", "Delete")
-        await confirm_once(editor, "Delete the Oz schedule nightly?")
-        await expect(editor.row("Oz has no schedules")).to_be_visible()
-        assert not warp.schedules
+    await unfold(editor, "Schedules")
+    await press_row(editor, "New schedule…")
+    await editor.enter("A name", 'nightly "0 3 * * *" update the dependencies')
+    await expect(editor.panel.get_by_text("Each run spends Warp credits")).to_be_visible()
+    await editor.panel.get_by_role("button", name="Confirm").click()
+    await eventually(lambda: warp.schedules)
+    await expect(editor.row("Oz has no schedules")).to_be_hidden()
+    await editor.act("nightly", "Pause")
+    await expect(editor.row("nightly")).to_contain_text("paused")
+    await editor.screenshot("oz-schedules")
+    await editor.act("nightly", "Delete")
+    await confirm_once(editor, "Delete the Oz schedule nightly?")
+    await expect(editor.row("Oz has no schedules")).to_be_visible()
+    assert not warp.schedules

@@ -1,7 +1,6 @@
 """What the browser tests of OxygenHub, Spectra and Oz share."""
 
-from contextlib import asynccontextmanager
-
+import pytest
 from playwright.async_api import expect
 
 from gateway.contracts.settings import Section
@@ -9,19 +8,24 @@ from tests.support.gateway import Gateway
 from tests.support.memory import Memory
 
 
-@asynccontextmanager
-async def gateway_with(folder, **services):
-    """Each service is an adapter and its settings. The agent lives in memory."""
-    (workspace := folder / "workspace").mkdir(exist_ok=True)
-    gateway = Gateway(
-        folder / "gateway", workspace=str(workspace), people={"sam": {"role": "owner"}}, default_agent="memory"
-    )
-    adapters = {name: (adapter, adapter.settings(**section)) for name, (adapter, section) in services.items()}
-    await gateway.start_here({"memory": (Memory().adapter, Section())} | adapters)
-    try:
-        yield gateway, workspace
-    finally:
-        await gateway.close()
+@pytest.fixture
+async def open_with(tmp_path, workspace, open_editor):
+    """Opens a window on a gateway that has that one service. Its agent lives in memory."""
+    people = {"sam": {"role": "owner"}}
+    gateway = Gateway(tmp_path / "gateway", workspace=str(workspace), people=people, default_agent="memory")
+    editors = []
+
+    async def open_with(name, adapter, section):
+        service = {name.lower(): (adapter, adapter.settings(**section))}
+        await gateway.start_here({"memory": (Memory().adapter, Section())} | service)
+        editors.append(editor := await open_editor(gateway, workspace))
+        await editor.show_only(name)
+        return editor
+
+    yield open_with
+    for editor in editors:
+        await editor.screenshot(f"before-closing-{tmp_path.name}")
+    await gateway.close()
 
 
 async def unfold(editor, *rows):

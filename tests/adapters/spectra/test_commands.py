@@ -208,6 +208,9 @@ async def test_rows_in_an_editor_carry_their_actions(spectra, room):
     asking, permission, mention = (await room.run("!spectra inbox")).rows
     assert permission.menu == ()  # its row cannot show all that it allows
 
+    [as_a_task] = (await room.run("!spectra tasks sam")).rows[0].rows
+    assert as_a_task.menu == asking.menu
+
     await room.press(asking.menu, "Later")
     await room.press(mention.menu, "Reply…", "Seen")
     await room.press((await room.run("!spectra agents")).rows[0].menu, "Message…", "Hello")
