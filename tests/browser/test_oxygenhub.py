@@ -6,7 +6,7 @@ from playwright.async_api import expect
 
 from adapters.oxygenhub.offer import adapter
 from tests.adapters.oxygenhub.conftest import hub  # noqa: F401
-from tests.support.browser_services import confirm_once, fold, open_with, press_row, unfold  # noqa: F401
+from tests.support.browser_services import click_row, confirm_once, fold, open_with, unfold  # noqa: F401
 from tests.support.gateway import eventually
 
 
@@ -68,17 +68,15 @@ async def test_threads_notifications_and_runs_are_settled_from_their_rows(hub, w
     await editor.act("A review is wanted", "Mark read")
     await expect(editor.row("A review is wanted")).to_be_hidden()
     assert [each["unread"] for each in hub.notifications] == [True, False]
-    await press_row(editor, "Mark all read")
-    await expect(editor.row("No notifications are unread")).to_be_visible()
+    await click_row(editor, "Mark all read", editor.row("No notifications are unread"))
     await editor.act("run 40", "Cancel run 40…")
     await confirm_once(editor, "Cancel run 40 (ci)")
     await expect(editor.row("run 40")).to_contain_text("cancelled")
     await fold(editor, "Notifications", "Flow")
 
     await unfold(editor, "Proposals", "Needing me", "Guard against zero")
-    await editor.row("src/calc.py").click()
     thread = editor.page.locator(".review-widget", has_text="Why not raise?")
-    await expect(thread).to_be_visible()
+    await click_row(editor, "src/calc.py", thread)
     await editor.act("src/calc.py", "Resolve the thread on line 7")
     await expect(thread).to_contain_text("(resolved)")
     await unfold(editor, "Threads")

@@ -1,12 +1,10 @@
 """Oz's views in real code-server, with a real gateway and the stand-ins for Warp and its CLI."""
 
-import re
-
 from playwright.async_api import expect
 
 from adapters.oz.offer import adapter
 from tests.adapters.oz.conftest import cli, section, warp  # noqa: F401
-from tests.support.browser_services import confirm_once, fold, open_with, press_row, unfold  # noqa: F401
+from tests.support.browser_services import answer_row, confirm_once, fold, open_row, open_with, unfold  # noqa: F401
 from tests.support.gateway import eventually
 
 
@@ -16,15 +14,13 @@ async def test_runs_and_schedules_are_worked_from_their_views(warp, section, ope
     editor = await open_with("Oz", adapter, section)
 
     await unfold(editor, "Runs", "In the cloud")
-    await editor.row("Bump the pins").click()
-    await expect(editor.page.locator(".view-line", has_text=re.compile(r"All\sare\sbumped"))).to_be_visible()
+    await open_row(editor, "Bump the pins", "All are bumped")
     await editor.act("Fix the flaky test", "Cancel")
     await confirm_once(editor, "Fix the flaky test")
     await expect(editor.row("Fix the flaky test")).to_contain_text("cancelled")
     assert warp.runs[running]["state"] == "CANCELLED"
 
-    await press_row(editor, "New cloud run…")
-    await editor.enter("What should Oz do", "Migrate the data")
+    await answer_row(editor, "New cloud run…", "What should Oz do", "Migrate the data")
     await expect(editor.panel.get_by_text("It spends Warp credits")).to_be_visible()
     await editor.screenshot("oz-launch")
     assert warp.launches == []
@@ -42,8 +38,7 @@ async def test_runs_and_schedules_are_worked_from_their_views(warp, section, ope
     await fold(editor, "Runs")
 
     await unfold(editor, "Schedules")
-    await press_row(editor, "New schedule…")
-    await editor.enter("A name", 'nightly "0 3 * * *" update the dependencies')
+    await answer_row(editor, "New schedule…", "A name", 'nightly "0 3 * * *" update the dependencies')
     await expect(editor.panel.get_by_text("Each run spends Warp credits")).to_be_visible()
     await editor.panel.get_by_role("button", name="Confirm").click()
     await eventually(lambda: warp.schedules)

@@ -1,12 +1,10 @@
 """Spectra's views in real code-server, with a real gateway and the stand-in daemon."""
 
-import re
-
 from playwright.async_api import expect
 
 from adapters.spectra.offer import adapter
 from tests.adapters.spectra.conftest import spectra  # noqa: F401
-from tests.support.browser_services import confirm_once, fold, open_with, press_row, unfold  # noqa: F401
+from tests.support.browser_services import answer_row, confirm_once, fold, open_row, open_with, unfold  # noqa: F401
 from tests.support.gateway import eventually
 
 
@@ -34,8 +32,7 @@ async def test_each_view_opens_and_its_actions_reach_spectra(spectra, open_with)
     await fold(editor, "Status", "Inbox")
 
     await unfold(editor, "Agents", "Channels", "#calc")
-    await editor.row("the parser is ready").click()
-    await expect(page.locator(".view-line", has_text=re.compile(r"Well\sdone"))).to_be_visible()
+    await open_row(editor, "the parser is ready", "Well done")
     await editor.act("claude-calc", "Pause")
     await confirm_once(editor, "Pause claude-calc?")
     await expect(editor.row("claude-calc")).to_contain_text("paused")
@@ -46,18 +43,15 @@ async def test_each_view_opens_and_its_actions_reach_spectra(spectra, open_with)
     await editor.act("Add sums", "Cancel task…")
     await confirm_once(editor, f"Cancel the task {task} Add sums?")
     await expect(editor.row("cancelled (1)")).to_be_visible()
-    await press_row(editor, "Record decision…")
-    await editor.enter("What was decided?", "Use decimals")
+    await answer_row(editor, "Record decision…", "What was decided?", "Use decimals")
     await unfold(editor, "Overall")
     await expect(editor.row("Use decimals")).to_be_visible()
     await editor.screenshot("spectra-tasks")
     await fold(editor, "Tasks", "Decisions")
 
     await unfold(editor, "Briefs", "Rules")
-    await editor.row("house").click()
-    await expect(page.locator(".view-line", has_text=re.compile(r"Test\sfirst"))).to_be_visible()
-    await editor.row("overall").click()
-    await page.locator(".view-line", has_text=re.compile(r"Be\sbrief")).click()
+    await open_row(editor, "house", "Test first")
+    await (await open_row(editor, "overall", "Be brief")).click()
     await page.keyboard.press("Control+End")
     await page.keyboard.insert_text("Be kind.")
     await page.keyboard.press("Control+S")
