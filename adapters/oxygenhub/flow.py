@@ -29,7 +29,7 @@ async def runs(hubs: Hubs, call: Call) -> Card:
         found = {run.id: run for run in (*active, *latest.items[:LATEST_RUNS])}
         return list(capped([_run_row(repo, run) for run in found.values()]))
 
-    footer = "`!hub expedite RUN WHY` hurries one, and `!hub cancel RUN` stops it"
+    footer = "Hurry one with `!hub expedite RUN WHY`, or stop it with `!hub cancel RUN`"
     return await listing(hubs.scope(call.text), read, "There are no runs yet.", footer)
 
 

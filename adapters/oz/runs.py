@@ -58,7 +58,7 @@ class RunCommands:
         if ours and not run_id and not work:
             if ours.is_running:
                 raise Refused(f"{label} is not running on this gateway. Use `!stop {ours.name}`.")
-            return Card(text=f"{label} has ended already: {RunSummary.of_attempt(ours).state}.")
+            return Card(text=f"{label} has ended already: {RunSummary.of_attempt(ours).state}. See `!oz status`.")
         if not work:
             run = await self._api.run(run_id)
             label = label if ours else f"**{plain(run.title, 60) or 'Untitled'}**"

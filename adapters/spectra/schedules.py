@@ -23,7 +23,7 @@ class ScheduleCommands:
 
     async def list(self, _: Call) -> Card:
         rows = [_row(schedule) for schedule in await self._api.all(wire.SCHEDULES)]
-        hint = "Change one with `!spectra schedule enable|disable|delete NAME`"
+        hint = "Switch one with `!spectra schedule enable NAME` or `!spectra schedule disable NAME`"
         return listing(rows, "Spectra has no schedules.", hint)
 
     async def switch(self, enabled: bool, call: Call) -> Card | Change:

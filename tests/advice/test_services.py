@@ -24,6 +24,7 @@ async def with_adapter(start, name, adapter, **section):
 
 async def test_oxygenhub(hub, start):
     sam = in_a_dm(await with_adapter(start, "oxygenhub", hub_adapter, hubs={"work": hub.settings}), "sam")
+    hub.notify("Welcome")
     for typed, saying, blanks in [
         ("", "See all commands", {}),
         ("zzz", "There is no command", {}),
@@ -42,6 +43,10 @@ async def test_oxygenhub(hub, start):
         ("issue comment 3", "Add your comment", {}),
         ("runs", "Hurry one", {"RUN": "40"}),
         ("expedite", "Give the run", {"RUN": "40"}),
+        ("cancel", "Give the run", {"RUN": "40"}),
+        ("resolve 7 zzz", "has no thread", {}),
+        ("notifications read 7", "No such notification", {}),
+        ("notifications", "Clear them", {}),
         ("job approve", "No such job", {}),
         ("cases calc", "Give the repository", {}),
         ("cases calc 11 9", "no such test", {}),
@@ -50,6 +55,8 @@ async def test_oxygenhub(hub, start):
         ("release v1.1", "released already", {}),
         ("drops", "no drops", {"below": "Some text"}),
         ("drop", "Add what to share", {"below": "Some text"}),
+        ("drops title d1", "Add the new title", {"ID": "d1"}),
+        ("drops save d1", "Use `!hub drops save", {"ID": "d1", "NAME": "a.txt", "below": "More"}),
         ("drops delete", "Add the drop's id", {}),
         ("repo new", "Give a name", {"NAME": "shop"}),
         ("repo start", "Name the new repository", {"OWNER": "sam", "NAME": "shop"}),
@@ -94,6 +101,8 @@ async def test_spectra_as_a_member_who_may_act(spectra, start, monkeypatch):
         ("save", "Use `!spectra save", {"BRIEF": "overall", "VERSION": "1", "below": "Be kind."}),
         ("rules", "Read one", {"NAME": "house"}),
         ("rules zzz", "has no rule", {}),
+        ("schedules", "Switch one", {"NAME": "nightly"}),
+        ("schedule delete zzz", "has no schedule", {}),
         ("search", "Add what to look for", {}),
         ("document", "Name a brief", {"ID": task}),
     ]:
@@ -238,7 +247,7 @@ async def test_oz_on_this_machine_in_trouble(section, cli, warp, start, shell):
     [local] = await office.parts[SessionStore].recent(1)
     await sam.follow(await sam.is_told(told.advice[0], "Add what Oz should do"))
     await eventually(lambda: warp.launches)
-    await sam.gets_on(f"!oz cancel {local.name}", "is not running")
+    await sam.gets_on(f"!oz cancel {local.name}", "has ended already")
 
     cli.always("Its settings are damaged", 1)
     assert "✗ Oz CLI: Oz failed" in await shell.follow((await sam.is_told("!oz mcp", "Mend that")).text)
