@@ -93,8 +93,8 @@ class RunSummary:
     def row(self) -> Row:
         name = "-".join(re.findall(r"\w+", self.title))[:60] or "run"
         return Row(
-            text=self.line,
-            rows=tuple(Row(text=line) for line in (plain(self.question), *outcome.pull_links(self.pulls)) if line),
+            text=dotted(self.line, plain(self.question)),
+            rows=tuple(Row(text=link) for link in outcome.pull_links(self.pulls)),
             state=self.icon,
             actions=self.actions(follow_up=self.icon == "asking"),
             menu=() if self.icon == "asking" else (self._reply_action,),
