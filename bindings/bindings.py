@@ -27,6 +27,8 @@ class Binding(Record):
     trigger: Trigger = "all"
     by: str = ""
     """The id of whoever made it, since it ends with their right to."""
+    since: float = 0
+    """When it took the place of another session's in its conversation, if it did."""
 
 
 class BindingStore:

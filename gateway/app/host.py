@@ -107,7 +107,12 @@ class AdapterHost(Component):
         # Nobody should allow what they have not seen.
         answers = request_card(request.but(ask=ask)).actions if headline_is_whole(ask) else ()
         show = Action(label=f"Show {request.code}", command=f"inbox {request.id}")
-        return Row(text=f"**{request.code}** {headline(ask)}", state="asking", actions=(show,), menu=answers)
+        return Row(
+            text=f"**{request.code}** {headline(self._mask(request.remaining))}",
+            state="asking",
+            actions=(show,),
+            menu=answers,
+        )
 
     async def view(self, sender: str, direct: Conversation, command: str) -> Card:
         message = Inbound(id=secrets.token_hex(10), conversation=direct, sender=sender, text=f"!{command}", direct=True)

@@ -27,6 +27,7 @@ from gateway.commands.repos import RepoCommands
 from gateway.commands.requests import RequestCommands
 from gateway.commands.review import ReviewCommands
 from gateway.commands.schedules import ScheduleCommands
+from gateway.commands.session_menu import SessionMenu
 from gateway.commands.sessions import SessionCommands
 from gateway.commands.setups import SetupCommands
 from gateway.commands.spending import SpendingCommands
@@ -41,7 +42,7 @@ class Group(Protocol):
 
 GROUPS: tuple[type[Group], ...] = (
     *(TurnCommands, QueuedCommands, LimitCommands, RequestCommands, SessionCommands, OptionCommands, HandoffCommands),
-    *(ChangeCommands, UndoCommands, DiffCommands, FileCommands, ListCommands),
+    *(ChangeCommands, UndoCommands, DiffCommands, FileCommands, ListCommands, SessionMenu),
     *(IdeaCommands, ProjectCommands, BuilderCommands, CheckCommands, PullCommands, ReviewCommands, ChatCommands),
     *(NeedsCommands, DigestCommands, ScheduleCommands, SpendingCommands, FetchCommands),
     *(RepoCommands, SetupCommands),

@@ -179,7 +179,7 @@ class GeneralCommands(Component):
         elif head.fallback:
             rows.append(f"Using the fallback {code(head.fallback)}")
         for request in await self._requests.waiting(session.key):
-            rows.append(f"Waiting for an answer to {request.code}: {headline(self._mask(request.ask))}")
+            rows.append(f"Waiting for an answer to {request.code}: {headline(self._mask(request.remaining))}")
         if len(turns) > 1:
             rows.append(f"{count(len(turns) - 1, 'prompt')} queued: see {code(f'!queue {session.name}'.strip())}")
         return rows
@@ -191,7 +191,9 @@ class GeneralCommands(Component):
             if session.key not in told and session.kind != "assistant" and await self._access.shows(call, session):
                 name = code(session.name) if session.name else f"**{plain(session.title, 40)}**"
                 waiting = await self._requests.waiting(session.key)
-                rows += [f"⏸ {name} is blocked on {each.code}: {headline(self._mask(each.ask))}" for each in waiting]
+                rows += [
+                    f"⏸ {name} is blocked on {each.code}: {headline(self._mask(each.remaining))}" for each in waiting
+                ]
                 working += not waiting and bool(await self._queue.going(session))
         if rows[MAX_LISTED:]:
             rows[MAX_LISTED:] = [f"⏸ {len(rows) - MAX_LISTED} more wait for an answer"]

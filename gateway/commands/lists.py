@@ -24,8 +24,11 @@ from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import ago, count, dotted, unquote
 
 MAX_SESSIONS = 30
+"""Limit (vscode): Sessions in the side bar."""
 MAX_IN_COLUMN = 50
 LOG_SHOWN, LOG_KEPT = 15, 200
+"""Limit (vscode): Entries that the log shows at first.
+Limit (vscode): Those that it unfolds to."""
 _OLDER = Row(text="There are older ones: find them with `!sessions WORDS`")
 _EARLIER = Row(text="There is more: find it with `!log WORDS`")
 

@@ -33,6 +33,8 @@ from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import count, dotted, first_argument
 
 MAX_FILES, MAX_FILES_IN_CHAT = 500, 20
+"""Limit (vscode): Changed files beneath a builder.
+Limit (reviewing): Changed files that a message lists."""
 _SIDES = ("old", "new", "patch")
 
 
@@ -42,6 +44,7 @@ def file_rows(session: Session, files: Sequence[FileChange]) -> tuple[Row, ...]:
         before, after, patch = (f"side {session.key} {side} {_spelled(path)}" for side in _SIDES)
         review = f"feedback {session.key}"
         document = Document(name=path, read=after, before=before, patch=patch, review=review, session=session.key)
+        document = document.but(whose=session.label)
         text = f"{code(file.path)} +{file.added} −{file.removed}"
         return Row(text=dotted(text, "not shown")) if is_secret(path) else Row(text=text, document=document)
 

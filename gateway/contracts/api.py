@@ -46,6 +46,9 @@ class NewMessage(Value):
     """A prompt, or a command as `!name …`."""
     files: tuple[File, ...] = ()
     pressed: bool = False
+    question: Text = Field("", max_length=1000)
+    """For a `danger` button, such as `Delete? Note 3`. The gateway then asks once before it acts, so a client must
+    not. It asks this, unless the command has a question of its own."""
     reply_to: str = Field("", max_length=200)
     """The `id` of a message that this replies to. A reply to a builder's goes to that builder."""
     context: EditorContext | None = None

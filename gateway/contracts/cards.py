@@ -17,6 +17,7 @@ class Action(Value):
     command: str
     """Without the leading `!`."""
     style: Literal["default", "primary", "danger"] = "default"
+    """In an editor, the command of a `danger` button is confirmed first: see `NewMessage.question`."""
     asks: str = ""
     """If set, the channel first asks for text under this caption, and appends it to the command after a space."""
 
@@ -56,6 +57,8 @@ class Document(Value):
     remarks: tuple[Remark, ...] = ()
     session: str = ""
     """The session whose work it is. What is asked about it in an editor goes there."""
+    whose: Text = ""
+    """What that session is called, for the title of a tab."""
 
 
 class Row(Value):

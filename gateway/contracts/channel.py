@@ -65,6 +65,8 @@ class Inbound(Value):
     In a group that is not bound, no other prompt starts a session."""
     pressed: bool = False
     """It came from a button, so a refusal is shown to the sender alone."""
+    question: Text = ""
+    """The button was a dangerous one, so its command is confirmed: by this text, if it has no question of its own."""
     starts_session: bool = False
     """For a press that has a quote: it is the first prompt of a new session, in a new thread."""
     reply_to: str = ""

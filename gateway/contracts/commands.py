@@ -46,7 +46,7 @@ class Call:
         With `implied`, having typed the command is that agreement. `version` stands for what the text only sums up,
         such as a commit or a long list. If either changes before the answer, the person is told so and asked again.
         """
-        if self.by_agent or not implied:
+        if self.by_agent or self.message.question or not implied:
             id = _VERSIONED + derive_id(what, version) if version else derive_id(what)
             if version and any(earlier.startswith(_VERSIONED) for earlier in self.replies):
                 what = f"That changed after you were asked, so nothing was done.\n\n{what}"
@@ -78,6 +78,8 @@ class Command:
     aliases: tuple[str, ...] = ()
     tool: bool = False
     """Assistants may call it. It must then change nothing before `Call.confirm`."""
+    confirms: bool = False
+    """Like a tool, it changes nothing before `Call.confirm`, so a dangerous button needs no other question."""
     reads: bool = False
     """It changes nothing, whatever words follow it. A view, and a tool that a viewer may call, need not say so."""
     view: str = ""

@@ -83,7 +83,7 @@ class DigestGatherer(Component):
         for request in await self._requests.waiting():
             session = await self._visible(request.session) if request.session else None
             if session or request.is_open_to(self._call.person):
-                text = headline(self._mask(request.ask))
+                text = headline(self._mask(request.remaining))
                 yield Item(text=f"{name_of(session)}: {text}" if session else text, replies=_replies_to(request))
 
     async def _endings(self, latest: dict[str, Ended], recent: list[Ended]) -> AsyncIterator[Item]:

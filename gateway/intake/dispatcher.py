@@ -125,6 +125,8 @@ class Dispatcher(Component):
         if command.slow and not entry.set_apart:
             self._inbox.set_apart(call.tx, entry)
             return None
+        if call.message.question and not (command.tool or command.confirms):
+            call.confirm(plain(call.message.question, 400))
         log.info("command", command=command.name, person=call.person.name)
         reply = with_unused(await command.run(call), command, call.message)
         self._results.confirmed(call.tx, entry, call.person, reply)

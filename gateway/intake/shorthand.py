@@ -131,7 +131,7 @@ class Shorthand(Component):
             suits = request.ask.kind == "question" if is_numbers(message.text) else takes_yes_or_no(request)
             if suits and request.is_shown_in(message.conversation) and spoke_at < request.at <= message.at:
                 raise Refused(
-                    f"Is that for **{request.code}**? {headline(self._mask(request.ask))}\n\n"
+                    f"Is that for **{request.code}**? {headline(self._mask(request.remaining))}\n\n"
                     f"Use {how_to_answer(request)}. {_IF_A_PROMPT}"
                 )
         has_asked_since = (

@@ -152,7 +152,7 @@ class BuilderSessions(Component):
         self._sessions.add(tx, session.but(name=name, project=old.project, brief=old.brief))
         for binding in await self._bindings.of_session(old.key):
             self._bindings.unbind(tx, binding)
-            self._bindings.bind(tx, binding.but(session=session.key))
+            self._bindings.bind(tx, binding.but(session=session.key, since=time.time()))
         if builder := await self._builders.get(name):
             self._builders.put(tx, builder.but(session=session.key))
 

@@ -8,8 +8,10 @@ from gateway.toolkit.markdown import fence, shorten
 from gateway.toolkit.wording import count
 
 LONGEST_SELECTION = 4000
+"""Limit (vscode, characters): A selection in the `[CONTEXT]` block. You are told if it was cut."""
 LONGEST_LINE = 300
 MAX_DIAGNOSTICS = 10
+"""Limit (vscode): Problems in that block."""
 _START, _END = "[CONTEXT]", "[/CONTEXT]"
 
 

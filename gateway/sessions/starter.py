@@ -1,5 +1,7 @@
 """Starting a session for a conversation, or taking on one that an agent has already."""
 
+import time
+
 from bindings.bindings import Binding, BindingStore
 from bindings.builders import ChatAssignmentStore
 from bindings.ids import derive_id
@@ -94,6 +96,7 @@ class SessionStarter(Component):
             by_owner=call.person.role == "owner",
             level=previous.level if previous else "normal",
             trigger="mention" if whole_channel else "all",
+            since=(previous.since if previous.session == session.key else time.time()) if previous else 0,
         )
         self._bindings.bind(call.tx, binding)
         return binding

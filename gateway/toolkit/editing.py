@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-_COMMENT = re.compile(r"^(\S[^\n]*?):(\d{1,9}): ", re.MULTILINE)
+_COMMENT = re.compile(r"^(\S[^\n]*?):(?:\d{1,9}-)?(\d{1,9}): ", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ def read_selection(text: str) -> tuple[str, Selection | None]:
 def read_review(text: str) -> tuple[str, list[Comment]]:
     """The summary, and the comments after it: each is `src/a.py:12: words`, and runs up to the next.
 
+    One on a range, as `src/a.py:10-12: words`, belongs to its last line.
     An editor indents further lines by two, so that none of them can pass for a new comment.
     """
     summary, *parts = _COMMENT.split(text)

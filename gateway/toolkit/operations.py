@@ -45,7 +45,7 @@ def operation(
     With no `usage`, words after it are refused, unless `checks_words=True` says that the plan has better advice.
     """
     checks_words = more.pop("checks_words", False)
-    fields = {"slow": True, "tool": not more.get("hidden")} | more
+    fields = {"slow": True, "confirms": True, "tool": not more.get("hidden")} | more
 
     async def run(call: Call) -> Card:
         if not usage and not checks_words:

@@ -65,6 +65,7 @@ class Conversations(Component):
             attachments=attachments,
             direct=True,
             pressed=new.pressed,
+            question=new.question,
             reply_to=new.reply_to,
             credential=request[CREDENTIAL],
         )
@@ -89,6 +90,7 @@ class Conversations(Component):
         conversation = conversation_of(person, name)
         session = await self._session(person, conversation)
         bindings = await self._bindings.of_session(session.key) if session else []
+        since = next((each.since for each in bindings if each.conversation == conversation), 0)
         # Read before the turns, so that one which ends meanwhile is not shown both running and ended.
         recent = await self._api.recent(person, name, EVENTS_IN_TRANSCRIPT)
         live = await self._api.live(conversation)
@@ -96,7 +98,7 @@ class Conversations(Component):
             title=session.label if session else "",
             folder=session.folder if session else self._agents.root,
             elsewhere=tuple(sorted({binding.conversation.channel for binding in bindings} - {conversation.channel})),
-            entries=await self._transcripts.entries(conversation, session, recent, live),
+            entries=await self._transcripts.entries(conversation, session, since, recent, live),
         )
 
     async def warnings(self, request: web.Request, person: Person) -> tuple[str, ...]:

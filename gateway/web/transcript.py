@@ -9,8 +9,9 @@ from gateway.contracts.agent import Prompt
 from gateway.contracts.api import Entry, MessageEvent
 from gateway.contracts.cards import Card, Document, Row
 from gateway.contracts.settings import Settings
-from gateway.sessions.cards import ending_card
+from gateway.sessions.cards import ending_card, starting_card, working_card
 from gateway.sessions.history import History, PastTurn
+from gateway.sessions.progress import Progress
 from gateway.sessions.queue import TurnQueue
 from gateway.sessions.turn import Turn
 from gateway.toolkit.components import Component
@@ -32,14 +33,20 @@ class Transcripts(Component):
         self,
         conversation: Conversation,
         session: Session | None,
+        since: float,
         recent: Iterable[tuple[float, MessageEvent]],
         live: Iterable[MessageEvent],
     ) -> tuple[Entry, ...]:
+        """`since` is when the session took another's place in the conversation."""
+        afresh = _fresh_start(session)
+        # Words that were given back stay, since nothing else has them.
+        recent = ((at, event) for at, event in recent if at >= max(since, afresh) or event.card.draft)
         # An event's id is that of its envelope, and then the name of the part.
         shown = {event.id.partition("-")[0]: (at, event) for at, event in recent if event.card != Card()}
         shown |= {event.id.partition("-")[0]: (math.inf, event) for event in live}
         unended = await self._queue.visible(session)
         ended = await self._history.turns(session.key, last=MAX_TURNS) if session else []
+        ended = [past for past in ended if past.ended_at >= afresh]
         key = session.key if session else ""
         timed: list[tuple[float, Entry]] = []
 
@@ -53,12 +60,39 @@ class Transcripts(Component):
             if all(turn.id != past.id for past in ended):
                 words = self._mask(turn.prompt.text)
                 timed.append((turn.started_at or math.inf, _prompt(turn.id, turn.author, words)))
-                if status := shown.pop(derive_id(turn.id, "status", conversation.key), None):
-                    timed.append((math.inf, Entry(id=f"{turn.id}-status", card=_without_quote(status[1].card))))
+                _, status = shown.pop(derive_id(turn.id, "status", conversation.key), (0, None))
+                card = _without_quote(status.card) if status else _bare_status(turn)
+                cause = turn.cause if turn.origin == conversation else ""
+                timed.append((math.inf, Entry(id=f"{turn.id}-status", card=card, cause=cause)))
         others = {event.session for _, event in shown.values()} - {"", key}
         names = {each: other.name for each in others if (other := await self._sessions.get(each))}
-        timed += [(at, _message(id, event, names.get(event.session, ""))) for id, (at, event) in shown.items()]
+        prompts = await self._prompts_of(names, conversation)
+        for id, (at, event) in shown.items():
+            if id in prompts and not event.card.live:
+                timed.append((at, prompts[id]))
+            else:
+                timed.append((at, _message(id, event, names.get(event.session, ""))))
         return tuple(entry for _, entry in sorted(timed, key=lambda pair: pair[0]))
+
+    async def _prompts_of(self, others: Iterable[str], conversation: Conversation) -> dict[str, Entry]:
+        """Of other sessions' ended turns, by the id of their status here, which says no more than their ending."""
+        return {
+            derive_id(past.id, "status", conversation.key): _prompt(past.id, past.author, past.prompt)
+            for key in others
+            for past in await self._history.turns(key, last=MAX_TURNS)
+        }
+
+
+def _fresh_start(session: Session | None) -> float:
+    """When a builder was last sent `!new`, which leaves it its key and its history."""
+    return float(session.fresh_from or session.context_of or 0) if session and session.kind == "builder" else 0
+
+
+def _bare_status(turn: Turn) -> Card:
+    """For a conversation that was sent none, as at the quiet level. It has the button that stops the turn."""
+    if turn.state == "queued":
+        return starting_card(turn)
+    return working_card(turn, Progress(), seconds=0, asking=False, verbose=False)
 
 
 def _message(id: str, event: MessageEvent, speaker: str) -> Entry:

@@ -141,7 +141,6 @@ def _answered(question: Question, answer: tuple[str, ...]) -> str:
 def quick_answers(mask: Masker, request: Request) -> tuple[Action, ...]:
     """The buttons beside a request's one line. Nothing is allowed from a line that does not show all of it."""
     ask = mask(request.ask)
-    is_whole = not request.answers if ask.kind == "question" else headline_is_whole(ask)
-    if is_whole:
+    if ask.kind == "question" or headline_is_whole(ask):
         return request_card(request.but(ask=ask)).actions
     return (Action(label="Show in full", command=f"inbox {request.id}", style="primary"),)

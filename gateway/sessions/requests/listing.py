@@ -34,7 +34,7 @@ class RequestList(Component):
 
     def row(self, request: Request, session: Session | None, *, may_answer: bool) -> Row:
         age = duration(time.time() - request.at)
-        text = dotted(headline(self._mask(request.ask)), plain(session.title, 40) if session else "", age)
+        text = dotted(headline(self._mask(request.remaining)), plain(session.title, 40) if session else "", age)
         show = Action(label=f"Show {request.code}", command=f"inbox {request.id}")
         answers = quick_answers(self._mask, request) if may_answer else ()
         return Row(text=f"**{request.code}** {text}", actions=(show,), menu=answers, state="asking")

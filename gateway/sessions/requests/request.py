@@ -41,6 +41,11 @@ class Request(Guarded):
     def person(self) -> str:
         return self.paused.run_as.person if self.paused and self.paused.run_as else ""
 
+    @property
+    def remaining(self) -> Ask:
+        """Without the questions that have been answered."""
+        return self.ask.but(questions=self.ask.questions[len(self.answers) :])
+
     def is_open_to(self, person: Person) -> bool:
         """Apart from what its session allows."""
         return self.person == person.id or (not self.session and person.is_at_least(self.role))

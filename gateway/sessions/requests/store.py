@@ -111,7 +111,7 @@ class RequestStore(Component):
 
     def _post(self, tx: Transaction, request: Request, copy: Envelope) -> None:
         reminder = Card(
-            text=f"⏰ Still waiting for you: {headline(self._mask(request.ask))}",
+            text=f"⏰ Still waiting for you: {headline(self._mask(request.remaining))}",
             kind="request",
             footer=f"Answer above, or see it again with `!inbox {request.code}`",
         )

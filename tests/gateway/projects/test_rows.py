@@ -5,7 +5,8 @@ from types import SimpleNamespace
 from gateway.contracts.channel import Inbound
 from gateway.contracts.people import Person
 from gateway.web.reading import CommandReader
-from tests.support.memory import HERE
+from tests.gateway.projects.checking import Checked
+from tests.support.memory import HERE, MemoryAgent, offering
 from tests.support.workspace import commit
 
 
@@ -46,3 +47,12 @@ async def test_a_builders_rows_lead_from_a_red_check_to_the_merge(proposing):
     assert "1 check passed" in question.text and not it.is_merged(1)
     await it.press(question, "Confirm")
     await it.news("🟣 Merged")
+
+
+async def test_a_project_starts_on_the_agent_that_its_row_offers(start, site):
+    it = await Checked(site).launch(start, "true", others=offering(other := MemoryAgent("other")))
+    other.workspace = it.agent.workspace
+    [project] = (await read(it, "projects market")).rows
+    [action] = [each for each in project.menu if each.label == "Start a builder on Other"]
+    await it.say(f"!{action.command}", pressed=True)
+    await it.channel.shows("started on Other")
