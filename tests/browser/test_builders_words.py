@@ -12,6 +12,7 @@ from tests.support.chat import Chat
 from tests.support.gateway import eventually
 from tests.support.workspace import write
 
+OTHER = "0013-market-maker"
 RETRY = "def wait(attempt):\n    delay = 2**attempt\n    return delay\n"
 
 
@@ -51,11 +52,6 @@ async def answered_in(gateway, words):
     return (await eventually(found)).name
 
 
-async def close_all(editor):
-    await editor.command("View: Close All Editors")
-    await expect(editor.page.locator(".tab")).to_have_count(0)
-
-
 async def test_words_go_to_the_session_of_what_is_in_front(gateway, editor, site, slack, model):
     page = editor.page
     await editor.row("retry.py").click()
@@ -75,10 +71,10 @@ async def test_words_go_to_the_session_of_what_is_in_front(gateway, editor, site
     assert await answered_in(gateway, "on its file") == BUILDER
     assert rf"{BUILDER}\nFile: ai-dev/retry.py" in heard(model, "on its file")
 
-    await close_all(editor)
+    await editor.close_all()
     await editor.act(BUILDER, "Prompt…")
     await editor.enter("What should", "from its menu")
-    await editor.button("Open", editor.toast("from its menu")).click()
+    await editor.button("Show", editor.toast("from its menu")).click()
     await editor.write_in_panel("under Open")
     assert await answered_in(gateway, "under Open") == BUILDER
 
@@ -86,7 +82,7 @@ async def test_words_go_to_the_session_of_what_is_in_front(gateway, editor, site
     await editor.command("Patchbay: Continue on Phone")
     await eventually(lambda: any(re.search(f"{BUILDER}.* goes on here", m.text) for m in slack.workspace.messages))
 
-    await close_all(editor)
+    await editor.close_all()
     await editor.chat("/to 12 by name")
     await expect(editor.reply).to_contain_text("Echo: by name")
     await editor.button("Review the changes").click()
@@ -105,11 +101,16 @@ async def test_words_go_to_the_session_of_what_is_in_front(gateway, editor, site
     await editor.pick(BUILDER)
     await editor.chat("once chosen")
     assert await answered_in(gateway, "once chosen") == BUILDER
-    await close_all(editor)
+    await editor.close_all()
     await page.reload()
     await editor.connected()
     await editor.chat("after a reload")
     assert await answered_in(gateway, "after a reload") == BUILDER
+
+    await editor.command("Patchbay: Open Session Panel")
+    await expect(editor.panel.locator("main")).to_contain_text("after a reload")
+    await editor.command("Patchbay: New Session…")
+    await expect(editor.panel.locator("article")).to_have_text([re.compile("starts a fresh session")])
 
 
 async def test_a_review_follows_its_lines_and_comes_back_when_dropped(gateway, editor, site, slack, model):
@@ -137,7 +138,7 @@ async def test_a_review_follows_its_lines_and_comes_back_when_dropped(gateway, e
     await expect(button).to_contain_text("2 comments")
     await editor.command("Patchbay: Refresh")
     await expect(page.locator(".review-widget", has_text="Cap this")).to_contain_text("Line 6")
-    await expect(page.locator(".review-widget", has_text="Name it")).to_contain_text("the line has changed")
+    await expect(page.locator(".review-widget", has_text="Name it")).to_contain_text("the code has changed")
     await editor.screenshot("review-given-back")
 
     # Dropped again, while no window is open.
@@ -156,5 +157,37 @@ async def test_a_review_follows_its_lines_and_comes_back_when_dropped(gateway, e
 
     await editor.send_review("At last")
     review = await eventually(lambda: heard(model, "At last"))
-    assert r"ai-dev/retry.py:6: Cap this\n  (The line reads: return delay)" in review
-    assert r"ai-dev/retry.py:4: Name it better\n  (The line has changed since. It read: def wait(attempt):)" in review
+    assert r"ai-dev/retry.py:6: Cap this\n  \n  Line 6:\n  >     return delay" in review
+    assert (
+        r"ai-dev/retry.py:4: Name it better\n  \n  This has changed since. It read:\n  > def wait(attempt):" in review
+    )
+
+    await review_a_range_beside_a_builder_that_is_gone(gateway, editor, site, model)
+
+
+async def review_a_range_beside_a_builder_that_is_gone(gateway, editor, site, model):
+    terminal, button = await gateway.terminal(), editor.page.locator('[id="patchbay.patchbay.review"]')
+    await terminal.ask("!builder start 13 --idle")
+    write(site.builders / OTHER / "web", {"gone.py": "gone = True\n"})
+    await editor.close_all()
+    await editor.show_only("Builders")
+    await editor.unfold(OTHER)
+    await editor.row("gone.py").click()
+    await editor.comment("gone", "Too late")
+    await editor.close_all()
+    await editor.unfold(BUILDER)
+    await editor.row("retry.py").click()
+    await editor.comment("attempt):", "Split this", more_lines=2)
+    await expect(editor.page.locator(".review-widget", has_text="Split this")).to_contain_text("Lines 4–6")
+    (site.builders / OTHER / "web/gone.py").unlink()
+    await terminal.confirm("!builder cleanup 13")
+    assert not (site.builders / OTHER).exists()
+
+    await editor.send_review()
+    await editor.enter("retry.py", "")
+    review = await eventually(lambda: heard(model, "Split this"))
+    assert r"retry.py:4-6: Split this\n  \n  Lines 4\u20136:\n  > def pause(attempt):\n  >     delay" in review
+    await expect(button).to_contain_text("1 comment")
+    await editor.screenshot("one-review-refused")
+    await editor.button("Discard 1 comment", editor.toast("Your comments are kept")).click()
+    await expect(button).to_be_hidden()

@@ -11,7 +11,7 @@ async def test_requests_and_queued_words_in_the_panel_and_the_inbox(in_memory, o
     gateway, memory = in_memory
     write(folder := tmp_path / "app", {"app.py": ""})
     editor = await open_editor(gateway, folder, context=False, notifications="none")
-    agent, page, panel = memory.agent, editor.page, editor.panel
+    agent, panel = memory.agent, editor.panel
     await editor.command("Patchbay: Open Session Panel")
     await editor.write_in_panel("wait")
     await eventually(lambda: agent.prompts)
@@ -59,7 +59,6 @@ async def test_requests_and_queued_words_in_the_panel_and_the_inbox(in_memory, o
     await editor.screenshot("given-back")
     await panel.locator("textarea").press("Enter")
     await expect(panel.locator(".answer")).to_contain_text("Echo: Then tidy up")
-    await editor.command("View: Close All Editors")
-    await expect(page.locator(".tab")).to_have_count(0)
+    await editor.close_all()
     await editor.button("Edit and Resend", editor.reply).click()
     await expect(panel.locator("textarea")).to_have_value("And ship it")

@@ -109,9 +109,12 @@ async def test_a_remote_gateway_with_a_service_of_its_own(in_memory, notes, open
     notes.texts["retro"] = "Went well"
     await memory.host.changed("notes")
     await editor.act("Note retro", "Delete")
-    await editor.button("Delete", editor.dialog).click()
+    await expect(editor.dialog).to_contain_text("Delete? Note retro")
+    await editor.button("Confirm, and Don't Ask Again", editor.dialog).click()
     await expect(editor.toast("Deleted.")).to_contain_text("Redo")
     await expect(editor.toast("Deleted.").locator(".notification-list-item-message a")).to_have_count(0)
+    await editor.act("Note plan", "Delete")
+    await eventually(lambda: not notes.texts)
 
     await editor.open_file("app.py")
     await page.locator(".view-line", has_text="port").first.click(click_count=3)

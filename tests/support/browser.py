@@ -111,6 +111,10 @@ class Editor:
         # It takes the focus last, and would get the next keys.
         await expect(self.page.locator(".editor-instance .monaco-editor.focused")).to_be_visible()
 
+    async def close_all(self):
+        await self.command("View: Close All Editors")
+        await expect(self.page.locator(".tab")).to_have_count(0)
+
     async def pick(self, text):
         await self.page.locator(".quick-input-list .monaco-list-row:visible", has_text=text).first.click()
 
@@ -157,7 +161,9 @@ class Editor:
                 await header.locator(".title").click()
 
     def row(self, text):
-        return self.page.locator(".part.sidebar").get_by_role("treeitem").filter(has_text=text).first
+        """One that wraps has all of its text only in its name."""
+        bar = self.page.locator(".part.sidebar")
+        return bar.get_by_role("treeitem").filter(has_text=text).or_(bar.get_by_role("treeitem", name=text)).first
 
     async def unfold(self, text):
         if await self.row(text).get_attribute("aria-expanded") != "true":
@@ -173,16 +179,18 @@ class Editor:
                 break
         await self.pick(label)
 
-    async def comment(self, line, text):
-        await self.start_comment(line, text)
+    async def comment(self, line, text, more_lines=0):
+        await self.start_comment(line, text, more_lines)
         await self.add_comment(text)
 
-    async def start_comment(self, line, text):
+    async def start_comment(self, line, text, more_lines=0):
         """On the line with these words, on the new side of the open diff."""
         side = self.diff.locator(".editor.modified")
         # The command is offered only if the line could take a comment when the cursor moved there.
         await expect(side.locator(".comment-range-glyph").first).to_be_attached()
         await side.locator(".view-lines:not(.line-delete) > .view-line", has_text=line).first.click()
+        for _ in range(more_lines):
+            await self.page.keyboard.press("Shift+ArrowDown")
         await self.command("Comments: Add Comment on Current Selection")
         await self._new_thread.locator(".comment-form .monaco-editor:visible").click()
         await self.page.keyboard.insert_text(text)

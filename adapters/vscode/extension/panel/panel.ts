@@ -2,6 +2,7 @@
 import { steadily } from "../../../../gateway/web/dashboard/page/steady.js";
 import { allRows, diffsIn, footerOf, isWholeAnswer, markdown, PUT_BACK } from "../src/cards";
 import type { Action, Attached, FromPanel, Row, ToPanel, Transcript } from "../src/types";
+import { takeFiles } from "./files";
 
 type State = { conversation?: string; draft: string };
 declare function acquireVsCodeApi(): {
@@ -13,12 +14,14 @@ declare function acquireVsCodeApi(): {
 const editor = acquireVsCodeApi();
 const [header, log, form, box] = [find("header"), find("main"), find("form"), find("textarea")];
 const [reply, isReply] = [find("label"), find("input")];
+const [attached, chooser] = [find("aside"), find("input", "[type=file]")];
+const menu = button("Actions…", { kind: "menu" });
 let replyTo = "";
 /** By each entry's JSON, so that what has not changed keeps its selection and focus. */
 let drawn = new Map<string, HTMLElement>();
 
-function find<Tag extends keyof HTMLElementTagNameMap>(tag: Tag): HTMLElementTagNameMap[Tag] {
-  const found = document.querySelector(tag);
+function find<Tag extends keyof HTMLElementTagNameMap>(tag: Tag, which = ""): HTMLElementTagNameMap[Tag] {
+  const found = document.querySelector<HTMLElementTagNameMap[Tag]>(tag + which);
   if (!found) throw new Error(`The page has no ${tag}.`);
   return found;
 }
@@ -43,9 +46,11 @@ function press(action: Action): HTMLElement {
 }
 
 function list(rows: Row[]): HTMLElement[] {
-  const item = ({ text, document, actions, rows }: Row) => {
+  const item = (row: Row) => {
+    const { text, document, actions, menu, rows } = row;
+    const others = menu.length && !actions.length ? [button("Actions…", { kind: "menu", row })] : [];
     const open = document ? [button("Open", { kind: "document", document })] : [];
-    return element("li", "", rendered("span", text), ...open, ...actions.map(press), ...list(rows));
+    return element("li", "", rendered("span", text), ...open, ...actions.map(press), ...others, ...list(rows));
   };
   return rows.length ? [element("ul", "", ...rows.map(item))] : [];
 }
@@ -85,7 +90,7 @@ function draw({ title, folder, elsewhere, entries }: Transcript): void {
   const wasAtEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 40;
   const name = folder.split("/").at(-1);
   const where = [name !== title && name, elsewhere.length && `also in ${elsewhere.join(" and ")}`].filter(Boolean);
-  header.replaceChildren(element("strong", "", title || "Patchbay"), element("small", "", where.join(" · ")));
+  header.replaceChildren(element("strong", "", title || "Patchbay"), element("small", "", where.join(" · ")), menu);
   if (!box.value || !drawn.size) aim(entries.at(-1));
   const keyed = entries.map((entry) => [JSON.stringify(entry), entry] as const);
   drawn = new Map(keyed.map(([key, entry]) => [key, drawn.get(key) ?? article(entry)]));
@@ -121,16 +126,24 @@ box.onkeydown = (event) => {
   send();
 };
 form.onsubmit = (event) => event.preventDefault();
-find("button").onclick = send;
+find("button", "#send").onclick = send;
+find("button", "#attach").onclick = () => chooser.click();
+takeFiles(chooser, (message) => editor.postMessage(message));
+
+function chip(name: string, index: number): HTMLElement {
+  return Object.assign(button(`${name} ×`, { kind: "detach", index }), { ariaLabel: `Remove ${name}` });
+}
 
 function send(): void {
-  if (box.value.trim()) editor.postMessage({ kind: "send", text: box.value, replyTo: isReply.checked ? replyTo : "" });
+  if (!box.value.trim() && !attached.children.length) return;
+  editor.postMessage({ kind: "send", text: box.value, replyTo: isReply.checked ? replyTo : "" });
   setDraft("");
 }
 
 window.addEventListener("message", ({ data }: MessageEvent<ToPanel>) => {
   if ("transcript" in data) steadily(() => draw(data.transcript));
   else if ("problem" in data) header.replaceChildren(element("span", "problem", data.problem));
+  else if ("attached" in data) attached.replaceChildren(...data.attached.map(chip));
   else if ("unsent" in data) putBack(data.unsent);
   else if (!box.value) setDraft(data.offered);
 });

@@ -29,48 +29,35 @@ export class Actions {
   }
 
   async press(action: Action, conversation = EDITOR, about = ""): Promise<void> {
-    if (await this.isMeant(action)) await this.perform(action, conversation, about);
+    if (await this.isMeant(action, about)) await this.perform(action, conversation, about);
   }
 
-  /** The whole command, once the person has added what it asks for and agreed to what it destroys. */
-  async prepare(action: Action, about = ""): Promise<string | undefined> {
-    if (action.asks) {
-      const text = await vscode.window.showInputBox({ title: action.asks, ignoreFocusOut: true });
-      return text?.trim() ? `${action.command} ${text}` : undefined;
-    }
-    return action.style !== "danger" || (await this.confirm(action, about)) ? action.command : undefined;
+  /** The message for a button, once the person has added what it asks for. Only the gateway asks whether it is meant. */
+  async prepare(action: Action, about = ""): Promise<Partial<NewMessage> | undefined> {
+    const { label, command, asks } = action;
+    const words = asks && (await vscode.window.showInputBox({ title: asks, ignoreFocusOut: true }));
+    if (asks && !words?.trim()) return undefined;
+    const question = isDangerous(action)
+      ? Array.from(`${label}? ${oneLine(about)}`)
+          .slice(0, 300)
+          .join("")
+      : "";
+    return { text: asks ? `!${command} ${words ?? ""}` : `!${command}`, pressed: true, question };
+  }
+
+  async pick(actions: readonly Action[], title: string): Promise<Action | undefined> {
+    const items = actions.map((action) => ({ label: action.label, action }));
+    return (await vscode.window.showQuickPick(items, { title, ignoreFocusOut: true }))?.action;
   }
 
   async choose(actions: readonly Action[], title: string, conversation = EDITOR): Promise<void> {
-    const items = actions.map((action) => ({ label: action.label, action }));
-    const chosen = await vscode.window.showQuickPick(items, { title, ignoreFocusOut: true });
-    if (chosen) await this.perform(chosen.action, conversation, title);
+    const chosen = await this.pick(actions, title);
+    if (chosen) await this.perform(chosen, conversation, title);
   }
 
   /** Gives the last response, or the first status of the turn that it started. */
-  run(
-    command: string,
-    conversation = EDITOR,
-    extra: Partial<NewMessage> = {},
-    tell = (last: Message) => this.tell(last),
-  ): Promise<Message> {
-    return new Promise((resolve, reject) => {
-      const options = { location: vscode.ProgressLocation.Window, title: "Patchbay" };
-      const ending = vscode.window.withProgress(options, (progress) =>
-        this.exchanges.run(conversation, { ...extra, text: `!${command}` }, (message, isOurs) => {
-          const { card } = message;
-          if (!isOurs || !card.live) return;
-          if (card.kind === "request") return inBackground(this.ask(card, conversation));
-          progress.report({ message: toastText(card.text).split("\n")[0] });
-          if (card.actions.length) resolve(message);
-        }),
-      );
-      ending.then((message) => {
-        resolve(message);
-        // The request goes from sight, which says enough.
-        if (message.card.kind === "error" || !ANSWERS.test(command)) inBackground(tell(message));
-      }, reject);
-    });
+  run(command: string, conversation = EDITOR, tell = (last: Message) => this.tell(last)): Promise<Message> {
+    return this.follow({ text: `!${command}` }, conversation, tell);
   }
 
   /** A notification, with the way to all of it if it does not fit. */
@@ -78,10 +65,13 @@ export class Actions {
     if (isEmpty(card)) return;
     const fits = isShort(card) && card.actions.length <= MAX_BUTTONS;
     if (!fits && !unasked && card.kind === "notice") return showConversation(conversation);
-    const text = toastText(card.text || (card.rows[0]?.text ?? "")).slice(0, 400);
+    const lead = card.draft ? card.text : card.text.split("```")[0];
+    const text = toastText(lead?.trim() ? lead : card.text || (card.rows[0]?.text ?? ""))
+      .replace(/(?<![:.?\s])\n+/g, " · ")
+      .slice(0, 400);
     const buttons = fits ? card.actions.map((action) => ({ title: action.label, action })) : [];
     const opens = !fits || card.kind === "answer" || card.draft;
-    const open = opens ? [{ title: card.draft ? PUT_BACK : "Open", action: undefined }] : [];
+    const open = opens ? [{ title: card.draft ? PUT_BACK : "Show", action: undefined }] : [];
     const show = card.kind === "error" ? vscode.window.showErrorMessage : vscode.window.showInformationMessage;
     const chosen = await show<{ title: string; action?: Action }>(text, ...buttons, ...open);
     if (!chosen) return;
@@ -91,44 +81,77 @@ export class Actions {
     else await showConversation(conversation);
   }
 
-  private async perform(action: Action, conversation: string, about: string): Promise<void> {
-    const command = await this.prepare(action, about);
-    if (command) await this.run(command, conversation, { pressed: true });
+  /** `habit` names a kind of button, for which the person can have its first question answered for them. */
+  private follow(
+    sent: Partial<NewMessage>,
+    conversation: string,
+    tell: (last: Message) => Promise<void>,
+    habit = "",
+  ): Promise<Message> {
+    return new Promise((resolve, reject) => {
+      const options = { location: vscode.ProgressLocation.Window, title: "Patchbay" };
+      const ending = vscode.window.withProgress(options, (progress) =>
+        this.exchanges.run(conversation, sent, (message, isOurs) => {
+          const { card } = message;
+          if (!isOurs || !card.live) return;
+          if (card.kind === "request") {
+            inBackground(this.ask(card, conversation, habit));
+            habit = "";
+            return;
+          }
+          progress.report({ message: toastText(card.text).split("\n")[0] });
+          if (card.actions.length) resolve(message);
+        }),
+      );
+      ending.then((message) => {
+        resolve(message);
+        // The request goes from sight, which says enough.
+        if (message.card.kind === "error" || !ANSWERS.test(sent.text?.slice(1) ?? "")) inBackground(tell(message));
+      }, reject);
+    });
   }
 
-  /** In the Inbox, the notifications and the chat, the next request takes the place of one that has gone. */
-  private async isMeant({ command, label, asks, style }: Action): Promise<boolean> {
+  private async perform(action: Action, conversation: string, about: string): Promise<void> {
+    const message = await this.prepare(action, about);
+    const habit = isDangerous(action) ? `${action.command.split(" ")[0] ?? ""} ${action.label}` : "";
+    if (message) await this.follow(message, conversation, (last) => this.tell(last), habit);
+  }
+
+  /** In the Inbox, the notifications and the chat, what comes next takes the place of a request that has gone. */
+  private async isMeant({ command, label, asks }: Action, about: string): Promise<boolean> {
     const request = this.requests.find(({ id }) => id === ANSWERS.exec(command)?.[2]);
-    if (!request || asks || style === "danger" || Date.now() - this.shiftedAt > AIM_LASTS) return true;
-    const options = { modal: true, detail: plain(request.text) };
-    return Boolean(await vscode.window.showWarningMessage("This request has just moved here.", options, label));
+    const text = request?.text ?? about;
+    if (!text || asks || Date.now() - this.shiftedAt > AIM_LASTS) return true;
+    const options = { modal: true, detail: plain(text) };
+    return Boolean(await vscode.window.showWarningMessage("This has just moved here.", options, label));
   }
 
   /** Left unanswered, the request stays in the Inbox. */
-  private async ask(card: Card, conversation: string): Promise<void> {
+  private async ask(card: Card, conversation: string, habit: string): Promise<void> {
+    const [yes] = card.actions;
+    const isConfirmation = Boolean(yes?.command.startsWith("allow "));
+    const habits = this.memory.get<string[]>("unconfirmed", []);
+    if (yes && isConfirmation && habits.includes(habit)) return this.perform(yes, conversation, "");
     if (!isShort(card)) return showConversation(conversation);
-    if (card.actions.some((action) => action.asks)) {
-      return this.choose(card.actions, oneLine(card.text.split("\n\n1. ")[0] ?? ""), conversation);
-    }
-    const buttons = card.actions.map((action, index) => ({
+    if (!isConfirmation) return this.choose(card.actions, oneLine(card.text.split("\n\n1. ")[0] ?? ""), conversation);
+    const buttons = card.actions.map((action) => ({
       title: action.label,
       action,
-      isCloseAffordance: index === card.actions.length - 1,
+      isCloseAffordance: action === card.actions.at(-1),
     }));
-    const chosen = await vscode.window.showWarningMessage(toastText(card.text), { modal: true }, ...buttons);
-    if (chosen) await this.run(chosen.action.command, conversation, { pressed: true });
+    const always = yes && habit ? [{ title: `${yes.label}, and Don't Ask Again`, action: yes }] : [];
+    const [question = "", ...detail] = toastText(card.text).replace(/^❔ /, "").split("\n");
+    const options = { modal: true, detail: detail.join("\n") };
+    const chosen = await vscode.window.showWarningMessage(question, options, ...buttons, ...always);
+    if (!chosen) return;
+    if (chosen === always[0]) await this.memory.update("unconfirmed", [...habits, habit].slice(-100));
+    await this.perform(chosen.action, conversation, "");
   }
+}
 
-  private async confirm(action: Action, about: string): Promise<boolean> {
-    const trusted = this.memory.get<string[]>("unconfirmed", []);
-    const kind = `${action.command.split(" ")[0] ?? ""} ${action.label}`;
-    if (trusted.includes(kind)) return true;
-    const always = `${action.label}, and Don't Ask Again`;
-    const options = { modal: true, detail: plain(about) };
-    const chosen = await vscode.window.showWarningMessage(toastText(`${action.label}?`), options, action.label, always);
-    if (chosen === always) await this.memory.update("unconfirmed", [...trusted, kind].slice(-100));
-    return chosen !== undefined;
-  }
+/** To refuse a request is no danger, whatever the colour of its button. */
+function isDangerous({ style, command }: Action): boolean {
+  return style === "danger" && !ANSWERS.test(command);
 }
 
 async function showConversation(conversation: string): Promise<void> {

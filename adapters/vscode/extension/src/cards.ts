@@ -6,6 +6,9 @@ import type { Attached, Card, Document, Row } from "./types";
 export const markdown = new MarkdownIt({ linkify: false }).disable("image");
 
 export const PUT_BACK = "Edit and Resend";
+/** A larger file is not even read. The gateway's own limit is usually far lower. */
+export const MOST_MEGABYTES = 100;
+export const tooLarge = `That file is over ${MOST_MEGABYTES} MB. Put it in the workspace, and name it.`;
 
 export function plain(text: string): string {
   return markdown
@@ -18,6 +21,26 @@ export function plain(text: string): string {
 
 export function oneLine(text: string): string {
   return plain(text).replace(/(?<!\s)\s*\n\s*/g, " · ");
+}
+
+/** A row's text up to its first dot, and the rest. A dot inside code does not count. */
+export function leadAndRest(text: string): [string, string] {
+  const dot = [...text.matchAll(/(`+).*?(?<!`)\1(?!`)|\\.| · /g)].find(([found]) => found === " · ");
+  return dot ? [oneLine(text.slice(0, dot.index)), oneLine(text.slice(dot.index + 3))] : [oneLine(text), ""];
+}
+
+/** With its code blocks as lines of inline code, for where only that wraps. */
+export function wrapping(text: string): string {
+  const lines = text.split(/\r\n?|\n/);
+  const asCode = (line: string) => {
+    const ticks = "`".repeat(Math.max(0, ...(line.match(/`+/g) ?? []).map((run) => run.length)) + 1);
+    return `> ${ticks} ${line} ${ticks}  `;
+  };
+  for (const { type, level, map, content } of markdown.parse(text, {}).reverse()) {
+    if (type !== "fence" || level || !map) continue;
+    lines.splice(map[0], map[1] - map[0], "", ...content.replace(/\n$/, "").split("\n").map(asCode), "");
+  }
+  return lines.join("\n");
 }
 
 export function rowLines(rows: readonly Row[], depth = 0): string[] {

@@ -1,11 +1,12 @@
 /** The `@patchbay` chat participant. */
 import * as vscode from "vscode";
-import { allRows, diffsIn, footerOf, isWholeAnswer, isEmpty, oneLine, PUT_BACK, rowLines } from "./cards";
+import { attachedTo } from "./attachments";
+import { allRows, diffsIn, footerOf, isWholeAnswer, isEmpty, oneLine, PUT_BACK, rowLines, wrapping } from "./cards";
 import type { Exchanges } from "./exchange";
-import { reason } from "./gateway";
+import { type Gateway, reason } from "./gateway";
 import type { Places } from "./places";
-import { inBackground } from "./toasts";
-import type { Action, Card, Message } from "./types";
+import { coalesced, inBackground } from "./toasts";
+import type { Action, Card, Message, Transcript } from "./types";
 import { tick } from "./walkthrough";
 
 const MAX_ROW_BUTTONS = 10;
@@ -13,26 +14,32 @@ const STEER: Action = { label: "Steer…", command: "steer", style: "default", a
 /** They are sent as words, which tells them from a typed command: they are for the session that answered. */
 const AFTER_AN_ANSWER = new Map([
   ["Review the changes", "diff"],
+  ["Undo the last turn", "undo"],
   ["Continue on my phone", "handoff"],
 ]);
 
-export function registerChat(exchanges: Exchanges, places: Places, icon: vscode.ThemeIcon): vscode.ChatParticipant {
+export function registerChat(gateway: Gateway, exchanges: Exchanges, places: Places): vscode.ChatParticipant {
   const participant = vscode.chat.createChatParticipant(
     "patchbay.chat",
     async (request, { history }, stream, token) => {
+      let watching: vscode.Disposable | undefined;
       try {
         const last = history.at(-1);
         const answered = last && "result" in last ? (last.result.metadata?.answered as string | undefined) : undefined;
         const followup = answered && !request.command && AFTER_AN_ANSWER.get(request.prompt.trim());
         const typed = request.command ? `!${request.command} ${request.prompt}` : request.prompt;
-        const [{ conversation, title }, message] = await Promise.all([
+        const [{ conversation, title }, message, files] = await Promise.all([
           followup ? places.named({ session: answered }) : places.current(),
           places.message(followup ? `!${followup}` : typed),
+          attachedTo(request),
         ]);
         const reply = new Reply(stream, conversation, token);
         if (title) stream.markdown(new vscode.MarkdownString().appendText(`In “${title}”:`));
-        const { card, session } = await exchanges.run(conversation, message, (each, isOurs) =>
-          reply.watch(each, isOurs),
+        const { card, session } = await exchanges.run(
+          conversation,
+          { ...message, files },
+          (each, isOurs) => reply.watch(each, isOurs),
+          (cause) => (watching = reply.lookForItsTurn(gateway, cause)),
         );
         reply.finish(card);
         if (card.kind === "answer") tick("hasPrompted");
@@ -40,12 +47,14 @@ export function registerChat(exchanges: Exchanges, places: Places, icon: vscode.
         return { metadata: { followups: followups(card), answered: card.kind === "answer" ? session : "" } };
       } catch (error) {
         stream.markdown(reason(error));
-        stream.button({ title: "Get Started", command: "patchbay.setUp" });
+        if (!gateway.overview) stream.button({ title: "Get Started", command: "patchbay.setUp" });
         return {};
+      } finally {
+        watching?.dispose();
       }
     },
   );
-  participant.iconPath = icon;
+  participant.iconPath = new vscode.ThemeIcon("plug");
   participant.followupProvider = {
     provideFollowups: (result) => result.metadata?.followups as vscode.ChatFollowup[] | undefined,
   };
@@ -87,6 +96,24 @@ class Reply {
     }
   }
 
+  /** At the quiet level no status comes, so the way to stop the turn is read from the transcript. */
+  lookForItsTurn(gateway: Gateway, cause: string): vscode.Disposable {
+    let isOver = false;
+    const isWanted = () => !isOver && !this.stop;
+    const look = coalesced(async () => {
+      if (!isWanted()) return;
+      const path = `/conversations/${this.conversation}/transcript`;
+      const transcript = await gateway.call<Transcript>(path).catch(() => undefined); // a reconnection tries again
+      const status = transcript?.entries.find(({ card, ...entry }) => entry.cause === cause && card.kind === "status");
+      if (status?.card.live && isWanted()) this.progress(status.card, "");
+    });
+    look();
+    return vscode.Disposable.from(
+      gateway.onChange((hasChanged) => hasChanged("sessions") && look()),
+      { dispose: () => (isOver = true) },
+    );
+  }
+
   finish(card: Card): void {
     if (this.token.isCancellationRequested) return;
     if (isEmpty(card)) this.stream.markdown("\n\nDone.");
@@ -100,7 +127,8 @@ class Reply {
       if (this.token.isCancellationRequested) return this.sendStop();
       this.button({ ...stop, label: "Stop" });
       // After `/to`, the turn is not in this conversation's session.
-      this.offer(STEER.label, "pressIn", STEER, session);
+      if (session) this.offer(STEER.label, "pressIn", STEER, session);
+      else this.button(STEER);
     }
     // Without its clock, or every tick would add a line.
     const status = oneLine(card.text).replace(/^\P{L}+| · (\d+[hms] ?)+(?= ·|$)/gu, "");
@@ -116,7 +144,9 @@ class Reply {
 
   private draw(card: Card): void {
     const [rows, footer, where] = [allRows(card.rows), footerOf(card), this.conversation];
-    const blocks = [card.text, rowLines(card.rows).join("\n"), footer && `*${footer}*`];
+    // A code block scrolls sideways here, which would hide the end of what is to be allowed.
+    const text = card.kind === "request" ? wrapping(card.text) : card.text;
+    const blocks = [text, rowLines(card.rows).join("\n"), footer && `*${footer}*`];
     this.stream.markdown(`\n\n${blocks.filter(Boolean).join("\n\n")}\n\n`);
     for (const action of [...card.actions, ...rows.flatMap((row) => row.actions).slice(0, MAX_ROW_BUTTONS)]) {
       this.button(action);

@@ -53,8 +53,9 @@ export class Documents implements vscode.FileSystemProvider {
   async open(document: Document, conversation = EDITOR): Promise<void> {
     const [before, after] = this.sides(document, conversation);
     await this.remember();
+    const title = titled(`${posix.basename(after.path)} (changes)`, document);
     if (document.before === null) await vscode.commands.executeCommand("vscode.open", after);
-    else await vscode.commands.executeCommand("vscode.diff", before, after, `${posix.basename(after.path)} (changes)`);
+    else await vscode.commands.executeCommand("vscode.diff", before, after, title);
   }
 
   async openChanges(rows: Row[], conversation = EDITOR): Promise<void> {
@@ -66,7 +67,7 @@ export class Documents implements vscode.FileSystemProvider {
     await this.remember();
     await vscode.commands.executeCommand(
       "vscode.changes",
-      "Changes",
+      titled("Changes", diffs[0]),
       sides.map(([before, after]) => [after, before, after]),
     );
   }
@@ -163,6 +164,10 @@ export class Documents implements vscode.FileSystemProvider {
       }
     }
   }
+}
+
+function titled(title: string, document: Document | undefined): string {
+  return document?.whose ? `${title} · ${document.whose.slice(0, 40)}` : title;
 }
 
 function isCommentBox({ uri }: vscode.TextDocument): boolean {

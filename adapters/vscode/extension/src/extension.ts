@@ -29,7 +29,7 @@ export function activate(context: vscode.ExtensionContext): PatchbayApi {
   const documents = new Documents(gateway, actions, workspaceState);
   const places = new Places(gateway, documents, workspaceState);
   const review = new Review(gateway, documents, actions, workspaceState);
-  const panels = new Panels(gateway, places, actions, documents, extensionUri);
+  const panels = new Panels(gateway, exchanges, places, actions, documents, extensionUri);
   const pickers = new Pickers(gateway, places, actions);
   const setUp = registerSetUp(context, gateway, log);
 
@@ -43,6 +43,9 @@ export function activate(context: vscode.ExtensionContext): PatchbayApi {
     showConversation: panels.show.bind(panels),
     putBack: panels.putBack.bind(panels),
     chooseSession: () => pickers.session(),
+    newSession: () => pickers.newSession(),
+    sessionActions: () => pickers.sessionActions(),
+    newIdea: () => panels.newIdea(),
     handoff: async () => {
       const { card } = await actions.run("handoff", await places.conversation());
       if (card.kind !== "error") tick("hasHandedOff");
@@ -79,7 +82,7 @@ export function activate(context: vscode.ExtensionContext): PatchbayApi {
     vscode.workspace.registerFileSystemProvider(SCHEME, documents, { isCaseSensitive: true }),
     vscode.window.registerWebviewPanelSerializer(PANEL, panels),
     registerModel(),
-    registerChat(exchanges, places, new vscode.ThemeIcon("plug")),
+    registerChat(gateway, exchanges, places),
     registerSidebar(gateway, documents),
     registerStatusBar(gateway),
     registerNotifications(gateway, exchanges, actions, panels),

@@ -2,6 +2,7 @@
 import * as vscode from "vscode";
 
 // The picker lists only models that can call tools and are selectable. The typings lack the latter.
+// Images can be attached only for one that takes them.
 const MODEL: vscode.LanguageModelChatInformation & { isUserSelectable: boolean } = {
   id: "patchbay",
   name: "Patchbay",
@@ -9,7 +10,7 @@ const MODEL: vscode.LanguageModelChatInformation & { isUserSelectable: boolean }
   version: "1",
   maxInputTokens: 100_000,
   maxOutputTokens: 100_000,
-  capabilities: { toolCalling: true },
+  capabilities: { toolCalling: true, imageInput: true },
   isUserSelectable: true,
 };
 

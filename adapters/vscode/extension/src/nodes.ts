@@ -1,6 +1,6 @@
 /** A card's rows as the items of a tree. */
 import * as vscode from "vscode";
-import { diffsIn, oneLine } from "./cards";
+import { diffsIn, leadAndRest, oneLine } from "./cards";
 import type { Action, Card, Row } from "./types";
 
 const ICONS: Record<Exclude<Row["state"], "">, [icon: string, colour?: string]> = {
@@ -12,6 +12,8 @@ const ICONS: Record<Exclude<Row["state"], "">, [icon: string, colour?: string]> 
   warning: ["warning", "list.warningForeground"],
 };
 const ACTION_ICONS = { default: "arrow-small-right", primary: "check", danger: "close" };
+/** Characters that fit a row of a side bar at its usual width, where a longer label is cut off. */
+const COLUMNS = 28;
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 
 export class Node extends vscode.TreeItem {
@@ -50,7 +52,8 @@ export function identify(nodes: Node[], parent: string): Node[] {
   for (const node of nodes) {
     const name = node.more || (typeof node.label === "string" ? node.label : "");
     seen.set(name, (seen.get(name) ?? 0) + 1);
-    node.id = `${parent}/${name}#${seen.get(name) ?? 0}`;
+    // One that gains buttons becomes another, so that it unfolds.
+    node.id = `${parent}/${name}#${seen.get(name) ?? 0}${node.collapsibleState === Expanded ? "!" : ""}`;
   }
   return nodes;
 }
@@ -62,18 +65,24 @@ function rowNodes(rows: Row[]): Node[] {
 }
 
 function rowNode(row: Row): Node {
-  const [label = "", ...rest] = oneLine(row.text).split(" · ");
-  const actions = row.menu.length ? row.menu : row.actions;
-  // What waits for an answer shows its buttons beneath it, since an item's own cannot have labels.
-  const answers = row.state === "asking" && !row.session ? actions.map((action) => button(action, row.text)) : [];
-  const node = new Node(label, answers.length ? Expanded : row.rows.length || row.more ? Collapsed : None);
-  Object.assign(node, { children: [...answers, ...rowNodes(row.rows)], more: row.more, about: row.text });
-  node.description = rest.join(" · ");
+  const [lead, rest] = leadAndRest(row.text);
+  const buttons = buttonsOf(row).map((action) => button(action, row.text));
+  // Nothing is agreed to from a line that hides its end, or from a document that a tree would show as one line.
+  const [label = "", ...lines] = buttons.length ? wrap(lead) : [lead];
+  const summary = buttons.length && row.rows.length ? wrap(rest).map((line) => blank("", line)) : [];
+  const children = [...lines.map((line) => blank(line)), ...summary, ...buttons, ...rowNodes(row.rows)];
+  const more = buttons.length ? "" : row.more;
+  const node = new Node(label, buttons.length ? Expanded : children.length || more ? Collapsed : None);
+  Object.assign(node, { children, more, about: row.text });
+  (children[lines.length - 1] ?? node).description = summary.length ? "" : rest;
   node.tooltip = tooltip(row.text);
-  node.actions = [...row.menu, ...row.actions];
+  if (lines.length) node.accessibilityInformation = { label: oneLine(row.text) };
+  node.actions = [...new Map([...row.actions, ...row.menu].map((each) => [each.command, each])).values()];
   node.contextValue = node.actions.length ? "actions" : undefined;
-  if (row.state) {
-    const [icon, colour] = ICONS[row.state];
+  // A folded row shows that something inside it waits.
+  const { state } = row.rows.find((each) => row.state === "idle" && buttonsOf(each).length) ?? row;
+  if (state) {
+    const [icon, colour] = ICONS[state];
     node.iconPath = new vscode.ThemeIcon(icon, colour ? new vscode.ThemeColor(colour) : undefined);
   } else if (row.document) {
     const { before, read } = row.document;
@@ -88,11 +97,29 @@ function rowNode(row: Row): Node {
   return node;
 }
 
+/** What waits for the person shows its buttons beneath it, since an item's own cannot have labels. */
+function buttonsOf({ state, session, menu, actions }: Row): Action[] {
+  if (state !== "asking" && state !== "failed") return [];
+  // With a button in chat too, the row is about one thing to do. Otherwise its menu may be about anything.
+  if (actions.length) return menu.length ? menu : actions;
+  return session ? [] : menu.filter(({ style }) => state === "asking" || style === "primary");
+}
+
+/** At a space if there is one. East Asian characters are twice as wide. */
+function wrap(text: string): string[] {
+  const most = /[\u2e80-\ud7a3\uff00-\uff60]/.test(text) ? COLUMNS / 2 : COLUMNS;
+  return text.match(new RegExp(`.{1,${most}}(?:\\s|$)|.{1,${most}}`, "gsu")) ?? [];
+}
+
+function blank(label: string, description = ""): Node {
+  return Object.assign(new Node(label), { description, iconPath: new vscode.ThemeIcon("blank") });
+}
+
 function button(action: Action, about = ""): Node {
   return link(action.label, ACTION_ICONS[action.style], "press", action, undefined, about);
 }
 
-function link(label: string, icon: string, name: string, ...values: unknown[]): Node {
+export function link(label: string, icon: string, name: string, ...values: unknown[]): Node {
   return Object.assign(new Node(label), { iconPath: new vscode.ThemeIcon(icon), command: command(name, ...values) });
 }
 

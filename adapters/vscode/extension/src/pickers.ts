@@ -41,6 +41,20 @@ export class Pickers {
     );
   }
 
+  /** With several agents, the person chooses one. */
+  async newSession(): Promise<void> {
+    const conversation = await this.places.conversation();
+    const { actions } = await this.gateway.read("sessions starts", conversation);
+    if (actions[0] && actions.length === 1) await this.actions.press(actions[0], conversation);
+    else await this.actions.choose(actions, "Which agent?", conversation);
+  }
+
+  async sessionActions(): Promise<void> {
+    const { conversation, title } = await this.places.current();
+    const { actions } = await this.gateway.read("sessions menu", conversation);
+    await this.actions.choose(actions, title || "The open folder's session", conversation);
+  }
+
   /** Without a title, the person picks among all that the gateway offers. */
   async selection(title?: string): Promise<void> {
     const editor = this.places.editor;

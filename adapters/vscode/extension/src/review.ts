@@ -2,25 +2,23 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import type { Actions } from "./actions";
-import { type Anchor, anchorAt, find, wordsOf } from "./anchors";
 import { isLast } from "./cards";
 import type { Documents } from "./documents";
-import type { Gateway } from "./gateway";
+import { type Gateway, reason } from "./gateway";
+import { linesOf } from "./places";
+import { type Lines, linesAt, locate, type Located, quote, titleOf } from "./quotes";
 import { inBackground, setContext, toastText } from "./toasts";
 import type { Message, Transcript } from "./types";
 import { tick } from "./walkthrough";
 
 const MAX_SENT = 20;
 
-interface Draft {
+interface Draft extends Lines {
   id: string;
   uri: string;
   name: string;
   review: string;
   conversation: string;
-  /** When it was written. The anchor finds it after that. */
-  line: number;
-  anchor?: Anchor;
   text: string;
 }
 interface Sent {
@@ -43,7 +41,7 @@ export class Review implements vscode.Disposable {
     private readonly actions: Actions,
     private readonly memory: vscode.Memento,
   ) {
-    this.controller.options = { prompt: "Comment on this line", placeHolder: "What should change?" };
+    this.controller.options = { prompt: "Comment on these lines", placeHolder: "What should change?" };
     this.controller.commentingRangeProvider = {
       provideCommentingRanges: ({ uri, lineCount }) =>
         documents.sourceOf(uri)?.review ? [new vscode.Range(0, 0, lineCount - 1, 0)] : [],
@@ -68,10 +66,10 @@ export class Review implements vscode.Disposable {
     const source = this.documents.sourceOf(thread.uri);
     if (!source || !text.trim()) return;
     const { name, review, conversation } = source;
-    const [uri, line] = [thread.uri.toString(), (thread.range?.end.line ?? 0) + 1];
-    const anchor = anchorAt((await vscode.workspace.openTextDocument(thread.uri)).getText(), line);
+    const [uri, document] = [thread.uri.toString(), await vscode.workspace.openTextDocument(thread.uri)];
+    const lines = linesAt(document.getText(), ...linesOf(thread.range ?? new vscode.Range(0, 0, 0, 0)));
     if (![...this.threads.values()].includes(thread)) thread.dispose();
-    const draft = { id: randomUUID(), uri, name, review, conversation, line, anchor, text: text.trim() };
+    const draft = { id: randomUUID(), uri, name, review, conversation, ...lines, text: text.trim() };
     await this.keep([...this.drafts, draft]);
   }
 
@@ -85,6 +83,7 @@ export class Review implements vscode.Disposable {
     }
   }
 
+  /** One review for each builder or proposal. One that is refused is kept, and does not hold up the others. */
   async send(): Promise<void> {
     for (const [review, { conversation }] of new Map(this.drafts.map((draft) => [draft.review, draft]))) {
       const drafts = this.drafts.filter((draft) => draft.review === review);
@@ -97,10 +96,19 @@ export class Review implements vscode.Disposable {
       if (summary === undefined) return;
       await this.keepSummary(review, summary);
       const text = [`${review} ${summary}`, ...(await this.written(drafts))].join("\n");
-      const tell = (last: Message) => (last.card.draft ? this.takeBack(last) : this.actions.tell(last));
-      const { card, cause } = await this.actions.run(text, conversation, {}, tell);
+      const tell = (last: Message) => {
+        if (this.wasSentAs(last.cause) && last.card.draft) return this.takeBack(last);
+        return last.card.kind === "error" && !this.isSent(drafts)
+          ? this.refused(last.card.text, review)
+          : this.actions.tell(last);
+      };
+      const response = await this.actions.run(text, conversation, tell).catch((error: unknown) => {
+        inBackground(this.refused(reason(error), review));
+      });
+      if (!response) continue;
+      const { card, cause } = response;
       // An empty response means that a confirmation was declined.
-      if (card.kind === "error" || !(card.text || card.rows.length)) return;
+      if (card.kind === "error" || !(card.text || card.rows.length)) continue;
       const waiting = card.live ? [{ cause, conversation, summary, drafts }] : [];
       await Promise.all([
         this.memory.update("sent", [...this.sent, ...waiting].slice(-MAX_SENT)),
@@ -124,6 +132,22 @@ export class Review implements vscode.Disposable {
     if (await vscode.window.showWarningMessage(`${why} Your comments are kept.`, "Send Review")) await this.send();
   }
 
+  private isSent(drafts: Draft[]): boolean {
+    return !this.drafts.some(({ id }) => id === drafts[0]?.id);
+  }
+
+  /** Its files may be gone, and with them the place where a comment is deleted. */
+  private async refused(why: string, review: string): Promise<void> {
+    const count = comments(this.drafts.filter((draft) => draft.review === review).length);
+    const text = `${toastText(why.split("```")[0] ?? "")} Your comments are kept.`;
+    if (await vscode.window.showWarningMessage(text, `Discard ${count}`)) {
+      await Promise.all([
+        this.keep(this.drafts.filter((draft) => draft.review !== review)),
+        this.keepSummary(review, undefined),
+      ]);
+    }
+  }
+
   /** It may have been dropped while this window was closed. */
   private async catchUp(): Promise<void> {
     for (const conversation of new Set(this.sent.map((sent) => sent.conversation))) {
@@ -134,16 +158,19 @@ export class Review implements vscode.Disposable {
     }
   }
 
-  /** Each at the number that its line has by now. An agent gets the line too: it can move while the review waits. */
+  /** Each at the numbers that its lines have by now. An agent gets the lines too: they can move while the review waits. */
   private async written(drafts: Draft[]): Promise<string[]> {
-    const [texts, all] = [new Map<string, string>(), [] as string[]];
-    for (const { uri, name, line: was, anchor, text } of drafts) {
-      const source = this.documents.sourceOf(vscode.Uri.parse(uri));
-      if (source && !texts.has(uri)) texts.set(uri, await this.documents.latest(vscode.Uri.parse(uri)));
-      const { line, isSame } = anchor && source ? find(anchor, texts.get(uri) ?? "", was) : { line: was, isSame: true };
-      const words = anchor && (!isSame || !source || source.session) && wordsOf(anchor);
-      const quote = words ? `\n(${isSame ? "The line reads" : "The line has changed since. It read"}: ${words})` : "";
-      all.push(`${name}:${line}: ${(text + quote).replace(/\r?\n/g, "\n  ")}`);
+    const [texts, all] = [new Map<string, string | undefined>(), [] as string[]];
+    for (const draft of drafts) {
+      const uri = vscode.Uri.parse(draft.uri);
+      // A file that cannot be read any more must not keep the other comments from going.
+      if (!texts.has(draft.uri)) texts.set(draft.uri, await this.documents.latest(uri).catch(() => undefined));
+      const [text, source] = [texts.get(draft.uri), this.documents.sourceOf(uri)];
+      const now = locate(draft, text);
+      const isRange = now.first < now.last;
+      const isPlaceEnough = text !== undefined && now.isSame && !isRange && !source?.session;
+      const words = draft.text + (isPlaceEnough ? "" : quote(draft, now));
+      all.push(`${draft.name}:${isRange ? `${now.first}-` : ""}${now.last}: ${words.replace(/\r?\n/g, "\n  ")}`);
     }
     return all;
   }
@@ -181,29 +208,29 @@ export class Review implements vscode.Disposable {
   }
 
   private draw(): void {
-    const wanted = new Map<string, { uri: vscode.Uri; line: number; comments: Comment[] }>();
-    const put = (uri: vscode.Uri, line: number, name: string, comment: Partial<Comment> & { body: string }) => {
-      const key = `${line} ${uri.toString()}`;
+    const wanted = new Map<string, { uri: vscode.Uri; at: Located; comments: Comment[] }>();
+    const put = (uri: vscode.Uri, at: Located, name: string, comment: Partial<Comment> & { body: string }) => {
+      const key = `${titleOf(at)} ${uri.toString()}`;
       const added = { ...comment, author: { name }, mode: vscode.CommentMode.Preview };
-      wanted.set(key, { uri, line: Math.max(line - 1, 0), comments: [...(wanted.get(key)?.comments ?? []), added] });
+      wanted.set(key, { uri, at, comments: [...(wanted.get(key)?.comments ?? []), added] });
     };
     for (const { uri } of vscode.workspace.textDocuments) {
       for (const { line, author, text } of this.documents.sourceOf(uri)?.remarks ?? []) {
-        put(uri, line, author, { body: text });
+        put(uri, locate({ line }, undefined), author, { body: text });
       }
     }
-    for (const { id, uri, line: was, anchor, text } of this.drafts) {
+    for (const { id, uri, text, ...lines } of this.drafts) {
       const open = vscode.workspace.textDocuments.find((document) => document.uri.toString() === uri);
-      const { line, isSame } = open && anchor ? find(anchor, open.getText(), was) : { line: was, isSame: true };
-      const label = isSame ? "Not sent yet" : "Not sent yet, and the line has changed";
-      put(vscode.Uri.parse(uri), line, "You", { body: text, draft: id, label, contextValue: "draft" });
+      const at = locate(lines, open?.getText());
+      const label = at.isSame ? "Not sent yet" : "Not sent yet, and the code has changed";
+      put(vscode.Uri.parse(uri), at, "You", { body: text, draft: id, label, contextValue: "draft" });
     }
 
     for (const [key, thread] of this.threads) {
       if (!wanted.has(key) && this.threads.delete(key)) thread.dispose();
     }
-    for (const [key, { uri, line, comments }] of wanted) {
-      const thread = this.threads.get(key) ?? this.newThread(uri, line);
+    for (const [key, { uri, at, comments }] of wanted) {
+      const thread = this.threads.get(key) ?? this.newThread(uri, at);
       thread.comments = comments;
       this.threads.set(key, thread);
     }
@@ -213,9 +240,16 @@ export class Review implements vscode.Disposable {
     setContext("hasReview", this.drafts.length > 0);
   }
 
-  private newThread(uri: vscode.Uri, line: number): vscode.CommentThread {
-    const thread = this.controller.createCommentThread(uri, new vscode.Range(line, 0, line, 0), []);
-    thread.label = `Line ${line + 1}`;
+  private newThread(uri: vscode.Uri, at: Located): vscode.CommentThread {
+    // It ends inside its last line, or a reply would count as being on one line less.
+    const range = new vscode.Range(
+      Math.max(at.first - 1, 0),
+      0,
+      Math.max(at.last - 1, 0),
+      at.first < at.last ? 1000 : 0,
+    );
+    const thread = this.controller.createCommentThread(uri, range, []);
+    thread.label = titleOf(at);
     thread.canReply = Boolean(this.documents.sourceOf(uri)?.review);
     thread.collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
     return thread;

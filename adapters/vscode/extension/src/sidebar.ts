@@ -1,21 +1,27 @@
 /** The gateway's views as trees. A manifest cannot grow at run time, so each service takes one of the spare panes. */
+import { setTimeout as pause } from "node:timers/promises";
 import * as vscode from "vscode";
+import { Clicks } from "./clicks";
 import type { Documents } from "./documents";
 import { type Gateway, reason } from "./gateway";
-import { branch, cardNodes, identify, type Node, note } from "./nodes";
-import { inBackground, setContext } from "./toasts";
+import { branch, cardNodes, identify, link, type Node, note } from "./nodes";
+import { coalesced, inBackground, setContext } from "./toasts";
 import type { Card, View } from "./types";
 
 const OWN_PANES = ["inbox", "sessions", "projects", "builders", "schedules", "log"];
 const SPARE_PANES = [1, 2, 3, 4, 5, 6].map((number) => `service${number}`);
+/** The requests of `inbox`, and also failures, approvals and pull requests. */
+const ALL_THAT_WAITS = "needs";
 const GATHER_CHANGES = 150;
 
 export function registerSidebar(gateway: Gateway, documents: Documents): vscode.Disposable {
-  const panes = new Map([...OWN_PANES, ...SPARE_PANES].map((id) => [id, new Pane(id, gateway, documents)]));
+  const clicks = new Clicks();
+  const panes = new Map([...OWN_PANES, ...SPARE_PANES].map((id) => [id, new Pane(id, gateway, documents, clicks)]));
   const arrange = (views: View[]) => {
     const group = ({ title }: View) => title.split(":")[0] ?? title;
     const services = [...new Set(views.filter(({ title }) => !OWN_PANES.includes(title.toLowerCase())).map(group))];
-    for (const id of OWN_PANES) panes.get(id)?.show(views.filter(({ title }) => title.toLowerCase() === id));
+    const own = views.map((view) => (view.command === "inbox" ? { ...view, command: ALL_THAT_WAITS } : view));
+    for (const id of OWN_PANES) panes.get(id)?.show(own.filter(({ title }) => title.toLowerCase() === id));
     SPARE_PANES.forEach((id, index) => {
       const here = services.slice(index, index === SPARE_PANES.length - 1 ? undefined : index + 1);
       const shown = views.filter((view) => here.includes(group(view)));
@@ -23,6 +29,7 @@ export function registerSidebar(gateway: Gateway, documents: Documents): vscode.
     });
   };
   return vscode.Disposable.from(
+    clicks,
     ...panes.values(),
     gateway.onConnection((isUp) => (isUp ? inBackground(gateway.call<View[]>("/views").then(arrange)) : arrange([]))),
     gateway.onOverview((overview) => panes.get("inbox")?.count(overview?.requests.length ?? 0)),
@@ -37,13 +44,17 @@ class Pane implements vscode.TreeDataProvider<Node>, vscode.Disposable {
   /** By command. Only those that the gateway names are read again, and only once they are in sight. */
   private readonly cards = new Map<string, Promise<Card>>();
   private views: View[] = [];
-  private timer: NodeJS.Timeout | undefined;
+  /** The commands that were asked for since the last redrawing, and those whose cards may have changed. */
+  private readonly drawn = new Set<string>();
+  private readonly stale = new Set<string>();
 
   constructor(
     private readonly id: string,
     private readonly gateway: Gateway,
     private readonly documents: Documents,
+    private readonly clicks: Clicks,
   ) {
+    const reread = coalesced(() => this.reread());
     this.tree = vscode.window.createTreeView(`patchbay.${id}`, { treeDataProvider: this });
     this.listening = gateway.onChange((hasChanged) => {
       const all = [...this.cards.keys()];
@@ -51,13 +62,12 @@ class Pane implements vscode.TreeDataProvider<Node>, vscode.Disposable {
       const named = all.filter(hasChanged);
       if (!named.length) return;
       // What is unfolded beneath a view is part of it.
-      for (const command of all) if (named.includes(command) || !isView(command)) this.cards.delete(command);
-      this.timer ??= setTimeout(() => this.redraw(), GATHER_CHANGES);
+      for (const command of all) if (named.includes(command) || !isView(command)) this.stale.add(command);
+      reread();
     });
   }
 
   dispose(): void {
-    clearTimeout(this.timer);
     vscode.Disposable.from(this.tree, this.listening).dispose();
   }
 
@@ -74,6 +84,7 @@ class Pane implements vscode.TreeDataProvider<Node>, vscode.Disposable {
   }
 
   getTreeItem(node: Node): Node {
+    if (node.command?.arguments) node.command = this.clicks.lasting(node.command);
     return node;
   }
 
@@ -88,8 +99,25 @@ class Pane implements vscode.TreeDataProvider<Node>, vscode.Disposable {
     return identify(branches, "");
   }
 
+  /** Before redrawing, and only if something differs: a row's menu does not open while the tree is redrawn. */
+  private async reread(): Promise<void> {
+    await pause(GATHER_CHANGES);
+    const stale = [...this.stale];
+    this.stale.clear();
+    if ((await Promise.all(stale.map((command) => this.renew(command)))).includes(true)) this.redraw();
+  }
+
+  /** Whether what is drawn of it may differ now. */
+  private async renew(command: string): Promise<boolean> {
+    if (!this.tree.visible || !this.drawn.has(command)) return this.cards.delete(command) && this.drawn.has(command);
+    const [before, now] = [this.cards.get(command), this.gateway.read(command)];
+    const [old, fresh] = await Promise.allSettled([before, now]);
+    if (this.cards.get(command) === before) this.cards.set(command, now);
+    return JSON.stringify(old) !== JSON.stringify(fresh);
+  }
+
   private redraw(): void {
-    this.timer = undefined;
+    this.drawn.clear();
     this.changes.fire(undefined);
   }
 
@@ -97,10 +125,12 @@ class Pane implements vscode.TreeDataProvider<Node>, vscode.Disposable {
     if (!command) return [];
     const reading = this.cards.get(command) ?? this.gateway.read(command);
     this.cards.set(command, reading);
+    this.drawn.add(command);
     try {
       const card = await reading;
       this.documents.learn(card.rows);
-      return cardNodes(card);
+      const first = command === "projects" && !card.rows.length ? [link("New Idea…", "add", "newIdea")] : [];
+      return [...cardNodes(card), ...first];
     } catch (error) {
       return [note(reason(error), "warning")];
     }

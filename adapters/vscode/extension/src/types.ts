@@ -20,11 +20,16 @@ export type Transcript = Schemas["Transcript"];
 export type View = Schemas["View"];
 export type ViewsEvent = Schemas["ViewsEvent"];
 
-export type ToPanel = { transcript: Transcript } | { problem: string } | { unsent: string } | { offered: string };
+export type ToPanel =
+  { transcript: Transcript } | { problem: string } | { unsent: string } | { offered: string } | { attached: string[] };
 export type FromPanel =
   | { kind: "ready" }
   | { kind: "send"; text: string; replyTo: string }
+  | { kind: "attach"; file: Attached }
+  | { kind: "detach"; index: number }
+  | { kind: "problem"; text: string }
   | { kind: "press"; action: Action }
+  | { kind: "menu"; row?: Row }
   | { kind: "document"; document: Document }
   | { kind: "changes"; rows: Row[] }
   | { kind: "file"; file: Attached }
