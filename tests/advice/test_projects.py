@@ -194,7 +194,7 @@ async def test_what_is_amiss_in_the_list(office, sam, site):
 
 async def test_a_digest_that_the_workspace_was_too_slow_for(office, sam, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("gateway.digests.gathering.WAIT_FOR_THE_WORKSPACE", 0)
+        patch.setattr("gateway.digests.findings.WAIT_FOR_THE_WORKSPACE", 0)
         told = await sam.is_told("!digest", "did not answer in time")
 
     assert "cannot be read" not in (await sam.follow(told, "!digest")).text
