@@ -22,7 +22,6 @@ from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, plain
 
 WAIT_FOR_THE_WORKSPACE = 20
-_TOO_SLOW = "The agent did not answer in time. Try again later."
 
 
 @dataclass(frozen=True)
@@ -50,6 +49,8 @@ class Findings(Component):
     _pulls: Pulls
     _standings: Standings
     _call: Call
+    _command: str
+    """The one that reads them again."""
 
     def __post_init__(self) -> None:
         self.is_owner = self._call.person.role == "owner"
@@ -63,7 +64,8 @@ class Findings(Component):
         return self._seen[key]
 
     def note_unread(self, what: str, error: Exception) -> None:
-        self.trouble = self.trouble or f"{what} cannot be read. {str(error) or _TOO_SLOW}"
+        cause = str(error) or f"The agent did not answer in time. Try `!{self._command}` again later."
+        self.trouble = self.trouble or f"{what} cannot be read. {cause}"
 
     async def project_list(self) -> ProjectList | None:
         if not self.is_owner:

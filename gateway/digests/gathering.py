@@ -49,12 +49,12 @@ class DigestGatherer(Component):
     _health: HealthReport
     _git: Git
     _projects: Projects
-    _new_findings: Callable[[Call], Findings]
+    _new_findings: Callable[[Call, str], Findings]
     _call: Call
     _since: float
 
     def __post_init__(self) -> None:
-        self._found, self._now = self._new_findings(self._call), time.time()
+        self._found, self._now = self._new_findings(self._call, "digest"), time.time()
         self._is_owner, self._visible = self._found.is_owner, self._found.visible
 
     async def gather(self) -> tuple[list[DigestSection], str]:

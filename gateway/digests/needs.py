@@ -52,11 +52,11 @@ class Needs(Component):
     _setups: Setups
     _branches: Branches
     _opener: Opener
-    _new_findings: Callable[[Call], Findings]
+    _new_findings: Callable[[Call, str], Findings]
     _call: Call
 
     def __post_init__(self) -> None:
-        self._found = self._new_findings(self._call)
+        self._found = self._new_findings(self._call, "needs")
 
     async def card(self) -> Card:
         call, found = self._call, self._found
