@@ -5,7 +5,7 @@ import time
 from functools import partial
 
 from bindings.sessions import Session
-from gateway.contracts.cards import Card, File
+from gateway.contracts.cards import Action, Card, File
 from gateway.contracts.commands import Call, Command
 from gateway.contracts.errors import Refused
 from gateway.projects.builder_sessions import BuilderSessions
@@ -63,7 +63,8 @@ class CheckCommands(Component):
                 card = Card(text=f"{code(each.tree.shown, 80)} in {code(each.tree.repo)}: {each.label}")
             blocks += [card.text]
             files += card.files
-        return Card(text=paragraphs(*blocks), files=tuple(files))
+        offered = await self._offered(session, standings) if call.person.is_at_least("member") else ()
+        return Card(text=paragraphs(*blocks), files=tuple(files), actions=offered)
 
     async def show(self, call: Call) -> Card:
         session, _ = await self._session(call)
@@ -128,6 +129,15 @@ class CheckCommands(Component):
         call.confirm(f"Stop the check of {code(session.label)}?", implied=True)
         await self._checks.drop(call.tx, session, but_for=call.conversation)
         return Card(text=f"⏹ Stopped the check. Run it with {cards.hint(session)}.")
+
+    async def _offered(self, session: Session, standings: list[Standing]) -> tuple[Action, ...]:
+        """For the failure that comes first, or else for all of them."""
+        if any(each.state in ("running", "waiting") for each in standings):
+            return (Action(label="Stop the check", command=f"{cards.typed(session, 'stop')} @{session.key}.all"),)
+        if failed := next((each.result for each in standings if each.state == "failed"), None):
+            return cards.actions(session, failed, is_handed_over=bool(await self._results.handed_to(failed)))
+        run = Action(label="Run the check", command=f"{cards.typed(session, 'again')} @{session.key}.all")
+        return (run,) if standings else ()
 
     async def _start(self, call: Call, session: Session, due: list[Standing], *, again: bool = False) -> str:
         what = " and ".join(f"{code(each.tree.shown, 80)} in {code(each.tree.repo)}" for each in due)

@@ -8,6 +8,7 @@ from bindings.sessions import Session, SessionStore
 from gateway.contracts.agent import Agent
 from gateway.contracts.cards import Action, Card, Row, State
 from gateway.contracts.commands import Call, Command
+from gateway.projects.drafts.documents import next_step
 from gateway.projects.projects import Projects, label
 from gateway.projects.summary import describe_change, project_row
 from gateway.sessions.agents import Agents
@@ -24,8 +25,9 @@ from gateway.toolkit.masking import Masker
 from gateway.toolkit.wording import ago, count, dotted, unquote
 
 MAX_SESSIONS = 30
-"""Limit (vscode): Sessions in the side bar."""
+"""Limit (vscode): Sessions in the side bar, and on the dashboard."""
 MAX_IN_COLUMN = 50
+"""Limit (dashboard): Projects in a column of the board."""
 LOG_SHOWN, LOG_KEPT = 15, 200
 """Limit (vscode): Entries that the log shows at first.
 Limit (vscode): Those that it unfolds to."""
@@ -48,6 +50,7 @@ class ListCommands(Component):
     def commands(self) -> list[Command]:
         return [
             Command("sessions tree", "The latest sessions", self.sessions, role="viewer", hidden=True, view="Sessions"),
+            Command("sessions tree starts", "A button for each agent", self.starts, role="member", hidden=True),
             Command("sessions outside", "Sessions that Patchbay does not follow", self.outside, hidden=True),
             Command("log", "Show what has happened lately", self.log, "[WORDS]", "viewer", view="Log"),
             Command("log earlier", "The rest of the log", self.earlier, "[WORDS]", "viewer", hidden=True),
@@ -69,13 +72,19 @@ class ListCommands(Component):
             rows.append(Row(text=f"Started in {labels}", more="sessions outside"))
         return Card(text="" if rows else "You have no sessions yet. Send a prompt to start one.", rows=tuple(rows))
 
+    async def starts(self, _: Call) -> Card:
+        agents = self._agents.choosable
+        each = tuple(Action(label=f"New session on {it.label}", command=f"new --with {it.name}") for it in agents)
+        return Card(actions=each if agents[1:] else (Action(label="New session", command="new"),))
+
     async def outside(self, _: Call) -> Card:
         listing, rows = await self._lister.all(), []
         for each in listing.sessions:
             agent, summary = each.agent, self._mask(each.summary)
             if "/.patchbay/" not in summary.folder and not await self._sessions.key_of(agent.name, summary.remote_id):
                 text = dotted(f"**{plain(summary.title, 60)}**", code(posixpath.basename(summary.folder)))
-                rows.append(Row(text=dotted(text, self._agents.tell_apart(agent)), session=OUTSIDE + each.id))
+                row = Row(text=dotted(text, self._agents.tell_apart(agent)), session=OUTSIDE + each.id)
+                rows.append(row.but(menu=(Action(label="Attach to it", command=f"attach {each.id}"),)))
         text = "" if rows else "There are no others."
         return Card(text=text, rows=_cut(rows, MAX_SESSIONS, _OLDER), footer=dotted(*listing.caveats))
 
@@ -92,10 +101,11 @@ class ListCommands(Component):
         notes = [
             loaded.caveat,
             f"⚠️ The list has {count(problems, 'problem')}: see `!projects`." if problems else "",
-            "" if rows else "There are no projects yet. Add one with `!project new TITLE`.",
+            "" if rows else "There are no projects yet. Describe an idea, and an agent drafts its spec.",
         ]
         add = Action(label="New project…", command="project new", asks="What is the project called?")
-        return Card(text=paragraphs(*notes), rows=rows, actions=(add,))
+        idea = Action(label="New idea…", command="idea", style="primary", asks="What is the idea?")
+        return Card(text=paragraphs(*notes), rows=rows, actions=(idea, add))
 
     async def log(self, call: Call) -> Card:
         rows = await self._log(call)
@@ -136,10 +146,15 @@ def _cut(rows: list[Row], most: int, note: Row) -> tuple[Row, ...]:
 def _column(status: str, projects: list[Project], agents: list[Agent]) -> Row:
     # Of what is over, the latest matter most.
     shown = projects[-MAX_IN_COLUMN:] if status in FINISHED else projects[:MAX_IN_COLUMN]
-    rows = [
-        project_row(each, agents).but(text=dotted(label(each), plain(each.priority), plain(each.category)), state="")
-        for each in shown
-    ]
+    rows = [_tile(each, agents) for each in shown]
     if len(projects) > len(shown):
         rows.append(Row(text=f"and {len(projects) - len(shown):,} more: find one with `!projects WORDS`"))
     return Row(text=dotted(f"**{plain(status.capitalize()) or 'No status'}**", f"{len(projects):,}"), rows=tuple(rows))
+
+
+def _tile(project: Project, agents: list[Agent]) -> Row:
+    """It unfolds to all its documents. The step that needs none of them read stands out."""
+    row, step = project_row(project, agents), next_step(project)
+    menu = tuple(step if step and each.command == step.command else each for each in row.menu)
+    text = dotted(label(project), plain(project.priority), plain(project.category))
+    return row.but(text=text, state="", document=None, menu=menu)

@@ -93,7 +93,7 @@ class TurnCommands(Component):
         name, text = first_argument(call.text)
         if not text:
             raise Refused("Give the name on the session's messages, then your prompt: `!reply NAME TEXT`.")
-        if not (session := await self._names.called(call, name)):
+        if not (session := await self._finder.by_key(call, name, "member") or await self._names.called(call, name)):
             raise no_session_called(name)
         await self._prompts.forward(call, text, to=session)
 

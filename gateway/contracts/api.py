@@ -157,6 +157,13 @@ class Timeline(Value):
     """Of all its ended turns, in dollars."""
     changes: str
     """The command whose card lists the changed files, if it has a folder."""
+    checks: str = ""
+    """The command whose card has its checks' results. That is empty if no repository has a check."""
+    pulls: str = ""
+    """For an owner: the command whose card has a builder's pull requests."""
+    agent: Text = ""
+    """Markdown. Empty unless there is a choice of agents."""
+    actions: tuple[Action, ...] = ()
     has_earlier: bool
     turns: tuple[TimelineTurn, ...]
     """The oldest first."""

@@ -72,7 +72,8 @@ class Row(Value):
     more: str = ""
     """A command that only reads, whose rows an editor shows beneath this one when it is unfolded."""
     menu: tuple[Action, ...] = ()
-    """Actions that only an editor offers, since chat would show every row's buttons in one heap."""
+    """Actions that only an editor offers, since chat would show every row's buttons in one heap.
+    The dashboard offers them too, and keeps those that are `primary` in sight."""
     session: str = ""
     """The session that an editor opens from this row."""
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 
 from bindings.builders import Builder
 from bindings.projects import ProjectList
@@ -26,6 +26,8 @@ from gateway.projects.pulls.branches import Branches, Forges
 from gateway.projects.pulls.opening import Opener, open_action
 from gateway.projects.pulls.records import Pull
 from gateway.projects.ready.setups import Setups
+from gateway.projects.summary import parts_of, starts_on
+from gateway.sessions.agents import Agents
 from gateway.sessions.cards import continue_action
 from gateway.sessions.history import Ended, History
 from gateway.sessions.queue import TurnQueue
@@ -42,6 +44,7 @@ Limit (dashboard, seconds): How long they list a failed turn that nobody has dea
 
 class Needs(Component):
     _settings: Settings
+    _agents: Agents
     _forges: Forges
     _queue: TurnQueue
     _history: History
@@ -90,7 +93,7 @@ class Needs(Component):
             "pull requests": list(filter(None, (self._pull(*each, is_idle=each[1] in idle) for each in pulls))),
             "builders": await self._proposals([it for it in done if it.session not in unsure], [it for it, _ in pulls]),
             "approvals": [_gate(gate) for gate in await found.gates(projects) if not await self._is_in_work(gate)],
-            "projects to start": _starts(projects, {builder.project for builder in builders}),
+            "projects to start": list(self._starts(projects, {builder.project for builder in builders})),
         }
 
     async def _unfinished(self, latest: dict[str, Ended]) -> AsyncIterator[Row]:
@@ -119,11 +122,11 @@ class Needs(Component):
     async def _red_checks(self, checks: Sequence[tuple[Session, Standing]]) -> AsyncIterator[Row]:
         for session, check in checks:
             if check.state == "failed" and (result := check.result):
-                *fix, again = check_cards.actions(session, result)
                 is_handed = bool(await self._results.handed_to(result))
                 what = f"{code(check.tree.shown, 80)} in {code(check.tree.repo)}"
                 text = dotted(f"The check of {name_of(session)} {'still fails' if is_handed else 'failed'}", what)
-                yield _about(session, text, *([] if is_handed else fix), again).but(more=check_cards.shown(session))
+                actions = check_cards.actions(session, result, is_handed_over=is_handed)
+                yield _about(session, text, *actions).but(more=check_cards.shown(session))
 
     def _pull(self, pull: Pull, builder: Builder | None, *, is_idle: bool) -> Row | None:
         if not (builder and pull.sight and pull.state == "open"):
@@ -160,6 +163,13 @@ class Needs(Component):
                 rows.append(_with(row, builder.name, [opening], short="Open"))
         return rows
 
+    def _starts(self, projects: ProjectList | None, built: set[str]) -> Iterator[Row]:
+        for project in projects.projects if projects else ():
+            is_due = project.status == "planned" and not project.archived and project.id not in built
+            if is_due and (start := next_step(project)):
+                row = Row(text=f"{label(project)} is ready to start", state="asking", more=parts_of(project))
+                yield _with(row, project.id, [start, *starts_on(project, self._agents.choosable)])
+
     async def _is_in_work(self, gate: Gate) -> bool:
         return gate.is_drafted and await self._drafters.is_working(gate.project, gate.kind)
 
@@ -173,15 +183,6 @@ def _gate(gate: Gate) -> Row:
     read = Action(label=f"Read the {kind}", command=f"project {id} show {kind}", style="primary")
     change = Action(label="Change…", command=f"amend {id} {kind}:", asks=f"What should change in the {kind}?")
     return _with(row.but(more=read.command), id, [read, change], short="Read")
-
-
-def _starts(projects: ProjectList | None, built: set[str]) -> list[Row]:
-    return [
-        _with(Row(text=f"{label(project)} is ready to start", state="asking"), project.id, [start])
-        for project in (projects.projects if projects else ())
-        if project.status == "planned" and not project.archived and project.id not in built
-        if (start := next_step(project))
-    ]
 
 
 def _about(session: Session, text: str, *actions: Action) -> Row:

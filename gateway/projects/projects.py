@@ -233,7 +233,7 @@ class Projects(Component):
             tx.put("projects:copy", _Copy(text=text, archive=archive), KEEP_UNUSED)
             author = await self._store.redis.get(author_key := f"projects:author:{derive_id(text)}")
             tx.do("DEL", author_key)
-            for view in ("projects", "needs"):
+            for view in ("projects", "project", "needs"):
                 wake(tx, "views", view)
             if before or author:
                 old = await _parsed(*((before.text, before.archive) if before else ("", archive)))

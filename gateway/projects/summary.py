@@ -67,11 +67,7 @@ class ProjectSummaries(Component):
 def project_row(project: Project, agents: Sequence[Agent] = ()) -> Row:
     """With several `agents`, a builder can be started on each."""
     id, kind, step = project.id, kind_to_read(project), _step(project)
-    starts = [Action(label="Start a builder", command=f"builder start {id}")]
-    starts += [
-        Action(label=f"Start a builder on {agent.label}", command=f"builder start {id} --with {agent.name}")
-        for agent in (agents if agents[1:] else ())
-    ]
+    starts = [Action(label="Start a builder", command=f"builder start {id}"), *starts_on(project, agents)]
     moves = [
         Action(label=f"Mark as {status}", command=f"project {id} status {status}")
         for status in STATUSES
@@ -81,7 +77,7 @@ def project_row(project: Project, agents: Sequence[Agent] = ()) -> Row:
         text=dotted(label(project), plain(project.status), plain(project.category)),
         state="done" if project.status in FINISHED else "idle",
         document=_document(project, kind) if kind else None,
-        more=f"project list parts {id}",
+        more=parts_of(project),
         menu=(
             *([step.but(style="default")] if step and step.command != starts[0].command else []),
             *starts,
@@ -89,6 +85,18 @@ def project_row(project: Project, agents: Sequence[Agent] = ()) -> Row:
             Action(label="Details", command=f"project {id}"),
         ),
     )
+
+
+def starts_on(project: Project, agents: Sequence[Agent]) -> list[Action]:
+    """A start on each of them, if there is a choice."""
+    return [
+        Action(label=f"Start a builder on {agent.label}", command=f"builder start {project.id} --with {agent.name}")
+        for agent in (agents if agents[1:] else ())
+    ]
+
+
+def parts_of(project: Project) -> str:
+    return f"project list parts {project.id}"
 
 
 def _document(project: Project, kind: str) -> Document:

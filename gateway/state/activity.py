@@ -11,7 +11,7 @@ TOPIC = "activity"
 STEPS_TOPIC = "steps"
 CORE_VIEWS = (
     *("inbox", "sessions", "projects", "project", "builders", "schedule", "log", "files", "side"),
-    *("history", "cost", "budget", "status", "outbox", "needs", "check"),
+    *("history", "cost", "budget", "status", "outbox", "needs", "check", "pr"),
 )
 
 

@@ -15,9 +15,10 @@ MAX_TOKENS = 200
 """Limit (access): Tokens for the API and MCP."""
 KEEP_ASSISTANTS = 30 * DAY
 MAX_BROWSERS = 10
-"""For each person. One more signs the oldest out."""
-KEEP_BROWSERS = 30 * DAY
-KEEP_LINKS = 10 * 60
+"""Limit (dashboard): Browsers that one person is signed in to. One more signs the oldest out."""
+KEEP_BROWSERS, KEEP_LINKS = 30 * DAY, 10 * 60
+"""Limit (dashboard, seconds): How long a sign-in lasts, on every replica.
+Limit (dashboard, seconds): How long a link to sign in lasts."""
 LOCAL = "local:"
 """Before a gateway's name, the id of the token in its state folder."""
 MAX_VIA = 20

@@ -1,14 +1,20 @@
 """All that a session did, for reading. Unlike opening it in an editor, this binds nothing."""
 
 import re
+from collections.abc import Iterator, Sequence
 
 from aiohttp import web
 
 from bindings.sessions import Session
 from gateway.contracts.api import Timeline, TimelineTurn
+from gateway.contracts.cards import Action
 from gateway.contracts.errors import Refused
 from gateway.contracts.people import Person
+from gateway.projects.checks import cards as check_cards
+from gateway.projects.names import as_argument
+from gateway.projects.undoing.undos import CODE_LENGTH
 from gateway.sessions import cards
+from gateway.sessions.agents import Agents
 from gateway.sessions.finder import SessionFinder
 from gateway.sessions.history import History, PastTurn
 from gateway.sessions.progress import Progress
@@ -27,6 +33,7 @@ TURNS = 20
 
 class Timelines(Component):
     _mask: Masker
+    _agents: Agents
     _finder: SessionFinder
     _queue: TurnQueue
     _history: History
@@ -39,24 +46,25 @@ class Timelines(Component):
         unended = await self._queue.visible(session)
         kept = await self._history.turns(session.key, last=int(last) + 1)
         turns = {turn.id: self._ended(session, turn) for turn in kept[-int(last) :]}
-        if (
-            all(turn.parked_by for turn in unended)
-            and kept
-            and kept[-1].ending.kind == "interrupted"
-            and kept[-1].prompt
-        ):
-            ended = turns[kept[-1].id]
-            resume = cards.continue_action(f"{session.key}.{ended.id}")
-            turns[ended.id] = ended.but(card=ended.card.but(actions=(resume,)))
+        if not session.closed and all(turn.parked_by for turn in unended):
+            for id, action in _ways_on(person, session, kept):
+                if ended := turns.get(id):
+                    turns[id] = ended.but(card=ended.card.but(actions=(*ended.card.actions, action)))
         for ahead, turn in enumerate(unended):
             turns.setdefault(turn.id, await self._unended(session, turn, ahead))
-        if not person.is_at_least("member"):
+        if not (may_act := person.is_at_least("member")):
             turns = {id: turn.but(card=turn.card.but(actions=())) for id, turn in turns.items()}
+        codes, sees_pulls = session.kind != "assistant", session.kind == "builder" and person.role == "owner"
+        prompt = Action(label="Prompt…", command=f"reply {session.key}", asks="What should it do next?")
         timeline = Timeline(
             title=session.label,
-            folder="" if session.kind == "assistant" else session.folder,
+            folder=session.folder if codes else "",
             cost=await self._history.cost_of(session.key),
-            changes="" if session.kind == "assistant" else f"files {session.key}",
+            changes=f"files {session.key}" if codes else "",
+            checks=check_cards.shown(session) if codes and session.kind != "drafter" else "",
+            pulls=f"pr {as_argument(session.name)}" if sees_pulls and not session.closed else "",
+            agent=self._agents.label_of(session),
+            actions=(prompt,) if may_act and codes and not session.closed else (),
             has_earlier=len(kept) > int(last),
             turns=tuple(turns.values()),
         )
@@ -95,3 +103,15 @@ class Timelines(Component):
             steps=steps_command(turn.session, turn.id),
             card=status,
         )
+
+
+def _ways_on(person: Person, session: Session, kept: Sequence[PastTurn]) -> Iterator[tuple[str, Action]]:
+    """For a session at rest: a turn's id, and a button for it."""
+    if kept and (last := kept[-1]).prompt and last.ending.kind in ("failed", "interrupted"):
+        yield last.id, cards.continue_action(f"{session.key}.{last.id}")
+    changing = [turn for turn in kept if turn.changes and session.kind != "assistant"]
+    standing = [turn for turn in changing if not turn.undone][-1:]
+    for turn in [*standing, *(turn for turn in changing if turn.undone)]:
+        if person.role == "owner" or turn.author == person.name:
+            label, verb = ("Put it back…", "redo") if turn.undone else ("Undo…", "undo")
+            yield turn.id, Action(label=label, command=f"{verb} {session.key} turn {turn.id[:CODE_LENGTH]}")

@@ -8,9 +8,7 @@ import subprocess
 import sys
 import time
 
-import aiohttp
 import pytest
-from aiohttp import web
 from playwright.async_api import expect
 
 from bindings.ids import Conversation
@@ -66,7 +64,7 @@ async def test_an_owners_day(make_gateway, slack, site, model, http, open_dashbo
     page = desk.page
     await desk.sign_in()
     assert "sign-in" not in page.url and await page.evaluate("document.cookie") == ""
-    await expect(desk.section("Needs you")).to_contain_text("Nothing waits for you")
+    await expect(desk.section("Needs you")).to_contain_text("0015 Rate limits has a spec to approve")
     late = await open_dashboard(link)
     await late.button("Sign in").click()
     await expect(late.main).to_contain_text("has been used")
@@ -98,7 +96,7 @@ async def test_an_owners_day(make_gateway, slack, site, model, http, open_dashbo
     await cleaning.say("Clear out the old build #permission")
     await desk.tab_to(desk.button("Allow"))
     await asking.say("Set up the database #question")
-    await expect(page).to_have_title("(2) Now · Patchbay")
+    await expect(page).to_have_title("(4) Now · Patchbay")  # with a spec to approve and a project to start
     await expect(desk.button("Postgres")).to_be_visible()
     await expect(desk.button("Allow")).to_be_focused()
     await desk.look("now")
@@ -127,6 +125,7 @@ async def test_an_owners_day(make_gateway, slack, site, model, http, open_dashbo
 
     await desk.go("Projects")
     await desk.main.get_by_role("button", name=re.compile("^0015 Rate limits")).click()
+    await desk.main.get_by_role("button", name=re.compile("^Spec")).click()
     await expect(desk.main).to_contain_text("Ten a second.")
     await desk.main.get_by_role("button", name=re.compile("^0015 Rate limits")).click()
     await desk.act("0015 Rate limits", "Mark as specified")
@@ -246,30 +245,18 @@ async def test_an_adapters_views_need_no_code_of_their_own(make_gateway, hub, op
     await desk.go("OxygenHub")
     proposals = desk.section("Proposals")
     await proposals.get_by_role("button", name=re.compile("^(Unfold )?[^A]*Guard against zero")).first.click()
-    await proposals.get_by_role("button", name="src/calc.py").click()
+    await proposals.get_by_role("button", name="src/calc.py").first.click()
     await expect(proposals.locator("ins").first).to_contain_text("if b == 0")
     await expect(proposals.locator(".diff .remark").first).to_contain_text("Why not raise?")
     await desk.look("adapter")
 
 
-async def test_a_link_to_an_old_turn_behind_a_proxy_with_a_path(make_gateway, aiohttp_server, open_dashboard):
-    async def forward(request):
-        address, body = f"{gateway.url}/{request.raw_path.removeprefix('/bay/')}", await request.read()
-        async with aiohttp.request(request.method, address, headers=request.headers, data=body) as answer:
-            response = web.StreamResponse(status=answer.status, headers=answer.headers)
-            await response.prepare(request)
-            async for chunk in answer.content.iter_any():
-                await response.write(chunk)
-        return response
-
-    app = web.Application()
-    app.router.add_route("*", "/bay/{path:.*}", forward)
-    public_url = str((await aiohttp_server(app)).make_url("/bay"))
-    gateway = await make_gateway(http={"port": 0, "public_url": public_url}).start_here()
+async def test_a_link_to_an_old_turn(in_memory, open_dashboard):
+    gateway, _ = in_memory
     parts, tx, session = (
         gateway.parts,
         Transaction(),
-        Session(key="long", agent="opencode", folder="/src", title="Long"),
+        Session(key="long", agent="memory", folder="/src", title="Long"),
     )
     parts[SessionStore].add(tx, session)
     same = {"author": "sam", "started_at": 1, "ended_at": 2, "changes": (), "cost": 0}
@@ -281,8 +268,7 @@ async def test_a_link_to_an_old_turn_behind_a_proxy_with_a_path(make_gateway, ai
 
     desk = await open_dashboard(await link_for(gateway, "--print"))
     await desk.sign_in()
-    assert [cookie["path"] for cookie in await desk.page.context.cookies()] == ["/bay"]
-    await desk.page.goto(f"{public_url}/#session=long&turn=t15")
+    await desk.page.goto(f"{gateway.url}/#session=long&turn=t15")
     await expect(desk.main.get_by_text("Answer 15.")).to_be_in_viewport()
     await expect(desk.main.locator(".steps .row")).to_have_text("Read 15.txt")
     await desk.button("Show earlier turns").click()

@@ -35,7 +35,6 @@ async def test_the_dashboard_draws_it_in_the_chat_and_on_the_timeline(gateway, o
 
     await desk.go("Now")
     await desk.main.get_by_role("link", name="0012-slack-gateway").click()
-    await desk.main.get_by_role("button", name="chart.png", exact=True).click()
     await expect(desk.main.get_by_role("img")).to_have_js_property("naturalWidth", 240)
     await desk.look("picture-later")
 

@@ -33,6 +33,7 @@ async def test_a_patch_applies_and_a_changed_spec_is_not_approved(make_gateway, 
 
     await desk.go("Projects")
     await desk.main.get_by_role("button", name="Rate limits").first.click()
+    await desk.main.get_by_role("button", name="spec.md").click()
     await expect(desk.main).to_contain_text("Ten a second.")
     write(site.root, {".ai/projects/ai-dev/limits/spec.md": "No limit at all."})
     await desk.act("0015 Rate limits", "Mark as specified")

@@ -50,6 +50,7 @@ async def test_changes_apply_and_an_approval_is_for_what_was_read(gateway, site,
 
     await desk.go("Projects")
     await desk.main.get_by_role("button", name=re.compile("^0015 Rate limits")).click()
+    await desk.main.get_by_role("button", name=re.compile("^Spec")).click()
     await expect(desk.main).to_contain_text("Ten a second.")
     write(site.root, {".ai/projects/ai-dev/limits/spec.md": "# Rate limits\n\nNone at all.\n"})
     await desk.act("0015 Rate limits", "Mark as specified")

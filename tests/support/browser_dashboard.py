@@ -27,6 +27,10 @@ class Dashboard:
     def row(self, text):
         return self.main.locator(".row", has_text=text).last
 
+    def need(self, text):
+        """On the page Now."""
+        return self.section("Needs you").get_by_role("article").filter(has_text=text)
+
     async def sign_in(self):
         await expect(self.button("Sign in")).to_be_focused()
         await self.page.keyboard.press("Enter")
@@ -40,8 +44,15 @@ class Dashboard:
         """On the Chat page."""
         box = self.page.get_by_role("textbox")
         await box.fill(text)
-        await box.press("Enter")
-        await expect(box).not_to_have_value(text)
+        async with self.page.expect_response("**/messages"):
+            await box.press("Enter")
+
+    async def attach(self, path, content):
+        path.write_bytes(content)
+        async with self.page.expect_file_chooser() as choosing:
+            await self.button("Attach files").click()
+        await (await choosing.value).set_files(path)
+        await expect(self.page.get_by_label("Attached files")).to_contain_text(path.name)
 
     async def act(self, text, label):
         """Choose one of a row's actions."""

@@ -158,7 +158,8 @@ class Memory:
 
     def _offer(self, _, host):
         self.host = host
-        return Offer(channels=[self.channel], agents=[self.agent], **self._offered)
+        agents = [self.agent, *self._offered.get("agents", ())]
+        return Offer(channels=[self.channel], **self._offered | {"agents": agents})
 
     async def say(self, text, where=HERE, sender="sam", **fields):
         fields = {"id": uuid4().hex, "addressed": True} | fields

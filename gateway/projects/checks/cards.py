@@ -50,11 +50,11 @@ def result_card(session: Session, tree: Tree, result: Result, output: str) -> Ca
     )
 
 
-def actions(session: Session, result: Result) -> tuple[Action, ...]:
+def actions(session: Session, result: Result, *, is_handed_over: bool = False) -> tuple[Action, ...]:
     version = f"@{session.key}.{result.id}"
     again = Action(label="Run again", command=f"{typed(session, 'again')} {version}")
     fix = Action(label="Fix", command=f"{typed(session, 'fix')} {version}", style="primary")
-    return (fix, again) if result.verdict == "failed" else (again,)
+    return (fix, again) if result.verdict == "failed" and not is_handed_over else (again,)
 
 
 def footnote(tree: Tree, verdict: str, *, is_alone: bool) -> str:

@@ -15,6 +15,10 @@ declare global {
   type Part = Node | string | false | null | undefined;
   type Child = Part | Part[];
   type Loaded<T> = { value?: T; error?: string };
-  /** `name` is its entry in the menu. */
-  type Page = { name: string; draw(overview: Overview): { title: string; body: Child } };
+  /** `name` is its entry in the menu. A message that it `shows` itself needs no toast. */
+  type Page = {
+    name: string;
+    shows?(message: { card: Card; cause: string; session: string }): boolean;
+    draw(overview: Overview): { title: string; body: Child };
+  };
 }

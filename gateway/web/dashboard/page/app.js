@@ -1,21 +1,25 @@
 /** The signed-in dashboard: its frame, and what the stream's events do to it. */
-import { dialog } from "./actions.js";
-import { card } from "./cards.js";
 import { MESSAGES } from "./chat.js";
+import { dialog } from "./dialog.js";
 import { h } from "./dom.js";
 import { brand } from "./entrance.js";
 import { call, CONVERSATION, signOut, wordsOf } from "./gateway.js";
-import { dismiss, dismissBrief, notify, receive, shownNotices } from "./notices.js";
-import { countTroubles, HEALTH, HOME, pageAt, pageNames } from "./pages.js";
+import { dismiss, dismissSeen, notify, receive } from "./notices.js";
+import { countNeeds, HOME, NEEDS } from "./now.js";
+import { countTroubles, HEALTH, pageAt, pageNames } from "./pages.js";
 import { address } from "./parts.js";
 import { beginDrawing, changed } from "./reads.js";
 import { redraw } from "./screen.js";
+import { noteResponse } from "./sending.js";
 import { Stream } from "./stream.js";
+import { toasts } from "./toasts.js";
 import { CHAT, offer } from "./unsent.js";
 
 /** These tell ages or health, which change with no event. */
 const AGEING = ["status", "outbox", "log"];
 const TICK = 30_000;
+/** Working out what is needed can run git, so a page with no other reason to does it only at every fourth. */
+const TICKS_FOR_NEEDS = 4;
 
 export class App {
   #page = pageAt(new URLSearchParams(location.hash.slice(1)));
@@ -25,6 +29,7 @@ export class App {
   );
   /** @type {Overview | undefined} */
   #overview;
+  #ticks = 0;
 
   start() {
     void this.#stream.follow();
@@ -34,7 +39,7 @@ export class App {
   /** @param {URLSearchParams} place */
   go(place) {
     this.#page = pageAt(place);
-    dismissBrief();
+    dismissSeen();
     redraw(() => {
       window.scrollTo(0, 0);
       focusMain();
@@ -47,7 +52,7 @@ export class App {
     const lost = h("p.lost", { role: "status" }, this.#stream.isLost && "Patchbay cannot be reached. Trying again…");
     if (!overview) return h("div", {}, lost);
     const { title, body } = this.#page.draw(overview);
-    const waiting = overview.requests.length;
+    const waiting = countNeeds(overview);
     document.title = `${waiting ? `(${waiting}) ` : ""}${title} · Patchbay`;
     return h(
       "div",
@@ -55,9 +60,14 @@ export class App {
       lost,
       h("button.button.skip", { type: "button", onclick: focusMain }, "Skip to content"),
       this.#frame(overview),
-      h("main", { tabindex: -1, "data-key": location.hash }, h("h1", {}, title), body),
+      h(
+        "main",
+        { tabindex: -1, "data-key": location.hash },
+        h(`h1.${title === this.#page.name ? "named" : ""}`, {}, title),
+        body,
+      ),
       h("p.unseen", { role: "status" }, waiting > 0 && `${waiting} waiting for you`),
-      h("aside.notices", { "aria-label": "Replies", "aria-live": "polite", tabindex: -1 }, this.#notices()),
+      toasts(this.#page),
       dialog(),
     );
   }
@@ -65,7 +75,7 @@ export class App {
   /** @param {Overview} overview */
   #frame(overview) {
     const counts = new Map([
-      [HOME, overview.requests.length],
+      [HOME, countNeeds(overview)],
       [HEALTH, countTroubles(overview)],
     ]);
     const link = (/** @type {string} */ page) => {
@@ -83,25 +93,16 @@ export class App {
     );
   }
 
-  #notices() {
-    const isOnPage = (/** @type {Card} */ { kind }) => kind === "request" && this.#page.name === HOME;
-    return shownNotices()
-      .filter(([, notice]) => !isOnPage(notice.card))
-      .map(([id, { card: shown }]) => {
-        const close = h("button.menu", { type: "button", "aria-label": "Dismiss", onclick: () => dismiss(id) }, "×");
-        return h("div.toast", { "data-key": id }, card(shown, id), close);
-      });
-  }
-
   /** @param {string} kind @param {unknown} data */
   #onEvent(kind, data) {
     if (kind === "views") changed(/** @type {Schemas["ViewsEvent"]} */ (data).commands);
     if (kind === "overview") this.#overview = /** @type {Overview} */ (data);
     if (kind === "message") {
-      const { id, conversation, card: shown, cause } = /** @type {Schemas["MessageEvent"]} */ (data);
+      const { id, conversation, card: shown, cause, session } = /** @type {Schemas["MessageEvent"]} */ (data);
       if (conversation !== CONVERSATION) return;
-      if (this.#page.name === CHAT) dismiss(id);
-      else receive(id, shown, cause);
+      noteResponse(cause, shown);
+      if (this.#page.name === CHAT) dismiss(id, shown);
+      else receive({ id, card: shown, cause, session });
       if (shown.draft && !shown.draft.later) offer(shown.draft.text);
       changed([MESSAGES]);
     }
@@ -110,6 +111,7 @@ export class App {
 
   /** A tab that is out of sight has no stream, but its title still counts what waits. */
   async #tick() {
+    if (++this.#ticks % TICKS_FOR_NEEDS === 0) changed([NEEDS]);
     if (document.hidden) this.#onEvent("overview", await call("overview"));
     else changed(AGEING);
   }

@@ -2,7 +2,7 @@
 import { buttons } from "./actions.js";
 import { source } from "./code.js";
 import { h, numbering } from "./dom.js";
-import { attachment, opened } from "./files.js";
+import { attachment, isPicture, opened } from "./files.js";
 import { blocks, line } from "./markdown.js";
 import { address, loaded } from "./parts.js";
 import { readCard } from "./reads.js";
@@ -10,12 +10,13 @@ import { folding } from "./screen.js";
 import { resendButton } from "./unsent.js";
 
 /** @param {string} command one that only reads */
-export function view(command, key = command) {
-  return loaded(readCard(command), (shown) => card(shown, key));
+export function view(command, key = command, /** @type {Action[]} */ drawnAbove = []) {
+  const isNew = (/** @type {Action} */ action) => drawnAbove.every((each) => each.command !== action.command);
+  return loaded(readCard(command), (shown) => card({ ...shown, actions: shown.actions.filter(isNew) }, key));
 }
 
-/** @param {Card} card @param {string} key @returns {HTMLElement} */
-export function card({ kind, live, text, rows, files, shell, footer, actions, draft }, key) {
+/** @param {Card} card @param {string} key @param {boolean} isGuarded see `buttons` @returns {HTMLElement} */
+export function card({ kind, live, text, rows, files, shell, footer, actions, draft }, key, isGuarded = false) {
   // A request is there to be read whole, and its buttons say what its footer does.
   const isRequest = kind === "request";
   return h(
@@ -25,14 +26,14 @@ export function card({ kind, live, text, rows, files, shell, footer, actions, dr
     list(rows, key),
     files.map((file) => attachment(file, key, isRequest)),
     shell && !text.includes(shell) && source(shell),
-    buttons(actions, { about: text, isAnswer: isRequest }),
+    buttons(actions, { about: text, isAnswer: isRequest, isGuarded: isGuarded || isRequest }),
     draft && resendButton(draft.text),
     footer && !isRequest && h("p.small", {}, line(footer)),
   );
 }
 
 /** @param {Row[]} rows @param {string} key @returns {HTMLElement | false} */
-function list(rows, key) {
+export function list(rows, key) {
   const unique = numbering();
   // What follows a row's first dot is its state or its age, which changes.
   const name = (/** @type {Row} */ each) => each.more || each.session || (each.text.split(" · ")[0] ?? "");
@@ -48,10 +49,12 @@ function list(rows, key) {
 
 /** @param {Row} row @param {string} key */
 function row({ text, state, session, document, more, rows, actions, menu }, key) {
-  const [isOpen, toggle] = folding(key);
+  // By its command, it stays unfolded when it moves to another column.
+  const [isOpen, toggle] = folding(more || key, document !== null && isPicture(document));
   const [showsMenu, toggleMenu] = folding(`${key} menu`);
   const isAsking = state === "asking" && !session;
   const offered = isAsking && menu.length ? menu : [...menu, ...actions];
+  const inSight = isAsking || showsMenu ? offered : offered.filter(({ style }) => style === "primary");
   const words = label(text);
   const name = words.textContent;
   const folds = Boolean(document ?? more);
@@ -73,9 +76,9 @@ function row({ text, state, session, document, more, rows, actions, menu }, key)
       ...main,
       offered.length > 0 && !isAsking && h("button.menu", { ...toggleMenu, "aria-label": `Actions for ${name}` }, "⋯"),
     ),
-    (isAsking || showsMenu) && buttons(offered, { about: text, isAnswer: false, isAsking }),
+    buttons(inSight, { about: text, isGuarded: !showsMenu }),
     list(rows, key),
-    isOpen && h("div.unfolded", {}, document && opened(document), more && view(more, `${key} more`)),
+    isOpen && h("div.unfolded", {}, document && opened(document), more && view(more, more, inSight)),
   );
 }
 
@@ -83,7 +86,7 @@ function row({ text, state, session, document, more, rows, actions, menu }, key)
  * A row's text, with all after its first dot in a quieter voice.
  * @param {string} text
  */
-function label(text) {
+export function label(text) {
   const parts = line(text);
   const at = parts.findIndex((part) => typeof part === "string" && part.includes(" · "));
   const dotted = parts[at];

@@ -1,6 +1,14 @@
 /** Making elements, and bringing the page in line with new ones. No text is ever parsed as HTML. */
 
-const HANDLERS = /** @type {const} */ (["onclick", "onsubmit", "onkeydown"]);
+const HANDLERS = /** @type {const} */ ([
+  "onclick",
+  "onsubmit",
+  "onkeydown",
+  "oninput",
+  "onchange",
+  "onpaste",
+  "onanimationend",
+]);
 
 /**
  * @param {string} name a tag and its classes, as in `p.note.quiet`

@@ -8,6 +8,7 @@ import { read, readCard } from "./reads.js";
 import { folding } from "./screen.js";
 
 const LONGEST = 500_000;
+const PICTURE_NAME = /\.(png|jpe?g|gif|webp|svg)$/i;
 const PICTURE = /^image\/(png|jpeg|gif|webp|svg\+xml)$/;
 
 /** @param {Attached} file @param {string} key @param {boolean} atFirst whether it starts unfolded */
@@ -17,11 +18,16 @@ export function attachment(file, key, atFirst) {
   return h("div.file", {}, bar, isOpen && content(file));
 }
 
+/** Whether it is a picture by itself, and no change to one. @param {Schemas["Document"]} document */
+export function isPicture({ name, before }) {
+  return typeof before !== "string" && PICTURE_NAME.test(name);
+}
+
 /** @param {Schemas["Document"]} document */
 export function opened({ name, before, read: after, patch, remarks }) {
   if (typeof before !== "string") {
     return loaded(readCard(after), ({ files }) => [
-      ...files.map((file) => content({ ...file, name })),
+      ...files.flatMap((file) => [content({ ...file, name }), download(file)]),
       ...remarks.map(remark),
     ]);
   }
@@ -60,7 +66,7 @@ function content(file) {
     return h("img.picture", { src: `data:${file.mime};base64,${base64Of(file)}`, alt: file.name });
   }
   const text = file.content.length > LONGEST ? "\0" : textOf(file);
-  if (text.includes("\0")) return h("p.quiet", {}, "It is too long to show, or is not text. ", download(file));
+  if (text.includes("\0")) return h("p.quiet", {}, "It is too long to show, or is not text.");
   if (/\.(diff|patch)$/i.test(file.name)) return diff(text);
   return /\.md$/i.test(file.name) ? h("div.paper", {}, blocks(text)) : source(text);
 }

@@ -4,6 +4,7 @@ export const CONVERSATION = "dashboard";
 export const HERE = `conversations/${CONVERSATION}`;
 export const KEY = `patchbay key ${location.pathname}`;
 const AWAY = "Patchbay cannot be reached. Check that it is running, and try again.";
+const TOO_LARGE = "That is too large for the proxy in front of Patchbay. Send less, or raise the proxy's limit.";
 
 export class Refusal extends Error {
   /** @param {string} markdown @param {number} status is 0 where there was no answer */
@@ -36,7 +37,9 @@ export async function request(path, { body, headers, signal = AbortSignal.timeou
   if (response.ok) return response;
   if (response.status === 401 && key === localStorage.getItem(KEY)) forget();
   const problem = /** @type {Promise<Schemas["Problem"]>} */ (response.json());
-  throw new Refusal(await problem.then(({ error }) => error, wordsOf), response.status);
+  // A reply that is not ours is a proxy's.
+  const otherwise = () => (response.status === 413 ? TOO_LARGE : AWAY);
+  throw new Refusal(await problem.then(({ error }) => error, otherwise), response.status);
 }
 
 /**

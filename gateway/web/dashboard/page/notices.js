@@ -1,27 +1,37 @@
-/** The latest messages of the dashboard's own conversation, which show over whatever page is open. */
+/** The latest messages of the dashboard's own conversation, which show over whatever page is open. Chat keeps them all. */
 import { redraw } from "./screen.js";
 
 const MOST = 3;
 const BRIEFLY = 6000;
 
-/** @type {Map<string, { card: Card, cause: string }>} */
+/** @typedef {{ id: string, card: Card, cause: string, session: string }} Notice */
+/** @type {Map<string, Notice>} */
 const notices = new Map();
-/** @type {Set<string>} */
+/** Each is a cause and a kind of card. @type {Set<string>} */
 const hushed = new Set();
+/** The text that each had, so that a new footer does not bring it back. @type {Map<string, string>} */
+const dismissed = new Map();
 
+/** Those that matter most come last, since a phone shows only that one. */
 export function shownNotices() {
-  return [...notices].filter(([, { card, cause }]) => card.kind !== "notice" || !hushed.has(cause));
+  const weight = (/** @type {Notice} */ { card }) =>
+    ["error", "request"].indexOf(card.kind) - +(card.kind === "status");
+  return [...notices.values()]
+    .filter(({ card, cause }) => !hushed.has(`${cause} ${card.kind}`))
+    .toSorted((one, other) => weight(one) - weight(other));
 }
 
-/** @param {string} id @param {Card} card */
-export function receive(id, card, cause = "") {
+/** @param {Notice} notice */
+export function receive(notice) {
+  const { id, card } = notice;
   const isEmpty = !card.text && !card.rows.length && !card.files.length;
   const isOver = (card.kind === "request" || card.kind === "status") && !card.live;
-  if (isBrief(card) && !isEmpty) dismissBrief();
-  if (isEmpty || isOver) notices.delete(id);
-  else notices.set(id, { card, cause });
-  for (const old of [...notices.keys()].slice(0, -MOST)) notices.delete(old);
-  if (isBrief(card)) setTimeout(() => dismiss(id), BRIEFLY);
+  const isOld = dismissed.has(id) && (card.kind === "status" || card.kept_current || dismissed.get(id) === card.text);
+  if (isBrief(card) && !isEmpty) for (const each of notices.values()) if (isBrief(each.card)) drop(each.id);
+  if (isEmpty || isOver || isOld) notices.delete(id);
+  else notices.set(id, notice);
+  for (const old of [...notices.keys()].slice(0, -MOST)) drop(old);
+  if (isBrief(card)) setTimeout(() => notices.get(id) === notice && dismiss(id), BRIEFLY);
   redraw();
 }
 
@@ -37,23 +47,33 @@ export function notify(text, draft = null) {
     news: false,
     kept_current: false,
   };
-  receive("own", { kind: "error", text, draft, ...nothing });
+  dismissed.delete("own");
+  receive({ id: "own", cause: "", session: "", card: { kind: "error", text, draft, ...nothing } });
 }
 
-/** @param {string} cause of the message whose response needs showing only if it is an error */
-export function hush(cause) {
-  hushed.add(cause);
+/** @param {string} cause of a message @param {Card["kind"]} kind of its response that the page has no need to show */
+export function hush(cause, kind) {
+  hushed.add(`${cause} ${kind}`);
   redraw();
+}
+
+/** @param {string} id @param {Card} [card] as it was seen elsewhere on the page */
+export function dismiss(id, card) {
+  drop(id);
+  if (card) dismissed.set(id, card.text);
+  redraw();
+}
+
+/** The person has gone on to something else. What waits for an answer, or has their own words, stays. */
+export function dismissSeen() {
+  for (const { id, card } of notices.values()) if (card.kind !== "request" && !card.draft) dismiss(id);
 }
 
 /** @param {string} id */
-export function dismiss(id) {
+function drop(id) {
+  const notice = notices.get(id);
+  if (notice) dismissed.set(id, notice.card.text);
   notices.delete(id);
-  redraw();
-}
-
-export function dismissBrief() {
-  for (const [id, { card }] of notices) if (isBrief(card)) notices.delete(id);
 }
 
 /** @param {Card} card */

@@ -5,20 +5,17 @@ import { chatPage } from "./chat.js";
 import { h } from "./dom.js";
 import { download, textOf } from "./files.js";
 import { blocks } from "./markdown.js";
+import { HOME, nowPage } from "./now.js";
 import { loaded, section } from "./parts.js";
 import { read, readCard } from "./reads.js";
-import { readRequests, request } from "./requests.js";
 import { timelinePage } from "./timeline.js";
 import { CHAT } from "./unsent.js";
 
-export const [HOME, HEALTH] = ["Now", "Health"];
-/** As many requests as the gateway gives in full. */
-const MOST_WHOLE = 50;
+export const HEALTH = "Health";
 const ON_HOME = ["Inbox", "Sessions"];
 
 /** @type {Map<string, (overview: Overview) => Child>} */
 const ARRANGED = new Map([
-  [HOME, home],
   ["Projects", () => h("div.board", {}, view("projects board"))],
   ["Cost", cost],
   [HEALTH, () => [section("Channels and agents", view("status health")), section("Set aside", view("outbox list"))]],
@@ -35,6 +32,7 @@ export function pageNames({ role }) {
 export function pageAt(place) {
   const [session, name] = [place.get("session"), place.get("page") ?? HOME];
   if (session) return timelinePage(session, place.get("turn"));
+  if (name === HOME) return nowPage();
   if (name === CHAT) return chatPage();
   return { name, draw: (overview) => ({ title: name, body: ARRANGED.get(name)?.(overview) ?? views(name) }) };
 }
@@ -64,16 +62,6 @@ function views(name) {
       title === name ? view(command) : section(title.slice(name.length + 2), view(command)),
     );
   });
-}
-
-/** @param {Overview} overview @returns {Child} */
-function home({ requests }) {
-  const waiting = loaded(readRequests(), (whole) => {
-    if (!whole.length) return h("p.empty", {}, "Nothing waits for you. When an agent asks, you can answer here.");
-    const rest = whole.length < MOST_WHOLE ? 0 : requests.length - whole.length;
-    return [...whole.map((each) => request(each, true)), rest > 0 && h("p.quiet", {}, `${rest} more follow these.`)];
-  });
-  return [section("Needs you", waiting), section("Sessions", view("sessions tree"))];
 }
 
 /** @param {Overview} overview @returns {Child} */

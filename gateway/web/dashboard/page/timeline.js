@@ -1,8 +1,11 @@
 /** One session: each prompt, its steps and its ending, and the files that differ. */
+import { buttons } from "./actions.js";
 import { card, view } from "./cards.js";
 import { h } from "./dom.js";
+import { line } from "./markdown.js";
+import { HOME } from "./now.js";
 import { loaded, money, section, when } from "./parts.js";
-import { changed, read } from "./reads.js";
+import { changed, read, readCard } from "./reads.js";
 import { readRequests, request } from "./requests.js";
 import { folding, redraw } from "./screen.js";
 
@@ -30,7 +33,7 @@ export function timelinePage(session, linked) {
   }
 
   /** @param {Schemas["Timeline"]} timeline */
-  function body({ title, folder, cost, changes, has_earlier, turns }) {
+  function body({ title, folder, cost, changes, checks, pulls, agent, actions, has_earlier, turns }) {
     const asked = (readRequests().value ?? []).filter((each) => each.session === session);
     const place = folder.split("/").at(-1);
     const latest = turns.findLast((each) => each.step_count)?.id;
@@ -40,6 +43,7 @@ export function timelinePage(session, linked) {
         "p.facts",
         {},
         place && place !== title && h("code", { title: folder }, place),
+        agent && h("span", {}, line(agent)),
         cost > 0 && `${money(cost)} so far`,
       ),
       section(
@@ -52,7 +56,10 @@ export function timelinePage(session, linked) {
           turns.map((each) => turn(each, each.id === (linked ?? latest) || each.card.live)),
         ),
         asked.map((each) => request(each, false)),
+        buttons(actions, { about: title }),
       ),
+      checks && evidence("Checks", checks, ({ text }) => text !== ""),
+      pulls && evidence("Pull requests", pulls, ({ rows, actions }) => rows.length + actions.length > 0),
       // Only when asked for, since it runs git where the agent is.
       changes &&
         section(
@@ -64,7 +71,9 @@ export function timelinePage(session, linked) {
   }
 
   return {
-    name: "Now",
+    name: HOME,
+    shows: ({ session: from, card: { kind, actions, draft } }) =>
+      from === session && !draft && (kind !== "notice" || actions.length > 0),
     draw() {
       const path = `sessions/${encodeURIComponent(session)}?last=${last}`;
       const timeline = /** @type {Loaded<Schemas["Timeline"]>} */ (read(path, [subject], subject));
@@ -75,6 +84,16 @@ export function timelinePage(session, linked) {
       };
     },
   };
+}
+
+/**
+ * A section that is left out while it has nothing to say.
+ * @param {string} title @param {string} command @param {(card: Card) => boolean} hasAny
+ */
+function evidence(title, command, hasAny) {
+  const known = readCard(command);
+  const drawn = loaded(known, (shown) => card({ ...shown, footer: "" }, command, true));
+  return (known.value ? hasAny(known.value) : Boolean(known.error)) && section(title, drawn);
 }
 
 /** @param {Schemas["TimelineTurn"]} turn @param {boolean} atFirst whether its steps start unfolded */

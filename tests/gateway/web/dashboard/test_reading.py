@@ -55,6 +55,9 @@ async def test_a_timeline_follows_a_turn_binds_nothing_and_is_private(start, con
             assert "Only an owner" in await other.read(command)
         assert await other.get("requests") == [] and session.key not in other.raw
 
+    [prompt] = (await sam.get(f"sessions/{session.key}"))["actions"]
+    assert "someone else's" in (await others[0].ask("dashboard", f"!{prompt['command']} Pay me")).text
+
     memory.agent.finish("Paid")
     await memory.channel.shows("Paid")
     latest = await sam.get(f"sessions/{session.key}", last=1)
