@@ -112,6 +112,21 @@ def test_the_ingress_exposes_the_webhooks_and_nothing_else():
     assert {Path(SLACK_WEBHOOK).parent, Path(WHATSAPP_WEBHOOK).parent} == {Path(prefix)}
 
 
+def test_the_ingresses_pass_what_nginx_does_and_both_take_the_largest_message(load):
+    """The browser tests sign in through nginx with that file."""
+    site = text("nginx/patchbay.conf")
+    dashboard = manifest("base/dashboard-ingress.yaml", "Ingress", "patchbay-dashboard")
+    webhooks = manifest("base/ingress.yaml", "Ingress", "patchbay-webhooks")
+    paths = [path for each in (dashboard, webhooks) for rule in each["spec"]["rules"] for path in rule["http"]["paths"]]
+    as_locations = [f"= {it['path']}" if it["pathType"] == "Exact" else f"{it['path']}/" for it in paths]
+    assert as_locations == re.findall(r"location (.*) \{ proxy_pass", site)
+    assert all(path["backend"] == paths[-1]["backend"] for path in paths)
+    largest = f"{load('', {}).settings.limits.attachment_mb * 2 + 1}m"
+    assert list(dashboard["metadata"]["annotations"].values()) == [largest]
+    assert f"client_max_body_size {largest};" in site
+    assert f"server 127.0.0.1:{PORT};" in site
+
+
 def test_the_systemd_units_agree_with_their_settings(load):
     config = load(text("systemd/patchbay.toml"), {})
     unit, opencode = (

@@ -17,6 +17,7 @@ resources:
   - redis.yaml
   - network.yaml
   # - ingress.yaml # for Slack over HTTP, or the WhatsApp Cloud API
+  # - dashboard-ingress.yaml # for the dashboard
 # Its name carries a hash, so changed settings restart the gateway.
 configMapGenerator:
   - name: patchbay
