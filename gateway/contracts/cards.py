@@ -17,7 +17,7 @@ class Action(Value):
     command: str
     """Without the leading `!`."""
     style: Literal["default", "primary", "danger"] = "default"
-    """In an editor, the command of a `danger` button is confirmed first: see `NewMessage.question`."""
+    """In an editor or the dashboard, the command of a `danger` button is confirmed first: see `NewMessage.question`."""
     asks: str = ""
     """If set, the channel first asks for text under this caption, and appends it to the command after a space."""
 

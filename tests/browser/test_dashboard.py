@@ -144,7 +144,7 @@ async def test_an_owners_day(make_gateway, slack, site, model, http, open_dashbo
     await desk.look("chat")
     await desk.go("Schedules")
     await desk.act("a digest", "Delete")
-    await desk.dialog.get_by_role("button", name="Delete").click()
+    await desk.replies.get_by_role("button", name="Confirm").click()
     await expect(desk.main).to_contain_text("There are no schedules")
 
     parts = gateway.parts
@@ -175,7 +175,8 @@ async def test_an_owners_day(make_gateway, slack, site, model, http, open_dashbo
     await expect(desk.section("Set aside")).to_contain_text("CGONE")
     await desk.look("health")
     await desk.button("Discard all").click()
-    await desk.dialog.get_by_role("button", name="Discard all").click()
+    await expect(desk.replies).to_contain_text("Discard all? 1 message could not be sent.")
+    await desk.replies.get_by_role("button", name="Confirm").click()
     await expect(desk.section("Set aside")).to_contain_text("No messages are set aside")
 
     await desk.button("Sign out").click()

@@ -26,7 +26,7 @@ export function card({ kind, live, text, rows, files, shell, footer, actions, dr
     list(rows, key),
     files.map((file) => attachment(file, key, isRequest)),
     shell && !text.includes(shell) && source(shell),
-    buttons(actions, { about: text, isAnswer: isRequest, isGuarded: isGuarded || isRequest }),
+    buttons(actions, { isAnswer: isRequest, isGuarded: isGuarded || isRequest }),
     draft && resendButton(draft.text),
     footer && !isRequest && h("p.small", {}, line(footer)),
   );
@@ -76,7 +76,7 @@ function row({ text, state, session, document, more, rows, actions, menu }, key)
       ...main,
       offered.length > 0 && !isAsking && h("button.menu", { ...toggleMenu, "aria-label": `Actions for ${name}` }, "⋯"),
     ),
-    buttons(inSight, { about: text, isGuarded: !showsMenu }),
+    buttons(inSight, { isGuarded: !showsMenu }),
     list(rows, key),
     isOpen && h("div.unfolded", {}, document && opened(document), more && view(more, more, inSight)),
   );

@@ -1,4 +1,4 @@
-/** Asking for a button's text, or whether it is meant. What was typed stays until the gateway has taken it. */
+/** Asking for a button's text. What was typed stays until the gateway has taken it. */
 import { h } from "./dom.js";
 import { wordsOf } from "./gateway.js";
 import { blocks } from "./markdown.js";
@@ -6,7 +6,7 @@ import { hush } from "./notices.js";
 import { redraw } from "./screen.js";
 import { hasFailed, refusalOf } from "./sending.js";
 
-/** @typedef {{ action: Action, about: string, press: (text?: string) => Promise<string> }} Question */
+/** @typedef {{ action: Action, press: (text: string) => Promise<string> }} Question */
 /** @type {(Question & { error?: string, isSending?: boolean }) | undefined} */
 let asking;
 /** The last words for each button, with their cause once they are sent. They come back unless they were taken. */
@@ -25,27 +25,26 @@ export function ask(question) {
 
 export function dialog() {
   if (!asking) return false;
-  const [question, { action, about, error, isSending }] = [asking, asking];
+  const [question, { action, error, isSending }] = [asking, asking];
   const onsubmit = (/** @type {SubmitEvent} */ event) => {
     event.preventDefault();
     if (!question.isSending) void submit(question);
   };
   const oninput = () => typed.set(action.command, { text: box()?.value ?? "" });
-  const label = isSending ? "Sending…" : action.asks ? "Send" : action.label;
   return h(
     "dialog",
     { "aria-labelledby": "question", open: element()?.open ? "" : undefined },
     h(
       "form",
       { onsubmit },
-      h("h2", { id: "question" }, action.asks || `${action.label}?`),
-      action.asks ? textBox({ "aria-labelledby": "question", rows: 4, oninput }) : blocks(about),
+      h("h2", { id: "question" }, action.asks),
+      textBox({ "aria-labelledby": "question", rows: 4, oninput }),
       error && h("div.problem", { role: "alert" }, blocks(error)),
       h(
         "div.buttons",
         {},
         h("button.button", { type: "button", onclick: () => element()?.close() }, "Cancel"),
-        h(`button.button.${action.asks ? "primary" : "danger"}`, { "aria-busy": isSending }, label),
+        h("button.button.primary", { "aria-busy": isSending }, isSending ? "Sending…" : "Send"),
       ),
     ),
   );
@@ -67,15 +66,14 @@ export function textBox(attributes) {
 /** @param {NonNullable<typeof asking>} question */
 async function submit(question) {
   const text = box()?.value.trim();
-  if (text === "") return;
+  if (!text) return;
   const isShown = () => asking === question && element()?.open;
   Object.assign(question, { isSending: true, error: "" });
   redraw();
   try {
     const cause = await question.press(text);
-    if (text) typed.set(question.action.command, { text, cause });
-    // With no words to keep, a refusal can come as any other reply does.
-    question.error = text ? await refusalOf(cause) : "";
+    typed.set(question.action.command, { text, cause });
+    question.error = await refusalOf(cause);
     if (question.error && isShown()) hush(cause, "error");
   } catch (error) {
     question.error = wordsOf(error);

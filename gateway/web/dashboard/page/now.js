@@ -101,6 +101,6 @@ function need({ text, state, session, more, rows, menu }) {
       ),
     reading && h("div.links", {}, h(`button.${isOpen ? "fold" : "button.primary"}`, toggle, reading.label)),
     isOpen && h("div.unfolded", {}, unfolded()),
-    !reading && buttons(menu, { about: text, isGuarded: true }),
+    !reading && buttons(menu, { isGuarded: true }),
   );
 }

@@ -56,7 +56,7 @@ export function timelinePage(session, linked) {
           turns.map((each) => turn(each, each.id === (linked ?? latest) || each.card.live)),
         ),
         asked.map((each) => request(each, false)),
-        buttons(actions, { about: title }),
+        buttons(actions),
       ),
       checks && evidence("Checks", checks, ({ text }) => text !== ""),
       pulls && evidence("Pull requests", pulls, ({ rows, actions }) => rows.length + actions.length > 0),
