@@ -25,6 +25,7 @@ class Abilities:
         resumes = dig(able, "sessionCapabilities", "resume") is not None  # which spares us the replay
         self.loads_with = "session/resume" if resumes else "session/load" if dig(able, "loadSession") else ""
         methods = hello.get("authMethods") or []
+        self.logins: list[Json] = methods
         is_only_way = len(methods) == 1 and methods[0].get("type", "agent") == "agent" and not self.known
         self.own_login: str = methods[0]["id"] if is_only_way else ""
         """Some agents use even a stored login only once they are told to. With several, that is the person's choice."""

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from adapters.acp import content, following
 from adapters.acp.attempts import Attempts
 from adapters.acp.catalog import Catalog
+from adapters.acp.logging_in import AcpLogin
 from adapters.acp.opening import Tools, no_assistant
 from adapters.acp.processes import Processes
 from adapters.acp.program import Program
@@ -29,7 +30,7 @@ class Acp(Agent):
 
     def __init__(self, program: Program, host: Host) -> None:
         self.name, self.label, self.fallback = program.name, program.label, program.settings.fallback
-        self.workspace = LocalWorkspace(program.sandbox)
+        self.workspace, self.login = LocalWorkspace(program.sandbox), AcpLogin(program)
         self._program, self._host = program, host
         self._records, self._catalog = Records(host), Catalog(program, host)
         self._processes = Processes(program, self._records, self._catalog, self._emit)

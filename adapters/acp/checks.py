@@ -50,7 +50,7 @@ async def _try(program: Program, folder: str, general: Settings) -> list[Finding
                 findings.append(
                     Finding("Assistant", "warning", f"{label} cannot be kept from running commands. {advice}")
                 )
-            findings.append(await _login(program, line))
+            findings.append(await try_login(program, line))
     except Refused as error:
         findings.append(Finding(label, "fault", str(error)))
     except TimeoutError:
@@ -59,7 +59,7 @@ async def _try(program: Program, folder: str, general: Settings) -> list[Finding
     return findings
 
 
-async def _login(program: Program, line: Line) -> Finding:
+async def try_login(program: Program, line: Line) -> Finding:
     subject, tape = f"{program.label} login", line.tape
     params = {"sessionId": tape.purpose.remote, "prompt": [text_block("Reply with the one word OK.")]}
     await line.send(request("doctor", "session/prompt", params))

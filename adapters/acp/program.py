@@ -92,12 +92,14 @@ class Program:
             return self.login_advice(abilities)
         return f"{self.label} {what}: {plain(troubles.cause_of(error), 1000)}. {advice}"
 
+    def login_command(self, abilities: Abilities, arguments: list[str] | None) -> str:
+        """For a terminal: with the arguments that it names, or else as far as we know it."""
+        if arguments is not None:
+            return shlex.join([*self._words, *arguments])
+        return familiar.login if (familiar := abilities.known or self.known) else ""
+
     def login_advice(self, abilities: Abilities) -> str:
-        familiar = abilities.known or self.known
-        if abilities.login_arguments is not None:
-            command = shlex.join([*self._words, *abilities.login_arguments])
-        else:
-            command = familiar.login if familiar else ""
+        command = self.login_command(abilities, abilities.login_arguments)
         how = f"Run {code(command, 400)}" if command else "Log in to it"
         key = f", or correct the key in {self.section}" if self.settings.env else ""
         return f"{self.label}'s login has expired or is missing. {how} on the gateway's machine{key}, then try again."

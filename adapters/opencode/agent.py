@@ -7,6 +7,7 @@ from contextlib import suppress
 from adapters.opencode import attachments, wire
 from adapters.opencode.catalog import Catalog
 from adapters.opencode.client import Client, Json
+from adapters.opencode.logging_in import OpenCodeLogin
 from adapters.opencode.logins import how_to_renew
 from adapters.opencode.reader import SessionReader
 from adapters.opencode.rules import SessionRules
@@ -43,6 +44,7 @@ class OpenCode(Agent):
         self._catalog = Catalog(client, runtime)
         self._tools = AssistantTools(client, settings.callback_url)
         self._rules = SessionRules(client, search=search)
+        self.login = self._login = OpenCodeLogin(client)
         self._long_calls: set[asyncio.Task[None]] = set()
         self._loaded: set[str] = set()
         """The folders that were seen to work since the stream opened, and since anything last failed."""
@@ -75,6 +77,7 @@ class OpenCode(Agent):
         return str((await self._client.call("POST", "/session", session.folder, body)).json()["id"])
 
     async def send(self, session: Session, prompt: Prompt, files: Sequence[File]) -> None:
+        await self._login.bring_to(session.folder)
         if session.folder not in self._loaded:
             await self._client.load(session.folder)
             self._loaded.add(session.folder)
@@ -139,6 +142,7 @@ class OpenCode(Agent):
         return await self._reader.outside_prompt(session)
 
     async def has_tools(self, session: Session) -> bool:
+        await self._login.bring_to(session.folder)  # which drops them
         return await self._tools.are_connected(session)
 
     async def give_tools(self, session: Session, gateway_url: str, token: str) -> None:
@@ -154,6 +158,7 @@ class OpenCode(Agent):
         return await self._catalog.sessions(since, folder)
 
     async def models(self, folder: str) -> list[Choice]:
+        await self._login.bring_to(folder)
         return await self._catalog.models(folder)
 
     async def default_model(self, session: Session) -> str:

@@ -7,7 +7,7 @@ import httpx
 
 from adapters.opencode.callback import try_callback
 from adapters.opencode.connection import Connection, connect
-from adapters.opencode.logins import try_logins
+from adapters.opencode.logins import is_anonymous, try_logins
 from adapters.opencode.programs import OLDEST, OPENCODE, TESTED, TESTED_FORKS
 from adapters.opencode.runtime import StartedRuntime
 from adapters.opencode.settings import OpenCodeSettings, Server
@@ -110,7 +110,7 @@ async def try_model(opencode: Connection, folder: str, label: str = LABEL, assis
         if model and model not in models:
             advice = f"Change {setting} to one that it has, such as {code(min(models))}, or log in to that provider."
             return Finding(subject, "fault", f"It does not have {code(model)}. {advice}")
-    if all(provider["options"].get("apiKey") == "public" for provider in providers):
+    if is_anonymous(providers):
         return Finding(subject, "warning", f"Nobody is logged in, so code goes to OpenCode's free models. {log_in}")
     text = f"{count(len(models), 'model')} from {plain(', '.join(provider['name'] for provider in providers))}."
     return Finding(subject, "ok", f"{text} The default is {code(default)}." if default else text)

@@ -48,6 +48,24 @@ class Client:
             for path in ("/agent", "/config/providers"):
                 await self.call("GET", path, folder)
 
+    async def unload(self, folder: str) -> bool:
+        """So that the next call loads it afresh. False if work runs there."""
+        address = await self._runtime.address()
+        url, query = f"{address.url}/event", _directory(folder)
+        # It answers first and unloads afterwards, which ends the folder's own stream.
+        async with (
+            self._sorted_failures(address),
+            self._http.stream("GET", url, params=query, auth=address.auth, timeout=TIMEOUT) as stream,
+        ):
+            lines = stream.aiter_lines()
+            await anext(lines, None)
+            if is_idle := await self._dispose(address, folder):
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(TIMEOUT):
+                        async for _ in lines:
+                            pass
+        return is_idle
+
     async def get(self, path: str, folder: str = "", /, **query: str | int) -> Any:
         return (await self.call("GET", path, folder, query=query)).json()
 
@@ -122,8 +140,7 @@ class Client:
         query: Mapping[str, str | int] = {},
         patience: float | None = TIMEOUT,
     ) -> httpx.Response:
-        # The server decodes the folder twice.
-        params = {**query, "directory": folder.replace("%", "%25")} if folder else query
+        params = {**query, **_directory(folder)}
         async with self._sorted_failures(address):
             timeout = httpx.Timeout(patience, connect=5)
             return await self._http.request(
@@ -158,6 +175,11 @@ class Client:
             if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
                 raise Unavailable(f"OpenCode cannot be reached at {address.url}.") from error
             raise Uncertain(f"OpenCode stopped answering at {address.url}.") from error
+
+
+def _directory(folder: str) -> dict[str, str]:
+    """The server decodes it twice."""
+    return {"directory": folder.replace("%", "%25")} if folder else {}
 
 
 def _check(response: httpx.Response, address: Address) -> None:

@@ -22,7 +22,7 @@ def how_to_renew(server: Server) -> str:
     if server.url or not isinstance(server, OpenCodeSettings):
         return f"{wire.LOG_IN} where OpenCode runs and restart that"
     program = server.command or shlex.quote(str(find(OPENCODE) or "opencode"))
-    return f"Renew it with {code(f'{program} auth login', 400)} and restart Patchbay"
+    return f"Renew it with {code(f'{program} auth login', 400)} and restart Patchbay, or log in from the editor"
 
 
 async def try_logins(client: Client, server: Server, folder: str, label: str, assistants: str = "") -> list[Finding]:
@@ -42,11 +42,17 @@ async def try_logins(client: Client, server: Server, folder: str, label: str, as
     one_each = {model.partition("/")[0]: model for model in reversed(in_use)}
     # With no default, OpenCode chooses, as it does for a prompt.
     models = [*([] if default else [""]), *reversed(one_each.values())]
-    tried = await asyncio.gather(*(_try(client, server, folder, f"{label} login", model) for model in models))
+    advice = how_to_renew(server)
+    tried = await asyncio.gather(*(try_login(client, folder, model, advice, label) for model in models))
     return findings + list({finding.text: finding for finding in tried}.values())
 
 
-async def _try(client: Client, server: Server, folder: str, subject: str, model: str) -> Finding:
+def is_anonymous(providers: list[Json]) -> bool:
+    return all(provider["options"].get("apiKey") == "public" for provider in providers)
+
+
+async def try_login(client: Client, folder: str, model: str, advice: str, label: str = "OpenCode") -> Finding:
+    subject = f"{label} login"
     body: Json = {"title": "patchbay doctor", "permission": [{"permission": "*", "pattern": "*", "action": "deny"}]}
     id = (await client.call("POST", "/session", folder, body)).json()["id"]
     try:
@@ -62,7 +68,7 @@ async def _try(client: Client, server: Server, folder: str, subject: str, model:
         return Finding(subject, "ok", f"{code(model)} answers.")
     cause = plain(wire.cause(error), 1000).rstrip(".")
     if wire.is_about_the_login(error):
-        text = f"The one for {code(model)} has expired or was refused: {cause}. {how_to_renew(server)}."
+        text = f"The one for {code(model)} has expired or was refused: {cause}. {advice}."
         return Finding(subject, "fault", text)
     return Finding(subject, "warning", f"{code(model)} does not answer now: {cause}. Check with its provider.")
 

@@ -10,6 +10,7 @@ from gateway.contracts.cards import File
 from gateway.contracts.errors import Refused
 from gateway.contracts.events import Event, Step, Tokens
 from gateway.contracts.health import Health
+from gateway.contracts.login import Login
 from gateway.contracts.requests import Ask, Decision
 from gateway.contracts.workspace import Workspace
 
@@ -116,6 +117,8 @@ class Agent(ABC):
     """In dollars or in tokens. If not, `!cost` and `!budget` say that its work is not counted."""
     workspace: Workspace | None = None
     """The way to the disk that it works on. Without one, its builders are made on this machine."""
+    login: Login | None = None
+    """The way for an owner to log it in without a terminal."""
     tells_repeats: bool = False
     """It would not run a prompt twice, so one that it took and has forgotten may be sent again."""
     fallback: Sequence[str] = ()

@@ -116,6 +116,16 @@ class Opened(Value):
     """Where the agent sees the folder that was opened."""
 
 
+class LoggingIn(Value):
+    agent: str = ""
+    """If not the default one."""
+    method: str
+    answers: dict[str, Text] = Field(default_factory=dict)
+    """By the names of the method's questions."""
+    secret: Text = Field("", repr=False, max_length=16_384)
+    """The key to begin with, or the code to finish with."""
+
+
 class Entry(Value):
     id: str
     author: str = ""

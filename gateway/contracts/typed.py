@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Callable
 from datetime import time
 from pathlib import Path
@@ -13,6 +14,13 @@ from pydantic import SecretStr
 from gateway.contracts.errors import Refused
 
 _HOST = re.compile(r"[\w-]{1,63}(\.[\w-]{1,63})*\.?|[\da-f]*:[\da-f]*:[\da-f:.]*(%\w+)?", re.IGNORECASE)
+_QUOTES = "'\"`‘’“”"
+
+
+def unwrap(pasted: str) -> str:
+    """Without the spaces, the quotes and the invisible marks that come along with a copied value."""
+    text = "".join(character for character in pasted if unicodedata.category(character) != "Cf").strip()
+    return text[1:-1].strip() if len(text) > 1 and text[0] in _QUOTES and text[-1] in _QUOTES else text
 
 
 def lower(value: object) -> object:

@@ -7,7 +7,6 @@ import shutil
 import signal
 import sys
 import textwrap
-import unicodedata
 from collections.abc import Callable, Coroutine, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
@@ -18,6 +17,7 @@ from pydantic import BaseModel, SecretStr, ValidationError
 
 from gateway.contracts.checks import Finding, State
 from gateway.contracts.errors import PatchbayError, Refused, Unavailable
+from gateway.contracts.typed import unwrap as unwrap
 from gateway.toolkit.markdown import as_text
 
 T = TypeVar("T")
@@ -25,7 +25,6 @@ M = TypeVar("M", bound=BaseModel)
 
 WIDEST = 100
 _MARKS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "fault": ("✗", "red")}
-_QUOTES = "'\"`‘’“”"
 
 
 class Skipped(Exception):
@@ -125,12 +124,6 @@ def ask_secret(question: str, current: object, check: Callable[[str], object] = 
         return SecretStr(typed)
 
     return ask(question, str(current or ""), understand, secret=True)
-
-
-def unwrap(pasted: str) -> str:
-    """Without the spaces, the quotes and the invisible marks that come along with a copied value."""
-    text = "".join(character for character in pasted if unicodedata.category(character) != "Cf").strip()
-    return text[1:-1].strip() if len(text) > 1 and text[0] in _QUOTES and text[-1] in _QUOTES else text
 
 
 def hidden(secret: str) -> str:

@@ -14,6 +14,7 @@ from gateway.toolkit.masking import Masker
 from gateway.web.auth import Auth
 from gateway.web.conversations import Conversations
 from gateway.web.limits import with_body
+from gateway.web.logins import Logins
 from gateway.web.markup import markup
 from gateway.web.openapi import document
 from gateway.web.opening import ConversationOpener
@@ -38,10 +39,12 @@ class Api(Component):
     _command_reader: CommandReader
     _opener: ConversationOpener
     _streams: Streams
+    _logins: Logins
 
     def __post_init__(self) -> None:
         talk, reader, one = self._conversations, self._command_reader, "/conversations/{conversation}"
         get, post = partial(Route, "GET"), partial(Route, "POST")
+        logins, of_agent = self._logins, {"agent": "Its name, if it is not the default one"}
         self.table = [
             post("/conversations", "Get the conversation for a session or a folder", self._opener.open, api.Opening),
             get(one, "Read what is running, open and unseen there", talk.state),
@@ -89,6 +92,11 @@ class Api(Component):
             get("/overview", "Read what is working and asking", self._overview),
             get("/commands", "List the commands open to the person", reader.commands),
             get("/views", "List the views open to the person", reader.views),
+            get("/login/agents", "The agents that an owner can log in, the default first", logins.agents),
+            get("/login/methods", "An agent's ways to log in", logins.methods, query=of_agent),
+            post("/login/check", "Try an agent's login with one short prompt", logins.check, query=of_agent),
+            post("/login/begin", "Begin a login, and learn what the person must do", logins.begin, api.LoggingIn),
+            post("/login/finish", "Wait for the provider, and try the login", logins.finish, api.LoggingIn),
             post("/presence", "Say that the person is active in an editor", self._presence, status=204),
             get("/openapi.json", "Read the OpenAPI document", self._document),
         ]

@@ -114,6 +114,11 @@ class ScriptedModel:
             self._released.add(gate)
             self._gates.notify_all()
 
+    def wait_for(self, gate):
+        with self._gates:
+            self._reached.add(gate)
+            self._gates.wait_for(lambda: self._closed or gate in self._released)
+
     def next_step(self, session, body):
         self.requests.append({"session": session, "body": body})
         prompt, index = _position(body)
@@ -123,9 +128,7 @@ class ScriptedModel:
         steps = self._script_for(prompt)
         step = steps[index] if index < len(steps) else {"text": "Done."}
         if "gate" in step:
-            with self._gates:
-                self._reached.add(step["gate"])
-                self._gates.wait_for(lambda: self._closed or step["gate"] in self._released)
+            self.wait_for(step["gate"])
         call = (session, prompt, len(body["messages"]))
         self._attempts[call] += 1
         recovered = self._attempts[call] > step.get("times", float("inf"))
