@@ -124,4 +124,5 @@ $(EXTENSION)/generated/dashboard-linted: $(TYPES) $(wildcard $(DASHBOARD)/* $(EX
 
 $(VSIX): $(TYPES) $(EXTENSION_SOURCES)
 	@mkdir -p $(@D)
-	@$(NPM) run package -- "$(CURDIR)/$@"
+	@$(NPM) run package -- "$(CURDIR)/$(EXTENSION)/generated/built.vsix"
+	@$(BIN)/python -m gateway.cli.extension $(EXTENSION)/generated/built.vsix $@

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from redis.asyncio import Redis
 
@@ -19,7 +20,7 @@ from gateway.web.openapi import document
 OWNER = Person(name="owner", role="owner")
 
 
-def describe() -> dict[str, object]:
+def describe() -> dict[str, Any]:
     with TemporaryDirectory() as folder:
         config = Config(Path(folder), Settings(state_dir=Path(folder)), {})
         parts = Assembly(config, Store(Redis()), Masker(), "").parts  # it never connects

@@ -3,9 +3,7 @@
 import asyncio
 import os
 import signal
-import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,8 +12,8 @@ import click
 import psutil
 
 from gateway.cli.install import agent_is_local
+from gateway.cli.serving import make_state_dir, serve_command, spawn, stop_gateway, wait_until_ready
 from gateway.cli.steps.programs import install_missing
-from gateway.cli.stop import SECONDS_TO_STOP
 from gateway.config.state_dir import InUse, claim, require_intact
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import Refused
@@ -24,7 +22,6 @@ from gateway.toolkit.daemons import daemons_in, stop_all
 from gateway.toolkit.prompting import Skipped, ask
 
 ENDING_SIGNALS = (signal.SIGHUP, signal.SIGTERM)
-SECONDS_TO_START = 90
 
 
 def launch(context: click.Context, config: Config, workspace: str | None, yes: bool) -> None:
@@ -40,9 +37,7 @@ def launch(context: click.Context, config: Config, workspace: str | None, yes: b
     environment = dict(os.environ)
     if workspace := _choose_workspace(config, workspace, has_terminal):
         environment["PATCHBAY_WORKSPACE"] = workspace
-    # Without -P, a `gateway` package in the current folder would run instead of ours.
-    serve = [sys.executable, "-P", "-m", "gateway", "serve"]
-    serve += ["--config", str(config.path)] if config.path.exists() else []
+    serve = serve_command(config)
     if not has_terminal:
         sys.stdout.flush()
         os.execve(sys.executable, serve, environment)
@@ -87,13 +82,7 @@ def _remember(path: Path, workspace: str) -> None:
 
 @contextmanager
 def _running(serve: list[str], environment: dict[str, str], state_dir: Path) -> Iterator[None]:
-    """In a session of its own, so that Ctrl-C in the chat does not reach it."""
-    log = state_dir / "gateway.log"
-    try:
-        state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        output = log.open("wb")
-    except OSError as error:
-        raise Refused(f"Cannot write {log}: {error.strerror}. Set state_dir to a folder of yours.") from error
+    make_state_dir(state_dir)
     received = []
 
     def leave(number: int, _: object) -> None:
@@ -103,39 +92,16 @@ def _running(serve: list[str], environment: dict[str, str], state_dir: Path) -> 
     for number in ENDING_SIGNALS:
         signal.signal(number, leave)
     adopted = [daemon.process() for daemon in daemons_in(state_dir)]
-    with output:
-        gateway = subprocess.Popen(
-            serve, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True
-        )
+    gateway = spawn(serve, environment, state_dir)
     try:
-        _wait_until_ready(gateway, log)
+        wait_until_ready(gateway, state_dir)
         yield
     finally:
-        _stop(gateway)
+        for number in ENDING_SIGNALS:
+            signal.signal(number, signal.SIG_IGN)
+        stop_gateway(gateway)
         if signal.SIGTERM not in received:  # that is a restart or an upgrade, and nobody has left
             _stop_agents(state_dir, adopted)
-
-
-def _wait_until_ready(gateway: subprocess.Popen[bytes], log: Path) -> None:
-    deadline = time.monotonic() + SECONDS_TO_START
-    while not (local_gateway.readiness(log.parent) or {}).get("ready"):
-        if gateway.poll() is not None:
-            last_line = log.read_text(errors="replace").strip().rpartition("\n")[2].removeprefix("Error: ")
-            raise Refused(f"The gateway did not start. {last_line}\nIts log is {log}.")
-        if time.monotonic() > deadline:
-            raise Refused(f"The gateway was not ready after {SECONDS_TO_START} seconds. See {log}.")
-        time.sleep(0.05)
-
-
-def _stop(gateway: subprocess.Popen[bytes]) -> None:
-    for number in ENDING_SIGNALS:
-        signal.signal(number, signal.SIG_IGN)
-    gateway.terminate()
-    try:
-        gateway.wait(SECONDS_TO_STOP)
-    except subprocess.TimeoutExpired:
-        gateway.kill()
-        gateway.wait()
 
 
 def _stop_agents(state_dir: Path, adopted: list[psutil.Process | None]) -> None:

@@ -29,7 +29,7 @@ class Installation:
         run(sys.executable, "-m", "venv", folder)
         self.folder, self.python, self.patchbay = folder, folder / "bin" / "python", folder / "bin" / "patchbay"
 
-    def install(self, *what):
+    def install(self, *what, **running):
         options = ("--no-compile", "--constraint", ROOT / "constraints.txt")
-        run(self.python, "-m", "pip", "install", *options, *what, cwd=self.folder)
+        run(self.python, "-m", "pip", "install", *options, *what, cwd=self.folder, **running)
         return self

@@ -21,8 +21,10 @@ def shipped():
 
 
 def test_the_wheel_holds_every_file_of_the_product_and_nothing_else(wheel):
+    of_the_editor = {path for path in sources() if path.startswith("adapters/vscode/") and "/dashboard/" not in path}
     with ZipFile(wheel) as archive:
-        assert {name for name in archive.namelist() if ".dist-info/" not in name} == shipped()
+        held = {name for name in archive.namelist() if ".dist-info/" not in name}
+    assert held == shipped() | of_the_editor | {"adapters/vscode/patchbay.vsix"}
 
 
 @pytest.mark.parametrize("way", ["from_wheel", "from_git"])

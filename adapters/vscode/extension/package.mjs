@@ -1,21 +1,9 @@
-// Bundles the extension into build/, with the gateway's commands as its slash commands, and packs that folder.
+// Bundles the extension into build/, and packs that folder. gateway/cli/extension.py then adds its slash commands.
 import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createVSIX } from "@vscode/vsce";
 import { build } from "esbuild";
 
-const read = (path) => JSON.parse(readFileSync(path, "utf8"));
-const { devDependencies, scripts, prettier, ...manifest } = read("package.json");
-const families = new Map();
-for (const command of read("generated/gateway.json").commands) {
-  const [name] = command.name.split(" ");
-  families.set(name, [...(families.get(name) ?? []), command]);
-}
-manifest.contributes.chatParticipants[0].commands = [...families].map(([name, commands]) => ({
-  name,
-  description:
-    commands.find((command) => command.name === name)?.summary ??
-    commands.map((command) => command.name.slice(name.length + 1)).join(", "),
-}));
+const { devDependencies, scripts, prettier, ...manifest } = JSON.parse(readFileSync("package.json", "utf8"));
 
 rmSync("build", { recursive: true, force: true });
 cpSync("media", "build/media", { recursive: true });

@@ -15,11 +15,9 @@ from gateway.toolkit.programs import own_folder
 
 def install_missing(config: Config, yes: bool, only: Iterable[Program] | None = None, part: str = "") -> bool:
     """Returns whether anything was missing. `part` is the step that wants them, if the settings do not yet."""
-    wanted = needed_by(config) if only is None else only
-    missing = {program: ways_to_install(program) for program in wanted if not is_installed(program)}
-    plan = {program: ways for program, ways in missing.items() if ways}
-    if plan:
-        _announce(plan)
+    missing = _missing(needed_by(config) if only is None else only)
+    if plan := _in_words(missing):
+        click.echo("\n  ".join(["Patchbay needs to install:", *plan]))
         if not yes and not _is_agreed():
             if all(program.optional for program in missing):
                 click.echo(_nothing_installed(config))
@@ -35,12 +33,22 @@ def install_missing(config: Config, yes: bool, only: Iterable[Program] | None = 
     return bool(missing)
 
 
-def _announce(plan: dict[Program, list[InstallMethod]]) -> None:
-    click.echo("Patchbay needs to install:")
-    for program, (first, *others) in plan.items():
+def planned(config: Config) -> list[str]:
+    """What `install_missing` would announce."""
+    return _in_words(_missing(needed_by(config)))
+
+
+def _missing(wanted: Iterable[Program]) -> dict[Program, list[InstallMethod]]:
+    return {program: ways_to_install(program) for program in wanted if not is_installed(program)}
+
+
+def _in_words(missing: dict[Program, list[InstallMethod]]) -> list[str]:
+    lines = []
+    for program, (first, *others) in ((program, ways) for program, ways in missing.items() if ways):
         place = f"into {own_folder(program)}" if first.bin_folder else first.place
         fallback = f" (if that fails, from {' or '.join(way.source for way in others)})" if others else ""
-        click.echo(f"  {program.label} from {first.source}, {place}{fallback}")
+        lines.append(f"{program.label} from {first.source}, {place}{fallback}")
+    return lines
 
 
 def _is_agreed() -> bool:
@@ -64,7 +72,8 @@ def _try_each(program: Program, ways: list[InstallMethod]) -> bool:
         try:
             install(program, way)
         except Refused as error:
-            click.echo(f"failed.\n{error}")
+            click.echo("failed.")
+            click.echo(error, err=True)
         else:
             click.echo("done.")
             return True

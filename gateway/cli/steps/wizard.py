@@ -48,7 +48,7 @@ class Wizard:
             "workspace": Step("Workspace", partial(self._own, workspace.ask)),
             **{name: Step(guide.title, partial(self._adapter, name)) for name, guide in self.guides.items()},
             "voice": Step("Voice notes", lambda: self._save(voice.ask(self.config, yes, self._is_tour))),
-            "editor": Step("Editor", lambda: editor.install(self.config, yes)),
+            "editor": Step("Editor", lambda: editor.install(self.config, yes, self._is_tour)),
             "digest": Step("Digest", partial(self._own, digest.ask)),
         }
 

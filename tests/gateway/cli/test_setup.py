@@ -1,19 +1,21 @@
 """`patchbay setup`, with stand-ins for the package managers on a PATH that holds nothing else."""
 
+import json
 import os
 import re
 import shutil
+from zipfile import ZipFile
 
 import pytest
 from click.testing import CliRunner
 
 from adapters.opencode.programs import OPENCODE, RIPGREP
 from adapters.whatsapp import offer as whatsapp
+from gateway.cli import extension
 from gateway.cli.install import is_installed, ways_to_install
 from gateway.cli.main import main
-from gateway.cli.steps import editor
 from gateway.state.redis_server import REDIS
-from gateway.toolkit.programs import BUBBLEWRAP, find, own_folder
+from gateway.toolkit.programs import BUBBLEWRAP, find, own_folder, programs_folder
 from tests.support.nowhere import NO_REDIS, NOWHERE
 
 NPM = 'program "$3/node_modules/.bin/opencode"'
@@ -118,18 +120,41 @@ def test_a_linked_device_gets_its_library_by_the_extras_own_requirements(machine
     assert is_installed(extra)
 
 
-def test_the_extension_is_offered_to_each_editor_that_lacks_it(machine, monkeypatch):
-    monkeypatch.setattr(editor, "CHECKOUT", machine.folder)
-    machine.has("code", "echo Patchbay.patchbay")
-    machine.has("code-server")
-    (package := machine.folder / "my build.vsix").touch()
+@pytest.fixture
+def ready(machine, monkeypatch):
+    """A wheel's package, cut down to its manifest."""
+    monkeypatch.setattr(extension, "READY", machine.folder / "ready.vsix")
+    with ZipFile(extension.READY, "w") as package:
+        package.write(extension.ROOT / "adapters/vscode/extension/package.json", "extension/package.json")
 
-    result = machine.setup("editor", typed=f"\n\nabsent.vsix\n'{package}'\n")
 
-    assert "is not a .vsix file" in result.output
-    assert [call for call in machine.calls() if "--install" in call] == [
-        f"code-server --install-extension {package} --force"
-    ]
+def test_an_editor_that_refuses_the_extension_does_not_keep_it_from_the_others(machine, ready):
+    machine.has("code", "echo It is not compatible; exit 1")
+    machine.has("cursor")
+
+    result = machine.setup("editor")
+
+    assert (result.exit_code, "It is not compatible" in result.output) == (1, True)
+    assert "Installed in `cursor`" in result.output
+
+
+def test_with_no_editor_on_path_the_extension_is_left_as_a_file(machine, ready):
+    result = machine.setup("editor")
+
+    assert (result.exit_code, "VSIX" in result.output) == (1, True)
+    with ZipFile(programs_folder() / "patchbay.vsix") as package:
+        manifest = json.loads(package.read("extension/package.json"))
+    assert manifest["installedBy"]["config"] == str(machine.folder / "patchbay.toml")
+
+
+def test_a_start_says_what_it_would_install_and_installs_nothing_unasked(machine):
+    (config := machine.folder / "patchbay.toml").write_text(f'state_dir = "{machine.folder}/state"')
+
+    plan = json.loads(CliRunner().invoke(main, ["start", "--plan", "--config", str(config)]).stdout)
+
+    assert plan["installs"] == [f"{OPENCODE.label} from npm, into {own_folder(OPENCODE)}"]
+    assert "Nothing was installed" in CliRunner().invoke(main, ["start", "--config", str(config)]).output
+    assert machine.calls() == []
 
 
 def test_with_nobody_to_ask_it_gives_the_line_to_run(machine):
