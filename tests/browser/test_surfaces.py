@@ -65,7 +65,7 @@ def offered(notes):
 async def test_a_remote_gateway_with_a_service_of_its_own(in_memory, notes, open_editor, tmp_path):
     gateway, memory = in_memory
     write(folder := tmp_path / "app", {"app.py": "port = 80\n"})
-    write(tmp_path, {"patchbay": f"#!/bin/sh\ntouch {tmp_path}/started\n"})
+    write(tmp_path, {"patchbay": "#!/bin/sh\necho Error: The disk is full. >&2; exit 1\n"})
     (tmp_path / "patchbay").chmod(0o700)
     editor = await open_editor(None, folder, context=False, path=str(tmp_path / "patchbay"))
     page = editor.page
@@ -127,9 +127,9 @@ async def test_a_remote_gateway_with_a_service_of_its_own(in_memory, notes, open
 
     await editor.command("Patchbay: Get Started")
     done = page.locator(".getting-started-step", has=page.locator(".codicon.complete"))
-    await expect(done).to_have_text([re.compile("Connect to a gateway"), re.compile("Send a prompt")])
+    await expect(done).to_have_text([re.compile(each) for each in ("Connect", "Log the agent in", "Send a prompt")])
 
     await done.first.get_by_text("Connect to a gateway").click()
     await editor.button("Start a Gateway", done.first).click()
-    await eventually((tmp_path / "started").exists)
-    await expect(editor.status).to_contain_text("offline")
+    await expect(editor.toast("The disk is full.")).to_be_visible()
+    await editor.connected()

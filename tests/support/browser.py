@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import signal
 import subprocess
 from contextlib import suppress
@@ -45,17 +46,20 @@ expect.set_options(timeout=PATIENCE)
 
 
 class CodeServer:
-    def __init__(self, folder):
+    def __init__(self, folder, environment=None):
         self.folder, program = Path(folder), require(CODE_SERVER)
         self._command = [program, "--user-data-dir", folder / "data", "--extensions-dir", folder / "extensions"]
         # Its launcher runs the first `node` on PATH. The empty gallery keeps it from calling out.
         path = f"{program.parent}:{os.defpath}"
-        self._environment = {"PATH": path, "HOME": str(folder), "EXTENSIONS_GALLERY": "{}"}
+        self._environment = {"PATH": path, "HOME": str(folder), "EXTENSIONS_GALLERY": "{}"} | (environment or {})
+        variables = [f"{name}={value}" for name, value in self._environment.items()]
+        self.shell_line = shlex.join(map(str, ["env", "-i", *variables, *self._command]))
         self._process = self.url = None
 
-    async def start(self):
-        assert VSIX.exists(), "Build the extension first, with `make extension`."
-        subprocess.run([*self._command, "--install-extension", VSIX], env=self._environment, check=True)
+    async def start(self, package=VSIX):
+        if package:
+            assert package.exists(), "Build the extension first, with `make extension`."
+            subprocess.run([*self._command, "--install-extension", package], env=self._environment, check=True)
         log = self.folder / "code-server.log"
         with log.open("wb") as output:
             self._process = subprocess.Popen(

@@ -12,6 +12,13 @@ export interface Address {
 
 export const settings = () => vscode.workspace.getConfiguration("patchbay");
 
+/** What `patchbay setup editor` has written into the manifest: itself, and its settings file if that is not the usual. */
+export function installedBy(): { program?: string; config?: string } {
+  const manifest = vscode.extensions.getExtension("patchbay.patchbay")?.packageJSON as
+    { installedBy?: object } | undefined;
+  return manifest?.installedBy ?? {};
+}
+
 /** A token is kept under its address, so that changing the address can never send it elsewhere. */
 export const tokenKey = (url: string) => `token ${url}`;
 
@@ -43,14 +50,14 @@ export function expandHome(path: string): string {
   return path.trim().replace(/^~(?=$|\/)/, homedir());
 }
 
-async function stateDir(): Promise<string> {
+export async function stateDir(): Promise<string> {
   const chosen =
     settings().get<string>("stateDir", "") || process.env.PATCHBAY_STATE_DIR || (await configuredStateDir());
   return chosen ? expandHome(chosen) : userFolder("XDG_STATE_HOME", ".local/state");
 }
 
 async function configuredStateDir(): Promise<string> {
-  const path = join(userFolder("XDG_CONFIG_HOME", ".config"), "patchbay.toml");
+  const path = installedBy().config ?? join(userFolder("XDG_CONFIG_HOME", ".config"), "patchbay.toml");
   const { state_dir } = parse(await readFile(path, "utf8").catch(() => ""));
   return typeof state_dir === "string" ? state_dir : "";
 }

@@ -1,9 +1,9 @@
-/** Starting a gateway here, or connecting to one elsewhere. */
-import { existsSync } from "node:fs";
-import { delimiter, resolve } from "node:path";
+/** Getting to a first prompt: starting a gateway here and logging its agent in, or connecting to one elsewhere. */
 import * as vscode from "vscode";
-import { expandHome, settings, tidyUrl, tokenKey } from "./address";
+import { settings, tidyUrl, tokenKey } from "./address";
 import { type Gateway, request } from "./gateway";
+import { LocalGateway } from "./local";
+import { Login } from "./login";
 import { inBackground } from "./toasts";
 import { loadWalkthroughs, openWalkthrough, tick } from "./walkthrough";
 
@@ -12,42 +12,44 @@ const LOOPBACK = /^http:\/\/(localhost|127\.0\.0\.1|\[::1\])(:|\/|$)/;
 
 export function registerSetUp(context: vscode.ExtensionContext, gateway: Gateway, log: vscode.LogOutputChannel) {
   const { secrets, globalState } = context;
+  const local = new LocalGateway(gateway, globalState, log);
+  const login = new Login(gateway, secrets);
+  const start = async () => {
+    if (!(await local.start())) return;
+    await useLocal(secrets);
+    if (!gateway.overview) gateway.connect(); // sooner than it would by itself
+    await login.ensure();
+  };
   const commands = {
-    start: () => startGateway(secrets, log),
+    start,
+    stopGateway: () => local.stop(),
+    chooseFolder: () => local.chooseFolder(),
+    logIn: () => (gateway.overview || settings().get("url") ? login.choose() : start()),
     connect: () => connectElsewhere(gateway, secrets),
     useLocal: () => useLocal(secrets),
     setUp: () => openWalkthrough(`${context.extension.id}#start`),
   };
   const listeners = vscode.Disposable.from(
-    offerSetUp(gateway, globalState),
+    local,
+    whenThereIsNone(gateway, local, globalState),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (["url", "stateDir"].some((name) => change.affectsConfiguration(`patchbay.${name}`))) gateway.connect();
     }),
     gateway.onConnection((isUp) => isUp && tick("hasConnected")),
+    gateway.onMessage(({ card }) => card.kind === "answer" && tick("hasLoggedIn")),
   );
   loadWalkthroughs();
   return Object.assign(listeners, { commands });
 }
 
-/** In a terminal, since the first start asks questions. */
-export async function startGateway(secrets: vscode.SecretStorage, log: vscode.LogOutputChannel): Promise<void> {
-  const shellPath = findProgram() ?? (await locateProgram());
-  if (!shellPath) return;
-  await useLocal(secrets);
-  log.info(`Starting ${shellPath}`);
-  const stateDir = settings().get<string>("stateDir", "");
-  const env = stateDir ? { PATCHBAY_STATE_DIR: stateDir } : {};
-  vscode.window.createTerminal({ name: "Patchbay gateway", shellPath, env }).show();
-}
-
-export async function useLocal(secrets: vscode.SecretStorage): Promise<void> {
+async function useLocal(secrets: vscode.SecretStorage): Promise<void> {
   const url = settings().get<string>("url", "");
   if (!url) return;
   await settings().update("url", undefined, Global);
   await secrets.delete(tokenKey(tidyUrl(url)));
 }
 
-export async function connectElsewhere(gateway: Gateway, secrets: vscode.SecretStorage): Promise<void> {
+async function connectElsewhere(gateway: Gateway, secrets: vscode.SecretStorage): Promise<void> {
   const typed = await vscode.window.showInputBox({
     title: "The gateway's address",
     placeHolder: "https://patchbay.example.com",
@@ -71,14 +73,20 @@ export async function connectElsewhere(gateway: Gateway, secrets: vscode.SecretS
   gateway.connect();
 }
 
-/** Once, when the first look finds no gateway. */
-export function offerSetUp(gateway: Gateway, memory: vscode.Memento): vscode.Disposable {
-  const listening = gateway.onConnection((isUp) => {
+/** When a window opens, it starts the one that it keeps, or else offers one, once. Later it replaces one that died. */
+function whenThereIsNone(gateway: Gateway, local: LocalGateway, memory: vscode.Memento): vscode.Disposable {
+  let hasLooked = false;
+  let wasUp = false;
+  return gateway.onConnection((isUp) => {
     if (!isUp && !gateway.problem) return;
-    listening.dispose();
-    if (!isUp && !memory.get("offered")) inBackground(offer(memory));
+    if (!isUp && local.isKept) {
+      if (wasUp) inBackground(local.revive());
+      else if (!hasLooked) inBackground(local.start(vscode.ProgressLocation.Window));
+    } else if (!isUp && !hasLooked && !memory.get("offered")) {
+      inBackground(offer(memory));
+    }
+    [hasLooked, wasUp] = [true, isUp];
   });
-  return listening;
 }
 
 async function offer(memory: vscode.Memento): Promise<void> {
@@ -100,20 +108,4 @@ function problemWithUrl(typed: string): vscode.InputBoxValidationMessage | strin
   } catch {
     return "Give an address such as https://patchbay.example.com.";
   }
-}
-
-function findProgram(): string | undefined {
-  const name = expandHome(settings().get<string>("path", "") || "patchbay");
-  return (process.env.PATH ?? "")
-    .split(delimiter)
-    .map((folder) => resolve(folder, name))
-    .find((path) => existsSync(path));
-}
-
-async function locateProgram(): Promise<string | undefined> {
-  const text = "The patchbay program is not on PATH. After `make run`, it is in .venv/bin of Patchbay's folder.";
-  if (!(await vscode.window.showWarningMessage(text, "Locate…"))) return undefined;
-  const path = (await vscode.window.showOpenDialog({ title: "The patchbay program" }))?.[0]?.fsPath;
-  if (path) await settings().update("path", path, Global);
-  return path;
 }

@@ -1,7 +1,7 @@
 /** The walkthrough, whose steps tick when their context key turns true. */
 import * as vscode from "vscode";
 
-type Step = "hasConnected" | "hasPrompted" | "hasHandedOff" | "hasReviewed";
+type Step = "hasConnected" | "hasLoggedIn" | "hasPrompted" | "hasHandedOff" | "hasReviewed";
 const done = new Set<Step>();
 
 export function tick(step: Step): void {
