@@ -71,8 +71,8 @@ async def paste_key(editor, key, saying):
 
 
 async def test_from_nothing_to_an_answer(machine, open_editor, tmp_path):
-    write(folder := tmp_path / "app", {"app.py": "port = 80\n"})
-    write(other := tmp_path / "other", {"notes.md": "Notes\n"})
+    write(folder := tmp_path / "app", {"source/app.py": "port = 80\n"})
+    write(other := tmp_path / "other", {"chapters/notes.md": "Notes\n"})
     editor = await open_editor(None, folder)
     page, process = editor.page, lambda: gateway_in(machine.state_dir).process()
     status_bar = page.locator(".part.statusbar")
@@ -125,15 +125,17 @@ async def test_from_nothing_to_an_answer(machine, open_editor, tmp_path):
 
     await editor.command("Patchbay: Choose the Agent's Folder")
     await editor.pick("Another folder")
-    await expect(page.locator(".quick-input-box input")).to_have_value(re.compile("^/"))
-    await editor.enter("Which folder", f"{other}/")
-    before = process()
+    # The dialog takes the folder that it lists, which it reads some time after the path is typed.
+    listed, before = page.locator(".quick-input-list"), process()
+    await expect(listed).to_contain_text("source")
+    await page.locator(".quick-input-box input").fill(f"{other}/")
+    await expect(listed).to_contain_text("chapters")
+    await page.keyboard.press("Enter")
     await press(editor, "Restart", str(other))
     await eventually(lambda: process() not in (None, before), 90)
     assert tomllib.loads(machine.config.read_text())["workspace"] == str(other)
     await editor.connected()
 
-    await editor.command("Patchbay: Show Output")
     await editor.command("Patchbay: Stop the Gateway")
     await expect(editor.toast("Stopped.")).to_be_visible()
     assert not process()

@@ -77,8 +77,9 @@ export class LocalGateway implements vscode.Disposable {
     requireLocal();
     await this.withPlan(async (program, plan) => {
       const folder = await askForFolder(plan.workspace, plan.workspace_is_here);
-      if (!folder || !(await agreesTo(plan))) return;
-      if (plan.state === "running" && folder !== plan.workspace) {
+      const isRunning = plan.state === "running";
+      if (!folder || (isRunning && folder === plan.workspace) || !(await agreesTo(plan))) return;
+      if (isRunning) {
         const detail = `New sessions then start in ${folder}. ${this.whatIsCutOff()}`;
         if (!(await confirm("Restart the gateway?", detail, "Restart"))) return;
         await halt(program);
