@@ -9,7 +9,7 @@ from bindings.store import DAY, Store, Transaction
 KEEP_UNUSED = 400 * DAY
 """Limit (operations, seconds): How long an unused session is kept, with its bindings, costs and approvals."""
 MAX_LISTED = 50_000
-"""Limit (operations): Sessions in a list. The oldest make way."""
+"""Limit (operations): Sessions that `!sessions` can find. The oldest drop out."""
 
 
 class Session(Record):

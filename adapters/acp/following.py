@@ -14,7 +14,7 @@ from gateway.contracts.errors import Gone, Refused
 from gateway.contracts.requests import Ask, Decision
 
 TIME_TO_CANCEL = 3
-"""Limit (agents, seconds): Time that an ACP agent has to stop, before its process is ended."""
+"""Time that an ACP agent has to stop, before its process is ended."""
 TIME_AFTER_A_REFUSAL = TIME_TO_STEER = 30
 
 

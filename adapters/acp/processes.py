@@ -25,7 +25,7 @@ Each takes some hundred megabytes."""
 FRESH_TAPE_FROM = 32 * 2**20
 """A gateway that restarts reads it whole."""
 KEEP_WITHOUT_LOADING = DAY
-"""Limit (agents, seconds): Idle time for an ACP agent that cannot load a session again, and so forgets it."""
+"""Limit (agents, seconds): How long an idle session lasts, if its ACP agent cannot load it again."""
 ABANDONED_AFTER = 600
 """Seconds, for the files of a trial, which belongs to no session."""
 

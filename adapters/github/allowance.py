@@ -11,14 +11,14 @@ from gateway.toolkit.wording import duration
 
 HOUR = 3600
 POINTS_AT_ONCE, POINTS_A_MINUTE = 90, 660
-"""Limit (pull-requests): GitHub's rate-limit points that polling spends at once.
-Limit (pull-requests): The points that it spends in each minute after that.
+"""GitHub's rate-limit points that polling spends at once.
+The points that it spends in each minute after that.
 Of the 900 that a minute allows. 200 pull requests take 600, even if none has changed."""
 POINTS_FOR_A_WRITE = 5
 AT_ONCE, OVER_THE_HOUR, RESERVE = 0.3, 0.5, 0.2
-"""Limit (pull-requests, share): GitHub's hourly calls that polling spends at once.
-Limit (pull-requests, share): The calls that it spends over the hour after that.
-Limit (pull-requests, share): The calls that it leaves. With no more left, it waits for the next hour.
+"""Limit (pull-requests, share): The share of GitHub's hourly calls that polling may spend in a burst.
+Limit (pull-requests, share): The further share that it may spend over the hour.
+Limit (pull-requests, share): The share that it leaves for your other tools. At that, it waits for the next hour.
 Shares of the hourly limit. Spread out so, a busy hour slows every look instead of ending in none."""
 FIRST_PAUSE = 60
 _LANE = ""

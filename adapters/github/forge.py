@@ -17,7 +17,7 @@ from gateway.toolkit.remotes import repo_on
 from gateway.toolkit.service import Missing, Rejected
 
 MOST_COMMITS = 250
-"""Limit (pull-requests): Commits of one pull request on GitHub.
+"""Limit (pull-requests): Commits that can be listed of one pull request on GitHub.
 GitHub lists no more."""
 _LATEST_FIRST = {"state": "all", "sort": "updated", "direction": "desc", "per_page": 50}  # each is about 20 KB
 

@@ -14,7 +14,7 @@ from gateway.toolkit.service import Mask, Service, route
 
 T = TypeVar("T")
 MAX_PAGES = 20
-"""Limit (oxygenhub, pages of 50): A list. One that fills them all is refused."""
+"""Limit (oxygenhub, pages of 50): What is read of a list on the hub. A list that long is refused."""
 LARGEST_FILE = 2**20
 """Limit (oxygenhub, bytes): A file of a proposal or a drop."""
 

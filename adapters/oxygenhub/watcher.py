@@ -31,7 +31,7 @@ log = structlog.get_logger()
 
 KEEP = 90 * DAY
 MAX_SINGLY = 3
-"""Limit (oxygenhub): New notifications that get a notice each. More become one."""
+"""Limit (oxygenhub): New notifications that are told one by one. More become one message."""
 TELL_AFTER_FAILURES = 5
 """Limit (oxygenhub): Polls that fail in a row before the owners are told, once a day at most."""
 LONGEST_PAUSE = 3600

@@ -26,11 +26,13 @@ _EPHEMERAL = "ephemeral"
 """The reference of every message that only one person sees. Slack keeps none of them."""
 _EVENT_TYPE = "patchbay_message"
 _CLOCK_MARGIN = 300
+_LONGEST = 11_000
+"""Limit (slack, characters): One message. A longer text is split."""
 
 
 class SlackChannel(Channel):
     name = NAME
-    abilities = Abilities(max_size=11_000, answers_strangers=True, threads=True, mentions=True)
+    abilities = Abilities(max_size=_LONGEST, answers_strangers=True, threads=True, mentions=True)
 
     def __init__(
         self,

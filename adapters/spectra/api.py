@@ -20,7 +20,7 @@ from gateway.toolkit.service import Mask, Service, route
 T = TypeVar("T")
 LABEL = "Spectra"
 MAX_PAGES = 20
-"""Limit (spectra): Pages that are read of a list."""
+"""Limit (spectra): Pages that are read of one of Spectra's lists."""
 
 
 class TooOld(Refused):

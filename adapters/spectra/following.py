@@ -23,12 +23,12 @@ from gateway.toolkit.wording import count
 KEEP_FOLLOWS = 400 * DAY
 """Limit (spectra, seconds): How long a follow lasts after Patchbay last heard from Spectra."""
 KEEP_MARKS = 7 * DAY
-"""Limit (spectra, seconds): How far back a gap is caught up, and a reply reaches its thread."""
+"""Limit (spectra, seconds): How far back an outage is caught up, and a message can be replied to."""
 KEEP_IN_DOUBT = 3600
 MAX_FOLLOWS = 100
 """Limit (spectra): Followed channels, in all."""
 MAX_AFTER_A_GAP = 30
-"""Limit (spectra): A channel's messages that are shown after a gap. A notice counts the rest."""
+"""Limit (spectra): A channel's messages that are shown after an outage. A notice counts the rest."""
 LATEST_ROOTS = 100
 """Limit (spectra): A channel's latest threads, in which those are looked for."""
 

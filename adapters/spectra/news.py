@@ -13,7 +13,7 @@ from gateway.contracts.cards import Card
 from gateway.toolkit.wording import count
 
 MAX_AT_ONCE = 10
-"""Limit (spectra): Mentions, and likewise ended tasks, that are shown after a gap."""
+"""Limit (spectra): Mentions, and likewise ended tasks, that are shown after an outage."""
 
 
 class Notifier:

@@ -18,7 +18,7 @@ from gateway.toolkit.markdown import code
 MAX_BYTES, MAX_CHARACTERS, MAX_REDIRECTS, SECONDS = 1_000_000, 20_000, 5, 30
 """Limit (assistant, bytes): What is downloaded of a web page.
 Limit (assistant, characters): What the assistant reads of it.
-Limit (assistant): Redirects.
+Limit (assistant): Redirects in one fetch.
 Limit (assistant, seconds): Time for one fetch."""
 _REDIRECTS = (301, 302, 303, 307, 308)
 _UNSHOWN = ("script", "style", "template", "svg")

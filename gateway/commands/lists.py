@@ -29,8 +29,8 @@ MAX_SESSIONS = 30
 MAX_IN_COLUMN = 50
 """Limit (dashboard): Projects in a column of the board."""
 LOG_SHOWN, LOG_KEPT = 15, 200
-"""Limit (vscode): Entries that the log shows at first.
-Limit (vscode): Those that it unfolds to."""
+"""Limit (vscode): Entries that the Log view and `!log` show at first.
+Limit (vscode): Entries that the Log view unfolds to."""
 _OLDER = Row(text="There are older ones: find them with `!sessions WORDS`")
 _EARLIER = Row(text="There is more: find it with `!log WORDS`")
 

@@ -26,7 +26,7 @@ from gateway.toolkit.wording import count, first_word, straighten, unquote
 
 MAX_LISTED, MAX_UNFOLDED, MAX_PROBLEMS = 25, 1000, 5
 """Limit (projects): Rows in `!projects`.
-Limit (projects): Further rows that an editor can unfold."""
+Limit (projects): Further projects that the editor can unfold."""
 LONGEST_QUERY = 250
 _ORDER = ("implemented", "committed", "implementing", "planned", "specified", "conceived")
 _ACTION = re.compile(

@@ -17,7 +17,7 @@ from gateway.toolkit.masking import MASK, Masker
 from gateway.toolkit.wording import ago, dotted, first_argument, nearest, straighten, unquote
 
 LONGEST = 2000
-"""Limit (projects, characters): A value saved with `!repo`."""
+"""Limit (projects, characters): One command or base saved with `!repo`."""
 _NONE, _RESET = ("", "none", "off", "clear", "unset", "remove", "delete", "-"), ("reset", "default")
 _WITHOUT = {"base": "the remote's default branch", "setup": "none", "check": "none"}
 _EFFECT = {

@@ -53,7 +53,7 @@ class RequestCommands(Component):
             answering(
                 "answer", "Answer a question; separate several with ;", self.answer, "[CODE] TEXT", takes_files=True
             ),
-            Command("inbox", "List all that waits for you, or show one", self.inbox, "[CODE]", "viewer", view="Inbox"),
+            Command("inbox", "List the open requests, or show one", self.inbox, "[CODE]", "viewer", view="Inbox"),
             Command("allowed", "List or revoke standing approvals", self.allowed, "[revoke ID|session]"),
         ]
 

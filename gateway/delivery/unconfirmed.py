@@ -25,7 +25,7 @@ LOOK_AFTER = (3, 30)
 """Seconds after which a late post is looked for: soon for the reader's sake, and again for one that hung."""
 GIVE_UP_AFTER = DAY
 TIME_TO_FINISH = 3
-"""Limit (operations, seconds): How long a gateway that is stopping waits for a message that is on its way."""
+"""How long a gateway that is stopping waits for a message that is on its way."""
 
 
 class _Stray(Guarded):

@@ -38,7 +38,7 @@ from gateway.toolkit.paging import capped
 from gateway.toolkit.wording import ago, count, dotted, first_few
 
 MOST_OF_A_KIND, KEEP_FAILURES = 20, 7 * DAY
-"""Limit (dashboard): Things of one kind that Now and `!needs` list.
+"""Limit (dashboard): Things of one kind that `!needs` and the page Now list.
 Limit (dashboard, seconds): How long they list a failed turn that nobody has dealt with."""
 
 

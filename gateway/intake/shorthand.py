@@ -28,7 +28,7 @@ LONGEST_BARE_ANSWER = 200
 LATE_WITHIN = 60
 """For how many seconds after a request has settled a bare answer is taken to be for it."""
 PRESS_WITHIN = 120
-"""Limit (prompting, seconds): How long a button's label presses it without a quote, in a chat that needs a mention."""
+"""Limit (prompting, seconds): How long typing a button's label presses it, in a chat that needs a mention."""
 _APPROVING = re.compile(
     r"(?:(?:yes|ok|okay|great|perfect|👍)[ .!]*)?"
     r"(?:(?:approved|(?:i )?approve(?: it)?|looks good(?: to me)?|lgtm)[ .!]*){1,2}"

@@ -27,10 +27,10 @@ from gateway.toolkit.masking import Masker
 
 NAME = "orchestrator"
 READ_TIME, TURN_TIME = 60, 10
-"""Limit (projects, seconds): Time for a script that only reads the workspace.
+"""Limit (projects, seconds): Time for a command to read the workspace, as `!diff` does.
 Limit (reviewing, seconds): Time that a turn waits for a snapshot, or for the files that its answer links to."""
 WAIT_FOR_THE_AGENT = 120
-"""Limit (projects, seconds): How long an operation waits for an attached OpenCode to come back."""
+"""Limit (projects, seconds): How long a change to the workspace waits for an attached OpenCode to return."""
 
 
 class Place(NamedTuple):

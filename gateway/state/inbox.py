@@ -20,7 +20,7 @@ from gateway.toolkit.wording import pairing_code_in
 log = structlog.get_logger()
 
 KEEP_SEEN = 8 * DAY
-"""Limit (operations, seconds): How long a message that is delivered again is recognised as a repeat.
+"""Limit (operations, seconds): How long a platform's second delivery of a message is recognised, and ignored.
 Longer than any platform redelivers for."""
 LONGEST_QUOTE = 40_000
 """More than an agent is given of one."""

@@ -19,10 +19,10 @@ LONGEST = 30 * DAY
 """Limit (operations, seconds): How long Redis keeps the files of an unsent message or an API event."""
 UNSENT_ROOM, SENT_ROOM, EVENTS_ROOM = 10, 2, 5
 """Limit (operations, times `limits.attachment_mb`): Room in Redis for the files of unsent messages.
-Limit (operations, times `limits.attachment_mb`): Room for those of messages sent in the last day.
-Limit (operations, times `limits.attachment_mb`): Room for those of everyone's API events."""
+Limit (operations, times `limits.attachment_mb`): Room for the files of the last day's sent messages.
+Limit (operations, times `limits.attachment_mb`): Room for the files of API events."""
 MAX_HOLDS = 1000
-"""Limit (operations): Messages whose files are kept in each of those three."""
+"""Limit (operations): Messages that keep their files, in each of those three groups."""
 _HOLDS, _DIGESTS, _VERSION = "file-holds", "kept-files", "version"
 
 

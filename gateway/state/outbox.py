@@ -21,7 +21,7 @@ from gateway.toolkit.wording import dotted
 KEEP_UNFINISHED = 30 * DAY
 """Limit (operations, seconds): How long a message that waits or is set aside is kept."""
 MAX_SET_ASIDE = 1000
-"""Limit (operations): Messages that are set aside."""
+"""Limit (operations): Messages that `!outbox` keeps. The oldest make way."""
 WAIT_FOR_A_THREAD = 20
 RELEASE = "release"
 """In a lane of posts, in place of an id: someone has written there."""

@@ -21,7 +21,7 @@ MOST_COLUMNS = 30
 MOST_CELLS = 5_000
 """Limit (measurements): Cells of a table that is formatted."""
 STEPS_A_CHARACTER = 4
-"""Limit (measurements): Steps of parsing for each character, past which a text goes out as typed.
+"""Steps of parsing for each character, past which a text goes out as typed.
 They are counted and not timed, so that every gateway splits a message in the same places."""
 _LANGUAGE = re.compile(r"\s*+[\w+#.-]{0,20}\s*", re.ASCII)
 

@@ -24,7 +24,7 @@ from gateway.turns.live import LiveTurn
 from gateway.turns.relay import RequestRelay
 
 MAX_STALLS = 30
-"""Limit (agents): Provider's limits in a row, with no work between them, before a turn fails."""
+"""Limit (agents): Times in a row that a turn meets a provider's limit, with no progress, before it fails."""
 LONGEST_PAUSE = 12
 """In multiples of the first. With the default, that is an hour, and a turn gives up after about a day."""
 

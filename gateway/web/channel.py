@@ -18,11 +18,11 @@ from gateway.state.wakeups import wake
 from gateway.state.whereabouts import API_CHANNEL, conversation_of
 
 MAX_EVENTS = 2000
-"""Limit (api): A person's latest messages within which a stream can resume, roughly."""
+"""Limit (api): How far back an event stream can resume, in a person's messages, roughly."""
 MAX_MISSED = 10
-"""Limit (api): Missed messages that are given to a client when it returns."""
+"""Limit (api): Messages that a client is given, of those that came while none was connected."""
 MAX_UNSENT = 50
-"""Limit (api): Prompts that did not run, and are kept to be given back."""
+"""Limit (api): Dropped prompts whose text is kept to be given back, in one conversation."""
 KEEP_EVENTS = 30 * DAY
 """Limit (api, seconds): How long a person's events are kept after the last one."""
 START = "0-0"

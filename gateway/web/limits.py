@@ -16,7 +16,7 @@ from gateway.toolkit.markdown import code
 DEEPEST = 32
 """Limit (api): Levels of JSON in a body."""
 MOST_PARTS = 50_000
-"""Limit (api): Strings, brackets and commas in a body."""
+"""Limit (api): Strings, brackets and commas in a JSON body."""
 LONGEST_NAME = 255
 """Limit (api, characters): A file's name or type."""
 # A string need not end, or an unended one would be searched again from each of its quotes.

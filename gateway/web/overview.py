@@ -16,7 +16,7 @@ from gateway.toolkit.masking import Masker
 from gateway.web.channel import EDITOR
 
 MAX_WHOLE = 50
-"""Limit (api): Requests that `/requests` gives."""
+"""Limit (api): Open requests that `/requests` gives."""
 
 
 class Overviews(Component):

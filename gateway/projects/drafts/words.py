@@ -7,7 +7,7 @@ from gateway.projects.names import rules_file
 from gateway.toolkit.markdown import as_text, paragraphs
 
 LONGEST_TITLE = 60
-"""Limit (projects, characters): An idea's first sentence as its title. A longer one gives way to the spec's heading."""
+"""Limit (projects, characters): An idea's first sentence, to become its title. Else the spec's heading does."""
 CUT = "…"
 _EMPTY_WORDS = "I've have has been the it is are spec plan rules done drafted wrote written ready changed updated"
 _CONTENTS = {

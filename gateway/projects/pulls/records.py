@@ -15,7 +15,7 @@ from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, escape
 
 MAX_PULLS = 500
-"""Limit (pull-requests): Pull requests that are remembered, the open ones first."""
+"""Limit (pull-requests): Pull requests that are remembered. Closed ones make way first."""
 TOPIC = "pulls-due"
 _NUMBERED = re.compile(r"https?://[\w.:/~-]+?/([\w.-]+)(?:/-)?/\w+/(\d+)")
 _AFTER_ALL_OTHERS = 1e10

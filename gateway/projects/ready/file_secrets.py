@@ -23,7 +23,7 @@ from gateway.toolkit.secret_values import secrets_in_file
 
 MAX_SECRETS, MAX_FINGERPRINTS = 500, 10_000
 """Limit (projects): Secrets that are masked from one repository's copied files, each read for its first 64 KB.
-Limit (projects): Spellings of such secrets in all. The oldest make way."""
+Limit (projects): Such secrets in all, counting each escaped form. The oldest are no longer masked."""
 MAX_WORDS = 10
 TOPIC = "file-secrets"
 

@@ -13,7 +13,7 @@ from gateway.toolkit.components import Component
 Key = Literal["base", "setup", "check"]
 KEYS: tuple[Key, ...] = ("base", "setup", "check")
 MAX_SAVED = 200 * len(KEYS)
-"""Limit (projects): Values saved with `!repo`."""
+"""Limit (projects): Commands and bases saved with `!repo`, for all repositories together."""
 
 
 class Saved(Record):

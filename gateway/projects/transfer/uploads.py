@@ -32,7 +32,7 @@ FOLDER = ".patchbay/uploads"
 PIECE = MEGABYTE
 """Other sessions' scripts share the shell, and wait while it reads one."""
 LONGEST_NAME = 120
-"""Limit (prompting, bytes): An upload's name, before its ending."""
+"""Limit (prompting, bytes): An upload's name, without its extension."""
 MAX_BYTES_IN_A_FOLDER = 2**30
 """Limit (prompting, bytes): The uploads in one folder. The oldest make way."""
 MAX_REMEMBERED = 10_000

@@ -23,7 +23,7 @@ KEEP_OPEN = 90 * DAY
 KEEP_SETTLED = 14 * DAY
 """Limit (operations, seconds): How long a request is kept once it is settled."""
 MAX_OPEN = 10_000
-"""Limit (operations): Open requests that are listed."""
+"""Limit (operations): Open requests that can be listed. The oldest drop off the list."""
 CODE_LETTERS = "ABCDEFGHJKLMNPQRSTUVWXYZ"
 
 
