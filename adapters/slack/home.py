@@ -16,7 +16,7 @@ from gateway.contracts.errors import PatchbayError, Refused
 log = structlog.get_logger()
 
 REFRESH = "refresh"
-_PARTS = {"Needs you": "inbox", "Builders": "builders", "Pull requests": "pr all"}
+_PARTS = {"Needs you": "needs", "Builders": "builders", "Pull requests": "pr all"}
 _FOR_EVERYONE = 1
 """So many of the parts. The others are for owners."""
 _BLOCKS_A_PART = 30

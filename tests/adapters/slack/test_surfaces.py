@@ -70,12 +70,13 @@ async def test_the_home_tab_shows_each_their_own_and_its_buttons_work(start, sla
     for shown in ("Needs you", "`make test`", "Builders", "`0013-market-maker` idle", "No builder has a pull request"):
         assert shown in home.text
     assert {"Allow", "Deny", "Prompt…", "Clean up"} <= set(home.buttons)
-    assert (await slack.open_home("UMIA")).text.splitlines()[:-1] == ["Needs you", "Nothing waits for you."]
+    assert (await slack.open_home("UMIA")).text.splitlines()[:-1] == ["Needs you", "Nothing needs you."]
     assert "no access" in (await slack.open_home("UKIM")).text
 
     await slack.press_at_home("USAM", "Allow")
     await eventually(lambda: memory.agent.decisions)
-    assert "Nothing waits for you." in (await slack.press_at_home("USAM", "Refresh")).text
+    home = await slack.press_at_home("USAM", "Refresh")
+    assert ("Allow" in home.buttons, "has a spec to approve" in home.text) == (False, True)
 
 
 async def test_the_shortcut_sends_any_message_to_a_builder_or_a_new_session(start, slack, site, dm):
