@@ -50,7 +50,6 @@ class ListCommands(Component):
     def commands(self) -> list[Command]:
         return [
             Command("sessions tree", "The latest sessions", self.sessions, role="viewer", hidden=True, view="Sessions"),
-            Command("sessions tree starts", "A button for each agent", self.starts, role="member", hidden=True),
             Command("sessions outside", "Sessions that Patchbay does not follow", self.outside, hidden=True),
             Command("log", "Show what has happened lately", self.log, "[WORDS]", "viewer", view="Log"),
             Command("log earlier", "The rest of the log", self.earlier, "[WORDS]", "viewer", hidden=True),
@@ -71,11 +70,6 @@ class ListCommands(Component):
             labels = " or ".join(agent.label for agent in self._agents.choosable)
             rows.append(Row(text=f"Started in {labels}", more="sessions outside"))
         return Card(text="" if rows else "You have no sessions yet. Send a prompt to start one.", rows=tuple(rows))
-
-    async def starts(self, _: Call) -> Card:
-        agents = self._agents.choosable
-        each = tuple(Action(label=f"New session on {it.label}", command=f"new --with {it.name}") for it in agents)
-        return Card(actions=each if agents[1:] else (Action(label="New session", command="new"),))
 
     async def outside(self, _: Call) -> Card:
         listing, rows = await self._lister.all(), []

@@ -10,6 +10,7 @@ from gateway.sessions.requests.cards import headline, quick_answers, request_car
 from gateway.sessions.requests.listing import RequestList
 from gateway.sessions.requests.store import RequestStore
 from gateway.state.whereabouts import conversation_of
+from gateway.toolkit.commands import CommandRegistry
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import plain
 from gateway.toolkit.masking import Masker
@@ -25,14 +26,15 @@ class Overviews(Component):
     _queue: TurnQueue
     _requests: RequestStore
     _list: RequestList
+    _commands: CommandRegistry
 
     async def of(self, person: Person) -> Overview:
         editor, waiting, requests = conversation_of(person, EDITOR), await self._requests.waiting(), []
         for request, session in await self._list.answerable_by(person, editor):
-            ask = self._mask(request.ask)
-            title = f"{ask.title}:" if ask.targets else ask.title
-            line = headline(ask.but(title=title, questions=ask.questions[len(request.answers) :]))
-            who = f"“{plain(session.label, 40)}”" if session else "Patchbay"
+            ask = self._mask(request.remaining)
+            who = f"“{plain(session.label, 40)}”" if session else self._service(request.source, person)
+            title = ask.title.removesuffix(f" in {who}")
+            line = headline(ask.but(title=f"{title}:" if ask.targets else title))
             requests.append(
                 OpenRequest(
                     id=request.id,
@@ -59,3 +61,8 @@ class Overviews(Component):
             )
             for request, session in answerable[:MAX_WHOLE]
         ]
+
+    def _service(self, source: str, person: Person) -> str:
+        """An adapter's name as its views spell it, such as `OxygenHub`."""
+        titles = (command.view.partition(":")[0] for command in self._commands.open_to(person) if ":" in command.view)
+        return next((title for title in titles if title.lower() == source), "Patchbay")

@@ -1,14 +1,20 @@
 """A session as a panel shows it: its turns, from wherever they came, and the conversation's other messages."""
 
+import asyncio
 import math
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
 
 from bindings.ids import Conversation, derive_id
 from bindings.sessions import Session, SessionStore
 from gateway.contracts.agent import Prompt
 from gateway.contracts.api import Entry, MessageEvent
 from gateway.contracts.cards import Card, Document, Row
+from gateway.contracts.errors import PatchbayError
 from gateway.contracts.settings import Settings
+from gateway.projects.checks import cards as check_cards
+from gateway.projects.checks.results import Results
+from gateway.projects.checks.standing import Standings
+from gateway.sessions.agents import Agents
 from gateway.sessions.cards import ending_card, starting_card, working_card
 from gateway.sessions.history import History, PastTurn
 from gateway.sessions.progress import Progress
@@ -20,6 +26,7 @@ from gateway.toolkit.masking import Masker
 
 MAX_TURNS = 30
 """Limit (api): Turns in a transcript."""
+WAIT_FOR_CHECKS = 5
 
 
 class Transcripts(Component):
@@ -28,6 +35,9 @@ class Transcripts(Component):
     _sessions: SessionStore
     _queue: TurnQueue
     _history: History
+    _agents: Agents
+    _standings: Standings
+    _results: Results
 
     async def entries(
         self,
@@ -49,6 +59,10 @@ class Transcripts(Component):
         ended = [past for past in ended if past.ended_at >= afresh]
         key = session.key if session else ""
         timed: list[tuple[float, Entry]] = []
+        # A check's card goes only where the answer went.
+        if session and ended and not unended and derive_id(ended[-1].id, "ending", conversation.key) not in shown:
+            told = {action.command for _, event in shown.values() for action in event.card.actions}
+            timed += [each async for each in self._red_checks(session, told)]
 
         for past in ended:
             shown.pop(derive_id(past.id, "status", conversation.key), None)
@@ -73,6 +87,21 @@ class Transcripts(Component):
             else:
                 timed.append((at, _message(id, event, names.get(event.session, ""))))
         return tuple(entry for _, entry in sorted(timed, key=lambda pair: pair[0]))
+
+    async def _red_checks(self, session: Session, told: set[str]) -> AsyncIterator[tuple[float, Entry]]:
+        """For the files as they are now. `told` has the commands of the buttons that are shown already."""
+        try:
+            async with asyncio.timeout(WAIT_FOR_CHECKS):
+                checks = await self._standings.of_session(session) if self._agents.can_reach_files_of(session) else []
+        except (PatchbayError, TimeoutError):
+            return
+        for check in checks:
+            if check.state == "failed" and (result := check.result):
+                card = check_cards.result_card(
+                    session, check.tree, result, await self._results.output(check.tree, result)
+                )
+                if told.isdisjoint(action.command for action in card.actions):
+                    yield result.at, Entry(id=f"{result.id}-check", card=self._mask(card))
 
     async def _prompts_of(self, others: Iterable[str], conversation: Conversation) -> dict[str, Entry]:
         """Of other sessions' ended turns, by the id of their status here, which says no more than their ending."""

@@ -5,6 +5,7 @@ import pytest
 from gateway.contracts.cards import Card
 from gateway.contracts.commands import Command
 from gateway.contracts.requests import Ask, Option, Question
+from tests.gateway.projects.checking import Checked
 from tests.support.gateway import eventually
 from tests.support.memory import Memory
 
@@ -55,3 +56,30 @@ async def test_a_quiet_turn_can_be_stopped_from_its_transcript_which_new_then_em
 
     fresh = await editor.ask(conversation, "!new")
     assert [entry["card"]["text"] for entry in await entries()] == [fresh.text]
+
+
+async def test_a_service_is_named_in_its_request(start, connect):
+    memory = await start(Memory(commands=[Command("notes", "List them", None, view="MeMory: Notes")]))
+    editor = await connect(memory)
+    await memory.host.ask(Ask(id="1", kind="permission", title="use Bash in MeMory", targets=("ls",)))
+    [request] = await eventually(lambda: editor.overview.requests)
+    assert request.text == "MeMory asks to use Bash: `ls`"
+
+
+async def test_a_panel_that_opens_after_a_red_check_shows_it_once_and_while_it_holds(start, connect, site):
+    memory = await (await Checked(site).launch(start, "test ! -e broken || { echo Oh no; exit 1; }")).build()
+    await memory.checked_turn("touch web/broken")
+    editor = await connect(memory)
+    conversation = await editor.open(session=(await editor.read("builders")).rows[0].session)
+
+    async def failures():
+        entries = (await editor.get(f"conversations/{conversation}/transcript"))["entries"]
+        return [entry["card"] for entry in entries if "The check failed" in entry["card"]["text"]]
+
+    [card] = await failures()
+    assert "Oh no" in card["text"] and card["actions"][0]["label"] == "Fix"
+    (memory.web / "broken").unlink()
+    assert await failures() == []
+    (memory.web / "broken").touch()
+    await editor.ask(conversation, "!check")
+    assert len(await failures()) == 1
