@@ -1,10 +1,17 @@
 """A press in the editor does what it was meant to, and loses nothing. The agent lives in memory."""
 
+import re
+
 from playwright.async_api import expect
 
 from gateway.contracts.requests import Ask, Option, Question
 from tests.support.gateway import eventually
 from tests.support.workspace import write
+
+NOTE_WHAT_IT_SAYS = """header => {
+  header.said = [];
+  new MutationObserver(() => header.said.push(header.textContent)).observe(header, { childList: true });
+}"""
 
 
 async def test_requests_and_queued_words_in_the_panel_and_the_inbox(in_memory, open_editor, tmp_path):
@@ -62,3 +69,19 @@ async def test_requests_and_queued_words_in_the_panel_and_the_inbox(in_memory, o
     await editor.close_all()
     await editor.button("Edit and Resend", editor.reply).click()
     await expect(panel.locator("textarea")).to_have_value("And ship it")
+    await press_where_a_request_pushed_a_failure_down(editor, memory)
+    await panel.locator("header").evaluate(NOTE_WHAT_IT_SAYS)
+    await gateway.stop()
+    await expect(panel.locator("header")).to_have_text(re.compile(r"(went away|the address)\. Reconnecting…"))
+    assert "terminated" not in "".join(await panel.locator("header").evaluate("header => header.said"))
+
+
+async def press_where_a_request_pushed_a_failure_down(editor, memory):
+    await editor.write_in_panel("wait and fail")
+    await eventually(lambda: "wait and fail" in memory.agent.prompts)
+    memory.agent.finish("", state="failed")
+    await expect(editor.row("Dismiss")).to_be_visible()
+    await memory.host.ask(Ask(id="late", kind="permission", title="wipe it"))
+    await editor.row("Allow").click()
+    await expect(editor.dialog).to_contain_text("This has just moved here.")
+    await editor.button("Cancel", editor.dialog).click()

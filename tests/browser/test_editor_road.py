@@ -50,6 +50,7 @@ async def build_until_the_check_passes(editor):
     await editor.show_only("Inbox", "Builders")
     await editor.row(re.compile(r"^\W*Start$")).click()
     await expect(editor.row("Run again")).to_be_visible()
+    await expect(editor.row("The check of")).to_contain_text("failed")
     await editor.unfold(f"{BUILDER} idle")
     await editor.button("Show", editor.toast("The check failed")).click()
     await expect(editor.panel.locator("article").last).to_contain_text("AssertionError: 99 != 90")

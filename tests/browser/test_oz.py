@@ -30,8 +30,7 @@ async def test_runs_and_schedules_are_worked_from_their_views(warp, section, ope
     await expect(editor.row("Migrate the data")).to_contain_text("waiting for you")
     await expect(editor.row("Migrate the data")).to_contain_text("Which database?")
     await editor.screenshot("oz-runs")
-    await editor.act("Migrate the data", "Reply to")
-    await editor.enter("What should Oz do next?", "say Moved to Postgres")
+    await answer_row(editor, "Reply to oz-", "What should Oz do next?", "say Moved to Postgres")
     await expect(editor.row("Migrate the data")).to_contain_text("done")
     assert warp.follow_ups == ["say Moved to Postgres"]
     await fold(editor, "Runs")

@@ -8,7 +8,7 @@ import type { Action, Card, Message, NewMessage, OpenRequest } from "./types";
 
 const MAX_BUTTONS = 3;
 const ANSWERS = /^(allow|deny|answer) ([0-9a-f]{20})/;
-/** For how long after a request has gone a click may still be meant for it. */
+/** For how long after a button has gone or moved a click may still be meant for it. */
 const AIM_LASTS = 2000;
 
 export class Actions {
@@ -23,9 +23,14 @@ export class Actions {
     gateway.onOverview((overview) => {
       const open = overview?.requests ?? [];
       const stays = ({ id, text }: OpenRequest) => open.some((each) => each.id === id && each.text === text);
-      if (!this.requests.every(stays)) this.shiftedAt = Date.now();
+      if (!this.requests.every(stays)) this.noteShift();
       this.requests = open;
     });
+  }
+
+  /** Buttons have just moved, so the next press may be meant for another. */
+  noteShift(): void {
+    this.shiftedAt = Date.now();
   }
 
   async press(action: Action, conversation = EDITOR, about = ""): Promise<void> {

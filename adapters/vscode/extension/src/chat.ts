@@ -92,7 +92,9 @@ class Reply {
       this.openRequests.add(id);
       this.draw(card);
     } else if (this.openRequests.delete(id)) {
-      this.stream.markdown(`\n\n${card.text.split("\n")[0] ?? ""}\n\n`);
+      // The line with its outcome is enough, after whose it was.
+      const [outcome = ""] = card.text.replace(/^(\*\*.+\*\*)\n\n/, "$1 · ").split("\n");
+      this.stream.markdown(`\n\n${outcome}\n\n`);
     }
   }
 

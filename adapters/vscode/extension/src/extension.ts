@@ -83,7 +83,7 @@ export function activate(context: vscode.ExtensionContext): PatchbayApi {
     vscode.window.registerWebviewPanelSerializer(PANEL, panels),
     registerModel(),
     registerChat(gateway, exchanges, places),
-    registerSidebar(gateway, documents),
+    registerSidebar(gateway, documents, actions),
     registerStatusBar(gateway),
     registerNotifications(gateway, exchanges, actions, panels),
     registerReturns(gateway, exchanges, actions, panels, review),

@@ -119,17 +119,23 @@ export class Gateway implements vscode.Disposable {
   private async listen(stopped: AbortSignal, onOpen: () => void): Promise<void> {
     const silence = new AbortController();
     const watchdog = setTimeout(() => silence.abort(), THREE_MISSED_HEARTBEATS);
+    let isOpen = false;
     try {
       const address = await findAddress(this.secrets);
       const signal = AbortSignal.any([stopped, silence.signal]);
       this.commands = (await (await request(address, "/commands", { signal })).json()) as CommandInfo[];
       const { body } = await request(address, "/events", { signal }, { "Last-Event-ID": this.cursor });
+      isOpen = true;
       const parser = createParser({ onEvent: (event) => this.dispatch(event) });
       for await (const text of body?.pipeThrough(new TextDecoderStream()) ?? []) {
         onOpen();
         watchdog.refresh();
         parser.feed(text);
       }
+    } catch (error) {
+      if (!isOpen) throw error;
+      // A stream that breaks says only "terminated" or "aborted".
+      this.log.info(`GET /events: ${reason(error)}`);
     } finally {
       clearTimeout(watchdog);
       silence.abort();

@@ -68,7 +68,7 @@ function rowNode(row: Row): Node {
   const [lead, rest] = leadAndRest(row.text);
   const buttons = buttonsOf(row).map((action) => button(action, row.text));
   // Nothing is agreed to from a line that hides its end, or from a document that a tree would show as one line.
-  const [label = "", ...lines] = buttons.length ? wrap(lead) : [lead];
+  const [label = "", ...lines] = buttons.length && row.state === "asking" ? wrap(lead) : [lead];
   const summary = buttons.length && row.rows.length ? wrap(rest).map((line) => blank("", line)) : [];
   const children = [...lines.map((line) => blank(line)), ...summary, ...buttons, ...rowNodes(row.rows)];
   const more = buttons.length ? "" : row.more;
@@ -80,7 +80,7 @@ function rowNode(row: Row): Node {
   node.actions = [...new Map([...row.actions, ...row.menu].map((each) => [each.command, each])).values()];
   node.contextValue = node.actions.length ? "actions" : undefined;
   // A folded row shows that something inside it waits.
-  const { state } = row.rows.find((each) => row.state === "idle" && buttonsOf(each).length) ?? row;
+  const { state } = row.rows.find((each) => ["", "idle"].includes(row.state) && buttonsOf(each).length) ?? row;
   if (state) {
     const [icon, colour] = ICONS[state];
     node.iconPath = new vscode.ThemeIcon(icon, colour ? new vscode.ThemeColor(colour) : undefined);

@@ -138,11 +138,12 @@ export class Review implements vscode.Disposable {
 
   /** Its files may be gone, and with them the place where a comment is deleted. */
   private async refused(why: string, review: string): Promise<void> {
-    const count = comments(this.drafts.filter((draft) => draft.review === review).length);
+    // More may be written while the notification waits.
+    const counted = this.drafts.filter((draft) => draft.review === review).map(({ id }) => id);
     const text = `${toastText(why.split("```")[0] ?? "")} Your comments are kept.`;
-    if (await vscode.window.showWarningMessage(text, `Discard ${count}`)) {
+    if (await vscode.window.showWarningMessage(text, `Discard ${comments(counted.length)}`)) {
       await Promise.all([
-        this.keep(this.drafts.filter((draft) => draft.review !== review)),
+        this.keep(this.drafts.filter(({ id }) => !counted.includes(id))),
         this.keepSummary(review, undefined),
       ]);
     }

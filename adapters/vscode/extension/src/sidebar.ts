@@ -1,12 +1,13 @@
 /** The gateway's views as trees. A manifest cannot grow at run time, so each service takes one of the spare panes. */
 import { setTimeout as pause } from "node:timers/promises";
 import * as vscode from "vscode";
+import type { Actions } from "./actions";
 import { Clicks } from "./clicks";
 import type { Documents } from "./documents";
 import { type Gateway, reason } from "./gateway";
 import { branch, cardNodes, identify, link, type Node, note } from "./nodes";
 import { coalesced, inBackground, setContext } from "./toasts";
-import type { Card, View } from "./types";
+import type { Card, Row, View } from "./types";
 
 const OWN_PANES = ["inbox", "sessions", "projects", "builders", "schedules", "log"];
 const SPARE_PANES = [1, 2, 3, 4, 5, 6].map((number) => `service${number}`);
@@ -14,9 +15,10 @@ const SPARE_PANES = [1, 2, 3, 4, 5, 6].map((number) => `service${number}`);
 const ALL_THAT_WAITS = "needs";
 const GATHER_CHANGES = 150;
 
-export function registerSidebar(gateway: Gateway, documents: Documents): vscode.Disposable {
+export function registerSidebar(gateway: Gateway, documents: Documents, actions: Actions): vscode.Disposable {
   const clicks = new Clicks();
-  const panes = new Map([...OWN_PANES, ...SPARE_PANES].map((id) => [id, new Pane(id, gateway, documents, clicks)]));
+  const pane = (id: string) => [id, new Pane(id, gateway, documents, actions, clicks)] as const;
+  const panes = new Map([...OWN_PANES, ...SPARE_PANES].map(pane));
   const arrange = (views: View[]) => {
     const group = ({ title }: View) => title.split(":")[0] ?? title;
     const services = [...new Set(views.filter(({ title }) => !OWN_PANES.includes(title.toLowerCase())).map(group))];
@@ -52,6 +54,7 @@ class Pane implements vscode.TreeDataProvider<Node>, vscode.Disposable {
     private readonly id: string,
     private readonly gateway: Gateway,
     private readonly documents: Documents,
+    private readonly actions: Actions,
     private readonly clicks: Clicks,
   ) {
     const reread = coalesced(() => this.reread());
@@ -113,6 +116,9 @@ class Pane implements vscode.TreeDataProvider<Node>, vscode.Disposable {
     const [before, now] = [this.cards.get(command), this.gateway.read(command)];
     const [old, fresh] = await Promise.allSettled([before, now]);
     if (this.cards.get(command) === before) this.cards.set(command, now);
+    const areRead = old.status === "fulfilled" && fresh.status === "fulfilled";
+    if (command === ALL_THAT_WAITS && areRead && hasMoved(old.value?.rows ?? [], fresh.value.rows))
+      this.actions.noteShift();
     return JSON.stringify(old) !== JSON.stringify(fresh);
   }
 
@@ -135,4 +141,10 @@ class Pane implements vscode.TreeDataProvider<Node>, vscode.Disposable {
       return [note(reason(error), "warning")];
     }
   }
+}
+
+/** Whether a row that stays is in another place. Its text may have a clock in it, so its first button names it. */
+function hasMoved(before: Row[], after: Row[]): boolean {
+  const names = after.map(({ actions }) => actions[0]?.command);
+  return before.some(({ actions: [first] }, index) => first && ![-1, index].includes(names.indexOf(first.command)));
 }
