@@ -121,7 +121,7 @@ def install(program: Program, way: InstallMethod) -> None:
         executable = shutil.which(program.commands[0], path=way.bin_folder)
         if not executable:
             raise Refused(f"It left no `{program.commands[0]}` {'behind' if way.bin_folder else 'on PATH'}.")
-        run([executable, "--version"])
+        run([executable, program.version_option])
         if way.bin_folder:
             own_folder(program).symlink_to(_files_folder(program).name)
 

@@ -20,5 +20,7 @@ class Program:
     fetched_from: str = ""
     probe: tuple[str, ...] = ()
     """For a library, which has no commands: a command line that succeeds once it is installed."""
+    version_option: str = "--version"
+    """It is run with this once it is installed, to see that it works."""
     optional: bool = False
     """Patchbay runs without it, so a failure to install it stops nothing."""

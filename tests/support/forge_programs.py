@@ -1,6 +1,6 @@
 """What the forges' tests and the demo need. Run as a module, it installs what is missing, if it can."""
 
-from gateway.cli.install import advice, install, ways_to_install
+from gateway.cli.install import advice, install, is_installed, ways_to_install
 from gateway.contracts.errors import Refused
 from gateway.contracts.programs import Program
 from gateway.toolkit.programs import find
@@ -9,7 +9,7 @@ GITEA = Program("Gitea", ("gitea",), conda="gitea=1.25.5")
 
 
 def provide(program):
-    if not find(program):
+    if not is_installed(program):
         if not (ways := ways_to_install(program)):
             raise SystemExit(f"This needs {program.label}. {advice(program)}")
         print(f"Installing {program.label} from {ways[0].source}")
