@@ -5,6 +5,7 @@ import re
 import pytest
 from playwright.async_api import expect
 
+from gateway.contracts.cards import Card, Row
 from gateway.contracts.requests import Ask, Question
 from tests.browser.test_dashboard import BUILDER, link_for
 from tests.browser.test_dashboard_presses import desk  # noqa: F401
@@ -146,3 +147,12 @@ async def test_a_project_is_read_and_started_on_the_board_and_a_turn_is_undone(g
     assert not made.exists()
     await desk.replies.get_by_role("button", name="Confirm").click()
     await eventually(made.exists)
+
+
+async def test_now_says_how_many_pull_requests_it_leaves_out(desk):  # noqa: F811
+    rest = Card(rows=(Row(text="and 2 more requests"), Row(text="and 3 more pull requests")))
+    await desk.page.route("**/card?command=needs", lambda route: route.fulfill(body=rest.to_json()))
+    await desk.page.reload()
+    await desk.go("Now")
+    await expect(desk.section("Needs you")).to_contain_text("and 3 more pull requests")
+    await expect(desk.section("Needs you")).not_to_contain_text("and 2 more requests")  # they are all drawn whole

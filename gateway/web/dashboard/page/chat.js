@@ -65,7 +65,7 @@ export function chatPage() {
 
 function tools() {
   const [isOpen, toggle] = folding("new session");
-  const starts = isOpen && buttons(readCard("sessions tree starts").value?.actions ?? []);
+  const starts = isOpen && buttons(readCard("sessions starts").value?.actions ?? []);
   return [
     h("div.links", {}, attachButton(), h("button.link", toggle, "New session…")),
     starts && h("div.starts", { onclick: toggle.onclick }, starts),

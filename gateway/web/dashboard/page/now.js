@@ -47,7 +47,7 @@ export function countNeeds({ requests }) {
  */
 function besidesRequests(all) {
   const isRequest = (/** @type {Row} */ { text, actions: [first] }) =>
-    first ? first.command.startsWith("inbox ") : text.endsWith(" requests");
+    first ? first.command.startsWith("inbox ") : text.endsWith(" more requests");
   return all?.rows.filter((row) => !isRequest(row)) ?? [];
 }
 
