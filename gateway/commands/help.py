@@ -12,7 +12,7 @@ from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code
 from gateway.toolkit.wording import first_word, nearest
 
-EVERYDAY = ("status", "stop", "inbox", "new", "sessions", "diff", "projects", "builders", "to", "digest", "dashboard")
+EVERYDAY = ("needs", "status", "stop", "new", "sessions", "diff", "projects", "builders", "to", "digest", "dashboard")
 MAX_OF_THE_AGENTS = 30
 
 
