@@ -9,7 +9,7 @@ from bindings.projects import LIST_PATH, Project, ProjectList
 from bindings.sessions import Session
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import PatchbayError
-from gateway.projects.checks.standing import Standing, Standings
+from gateway.projects.checks.standing import ReadTrees, Standing, Standings
 from gateway.projects.drafts.drafters import Drafters
 from gateway.projects.orchestrator import Orchestrator
 from gateway.projects.projects import GATES, Projects, label
@@ -105,9 +105,11 @@ class Findings(Component):
         running = [builder for builder in await self._builders.all() if not builder.stopped]
         return {builder: session for builder in running if (session := await self.visible(builder.session))}
 
-    async def checks(self, builders: dict[Builder, Session]) -> list[tuple[Session, Standing]] | None:
+    async def checks(
+        self, builders: dict[Builder, Session], read: ReadTrees | None = None
+    ) -> list[tuple[Session, Standing]] | None:
         """None if the workspace cannot be read."""
-        if (standings := await self._standings.of_builders(list(builders))) is None:
+        if (standings := await self._standings.of_builders(list(builders), read)) is None:
             return None
         return [(session, each) for builder, session in builders.items() for each in standings.get(builder.name, ())]
 

@@ -3,16 +3,18 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from functools import partial
 
 from bindings.builders import Builder
 from bindings.projects import ProjectList
 from bindings.sessions import Session
-from bindings.store import DAY
+from bindings.store import DAY, Store
 from gateway.contracts.cards import Action, Card, Row
 from gateway.contracts.commands import Call
 from gateway.contracts.errors import PatchbayError
 from gateway.contracts.settings import Settings
 from gateway.digests.findings import WAIT_FOR_THE_WORKSPACE, Findings, Gate, name_of
+from gateway.digests.resting import RestingBuilders
 from gateway.projects.checks import cards as check_cards
 from gateway.projects.checks.results import Results
 from gateway.projects.checks.standing import Standing
@@ -22,7 +24,7 @@ from gateway.projects.names import repo_name
 from gateway.projects.projects import Projects, label
 from gateway.projects.pulls import cards as pull_cards
 from gateway.projects.pulls import judging
-from gateway.projects.pulls.branches import Branches, Forges
+from gateway.projects.pulls.branches import Forges
 from gateway.projects.pulls.opening import Opener, open_action
 from gateway.projects.pulls.records import Pull
 from gateway.projects.ready.setups import Setups
@@ -32,6 +34,7 @@ from gateway.sessions.cards import continue_action
 from gateway.sessions.history import Ended, History
 from gateway.sessions.queue import TurnQueue
 from gateway.sessions.requests.listing import RequestList
+from gateway.state.activity import last_touched_by
 from gateway.toolkit.components import Component
 from gateway.toolkit.markdown import code, plain, shorten
 from gateway.toolkit.paging import capped
@@ -44,6 +47,7 @@ Limit (dashboard, seconds): How long they list a failed turn that nobody has dea
 
 class Needs(Component):
     _settings: Settings
+    _store: Store
     _agents: Agents
     _forges: Forges
     _queue: TurnQueue
@@ -53,7 +57,7 @@ class Needs(Component):
     _drafters: Drafters
     _results: Results
     _setups: Setups
-    _branches: Branches
+    _resting: RestingBuilders
     _opener: Opener
     _new_findings: Callable[[Call, str], Findings]
     _call: Call
@@ -80,18 +84,23 @@ class Needs(Component):
         builders, pulls = await found.builders(), await found.pulls()
         # One that works may be mending it already, and its files are not worth reading.
         idle = {builder: session for builder, session in builders.items() if not await self._queue.turns(session)}
-        if (checks := await found.checks(idle)) is None:
+        # Files change by a command, a turn or a check. A `!needs` that is typed counts as such a command.
+        command = await last_touched_by(self._store) if self._call.by_agent else self._call.id
+        stamps = {it: (command, latest.get(it.session), await last_touched_by(self._store, it.session)) for it in idle}
+        trees = partial(self._resting.trees, {idle[it].folder: stamp for it, stamp in stamps.items()})
+        if (checks := await found.checks(idle, trees)) is None:
             found.trouble = "The checks are unknown, as the workspace cannot be read."
         # This is read again after every change, and the watcher keeps the copy current.
         projects = (found.is_owner and await self._projects.recall()) or await found.project_list()
         unsure = {session.key for session, each in checks or () if each.state in ("failed", "running", "waiting")}
-        done = [it for it in idle if (last := latest.get(it.session)) and last.kind == "answered"]
+        answered = {key for key, last in latest.items() if last.kind == "answered"} - unsure
+        done = {it: stamp for it, stamp in stamps.items() if it.session in answered}
         return {
             "unfinished turns": [row async for row in self._unfinished(latest)],
             "failed setups": [row async for row in self._failed_setups(builders)],
             "red checks": [row async for row in self._red_checks(checks or ())],
             "pull requests": list(filter(None, (self._pull(*each, is_idle=each[1] in idle) for each in pulls))),
-            "builders": await self._proposals([it for it in done if it.session not in unsure], [it for it, _ in pulls]),
+            "builders": await self._proposals(done, [it for it, _ in pulls]),
             "approvals": [_gate(gate) for gate in await found.gates(projects) if not await self._is_in_work(gate)],
             "projects to start": list(self._starts(projects, {builder.project for builder in builders})),
         }
@@ -144,12 +153,13 @@ class Needs(Component):
         row = row.but(session=builder.session, state="failed" if row.state == "failed" else "asking")
         return _with(row, pull.name, actions) if actions else None
 
-    async def _proposals(self, builders: Sequence[Builder], pulls: Sequence[Pull]) -> list[Row]:
+    async def _proposals(self, builders: dict[Builder, object], pulls: Sequence[Pull]) -> list[Row]:
+        """Each builder comes with its stamp."""
         rows, branches = [], []
         try:
             async with asyncio.timeout(WAIT_FOR_THE_WORKSPACE):
                 if self._forges and self._found.is_owner:
-                    branches = await self._branches.of(builder.name for builder in builders)
+                    branches = await self._resting.branches({it.name: stamp for it, stamp in builders.items()})
         except (PatchbayError, TimeoutError) as error:
             self._found.note_unread("The builders' branches", error)
         for builder in builders:

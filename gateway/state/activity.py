@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from bindings.store import Transaction
+from bindings.store import DAY, Store, Transaction
 from gateway.contracts.cards import Card
 from gateway.contracts.commands import Call, Command
 from gateway.state.wakeups import wake
@@ -25,6 +25,15 @@ def note_progress(tx: Transaction, session: str, turn: str) -> None:
     wake(tx, STEPS_TOPIC, f"{session} {turn}")
 
 
+def note_touched(tx: Transaction, by: str, session: str = "") -> None:
+    """What has that id may have changed the session's files outside a turn. With no session, anyone's."""
+    tx.put(f"touched:{session}", by, DAY)
+
+
+async def last_touched_by(store: Store, session: str = "") -> str:
+    return str(await store.redis.get(f"touched:{session}") or "")
+
+
 def steps_command(session: str, turn: str) -> str:
     return f"history steps {session} {turn}"
 
@@ -34,6 +43,8 @@ def noticed(command: Command) -> Command:
 
     async def run(call: Call) -> Card | None:
         note_activity(call.tx, person=call.person.id)
+        if command.slow:  # as all are that change the workspace
+            note_touched(call.tx, call.id)
         return await command.run(call)
 
     return replace(command, run=run)

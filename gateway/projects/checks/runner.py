@@ -17,7 +17,7 @@ from gateway.projects.checks.trees import Tree, Trees
 from gateway.projects.orchestrator import Orchestrator
 from gateway.sessions.agents import Agents
 from gateway.sessions.queue import TurnQueue
-from gateway.state.activity import note_activity
+from gateway.state.activity import note_activity, note_touched
 from gateway.state.leases import Lease
 from gateway.state.tasks import log_failure, together
 from gateway.state.wakeups import Wakeups
@@ -121,6 +121,7 @@ class CheckRunner(Component):
                 raise Conflict("a turn has begun")
             self._results.add(tx, attempt.tree, attempt.result, attempt.output)
             note_activity(tx, session=session.key)
+            note_touched(tx, attempt.result.id, session.key)
             await self._store.commit(tx)
         return attempt.tree, attempt.result
 

@@ -1,7 +1,7 @@
 """How a repository's check stands for its files as they are now: for lists, digests and gates."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -28,6 +28,7 @@ _LABELS: dict[CheckState, str] = {
     "unknown": "check unknown",
     "not run": "check not run yet",
 }
+ReadTrees = Callable[[Sequence[str]], Awaitable[list[list[Tree]]]]
 _CAVEATS = {"commit": ", with changes that are not committed", "push": ", but what is pushed differs"}
 
 
@@ -55,7 +56,9 @@ class Standings(Component):
         """One for each repository that has a check."""
         return await self._of_trees(session, await self._trees.of(session.folder))
 
-    async def of_builders(self, builders: Sequence[Builder]) -> dict[str, list[Standing]] | None:
+    async def of_builders(
+        self, builders: Sequence[Builder], read: ReadTrees | None = None
+    ) -> dict[str, list[Standing]] | None:
         """By name. None if the workspace cannot be read."""
         if not (builders and await self._trees.commands()):
             return {}
@@ -63,7 +66,7 @@ class Standings(Component):
         sessions = {builder.name: session for builder, session in zip(builders, found, strict=True) if session}
         try:
             async with asyncio.timeout(WAIT_FOR_THE_WORKSPACE):
-                trees = await self._trees.of_each([session.folder for session in sessions.values()])
+                trees = await (read or self._trees.of_each)([session.folder for session in sessions.values()])
         except (PatchbayError, TimeoutError):
             return None
         return dict(zip(sessions, await together(*map(self._of_trees, sessions.values(), trees)), strict=True))

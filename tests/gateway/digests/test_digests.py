@@ -105,4 +105,5 @@ def test_an_item_that_had_no_room_is_news_when_it_gets_a_number():
 async def test_an_agent_is_not_started_to_look_for_projects(memory):
     memory.agent.workspace, memory.agent.health = AsyncMock(), lambda: Health(state="idle")
     assert "Nothing needs you" in await memory.ask("!digest")
+    assert "Nothing needs you" in await memory.ask("!needs")
     assert memory.agent.workspace.method_calls == []
