@@ -14,7 +14,7 @@ def provide(program):
             raise SystemExit(f"This needs {program.label}. {advice(program)}")
         print(f"Installing {program.label} from {ways[0].source}")
         install(program, ways[0])
-    return find(program)
+    return find(program) if program.commands else None
 
 
 if __name__ == "__main__":
