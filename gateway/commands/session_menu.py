@@ -25,7 +25,7 @@ class SessionMenu(Component):
     def commands(self) -> list[Command]:
         return [
             Command("sessions menu", "What can be done with this session", self.menu, role="member", hidden=True),
-            Command("sessions tree starts", "The ways to start a session", self.starts, role="member", hidden=True),
+            Command("sessions starts", "The ways to start a session", self.starts, role="member", hidden=True),
         ]
 
     async def menu(self, call: Call) -> Card:

@@ -44,7 +44,7 @@ export class Pickers {
   /** With several agents, the person chooses one. */
   async newSession(): Promise<void> {
     const conversation = await this.places.conversation();
-    const { actions } = await this.gateway.read("sessions tree starts", conversation);
+    const { actions } = await this.gateway.read("sessions starts", conversation);
     if (actions[0] && actions.length === 1) await this.actions.press(actions[0], conversation);
     else await this.actions.choose(actions, "Which agent?", conversation);
   }
