@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from functools import partial
 
 from bindings.builders import Builder
@@ -153,7 +153,7 @@ class Needs(Component):
         row = row.but(session=builder.session, state="failed" if row.state == "failed" else "asking")
         return _with(row, pull.name, actions) if actions else None
 
-    async def _proposals(self, builders: dict[Builder, object], pulls: Sequence[Pull]) -> list[Row]:
+    async def _proposals(self, builders: Mapping[Builder, object], pulls: Sequence[Pull]) -> list[Row]:
         """Each builder comes with its stamp."""
         rows, branches = [], []
         try:
