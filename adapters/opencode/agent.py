@@ -175,7 +175,10 @@ class OpenCode(Agent):
 
     def _advised(self, error: str) -> str:
         """The command that renews a login depends on which program runs, and where."""
-        return error.replace(wire.LOG_IN, how_to_renew(self._settings)) if wire.LOG_IN in error else error
+        if wire.LOG_IN not in error:
+            return error
+        self._login.note_change()
+        return error.replace(wire.LOG_IN, how_to_renew(self._settings))
 
     async def _model_in_use(self, session: Session) -> Json:
         if session.model:

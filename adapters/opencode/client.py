@@ -16,6 +16,7 @@ from gateway.contracts.errors import Gone, Refused, Unavailable, Uncertain
 from gateway.toolkit.markdown import plain
 
 TIMEOUT = 30
+TIME_TO_UNLOAD = 5
 HALF_LOADED = 499
 """If a caller goes away while OpenCode loads a part of a folder, it answers this for that part until it reloads."""
 Json = dict[str, Any]
@@ -49,22 +50,25 @@ class Client:
                 await self.call("GET", path, folder)
 
     async def unload(self, folder: str) -> bool:
-        """So that the next call loads it afresh. False if work runs there."""
+        """So that the next call loads it afresh. False if work runs there, or if it is not seen to unload."""
         address = await self._runtime.address()
         url, query = f"{address.url}/event", _directory(folder)
-        # It answers first and unloads afterwards, which ends the folder's own stream.
-        async with (
-            self._sorted_failures(address),
-            self._http.stream("GET", url, params=query, auth=address.auth, timeout=TIMEOUT) as stream,
-        ):
-            lines = stream.aiter_lines()
-            await anext(lines, None)
-            if is_idle := await self._dispose(address, folder):
+        # It answers first and unloads afterwards, which ends the folder's own stream. Now and then, it only answers.
+        for _ in range(TIMEOUT // TIME_TO_UNLOAD):
+            async with (
+                self._sorted_failures(address),
+                self._http.stream("GET", url, params=query, auth=address.auth, timeout=TIMEOUT) as stream,
+            ):
+                lines = stream.aiter_lines()
+                await anext(lines, None)
+                if not await self._dispose(address, folder):
+                    return False
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(TIMEOUT):
-                        async for _ in lines:
+                    async with asyncio.timeout(TIME_TO_UNLOAD):
+                        async for _line in lines:
                             pass
-        return is_idle
+                    return True
+        return False
 
     async def get(self, path: str, folder: str = "", /, **query: str | int) -> Any:
         return (await self.call("GET", path, folder, query=query)).json()

@@ -32,6 +32,10 @@ class OpenCodeLogin(Login):
         """The folders that have the last login, if there was one."""
         self._methods: list[LoginMethod] = []
 
+    def note_change(self) -> None:
+        """A login is new, or may soon be: one that was refused can be renewed by hand or through another replica."""
+        self._reloaded = set()
+
     async def bring_to(self, folder: str) -> bool:
         """OpenCode reads a key once, when it loads a folder. False while work there keeps that from being redone."""
         if self._reloaded is None or folder in self._reloaded:
@@ -66,9 +70,7 @@ class OpenCodeLogin(Login):
     async def begin(self, folder: str, method: LoginMethod, answers: Mapping[str, str], key: str) -> LoginStep:
         provider, number = _parts(method)
         if method.takes_key:
-            body: Json = {"type": "api", "key": key} | ({"metadata": dict(answers)} if answers else {})
-            await self._client.call("PUT", f"/auth/{quote(provider, safe='')}", folder, body)
-            self._reloaded = set()
+            await self._replace_key(folder, provider, answers, key)
             return LoginStep()
         await self.bring_to(folder)  # later, that would make it forget what was begun
         given = await self._oauth(folder, method, "authorize", {"method": number, "inputs": dict(answers)})
@@ -79,10 +81,40 @@ class OpenCodeLogin(Login):
         provider, number = _parts(method)
         if not method.takes_key:
             await self._oauth(folder, method, "callback", {"method": number} | ({"code": code} if code else {}))
-            self._reloaded = set()
+            self.note_change()
         if not await self.bring_to(folder):
             return LoginState(state="unknown", text="OpenCode has it, and uses it once its running turns have ended.")
         return await self._try(folder, provider)
+
+    async def _replace_key(self, folder: str, provider: str, answers: Mapping[str, str], key: str) -> None:
+        """OpenCode can try a key only in place of the last, of which its owner may have no copy."""
+        self.note_change()
+        is_idle = await self.bring_to(folder)
+        providers = (await self._client.get("/config/providers", folder))["providers"]
+        held: Json = next((each for each in providers if each["id"] == provider), {})
+        if held.get("key") in (None, key) or (await self._try(folder, provider)).state == "missing":
+            await self._store_key(folder, provider, answers, key)
+            return
+        tried = None
+        try:
+            if is_idle:
+                await self._store_key(folder, provider, answers, key)
+                tried = await self._try(folder, provider) if await self.bring_to(folder) else None
+        finally:
+            if is_idle and (not tried or tried.state == "missing"):
+                await self._store_key(folder, provider, answers, "" if held["source"] == "env" else held["key"])
+        kept = f"OpenCode keeps its key for {plain(held['name'])}, since"
+        if not tried:
+            raise Refused(f"{kept} a turn runs and the new one cannot be tried. Log in again when that has ended.")
+        if tried.state == "missing":
+            raise Refused(f"{kept} the new one was refused. Copy it again.")
+
+    async def _store_key(self, folder: str, provider: str, answers: Mapping[str, str], key: str) -> None:
+        """With no key, the one in OpenCode's variables counts again."""
+        body: Json = {"type": "api", "key": key} | ({"metadata": dict(answers)} if answers else {})
+        path = f"/auth/{quote(provider, safe='')}"
+        await self._client.call("PUT" if key else "DELETE", path, folder, body if key else None)
+        self.note_change()
 
     async def _try(self, folder: str, provider: str) -> LoginState:
         usual = (await self._client.get("/config/providers", folder))["default"].get(provider)

@@ -1,16 +1,20 @@
 """An owner logs real OpenCode in through the API, as the editor does."""
 
 import asyncio
+import json
+from itertools import count
 
 import httpx
 import pytest
 
+from adapters.opencode.client import Client
 from gateway.state.tokens import Tokens
 from tests.support.gateway import Gateway, eventually
 from tests.support.logins import CODE, GRANTED_KEY, KEY, LockedModel, holding
 from tests.support.model import script
 
 BY_KEY, IN_THE_BROWSER, BY_CODE = ({"method": f"scripted {number}"} for number in range(3))
+STORED = "home/data/opencode/auth.json"
 
 
 @pytest.fixture
@@ -54,13 +58,48 @@ async def test_a_key_is_tried_used_at_once_and_kept_only_by_the_agent(gateway, l
     assert "Echo: again" in await elsewhere.say("again")
     assert "began a login of OpenCode: Scripted" in await elsewhere.say("!audit")
     assert holding(KEY, gateway.folder) == holding("mistyped-key", gateway.folder) == []
-    assert tmp_path / "home/data/opencode/auth.json" in holding(KEY, tmp_path / "home/data/opencode")
+    assert tmp_path / STORED in holding(KEY, tmp_path / "home/data/opencode")
 
     mias, _ = await gateway.parts[Tokens].create("mia", "api")
     for route in ("GET agents", "GET methods", "POST check", "POST begin", "POST finish"):
         method, path = route.replace(" ", " /api/v1/login/").split()
         response = await gateway.call(method, path, json=BY_KEY, headers={"Authorization": f"Bearer {mias}"})
         assert "Only an owner" in response.json()["error"]
+
+
+async def test_a_key_that_works_gives_way_only_to_another_that_does(gateway, locked, tmp_path):
+    await log_in(gateway, KEY)
+    assert "the new one was refused" in (await post(gateway, "begin", secret="mistyped-key", **BY_KEY))["error"]
+    terminal = await gateway.terminal()
+    running = await terminal.send(script({"gate": "long", "text": "Done at last."}))
+    await eventually(lambda: locked.reached("long"))
+    assert "cannot be tried" in (await post(gateway, "begin", secret=GRANTED_KEY, **BY_KEY))["error"]
+    locked.release("long")
+    assert (await terminal.response_to(running)).text == "Done at last."
+    assert json.loads((tmp_path / STORED).read_text())["scripted"]["key"] == KEY
+
+    assert (await log_in(gateway, GRANTED_KEY))["state"] == "works"
+    assert "Echo: next" in await terminal.say("next")
+    assert locked.keys[-1] == GRANTED_KEY
+
+
+async def test_a_login_that_was_renewed_elsewhere_is_used_after_a_refusal(gateway, tmp_path):
+    terminal = await gateway.terminal()
+    assert "log in from the editor" in await terminal.say("hello")
+    (tmp_path / STORED).write_text(json.dumps({"scripted": {"type": "api", "key": KEY}}))
+    assert "Echo: again" in await terminal.say("again")
+
+
+async def test_a_key_is_used_though_opencode_passes_over_a_call_to_reload(gateway, monkeypatch):
+    assert (await post(gateway, "check"))["state"] == "missing"
+    await post(gateway, "begin", secret=KEY, **BY_KEY)
+    dispose, calls = Client._dispose, count()
+
+    async def every_other_time(*arguments):
+        return next(calls) % 2 == 0 or await dispose(*arguments)
+
+    monkeypatch.setattr(Client, "_dispose", every_other_time)
+    assert (await post(gateway, "finish", **BY_KEY))["state"] == "works"
 
 
 async def test_the_browser_grants_one_and_no_turn_is_cut_off_for_it(gateway, locked):
