@@ -13,7 +13,8 @@ const AIM_LASTS = 2000;
 
 export class Actions {
   private requests: readonly OpenRequest[] = [];
-  private shiftedAt = 0;
+  private requestWentAt = 0;
+  private rowsMovedAt = 0;
 
   constructor(
     gateway: Gateway,
@@ -23,18 +24,23 @@ export class Actions {
     gateway.onOverview((overview) => {
       const open = overview?.requests ?? [];
       const stays = ({ id, text }: OpenRequest) => open.some((each) => each.id === id && each.text === text);
-      if (!this.requests.every(stays)) this.noteShift();
+      if (!this.requests.every(stays)) this.requestWentAt = Date.now();
       this.requests = open;
     });
   }
 
-  /** Buttons have just moved, so the next press may be meant for another. */
-  noteShift(): void {
-    this.shiftedAt = Date.now();
+  /** So the next press on a row may be meant for another. */
+  noteRowsMoved(): void {
+    this.rowsMovedAt = Date.now();
   }
 
   async press(action: Action, conversation = EDITOR, about = ""): Promise<void> {
-    if (await this.isMeant(action, about)) await this.perform(action, conversation, about);
+    if (await this.isMeant(action, about, this.requestWentAt)) await this.perform(action, conversation, about);
+  }
+
+  async pressRow(action: Action, about: string): Promise<void> {
+    const shiftedAt = Math.max(this.requestWentAt, this.rowsMovedAt);
+    if (await this.isMeant(action, about, shiftedAt)) await this.perform(action, EDITOR, about);
   }
 
   /** The message for a button, once the person has added what it asks for. Only the gateway asks whether it is meant. */
@@ -123,10 +129,10 @@ export class Actions {
   }
 
   /** In the Inbox, the notifications and the chat, what comes next takes the place of a request that has gone. */
-  private async isMeant({ command, label, asks }: Action, about: string): Promise<boolean> {
+  private async isMeant({ command, label, asks }: Action, about: string, shiftedAt: number): Promise<boolean> {
     const request = this.requests.find(({ id }) => id === ANSWERS.exec(command)?.[2]);
     const text = request?.text ?? about;
-    if (!text || asks || Date.now() - this.shiftedAt > AIM_LASTS) return true;
+    if (!text || asks || Date.now() - shiftedAt > AIM_LASTS) return true;
     const options = { modal: true, detail: plain(text) };
     return Boolean(await vscode.window.showWarningMessage("This has just moved here.", options, label));
   }

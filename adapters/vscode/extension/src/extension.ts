@@ -56,6 +56,7 @@ export function activate(context: vscode.ExtensionContext): PatchbayApi {
     newProject: () => pickers.selection("New Project"),
     withSelection: () => pickers.selection(),
     press: actions.press.bind(actions),
+    pressRow: actions.pressRow.bind(actions),
     pressIn: async (action: Action, session: string) =>
       actions.press(action, (await places.open({ session })).conversation),
     // VS Code has no row to give while it redraws the tree.

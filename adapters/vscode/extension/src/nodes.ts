@@ -116,7 +116,7 @@ function blank(label: string, description = ""): Node {
 }
 
 function button(action: Action, about = ""): Node {
-  return link(action.label, ACTION_ICONS[action.style], "press", action, undefined, about);
+  return link(action.label, ACTION_ICONS[action.style], "pressRow", action, about);
 }
 
 export function link(label: string, icon: string, name: string, ...values: unknown[]): Node {

@@ -118,7 +118,7 @@ class Pane implements vscode.TreeDataProvider<Node>, vscode.Disposable {
     if (this.cards.get(command) === before) this.cards.set(command, now);
     const areRead = old.status === "fulfilled" && fresh.status === "fulfilled";
     if (command === ALL_THAT_WAITS && areRead && hasMoved(old.value?.rows ?? [], fresh.value.rows))
-      this.actions.noteShift();
+      this.actions.noteRowsMoved();
     return JSON.stringify(old) !== JSON.stringify(fresh);
   }
 
