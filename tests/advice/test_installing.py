@@ -4,13 +4,14 @@ import re
 import shlex
 import subprocess
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 
 from adapters.opencode.offer import adapter as opencode_adapter
 from adapters.opencode.programs import OPENCODE
 from adapters.oz.offer import adapter as oz_adapter
-from gateway.cli.steps import editor
+from gateway.cli import extension
 from gateway.contracts.settings import Protected, Settings
 from gateway.sessions.requests.store import RequestStore
 from gateway.toolkit.daemons import daemons_in, stop_all
@@ -91,17 +92,20 @@ async def test_a_set_up_that_was_stopped(shell, machine, tmp_path):
     assert f"[{tmp_path}]" in await shell.follow(told, typed=["", "n", *SKIP_THE_REST])
 
 
-async def test_the_editors_extension(shell, machine, monkeypatch):
-    monkeypatch.setattr(editor, "CHECKOUT", machine.folder)
-    (machine.folder / "Makefile").touch()
-    no_editor = await shell.is_told("setup editor", "is not on PATH")
+async def test_the_editors_extension(shell, machine):
+    told = [await shell.is_told("setup", "`code` command is not on PATH", ["skip"] * 20)]
     machine.has("code")
-    told = [await shell.is_told("setup editor", saying, ["y"]) for saying in ("takes make", "is not done")]
+    machine.has("npm")
+    told.append(await shell.is_told("setup editor", "Install Node.js"))
+    machine.has("node", "exit 1")
+    told.append(await shell.is_told("setup editor", "npm's registry"))
 
-    machine.has("make")
+    with ZipFile(built := machine.folder / "built.vsix", "w") as package:
+        package.write(extension.ROOT / "adapters/vscode/extension/package.json", "extension/package.json")
+    machine.has("node", f'/bin/cp {shlex.quote(str(built))} "$2"')
 
-    for text in (no_editor, *told):
-        assert "Installed in `code`" in await shell.follow(text, typed=["y"])
+    for text in told:
+        assert "Installed in `code`" in await shell.follow(text)
 
 
 async def test_stored_data_that_is_damaged(shell):

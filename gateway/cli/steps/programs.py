@@ -10,6 +10,7 @@ from gateway.cli.install import InstallMethod, advice, install, is_installed, ne
 from gateway.contracts.cli import Config
 from gateway.contracts.errors import Refused
 from gateway.contracts.programs import Program
+from gateway.toolkit import prompting
 from gateway.toolkit.programs import own_folder
 
 
@@ -52,7 +53,10 @@ def _in_words(missing: dict[Program, list[InstallMethod]]) -> list[str]:
 
 
 def _is_agreed() -> bool:
-    return sys.stdin.isatty() and click.confirm("Go ahead?", default=True)
+    try:
+        return sys.stdin.isatty() and prompting.confirm("Go ahead?", default=True)
+    except prompting.Skipped:
+        return False
 
 
 def _nothing_installed(config: Config, part: str = "") -> str:

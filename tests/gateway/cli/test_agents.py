@@ -11,6 +11,7 @@ import pytest
 from adapters.acp.known import KNOWN, installed
 from gateway.cli.install import needed_by
 from gateway.config.loading import load_config
+from gateway.toolkit.programs import BUBBLEWRAP, require
 from tests.support.nowhere import NOWHERE
 
 AGENTS = [name for known in KNOWN for name in (known.name, known.command.split()[0])]
@@ -23,6 +24,7 @@ def install(tmp_path, monkeypatch):
     """Puts programs of those names on a PATH that has no other agent, and hides Patchbay's own OpenCode."""
     (folder := tmp_path / "bin").mkdir()
     others = [each for each in os.get_exec_path() if not any(shutil.which(name, path=each) for name in AGENTS)]
+    (folder / "bwrap").symlink_to(require(BUBBLEWRAP))
     monkeypatch.setenv("PATH", os.pathsep.join([str(folder), *others]))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
 
