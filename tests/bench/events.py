@@ -1,6 +1,7 @@
 """How fast events are read and filtered, and how few messages they become."""
 
 import asyncio
+import json
 import multiprocessing
 import socket
 import threading
@@ -8,6 +9,7 @@ import time
 from contextlib import suppress
 
 from adapters.opencode.client import Client
+from adapters.opencode.programs import TESTED
 from adapters.opencode.runtime import AttachedRuntime
 from adapters.opencode.settings import OpenCodeSettings
 from adapters.opencode.stream import EventStream
@@ -32,6 +34,7 @@ async def throughput(folder, options):
     lines *= EVENTS // len(lines)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         server = multiprocessing.get_context("fork").Process(target=_serve, args=(listener, [*lines, CONNECTED]))
+        server.daemon = True
         server.start()
         runtime = AttachedRuntime(OpenCodeSettings(url=f"http://127.0.0.1:{listener.getsockname()[1]}"))
         client, progress, done = Client(runtime), Progress(), asyncio.Event()
@@ -40,7 +43,7 @@ async def throughput(folder, options):
         reading = asyncio.create_task(
             stream.run(lambda e: done.set() if isinstance(e, Connected) else progress.feed(e))
         )
-        await done.wait()
+        await asyncio.wait_for(done.wait(), 300)
         rate = len(lines) / (time.process_time() - started)
         reading.cancel()
         server.kill()
@@ -72,7 +75,7 @@ async def _record_a_long_turn(folder):
 
 
 def _serve(listener, lines):
-    """The stream, to the first connection. Later ones ask after a session's parent, and are told there is none."""
+    """The stream and the version. Other calls ask after a session's parent, and are told there is none."""
 
     def answer(connection):
         with suppress(OSError):
@@ -81,9 +84,9 @@ def _serve(listener, lines):
                     connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\n")
                     connection.sendall("".join(f"data: {line}\n\n" for line in lines).encode())
                 else:
-                    connection.sendall(
-                        b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: 2\r\n\r\n{}"
-                    )
+                    body = json.dumps({"version": TESTED} if b"/global/health" in request else {})
+                    head = f"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: {len(body)}"
+                    connection.sendall(f"{head}\r\n\r\n{body}".encode())
 
     while True:
         threading.Thread(target=answer, args=[listener.accept()[0]], daemon=True).start()
