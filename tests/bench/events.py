@@ -75,7 +75,7 @@ async def _record_a_long_turn(folder):
 
 
 def _serve(listener, lines):
-    """The stream and the version. Other calls ask after a session's parent, and are told there is none."""
+    """The stream and the version. Other calls ask after a session's parent or a command's folder, and find none."""
 
     def answer(connection):
         with suppress(OSError):
@@ -84,7 +84,7 @@ def _serve(listener, lines):
                     connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\n")
                     connection.sendall("".join(f"data: {line}\n\n" for line in lines).encode())
                 else:
-                    body = json.dumps({"version": TESTED} if b"/global/health" in request else {})
+                    body = json.dumps({"version": TESTED} if b"/global/health" in request else {"parts": []})
                     head = f"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: {len(body)}"
                     connection.sendall(f"{head}\r\n\r\n{body}".encode())
 
