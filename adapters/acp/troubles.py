@@ -13,9 +13,10 @@ from gateway.toolkit.provider_errors import OUT_OF_QUOTA, STALE_LOGIN
 # Agents put the provider's status into their words.
 _LOGIN = re.compile(rf"\b401\b|/login|{STALE_LOGIN.pattern}", re.I)
 _LIMIT = re.compile(rf"\b(402|429)\b|{OUT_OF_QUOTA.pattern}", re.I)
-_MISSING = re.compile(r"no rollout found|invalid session identifier|(session|thread)\b.* not found", re.I)
+_MISSING = re.compile(r"no rollout found|invalid session identifier|(session|thread)\b.{0,200} not found", re.I)
 _CRASH = re.compile(r"(process|server) (has |was )?(exited|terminated|killed)|connection (is|was) disposed", re.I)
 _WAIT = re.compile(r"(?:after|in) ((?:\d+(?:\.\d+)? ?(?:[dhs]|m(?!s))[a-z]*,? ?)+)", re.I)
+_AMOUNT = re.compile(r"(?<![\d.])([\d.]++) ?([dhms])")
 _SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
 _CLOCK = re.compile(r"again at (?:(\w{3} \d+)\w\w, (\d{4}) )?(\d+:\d\d [AP]M)")
 
@@ -61,7 +62,7 @@ def _end_of(error: Json, at: float) -> float:
         if resets_at := dig(error, "data", "resetsAt"):
             return datetime.fromisoformat(resets_at).timestamp()
         if wait := _WAIT.search(said):
-            return at + sum(float(n) * _SECONDS[unit] for n, unit in re.findall(r"([\d.]+) ?([dhms])", wait[1].lower()))
+            return at + sum(float(n) * _SECONDS[unit] for n, unit in _AMOUNT.findall(wait[1].lower()))
         if clock := _CLOCK.search(said):  # by this machine's clock, and cut to the minute
             day = f"{clock[1]} {clock[2]}" if clock[1] else f"{datetime.fromtimestamp(at):%b %d %Y}"
             return (datetime.strptime(f"{day} {clock[3]}", "%b %d %Y %I:%M %p") + timedelta(minutes=1)).timestamp()

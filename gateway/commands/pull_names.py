@@ -18,8 +18,8 @@ from gateway.toolkit.wording import first_few, unquote
 LONGEST_NAME = 500
 _FROM_A_BUTTON = re.compile(r"(?:^|\s)@(\w+)\.(\w*)$")
 _NUMBERED = re.compile(r"([\w./-]*) ?([# ]) ?(\d{1,9})")
-_FILLERS = re.compile(r"(?:(?:^|[\s,]+)(?:it|this|now|please|status))+$", re.IGNORECASE)
-_ADDRESS = re.compile(r"<?(https?://\S+?/pulls?/\d+)\S*", re.IGNORECASE)
+_FILLERS = re.compile(r"(?:(?:^|(?<![\s,])[\s,]++)(?:it|this|now|please|status)){1,9}$", re.IGNORECASE)
+_ADDRESS = re.compile(r"<?(https?://\S{1,300}?/pulls?/\d++)\S*+", re.IGNORECASE)
 
 
 class Typed(NamedTuple):

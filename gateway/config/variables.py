@@ -58,7 +58,7 @@ def secrets_among(section: BaseModel) -> Iterator[str]:
 
 
 def _named_arguments(command: str) -> dict[str, str]:
-    pairs = re.findall(r"""([\w-]+)(?:=|\s+(?!-))["']?(?=([^\s"']+))""", command)
+    pairs = re.findall(r"""(?<![\w-])([\w-]++)(?:=|\s++(?!-))["']?(?=([^\s"']+))""", command)
     return {name.strip("-").replace("-", "_"): value for name, value in pairs if _SECRET_ARGUMENT.search(name)}
 
 

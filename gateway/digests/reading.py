@@ -10,8 +10,8 @@ _NUMBER = r"#?[0-9]{1,2}(?![0-9])"
 _NUMBERS = rf"{_NUMBER}(?:(?:[ ,&+–-]|and\b)++{_NUMBER})*"
 _ENDING = re.compile(r"[\s,](?:please|thanks|thank you)[.!]*$", re.IGNORECASE)
 _REPLY = re.compile(rf"({_NUMBERS})[.:,)=–-]?\s*+(?:[–-]\s++)?([a-z]++)(?![\w'’-])", re.IGNORECASE)
-_WORD_FIRST = re.compile(rf"([a-z]++) ++({_NUMBERS})(?:[\s,;.!&]|and\b)*+", re.IGNORECASE)
-_NEXT = re.compile(rf"(?<![\s,;.])((?:[\s,;.&]|\b(?:and|then)\b)++)(?={_NUMBER})", re.IGNORECASE)
+_WORD_FIRST = re.compile(rf"(?<![a-z])([a-z]++) ++({_NUMBERS})(?:[\s,;.!&]|and\b)*+", re.IGNORECASE)
+_NEXT = re.compile(rf"((?:[\s,;.&]|\b(?:and|then)\b)++)(?=(?P<number>{_NUMBER})?)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ def number_first(text: str, known: Collection[str]) -> list[Reply]:
     text, replies, is_run_on = text.strip(), [], False
     while found := _REPLY.match(text):
         rest, cut = text[found.end(2) :], None
-        for gap in _NEXT.finditer(rest):
+        for gap in (each for each in _NEXT.finditer(rest) if each["number"]):
             following = _REPLY.match(rest, gap.end())
             is_bare = not gap.start() and gap[1].strip(" ") and found[2].lower() != "answer"
             if is_bare or (following and nearest(following[2], known)):

@@ -18,13 +18,13 @@ _FAILURE = re.compile(
     r"|^\S+\.\w+:\d+:(?:\d+:)? (?!warning|note)|^\s+\d+:\d+\s+error\s|: (?:command )?not found"
     r"|^\s+\w+_test\.go:\d+: |^[#ℹ] fail [1-9]"
 )
-_STANDS_ALONE = re.compile(r"E  |>   |_{3} |\S+:\d+: \w+$|test .* FAILED$|\S+::.* FAILED|\s*[✕×] ")
+_STANDS_ALONE = re.compile(r"E  |>   |_{3} |\S+:\d+: \w+$|test .* FAILED$|\S{1,200}::.* FAILED|\s*[✕×] ")
 """What follows these is source code, or another test."""
 _NOISE = re.compile(
-    r"\s*(?:[✓✔√] |ok\s|PASS\b|--- (?:PASS|SKIP)|=== (?:RUN|PAUSE|CONT)|\?\s.*no test files|test .* \.\.\. ok$"
-    r"|\S+::.* PASSED"
+    r"\s*+(?:[✓✔√] |ok\s|PASS\b|--- (?:PASS|SKIP)|=== (?:RUN|PAUSE|CONT)|\?\s.*no test files|test .* \.\.\. ok$"
+    r"|\S{1,200}::.* PASSED"
     r"|# Subtest: |(?:[#ℹ] )?duration_ms|[#ℹ] (?:suites|cancelled|skipped|todo) |(?:type|failureType): '|1\.\.\d+$"
-    r"|(?:at |❯ )?.*(?:\(|at |❯ )(?:node:|\S*node_modules/)\S+:\d+|(?:Compiling|Downloaded|Downloading) \S+ v\d"
+    r"|.{0,200}(?:\(|at |❯ )(?:node:|\S*node_modules/)\S+:\d+|(?:Compiling|Downloaded|Downloading) \S+ v\d"
     r"|npm (?:notice|warn)|g?make\[\d+\]: (?:Entering|Leaving)|note: run with `RUST_BACKTRACE|Start at |Snapshots: +0 "
     r"|(?:_ ){9}|at /rustc/|\d+: (?:__rust|core::|std::|<fn\(\))|note: Some details are omitted"
     r"|> \S+@\S+ \S+$|TAP version |node:\S+:\d+$|(?:stack|error): \|-$|(?:generatedMessage|operator): "

@@ -28,7 +28,7 @@ _BRACKETS = re.compile(
 )
 _DEFINITION = re.compile(r"^ {0,3}\[(?P<label>[^][\n^]{1,200})(?P<closing>\]:[ \t]*+(?P<target>.{1,1000}))$", re.M)
 _LABEL = re.compile(r"\[([^][\n]{1,200})\](?![:(])")
-_FILE_NAME = re.compile(r"\S*/\S*|.*\.\w+(?:[#?]\S*)?")
+_FILE_NAME = re.compile(r"[^\s/]*+/\S*+|.*\.\w++(?:[#?]\S{0,200}+)?")
 _TITLE = re.compile(r"""\s("[^"]*"|'[^']*')$""")
 _ON_DISK = re.compile(r"(?:file|sandbox):(?://(?:localhost)?(?=/)|//)?", re.IGNORECASE)
 _ELSEWHERE = re.compile(r"[a-z][a-z0-9+.-]*:|//|[#?]|www\.|$", re.IGNORECASE)

@@ -10,8 +10,10 @@ from gateway.projects.undoing.undos import Undo
 from gateway.sessions.history import PastTurn
 from gateway.sessions.progress import MAX_STEPS
 
-_PUSH = re.compile(r"\bgit\b[^;&|\n]*\spush\b|\bgh\s+pr\s+create\b")
-_PUSH_TO_AN_ADDRESS = re.compile(r"""\bgit\b[^;&|\n]*(?<!stash)\spush\s+(?:-\S+\s+)*["']?(?:\S+://|\S+@\S+:|[./~$])""")
+_PUSH = re.compile(r"\bgit\b[^;&|\n]{0,500}\spush\b|\bgh\s+pr\s+create\b")
+_PUSH_TO_AN_ADDRESS = re.compile(
+    r"""\bgit\b[^;&|\n]{0,500}(?<!stash)\spush\s+(?:-\S+\s+)*["']?(?:\S+://|\S+@\S+:|[./~$])"""
+)
 
 _BEYOND_GIT = re.compile(
     r"\b(?:npm|pnpm|yarn|bun|pip3?|uv|poetry|cargo|bundle|brew|apt(?:-get)?) (?:install|i|add|remove|uninstall|up\w*)\b"
