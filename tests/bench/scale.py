@@ -130,6 +130,7 @@ async def _memory(bench, parts, running):
         gc.collect()
         return psutil.Process().memory_info().rss / 1e6, (await parts[Store].redis.info("memory"))["used_memory"]
 
+    bench.working.clear()  # or the running turns' steps would count, of which each keeps its last 500
     before, stored_before = await turns(0, 1000)
     started = perf_counter()
     after, stored = await turns(1000, TURNS)
