@@ -71,7 +71,7 @@ async def undo_a_turn_in_the_chat(editor, road):
     assert picture.exists()
     await editor.button("Undo the last turn").click()
     await expect(editor.reply).to_contain_text(re.compile(r"Deleted:\stotals.csv"))
-    await expect(editor.row("Confirm")).to_be_visible()  # it pushes the Inbox down, which is nothing to the chat
+    await expect(editor.row("Show in full")).to_be_visible()  # it pushes the Inbox down, but not the chat
     await editor.screenshot("road-5-undo")
     await editor.button("Confirm", editor.reply).click()
     await expect(editor.reply).to_contain_text("Undid")
