@@ -37,10 +37,15 @@ class SessionReader:
             return Snapshot(state="absent")  # its words are stored after it, and OpenCode can die in between
         everything = messages + await self._of_subagents(session, messages, since=transcript.created(messages[0]))
         if session.remote_id in busy:
-            asks, steps = await self._asks(session, messages, busy), transcript.steps(messages, session.folder)
-            calls, unpriced = transcript.calls(everything), transcript.unpriced(everything)
-            limit = limits.awaited(session.remote_id, busy, everything)
-            return Snapshot(state="working", asks=asks, steps=steps, calls=calls, unpriced=unpriced, limit=limit)
+            return Snapshot(
+                state="working",
+                asks=await self._asks(session, messages, busy),
+                steps=transcript.steps(messages, session.folder),
+                calls=transcript.calls(everything),
+                unpriced=transcript.unpriced(everything),
+                limit=limits.awaited(session.remote_id, busy, everything),
+                is_taken_over=transcript.is_taken_over(messages),
+            )
         return transcript.ending(messages, prompt).but(
             limit=limits.given_up_on(messages),
             steps=transcript.steps(everything, session.folder),
@@ -62,8 +67,8 @@ class SessionReader:
 
     async def outside_prompt(self, session: Session) -> Prompt | None:
         for message in await self._messages(session.remote_id, session):
-            if transcript.is_a_prompt(message) and transcript.OUR_MARK not in (id := message["info"]["id"]):
-                at = transcript.created(message) / 1000
+            if transcript.is_from_outside(message):
+                id, at = message["info"]["id"], transcript.created(message) / 1000
                 return Prompt(id=id, at=at, text=transcript.text_of(message), kind="outside")
         return None
 

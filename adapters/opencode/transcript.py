@@ -41,6 +41,15 @@ def is_a_prompt(message: Json) -> bool:
     return message["info"]["role"] == "user" and bool(written)
 
 
+def is_from_outside(message: Json) -> bool:
+    return is_a_prompt(message) and OUR_MARK not in message["info"]["id"]
+
+
+def is_taken_over(messages: Sequence[Json]) -> bool:
+    cuts = [place for place, message in enumerate(messages) if _was_cut_off(message)]
+    return bool(cuts) and any(map(is_from_outside, messages[cuts[-1] :]))
+
+
 def starts(message: Json, prompt: Prompt) -> bool:
     if prompt.kind == "compact":
         return any(parts([message], "compaction"))
@@ -120,6 +129,12 @@ def _edits(messages: Iterable[Json]) -> Iterator[tuple[str, int, int]]:
 def _is_final(message: Json) -> bool:
     info = message["info"]
     return "completed" in info["time"] and info.get("finish") not in (None, "tool-calls") and not info.get("error")
+
+
+def _was_cut_off(message: Json) -> bool:
+    """An abort during a retry's wait leaves no error."""
+    info = message["info"]
+    return "completed" in info["time"] and bool(info.get("error") or not info.get("finish"))
 
 
 def _answers(messages: Sequence[Json]) -> Iterator[str]:

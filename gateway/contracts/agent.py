@@ -66,6 +66,8 @@ class Snapshot(Value):
     """With `working`: the agent waits for it to end, and does nothing else, so a stop would cut no work short.
     With `failed`: the agent gave up on it. Its words about that belong in `error`, and not in `answer`.
     Emit no Failed event for it."""
+    is_taken_over: bool = False
+    """With `working`: the work was cut off, and goes on because somebody prompted in the agent's own interface."""
     after_stop: Text = ""
     """Markdown: what people should know about work that was stopped, such as that it could not be called off."""
     asks: tuple[Ask, ...] = ()

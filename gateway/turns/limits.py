@@ -67,7 +67,7 @@ class TurnLimits(Component):
             await self._meet(live, snapshot, snapshot.limit)
         turn, wait, is_working = live.turn, live.turn.wait, snapshot.state == "working"
         assert wait
-        if is_working and wait.is_halted:
+        if is_working and (wait.is_halted or (snapshot.is_taken_over and not snapshot.limit)):
             return await self._leave_to_the_agent(live)
 
         stored, rests = await together(self._sessions.get(live.session.key), self.rests())

@@ -66,8 +66,8 @@ def opencode(shared_provider, tmp_path_factory):
 
 @pytest.fixture
 def start(make_gateway, opencode, slack):
-    async def start(*fallback, as_a_process=False, **settings):
-        section = {"url": opencode.url, "password": opencode.password, "fallback": list(fallback)}
+    async def start(*fallback, as_a_process=False, url=opencode.url, **settings):
+        section = {"url": url, "password": opencode.password, "fallback": list(fallback)}
         gateway = make_gateway(opencode=section, **settings)
         await (gateway.start() if as_a_process else gateway.start_here())
         await slack.connected()

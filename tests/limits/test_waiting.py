@@ -20,6 +20,13 @@ async def is_idle(opencode_api):
     return not (await opencode_api.get("/session/status")).json()
 
 
+async def type_in_opencode(opencode_api, provider, step):
+    session = provider.requests[-1]["session"]
+    parts = [{"type": "text", "text": script(step)}]
+    model = {"providerID": "scripted", "modelID": "last"}
+    await opencode_api.post(f"/session/{session}/prompt_async", json={"parts": parts, "model": model})
+
+
 @pytest.mark.parametrize("level", ["quiet", "normal"])
 async def test_it_is_told_once_and_a_switch_of_model_ends_it(start, provider, dm, level):
     await start(timezone="Asia/Tokyo")
@@ -109,11 +116,30 @@ async def test_a_prompt_typed_in_opencode_meanwhile_takes_the_turn_on(start, pro
     await dm.say("hello")
     await dm.shows(LIMITED)
     await eventually(lambda: is_idle(opencode_api))
-    session = provider.requests[-1]["session"]
-    parts = [{"type": "text", "text": script({"text": "Typed there."})}]
-    model = {"providerID": "scripted", "modelID": "last"}
-    await opencode_api.post(f"/session/{session}/prompt_async", json={"parts": parts, "model": model})
+    await type_in_opencode(opencode_api, provider, {"text": "Typed there."})
 
+    await dm.shows("Typed there.")
+    await dm.settles()
+    assert provider.models == ["test", "last"]
+
+
+async def test_that_prompt_runs_on_though_the_stop_was_never_seen_to_work(start, provider, dm, opencode_api, proxy):
+    def go_dark_with_the_stop(request):
+        if b"/abort" in request:
+            proxy.refuse_all, proxy.on_request = True, lambda _: None
+
+    proxy.on_request = go_dark_with_the_stop
+    await start(url=proxy.url)
+    provider.limit("test", retry_after=HOURS)
+    await dm.say("hello")
+    await dm.shows(LIMITED)
+    await eventually(lambda: is_idle(opencode_api))
+    await type_in_opencode(opencode_api, provider, {"gate": "typed", "text": "Typed there."})
+    await eventually(lambda: provider.reached("typed"))
+    proxy.refuse_all = False
+
+    await dm.shows("The turn went on in OpenCode.")
+    provider.release("typed")
     await dm.shows("Typed there.")
     await dm.settles()
     assert provider.models == ["test", "last"]
