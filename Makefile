@@ -10,7 +10,9 @@ TYPES := $(EXTENSION)/generated/api.d.ts
 DASHBOARD := gateway/web/dashboard/page
 TOOLS := $(EXTENSION)/node_modules/.bin
 VSIX := dist/patchbay.vsix
-SLOW := $(addprefix tests/,adapters/gitea advice chaos contracts/test_gitea_forge.py gateway/cli gateway/projects gateway/toolkit/sandbox limits)
+SLOW := $(addprefix tests/,adapters/gitea adapters/terminal advice chaos contracts/test_gitea_forge.py \
+	contracts/test_workspaces.py gateway/cli gateway/projects gateway/toolkit/sandbox limits \
+	scenarios/test_crashes.py scenarios/test_outages.py scenarios/test_stopping_the_gateway.py)
 
 .PHONY: run demo docs test test-slow test-programs test-browser test-package test-agents agent-programs test-releases test-voice voice-programs bench chaos extension FORCE lint programs
 
