@@ -10,6 +10,8 @@ from pydantic import BaseModel
 from gateway.config.fields import Keys, holds_variables
 
 IsTable = Callable[[Keys], bool]
+_ARGUMENT_NAME = re.compile(r"(?<![\w-])([\w-]++)(?:=|\s++(?!-))")
+_ARGUMENT_VALUE = re.compile(r"""["']?([^\s"']+)""")
 _SECRET_ARGUMENT = re.compile(r"(key|token|secret|password)$", re.IGNORECASE)
 
 
@@ -58,8 +60,9 @@ def secrets_among(section: BaseModel) -> Iterator[str]:
 
 
 def _named_arguments(command: str) -> dict[str, str]:
-    pairs = re.findall(r"""(?<![\w-])([\w-]++)(?:=|\s++(?!-))["']?(?=([^\s"']+))""", command)
-    return {name.strip("-").replace("-", "_"): value for name, value in pairs if _SECRET_ARGUMENT.search(name)}
+    names = (found for found in _ARGUMENT_NAME.finditer(command) if _SECRET_ARGUMENT.search(found[1]))
+    pairs = ((name[1], _ARGUMENT_VALUE.match(command, name.end())) for name in names)
+    return {name.strip("-").replace("-", "_"): value[1] for name, value in pairs if value}
 
 
 def _secrets_in(variables: dict[str, str]) -> list[str]:

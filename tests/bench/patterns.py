@@ -20,7 +20,7 @@ SLOW = 0.002
 GIVE_UP = 10
 """Seconds on the wall clock. A timer of CPU time would make that clock coarse."""
 SCANS = {"search", "sub", "subn", "findall", "finditer", "split"}
-EXEMPT = ("gateway/config/loading.py", "gateway/config/variables.py", "bindings/openclaw/document.py")
+EXEMPT = ("gateway/config/loading.py", "bindings/openclaw/document.py")
 """They read only the owner's own variables and files."""
 USES = {"match", "fullmatch", *SCANS}
 

@@ -1,5 +1,7 @@
 """A press in the editor does what it was meant to, and loses nothing. The agent lives in memory."""
 
+import re
+
 from playwright.async_api import expect
 
 from gateway.contracts.requests import Ask, Option, Question
@@ -70,7 +72,8 @@ async def test_requests_and_queued_words_in_the_panel_and_the_inbox(in_memory, o
     await press_where_a_request_pushed_a_failure_down(editor, memory)
     await panel.locator("header").evaluate(NOTE_WHAT_IT_SAYS)
     await gateway.stop()
-    await expect(panel.locator("header")).to_contain_text(". Reconnecting…")
+    gone = re.compile(r"(went away|check the address|Start a Gateway”)\. Reconnecting…")
+    await expect(panel.locator("header")).to_have_text(gone)
     assert "terminated" not in "".join(await panel.locator("header").evaluate("header => header.said"))
 
 
